@@ -1,0 +1,226 @@
+"""The report and its JSON. Notebooks store it, so the format is versioned: see docs/report-format.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+MIME_TYPE = "application/vnd.jaxdoctor.report+json"
+VERSION = 1
+
+Json = dict[str, Any]
+Severity = Literal["error", "warning", "hint"]
+Status = Literal["verified", "runs", "untested", "pending"]
+Origin = tuple[int | None, str | None]
+"""A cell's execution count, or a file's path."""
+
+Oracle = Literal["none", "uncompiled", "original", "gradient", "draws"]
+"""What a trial compares a patched run with.
+
+none: nothing; the meaning is the user's choice. uncompiled: the original run without its compiled transformations.
+original: the original as it stands. gradient: finite differences. draws: draws that repeated must now differ.
+"""
+
+
+@dataclass(frozen=True)
+class Span:
+    """Text in a cell or file. Lines count from 1, columns count code points from 0, and the end is exclusive."""
+
+    cell: int | None
+    path: str | None
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    @property
+    def origin(self) -> Origin:
+        return self.cell, self.path
+
+    @property
+    def start(self) -> tuple[int, int]:
+        return self.line, self.column
+
+    @property
+    def end(self) -> tuple[int, int]:
+        return self.end_line, self.end_column
+
+    @classmethod
+    def from_json(cls, data: Json) -> Span:
+        return cls(data["cell"], data["path"], data["line"], data["column"], data["end_line"], data["end_column"])
+
+
+@dataclass(frozen=True)
+class Label:
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    span: Span
+    old: str
+    new: str
+
+    def to_json(self) -> Json:
+        return {**asdict(self.span), "old": self.old, "new": self.new}
+
+
+@dataclass(frozen=True)
+class Patch:
+    title: str
+    edits: tuple[Edit, ...]
+    oracle: Oracle = "none"
+    note: str = ""  # what this choice does or costs
+    status: Status = "untested"
+    evidence: str = ""  # one line that backs the status
+    rerun: tuple[int, ...] = ()  # execution counts, in the order to run them
+    reload: tuple[str, ...] = ()  # module names, in the order to reload them
+
+    def to_json(self) -> Json:
+        return {
+            **vars(self),
+            "edits": [edit.to_json() for edit in self.edits],
+            "rerun": list(self.rerun),
+            "reload": list(self.reload),
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Patch:
+        return cls(
+            title=data["title"],
+            edits=tuple(Edit(Span.from_json(edit), edit["old"], edit["new"]) for edit in data["edits"]),
+            oracle=data.get("oracle", "none"),
+            note=data.get("note", ""),
+            status=data["status"],
+            evidence=data.get("evidence", ""),
+            rerun=tuple(data.get("rerun", ())),
+            reload=tuple(data.get("reload", ())),
+        )
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault. In its texts, `backticks` mark the user's names and code."""
+
+    family: str
+    rule: str
+    severity: Severity
+    message: str
+    span: Span
+    label: str = ""  # stands under the span
+    labels: tuple[Label, ...] = ()  # other places that tell the story
+    table: tuple[tuple[str, ...], ...] = ()  # rows to show side by side, in aligned columns
+    notes: tuple[str, ...] = ()  # why it goes wrong
+    advice: str = ""  # what to do, in words; shown where there is no patch
+    explains_error: bool = False
+    patches: tuple[Patch, ...] = ()
+
+    def spans(self) -> Iterator[Span]:
+        yield self.span
+        yield from (label.span for label in self.labels)
+        yield from (edit.span for patch in self.patches for edit in patch.edits)
+
+    def to_json(self) -> Json:
+        return {
+            **vars(self),
+            "span": asdict(self.span),
+            "labels": [asdict(label) for label in self.labels],
+            "table": [list(row) for row in self.table],
+            "notes": list(self.notes),
+            "patches": [patch.to_json() for patch in self.patches],
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Finding:
+        return cls(
+            family=data["family"],
+            rule=data["rule"],
+            severity=data["severity"],
+            message=data["message"],
+            span=Span.from_json(data["span"]),
+            label=data.get("label", ""),
+            labels=tuple(Label(Span.from_json(label["span"]), label["text"]) for label in data.get("labels", ())),
+            table=tuple(tuple(row) for row in data.get("table", ())),
+            notes=tuple(data.get("notes", ())),
+            advice=data.get("advice", ""),
+            explains_error=data.get("explains_error", False),
+            patches=tuple(Patch.from_json(patch) for patch in data["patches"]),
+        )
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What the report keeps of a cell or file: a cell whole, a file only around the lines that it mentions."""
+
+    cell: int | None
+    path: str | None
+    lines: Mapping[int, str]  # by line number, without line ends
+    sha256: str  # of the whole text, as UTF-8 with "\n" line ends and no BOM
+    cell_id: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return self.cell, self.path
+
+    def to_json(self) -> Json:
+        return {**vars(self), "lines": {str(number): line for number, line in self.lines.items()}}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Quote:
+        lines = {int(number): line for number, line in data["lines"].items()}
+        return cls(data["cell"], data["path"], lines, data["sha256"], data.get("cell_id"))
+
+
+@dataclass(frozen=True)
+class Backend:
+    platform: str
+    device: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    backend: Backend | None = None
+    complete: bool = True
+    cell: int | None = None  # the cell that was watched or explained
+    traces: int = 0
+    notes: tuple[str, ...] = ()  # what could not be observed, and what was left out
+    sources: tuple[Quote, ...] = field(default=(), repr=False)
+    directory: str | None = None  # the working directory, by which a front end finds the files
+
+    @property
+    def patches(self) -> tuple[Patch, ...]:
+        """Every patch, in the order in which they are numbered from 1."""
+        return tuple(patch for finding in self.findings for patch in finding.patches)
+
+    def to_json(self) -> Json:
+        return {
+            "version": VERSION,
+            **vars(self),
+            "backend": asdict(self.backend) if self.backend else None,
+            "findings": [finding.to_json() for finding in self.findings],
+            "notes": list(self.notes),
+            "sources": [quote.to_json() for quote in self.sources],
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Report:
+        """Raises ValueError for a report of another version, or one with parts missing."""
+        try:
+            if data["version"] != VERSION:
+                raise ValueError(f"the report has format version {data['version']}; this jaxdoctor reads {VERSION}")
+            return cls(
+                findings=tuple(Finding.from_json(finding) for finding in data["findings"]),
+                backend=Backend(**data["backend"]) if data["backend"] else None,
+                complete=data["complete"],
+                cell=data.get("cell"),
+                traces=data.get("traces", 0),
+                notes=tuple(data.get("notes", ())),
+                sources=tuple(Quote.from_json(quote) for quote in data.get("sources", ())),
+                directory=data.get("directory"),
+            )
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"not a jaxdoctor report: {error!r}") from error
