@@ -1,0 +1,133 @@
+"""Runs the rules over evidence and puts the report together."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Finding, Label, Origin, Patch, Quote, Report, Span
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules import catalog, silencing
+from jaxdoctor.rules.fault import Fault, Place
+from jaxdoctor.source import edits, parsing, syntax
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Program
+
+MOST_FINDINGS = 20
+MOST_PATCHES = 4
+MOST_LABELS = 8
+MOST_ROWS = 40
+CONTEXT_LINES = 3
+_SEVERITIES = ("error", "warning", "hint")
+
+
+def diagnose(evidence: Evidence, program: Program, cell: Document | None = None) -> Report:
+    notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
+    found = list(_faults(evidence, program, notes)) if evidence.facts else []
+    chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
+    if len(chosen) > MOST_FINDINGS:
+        notes.append(f"{len(chosen) - MOST_FINDINGS} more findings are left out")
+    findings = tuple(
+        replace(finding, patches=tuple(_patches(finding, fault, program, notes))[:MOST_PATCHES])
+        for finding, fault in chosen[:MOST_FINDINGS]
+    )
+    report = Report(
+        findings,
+        evidence.backend,
+        cell=cell.cell if cell else None,
+        traces=sum(trace.count for trace in evidence.traces),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+    return with_sources(report, program)
+
+
+def with_sources(report: Report, program: Program) -> Report:
+    """Quotes the text that the report mentions, so that it can be shown without the kernel."""
+    if not report.findings:
+        return report
+    spans: dict[Origin, list[Span]] = {(count, None): [] for patch in report.patches for count in patch.rerun}
+    spans[report.cell, None] = []
+    for span in (span for finding in report.findings for span in finding.spans()):
+        spans.setdefault(span.origin, []).append(span)
+    quotes = (_quote(document, mentioned) for origin, mentioned in spans.items() if (document := program.at(origin)))
+    return replace(report, sources=tuple(quotes), directory=os.getcwd())
+
+
+def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[tuple[Finding, Fault]]:
+    for name in catalog.rule_names():
+        try:
+            rule = catalog.load(name)
+            yield from [(_finding(rule, fault), fault) for fault in rule.check(evidence, program)]
+        except Exception as error:
+            notes.append(f"the rule `{name}` failed and was skipped: {error!r}")
+
+
+def _finding(rule: catalog.Rule, fault: Fault) -> Finding:
+    span = _span(fault.at)
+    labels = {at: Label(at, text) for place, text in reversed(fault.labels) if place and (at := _span(place)) != span}
+    rows = [tuple(row) for row in fault.table]
+    if len(rows) > MOST_ROWS:
+        rows[MOST_ROWS:] = [(f"and {len(rows) - MOST_ROWS} more rows",)]
+    return Finding(
+        rule.family,
+        rule.name,
+        fault.severity,
+        fault.message,
+        span,
+        fault.label,
+        tuple(reversed(labels.values()))[:MOST_LABELS],
+        tuple(rows),
+        tuple(fault.notes),
+        fault.advice,
+        fault.explains_error,
+    )
+
+
+def _span(place: Place) -> Span:
+    return place if isinstance(place, Span) else syntax.head(place)
+
+
+def _one_for_each_fault(found: list[tuple[Finding, Fault]]) -> Iterator[tuple[Finding, Fault]]:
+    """Best first. An error has one cause, and a line has one fault of a family."""
+    seen: set[object] = set()
+    ranked = sorted(found, key=lambda pair: (not pair[0].explains_error, _SEVERITIES.index(pair[0].severity)))
+    for finding, fault in ranked:
+        keys = {finding.span, (finding.family, finding.span.origin, finding.span.line)}
+        keys |= {"the error"} if finding.explains_error else set()
+        if not keys & seen:
+            seen |= keys
+            yield finding, fault
+
+
+def _patches(finding: Finding, fault: Fault, program: Program, notes: list[str]) -> Iterator[Patch]:
+    seen = set()
+    for build in fault.patches:
+        try:
+            patch = build()
+            _require_valid_python(patch, program)
+        except Decline:
+            continue
+        except Exception as error:
+            notes.append(f"a patch for `{finding.family}/{finding.rule}` could not be built: {error!r}")
+            continue
+        if patch.edits not in seen:
+            seen.add(patch.edits)
+            yield patch
+
+
+def _require_valid_python(patch: Patch, program: Program) -> None:
+    for origin in {edit.span.origin for edit in patch.edits}:
+        document = program.at(origin)
+        if document is None:
+            raise Decline("the text is gone")
+        text = edits.apply(document.text, (edit for edit in patch.edits if edit.span.origin == origin))
+        if parsing.parse(text, cell=document.path is None) is None:
+            raise SyntaxError("the patched text is not Python")
+
+
+def _quote(document: Document, spans: Iterable[Span]) -> Quote:
+    near = {line for span in spans for line in range(span.line - CONTEXT_LINES, span.end_line + CONTEXT_LINES + 1)}
+    lines = {number: line for number, line in enumerate(document.lines, 1) if not document.path or number in near}
+    return Quote(document.cell, document.path, lines, document.sha256, document.cell_id)

@@ -1,0 +1,76 @@
+"""Facts about state that a transformation touched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxdoctor.evidence.core import ArrayType, Site, Stack
+
+
+@dataclass(frozen=True)
+class Step:
+    """One link on the way from a name to a value."""
+
+    kind: Literal["global", "local", "attribute", "item", "element", "cache"]
+    key: str  # a name, or an item's key as source text
+    owner: str = ""  # the name of the class or module that holds it
+
+
+@dataclass(frozen=True)
+class Holder:
+    steps: tuple[Step, ...]
+
+    def __str__(self) -> str:
+        spelled = (f"[{step.key}]" if step.kind in ("item", "element") else f".{step.key}" for step in self.steps)
+        return "".join(spelled).removeprefix(".")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The trace that a value belongs to."""
+
+    transformation: str
+    started_at: Stack  # the call that began it; empty if unknown
+    function: Site | None  # the user's function that it ran
+
+
+@dataclass(frozen=True)
+class Leak:
+    """A tracer that outlived its trace."""
+
+    type: ArrayType | None
+    holder: Holder | None  # None where only a library's frames still had it
+    origin: Origin
+    created_at: Stack
+    raised: bool  # the cell's error is about this tracer
+    library: str | None = None  # the package whose own code made it, below the user's line
+
+
+@dataclass(frozen=True)
+class LostUpdate:
+    """The traced function changed its own copy of an argument, and did not return it."""
+
+    holder: Holder  # starts at the parameter
+    origin: Origin
+    nnx_variable: str | None  # its class, if the leaf is an NNX Variable
+
+
+@dataclass(frozen=True)
+class TraceTimeUpdate:
+    """A plain Python value outside a compiled function changed while that function was traced."""
+
+    store: Site
+    before: str
+    after: str
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class ForeignMutation:
+    """Flax refused to change a module from a trace that the module was not passed into."""
+
+    library: Literal["nnx", "linen"]
+    what: str  # the class of the variable or module
+    stack: Stack
+    origin: Origin

@@ -1,0 +1,136 @@
+"""Reads Python frames: whose they are, where they stand, and which transformation they belong to."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any
+
+from jaxdoctor.evidence.core import Site, Stack
+from jaxdoctor.source.ownership import is_user_file
+
+# The function of JAX's that a call to each transformation passes through, by file name and function name.
+_ENTRY_POINTS = {
+    ("pjit.py", "cache_miss"): "jax.jit",
+    ("pjit.py", "jit_trace"): "jax.jit",
+    ("pjit.py", "jit_eval_shape"): "jax.eval_shape",
+    ("api.py", "grad_f"): "jax.grad",
+    ("api.py", "grad_f_aux"): "jax.grad",
+    ("api.py", "value_and_grad_f"): "jax.value_and_grad",
+    ("api.py", "jacfun"): "jax.jacobian",
+    ("api.py", "jvp"): "jax.jvp",
+    ("api.py", "vjp"): "jax.vjp",
+    ("api.py", "linearize"): "jax.linearize",
+    ("api.py", "vmap_f"): "jax.vmap",
+    ("api.py", "eval_shape"): "jax.eval_shape",
+    ("api.py", "make_jaxpr_f"): "jax.make_jaxpr",
+    ("api.py", "cache_miss"): "jax.pmap",
+    ("pmap.py", "wrapped"): "jax.pmap",
+    ("shard_map.py", "wrapped"): "jax.shard_map",
+    ("ad_checkpoint.py", "fun_remat"): "jax.checkpoint",
+    ("ad_checkpoint.py", "_remat3"): "jax.checkpoint",
+    ("loops.py", "scan"): "jax.lax.scan",
+    ("loops.py", "scan3"): "jax.lax.scan",
+    ("loops.py", "map"): "jax.lax.map",
+    ("loops.py", "while_loop"): "jax.lax.while_loop",
+    ("loops.py", "fori_loop"): "jax.lax.fori_loop",
+    ("conditionals.py", "cond"): "jax.lax.cond",
+    ("conditionals.py", "_cond"): "jax.lax.cond",
+    ("conditionals.py", "switch"): "jax.lax.switch",
+}
+_BUILT_ON: dict[str | None, tuple[str, ...]] = {
+    "jax.grad": ("jax.value_and_grad", "jax.vjp"),
+    "jax.value_and_grad": ("jax.vjp",),
+    "jax.jacobian": ("jax.vmap", "jax.jvp", "jax.vjp"),
+    "jax.pmap": ("jax.jit", "jax.shard_map"),
+    "jax.eval_shape": ("jax.jit",),
+    "jax.make_jaxpr": ("jax.jit",),
+    "jax.lax.map": ("jax.lax.scan",),
+    "jax.lax.fori_loop": ("jax.lax.scan", "jax.lax.while_loop"),
+}
+
+
+def is_user(code: CodeType) -> bool:
+    return is_user_file(code.co_filename)
+
+
+@lru_cache(maxsize=4096)
+def library_of(filename: str) -> str | None:
+    """The installed package that a file belongs to: "jax", "flax", "keras"."""
+    parts = filename.split(os.sep)
+    roots = [index for index, part in enumerate(parts[:-1]) if part in ("site-packages", "dist-packages")]
+    return parts[roots[-1] + 1].removesuffix(".py") if roots else None
+
+
+def transformation_of(code: CodeType) -> str | None:
+    return _transformation(code.co_filename, code.co_name)
+
+
+@lru_cache(maxsize=4096)
+def _transformation(filename: str, function: str) -> str | None:
+    return _ENTRY_POINTS.get((os.path.basename(filename), function)) if library_of(filename) == "jax" else None
+
+
+def transformations_in(codes: Iterable[CodeType]) -> Iterator[tuple[int, str]]:
+    """The transformations in a stack, outermost first, with the index of the frame at which each was called.
+
+    Those that JAX applies for its own ends are left out, such as the `scan` that serves a `fori_loop`.
+    """
+    previous = None
+    for index, code in enumerate(codes):
+        if library_of(code.co_filename) != "jax":
+            previous = None
+        elif (name := transformation_of(code)) and name != previous and name not in _BUILT_ON.get(previous, ()):
+            previous = name
+            yield index, name
+
+
+def site_at(code: CodeType, offset: int) -> Site:
+    """The site of the instruction at a byte offset, as `f_lasti` gives it."""
+    line, end_line, column, end_column = next(itertools.islice(code.co_positions(), max(offset, 0) // 2, None))
+    line = line or code.co_firstlineno
+    return Site(code.co_filename, code.co_qualname, code.co_firstlineno, line, end_line or line, column, end_column)
+
+
+def site_of(frame: FrameType) -> Site:
+    return site_at(frame.f_code, frame.f_lasti)
+
+
+def site_of_code(code: CodeType) -> Site:
+    """A site inside a function, by which `Program.function` finds it even among lambdas on one line."""
+    spots = (index for index, (_, _, start, end) in enumerate(code.co_positions()) if end and start != end)
+    return site_at(code, 2 * next(spots, 0))
+
+
+def outward(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def user_stack(frame: FrameType | None) -> Stack:
+    return stack_of((each.f_code, each.f_lasti) for each in outward(frame))
+
+
+def stack_of(instructions: Iterable[tuple[CodeType, int]]) -> Stack:
+    """The user's part of a stack that is given innermost first, as far out as the cell or script."""
+    sites = []
+    for code, offset in instructions:
+        if is_user(code):
+            sites.append(site_at(code, offset))
+            if code.co_name == "<module>":
+                break
+    return tuple(reversed(sites))
+
+
+def recorded_instructions(source_info: Any) -> list[tuple[CodeType, int]]:
+    """The stack, innermost first, that JAX keeps in an equation's `source_info` or a tracer's `_line_info`."""
+    traceback = getattr(source_info, "traceback", None)
+    return list(zip(*traceback.raw_frames(), strict=True)) if traceback else []
+
+
+def recorded_stack(source_info: Any) -> Stack:
+    return stack_of(recorded_instructions(source_info))

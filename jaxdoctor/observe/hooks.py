@@ -1,0 +1,76 @@
+"""Wraps library functions for the length of a watch, once the user's code has imported them."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+AnyFunction = Callable[..., Any]
+
+
+class Hooks:
+    def __init__(self) -> None:
+        self._undo = ExitStack()
+        self._finder = _ImportFinder()
+
+    def on_import(self, module: str, callback: Callable[[ModuleType], None]) -> None:
+        """Calls back now if the module is imported, and otherwise as soon as it is."""
+        if module in sys.modules:
+            callback(sys.modules[module])
+            return
+        self._finder.waiting.setdefault(module, []).append(callback)
+        if self._finder not in sys.meta_path:
+            sys.meta_path.insert(0, self._finder)
+
+    def wrap(self, owner: object, name: str, make_wrapper: Callable[[AnyFunction], AnyFunction]) -> None:
+        """Raises AttributeError or KeyError if this version of the library has no such function."""
+        original = vars(owner)[name]
+        wrapper = functools.wraps(original)(make_wrapper(original))
+        setattr(owner, name, wrapper)
+
+        def restore() -> None:
+            if vars(owner).get(name) is wrapper:  # if the user has wrapped it since, theirs stays
+                setattr(owner, name, original)
+
+        self._undo.callback(restore)
+
+    def on_restore(self, callback: Callable[[], object]) -> None:
+        self._undo.callback(callback)
+
+    def restore(self) -> None:
+        self._finder.waiting.clear()
+        if self._finder in sys.meta_path:
+            sys.meta_path.remove(self._finder)
+        self._undo.close()
+
+
+class _ImportFinder:
+    """Finds nothing itself: it lets the real loader run, and then calls back."""
+
+    def __init__(self) -> None:
+        self.waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in self.waiting:
+            return None
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
+        spec = next(filter(None, specs), None)
+        if spec is None or spec.loader is None:
+            return spec
+        loader: Any = spec.loader
+        execute = loader.exec_module
+
+        def execute_and_call_back(module: ModuleType) -> None:
+            vars(loader).pop("exec_module", None)
+            execute(module)
+            for callback in self.waiting.pop(name, ()):
+                callback(module)
+
+        loader.exec_module = execute_and_call_back
+        return spec

@@ -1,0 +1,97 @@
+"""The smallest moves, and putting edits together into a patch."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from dataclasses import replace as changed
+
+from jaxdoctor.report import Edit, Oracle, Patch, Span
+from jaxdoctor.source import syntax
+from jaxdoctor.source.document import Document
+
+_ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Constant, ast.List, ast.Dict, ast.ListComp)
+
+
+class Decline(Exception):
+    """No edit is sure to be right here. The finding gives advice instead."""
+
+
+def patch(title: str, *edits: Edit | Iterable[Edit], oracle: Oracle = "none", note: str = "") -> Patch:
+    """Repeated edits count once, and insertions at one place are joined in the order given."""
+    flat = dict.fromkeys(each for group in edits for each in ([group] if isinstance(group, Edit) else group))
+    merged: list[Edit] = []
+    for edit in sorted(flat, key=lambda e: (e.span.path or "", e.span.cell or 0, e.span.start, bool(e.old))):
+        last = merged[-1] if merged and merged[-1].span.origin == edit.span.origin else None
+        if last and last.span.start == edit.span.start and not last.old:
+            merged[-1] = changed(edit, new=last.new + edit.new)
+        elif last and edit.span.start < last.span.end:
+            raise Decline("the edits overlap")
+        elif edit.old != edit.new:
+            merged.append(edit)
+    if not merged:
+        raise Decline("nothing to change")
+    return Patch(title, tuple(merged), oracle, note)
+
+
+def replace(node: ast.AST, new: str) -> Edit:
+    return replace_span(syntax.document(node), syntax.span(node), new)
+
+
+def replace_span(document: Document, span: Span, new: str) -> Edit:
+    return Edit(span, document.text_at(span), new)
+
+
+def insert(document: Document, position: tuple[int, int], new: str) -> Edit:
+    return Edit(document.span(position, position), "", new)
+
+
+def wrap(node: ast.AST, before: str, after: str) -> list[Edit]:
+    """Puts text around a node, which leaves the node itself free for other edits."""
+    span, document = syntax.span(node), syntax.document(node)
+    return [insert(document, span.start, before), insert(document, span.end, after)]
+
+
+def insert_before(statement: ast.stmt, code: str) -> Edit:
+    """Adds lines above a statement and its decorators, at its indentation."""
+    _require_own_line(statement)
+    line = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return insert(syntax.document(statement), (line, 0), indent(code, syntax.indentation(statement)) + "\n")
+
+
+def insert_after(statement: ast.stmt, code: str) -> Edit:
+    """Adds lines below a statement and any comment that ends it, at its indentation."""
+    _require_own_line(statement)
+    document, line = syntax.document(statement), syntax.span(statement).end_line
+    return insert(document, (line, len(document.lines[line - 1])), "\n" + indent(code, syntax.indentation(statement)))
+
+
+def remove(statement: ast.stmt) -> Edit:
+    """Deletes a statement's lines. Its comment stays, and `pass` stands in where the block would be empty."""
+    _require_own_line(statement)
+    document, span = syntax.document(statement), syntax.span(statement)
+    if any(block == [statement] for block in vars(syntax.parent(statement)).values()):
+        return replace(statement, "pass")
+    rest = document.lines[span.end_line - 1][span.end_column :]
+    if rest.strip() or span.end_line == len(document.lines):
+        gap = len(rest) - len(rest.lstrip(" ;"))
+        return replace_span(document, document.span(span.start, (span.end_line, span.end_column + gap)), "")
+    return replace_span(document, document.span((span.line, 0), (span.end_line + 1, 0)), "")
+
+
+def indent(code: str, prefix: str) -> str:
+    """Indents code that was written with four spaces a level, in tabs where the prefix has them."""
+    lines = code.split("\n")
+    if "\t" in prefix:
+        lines = ["\t" * ((len(line) - len(line.lstrip(" "))) // 4) + line.lstrip(" ") for line in lines]
+    return "\n".join(prefix + line if line else line for line in lines)
+
+
+def operand(node: ast.AST) -> str:
+    """A node's text, in brackets unless it binds tightly enough to stand beside any operator."""
+    return syntax.text(node) if isinstance(node, _ATOMS) else f"({syntax.text(node)})"
+
+
+def _require_own_line(statement: ast.stmt) -> None:
+    if len(syntax.indentation(statement)) != syntax.span(statement).column:
+        raise Decline("the statement shares its line")

@@ -1,0 +1,1 @@
+"""A derivative that the code cannot support, or that is not a number."""

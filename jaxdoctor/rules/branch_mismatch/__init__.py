@@ -1,0 +1,1 @@
+"""The branches of a cond or switch return different types."""

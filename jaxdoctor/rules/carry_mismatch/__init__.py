@@ -1,0 +1,1 @@
+"""A loop's carry changes shape, dtype or structure."""

@@ -1,0 +1,1 @@
+"""Python needs the value of something that is traced."""

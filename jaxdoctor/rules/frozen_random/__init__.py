@@ -1,0 +1,1 @@
+"""Randomness does not advance under a trace."""

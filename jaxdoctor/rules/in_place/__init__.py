@@ -1,0 +1,1 @@
+"""An array is treated as if it could change in place."""

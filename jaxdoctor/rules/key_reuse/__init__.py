@@ -1,0 +1,1 @@
+"""One PRNG key is used twice."""

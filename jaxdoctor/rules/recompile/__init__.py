@@ -1,0 +1,1 @@
+"""A function is traced again and again for an avoidable reason."""

@@ -1,0 +1,52 @@
+"""`# jaxdoctor: ignore[RULE]` comments."""
+
+from __future__ import annotations
+
+import difflib
+import io
+import re
+import tokenize
+from collections.abc import Iterator
+from contextlib import suppress
+
+from jaxdoctor.report import Finding
+from jaxdoctor.rules import catalog
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Program
+
+_IGNORE = re.compile(r"#\s*jaxdoctor:\s*ignore\[([^\]]*)\]")
+
+
+def is_silenced(finding: Finding, program: Program) -> bool:
+    document = program.at(finding.span.origin)
+    return document is not None and any(
+        finding.span.line <= line <= finding.span.end_line
+        and f"{finding.family}/{finding.rule}" in catalog.matching(word)
+        for line, word in _ignored(document)
+    )
+
+
+def misspellings(document: Document) -> Iterator[str]:
+    for line, word in _ignored(document):
+        if not catalog.matching(word):
+            yield f"line {line}: {unknown_rule(word)}"
+
+
+def unknown_rule(word: str) -> str:
+    known = {part for name in catalog.rule_names() for part in (name, *name.split("/"))}
+    nearest = difflib.get_close_matches(word, sorted(known), n=1, cutoff=0)
+    return f"there is no rule or family `{word}`; did you mean `{nearest[0]}`?"
+
+
+def _ignored(document: Document) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(document.lines, 1):
+        if _IGNORE.search(line) and (match := _IGNORE.search(_comment(line))):
+            yield from ((number, word.strip()) for word in match[1].split(","))
+
+
+def _comment(line: str) -> str:
+    with suppress(tokenize.TokenError, SyntaxError):  # one line of a longer statement ends early
+        for token in tokenize.generate_tokens(io.StringIO(line.strip()).readline):
+            if token.type == tokenize.COMMENT:
+                return token.string
+    return ""

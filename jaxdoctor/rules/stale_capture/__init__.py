@@ -1,0 +1,1 @@
+"""A compiled function keeps an old value of something that it reads."""

@@ -1,0 +1,1 @@
+"""A static declaration does not fit the values that it is given."""

@@ -1,0 +1,1 @@
+"""State is stored or updated inside a transformation."""

@@ -1,0 +1,1 @@
+"""The axes given to vmap do not fit its arguments."""

@@ -1,0 +1,1 @@
+"""The user's cells and files: from a code position to a syntax node, from a name to its definition."""

@@ -1,0 +1,79 @@
+"""One cell or file."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from jaxdoctor.report import Origin, Span
+from jaxdoctor.source import parsing
+
+if TYPE_CHECKING:
+    from jaxdoctor.source.program import Program
+
+
+@dataclass(eq=False)
+class Document:
+    program: Program = field(repr=False)
+    text: str  # as the user sees it, with "\n" line ends
+    filename: str  # as its code objects spell it
+    cell: int | None = None
+    path: str | None = None
+    cell_id: str | None = None
+    module: str | None = None  # the name that a file is imported by
+    failed: bool = False  # the cell is known to have raised
+
+    @property
+    def origin(self) -> Origin:
+        return self.cell, self.path
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def body(self) -> str:
+        """The text without its cell magics, by which two runs of one cell are recognised."""
+        return "\n".join(self.lines[parsing.header_length(self.text) :]).strip()
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """The syntax tree, empty if the text is not Python. Its nodes know their parent and document."""
+        tree = parsing.parse(self.text, cell=self.path is None) or ast.Module(body=[], type_ignores=[])
+        vars(tree).update(_parent=None, _document=self)
+        for node in ast.walk(tree):
+            for child in ast.iter_child_nodes(node):
+                if child._fields or child._attributes:  # operators and contexts are shared between trees
+                    vars(child).update(_parent=node, _document=self)
+        return tree
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Every node that has a position, in the order of the text."""
+        placed = (node for node in ast.walk(self.tree) if hasattr(node, "lineno"))
+        return sorted(placed, key=lambda node: (vars(node)["lineno"], vars(node)["col_offset"]))
+
+    def span(self, start: tuple[int, int], end: tuple[int, int]) -> Span:
+        return Span(self.cell, self.path, *start, *end)
+
+    def column(self, line: int, byte_offset: int) -> int:
+        """The code-point column of one of the interpreter's UTF-8 offsets."""
+        text = self.lines[line - 1]
+        return byte_offset if text.isascii() else len(text.encode()[:byte_offset].decode(errors="ignore"))
+
+    def offset(self, position: tuple[int, int]) -> int:
+        line, column = position
+        return sum(len(above) + 1 for above in self.lines[: line - 1]) + column
+
+    def position(self, offset: int) -> tuple[int, int]:
+        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset) - 1
+
+    def text_at(self, span: Span) -> str:
+        return self.text[self.offset(span.start) : self.offset(span.end)]

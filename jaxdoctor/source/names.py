@@ -1,0 +1,215 @@
+"""What a name refers to, across scopes, cells and the user's modules."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+from collections.abc import Iterator
+
+from jaxdoctor.source import syntax
+from jaxdoctor.source.document import Document
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_MOST_STEPS = 12
+
+
+def bound_name(node: ast.AST) -> str | None:
+    """The name that a target, parameter, definition or import binds."""
+    match node:
+        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+            return name
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+        case ast.alias(name=name, asname=alias):
+            return alias or name.partition(".")[0]
+    return None
+
+
+def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
+    """The function in which `name`, as seen from a node, is local. None for a global."""
+    function = syntax.function(at)
+    while function is not None:
+        declared = [
+            n for n in syntax.walk_scope(function) if isinstance(n, ast.Global | ast.Nonlocal) and name in n.names
+        ]
+        if any(isinstance(each, ast.Global) for each in declared):
+            return None
+        if not declared and _bindings_in(function, name):
+            return function
+        function = syntax.function(function)
+    return None
+
+
+def bindings(name: str, at: ast.AST) -> list[ast.AST]:
+    """Everything in its own scope that binds `name` as seen from a node, in the order that it ran."""
+    for above in syntax.ancestors(at):
+        if isinstance(above, _COMPREHENSIONS):
+            targets = (node for generator in above.generators for node in ast.walk(generator.target))
+            if found := [node for node in targets if bound_name(node) == name]:
+                return found
+        elif isinstance(above, syntax.Function) and _bindings_in(above, name):
+            break
+    scope = scope_of(name, at)
+    return _bindings_in(scope, name) if scope else global_bindings(name, syntax.document(at))
+
+
+def global_bindings(name: str, document: Document) -> list[ast.AST]:
+    documents = [document] if document.path else document.program.cells
+    return [node for each in documents if name in each.text for node in _bindings_in(each.tree, name)]
+
+
+def definition(use: ast.Name) -> ast.AST | None:
+    """The last binding before a use; for a use in a nested function, which runs later, the last of all."""
+    found = bindings(use.id, use)
+    if found and syntax.function(found[-1]) is syntax.function(use):
+        earlier = [node for node in found if _precedes(node, use)]
+        return earlier[-1] if earlier else None
+    return found[-1] if found else None
+
+
+def assigned_value(target: ast.AST) -> ast.expr | None:
+    """The expression that an assignment gives to one of its targets, through `a, b = x, y` too."""
+    match syntax.parent(target):
+        case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.NamedExpr(value=value):
+            return value
+        case ast.Tuple(elts=targets) | ast.List(elts=targets) as group:
+            values = assigned_value(group)
+            if isinstance(values, ast.Tuple | ast.List) and len(values.elts) == len(targets):
+                return next(value for each, value in zip(targets, values.elts, strict=True) if each is target)
+    return None
+
+
+def qualified(expression: ast.AST) -> str | None:
+    """The imported thing that an expression names, whatever its alias: `jnp.zeros` is "jax.numpy.zeros"."""
+    match expression:
+        case ast.Attribute(value=value, attr=attribute):
+            return f"{base}.{attribute}" if (base := qualified(value)) else None
+        case ast.Name():
+            found = definition(expression)
+            if isinstance(found, ast.alias):
+                return imported_name(found)
+            value = assigned_value(found) if found else None
+            if isinstance(value, ast.Attribute) and syntax.function(value) is None and _precedes(value, expression):
+                return qualified(value)
+    return None
+
+
+def imported_name(alias: ast.alias) -> str:
+    source = syntax.parent(alias)
+    if not isinstance(source, ast.ImportFrom):
+        return alias.name if alias.asname else alias.name.partition(".")[0]
+    module = "." * source.level + (source.module or "")
+    document = syntax.document(alias)
+    if source.level and document.module:
+        is_package = document.filename.endswith("__init__.py")
+        module = importlib.util.resolve_name(
+            module, document.module if is_package else document.module.rpartition(".")[0]
+        )
+    return f"{module}.{alias.name}"
+
+
+def follow(expression: ast.AST) -> ast.AST | None:
+    """One step from a name or attribute to what it was given: a value, a `def`, a class or a parameter."""
+    found: ast.AST | None = None
+    if isinstance(expression, ast.Name):
+        found = definition(expression)
+    if isinstance(expression, ast.Attribute) or isinstance(found, ast.alias):
+        found = _in_user_module(expression) or (_member(expression) if isinstance(expression, ast.Attribute) else None)
+    return assigned_value(found) if isinstance(found, ast.Name | ast.Attribute) else found
+
+
+def resolve(expression: ast.AST) -> ast.AST:
+    """Follows names as far as they lead."""
+    for _ in range(_MOST_STEPS):
+        step = follow(expression)
+        if step is None:
+            break
+        expression = step
+    return expression
+
+
+def class_of(instance: ast.expr) -> ast.ClassDef | None:
+    """The user's class that an expression is plainly an instance of: `self`, or the result of calling the class."""
+    match resolve(instance):
+        case ast.arg(arg=name) as parameter:
+            method = syntax.function(parameter)
+            return syntax.owner(method) if method and syntax.positional_parameters(method)[:1] == [name] else None
+        case ast.Call(func=callee):
+            made = resolve(callee)
+            return made if isinstance(made, ast.ClassDef) else None
+    return None
+
+
+def lineage(cls: ast.ClassDef) -> Iterator[ast.ClassDef]:
+    """A class, then those of its bases that are the user's."""
+    yield cls
+    for base in cls.bases:
+        if isinstance(found := resolve(base), ast.ClassDef) and found is not cls:
+            yield from lineage(found)
+
+
+def members(cls: ast.ClassDef, name: str) -> list[ast.AST]:
+    """The definitions of an attribute: stores on `self` in any method, then those of the class body."""
+    found: list[ast.AST] = []
+    for each in lineage(cls):
+        for node in ast.walk(each):
+            match node:
+                case ast.Attribute(value=ast.Name(id=base), attr=attr, ctx=ast.Store()) if attr == name:
+                    method = syntax.function(node)
+                    if method and syntax.positional_parameters(method)[:1] == [base]:
+                        found.append(node)
+        found += _bindings_in(each, name)
+    return found
+
+
+def fresh(wanted: str, at: ast.AST) -> str:
+    """`wanted`, or a numbered form of it, that hides nothing from a node's function and is not used there."""
+    outermost = [each for each in (at, *syntax.ancestors(at)) if isinstance(each, syntax.Function)][-1:]
+    used = {getattr(node, "id", None) or bound_name(node) for scope in outermost for node in ast.walk(scope)}
+    name, number = wanted, 1
+    while name in used or (not outermost and global_bindings(name, syntax.document(at))):
+        number += 1
+        name = f"{wanted}_{number}"
+    return name
+
+
+def _bindings_in(scope: syntax.Function | ast.Module | ast.ClassDef, name: str) -> list[ast.AST]:
+    if "_bindings" not in vars(scope):
+        table: dict[str | None, list[ast.AST]] = {}
+        for node in (
+            *(syntax.parameters(scope) if isinstance(scope, syntax.Function) else ()),
+            *syntax.walk_scope(scope),
+        ):
+            if (bound := bound_name(node)) and not _is_comprehension_target(node):
+                table.setdefault(bound, []).append(node)
+        vars(scope)["_bindings"] = table
+    return list(vars(scope)["_bindings"].get(name, ()))
+
+
+def _is_comprehension_target(node: ast.AST) -> bool:
+    above = next((each for each in syntax.ancestors(node) if not isinstance(each, ast.Tuple | ast.List)), None)
+    return isinstance(above, ast.comprehension)
+
+
+def _precedes(binding: ast.AST, use: ast.AST) -> bool:
+    first, second = syntax.document(binding), syntax.document(use)
+    if first is not second:
+        return (first.cell or 0) <= (second.cell or 0)
+    holder = syntax.statement(binding)
+    if holder is syntax.statement(use) and not isinstance(binding, ast.arg):
+        return _is_comprehension_target(binding)  # in `f = jit(f)`, the use comes first
+    return syntax.span(binding).start < syntax.span(use).start
+
+
+def _in_user_module(expression: ast.AST) -> ast.AST | None:
+    module, _, name = (qualified(expression) or "").rpartition(".")
+    document = syntax.document(expression).program.module(module)
+    found = global_bindings(name, document) if document else []
+    return found[-1] if found and not isinstance(found[-1], ast.alias) else None
+
+
+def _member(attribute: ast.Attribute) -> ast.AST | None:
+    base = resolve(attribute.value)
+    cls = base if isinstance(base, ast.ClassDef) else class_of(attribute.value)
+    found = members(cls, attribute.attr) if cls else []
+    return next((node for node in found if node is not attribute), None)

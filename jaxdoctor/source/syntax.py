@@ -1,0 +1,157 @@
+"""Questions about one syntax node of a Document's tree."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+from jaxdoctor.report import Span
+
+if TYPE_CHECKING:
+    from jaxdoctor.source.document import Document
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Node = TypeVar("Node", bound=ast.AST)
+
+
+def document(node: ast.AST) -> Document:
+    owner: Document = vars(node)["_document"]
+    return owner
+
+
+def parent(node: ast.AST) -> ast.AST | None:
+    above: ast.AST | None = vars(node)["_parent"]
+    return above
+
+
+def ancestors(node: ast.AST) -> Iterator[ast.AST]:
+    """Innermost first."""
+    above = parent(node)
+    while above is not None:
+        yield above
+        above = parent(above)
+
+
+def enclosing(node: ast.AST, kind: type[Node]) -> Node | None:
+    """The node itself or its nearest ancestor of a kind."""
+    return next((each for each in (node, *ancestors(node)) if isinstance(each, kind)), None)
+
+
+def statement(node: ast.AST) -> ast.stmt:
+    found = enclosing(node, ast.stmt)
+    if found is None:
+        raise ValueError("a module is no statement")
+    return found
+
+
+def function(node: ast.AST) -> Function | None:
+    """The function whose body holds the node. Decorators and defaults belong to the scope outside."""
+    child = node
+    for above in ancestors(node):
+        if isinstance(above, Function) and (isinstance(node, ast.arg) or child in body(above)):
+            return above
+        child = above
+    return None
+
+
+def body(function: Function) -> list[ast.AST]:
+    return [function.body] if isinstance(function, ast.Lambda) else list(function.body)
+
+
+def walk_scope(scope: Function | ast.Module | ast.ClassDef) -> Iterator[ast.AST]:
+    """The nodes of a body in order, nested functions and classes included but not entered."""
+    pending = (body(scope) if isinstance(scope, Function) else list[ast.AST](scope.body))[::-1]
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, Function | ast.ClassDef):
+            pending.extend(reversed(list(ast.iter_child_nodes(node))))
+
+
+def results(function: Function) -> list[ast.expr]:
+    """The expressions that a function returns."""
+    if isinstance(function, ast.Lambda):
+        return [function.body]
+    return [node.value for node in walk_scope(function) if isinstance(node, ast.Return) and node.value]
+
+
+def name(definition: Function | ast.ClassDef) -> str:
+    return "<lambda>" if isinstance(definition, ast.Lambda) else definition.name
+
+
+def first_line(function: Function) -> int:
+    """As a code object counts it: the first decorator's line."""
+    return min(node.lineno for node in (function, *getattr(function, "decorator_list", ())))
+
+
+def owner(function: Function) -> ast.ClassDef | None:
+    """The class that a function is a method of."""
+    above = parent(function)
+    return above if isinstance(above, ast.ClassDef) else None
+
+
+def positional_parameters(function: Function) -> list[str]:
+    return [arg.arg for arg in (*function.args.posonlyargs, *function.args.args)]
+
+
+def parameters(function: Function) -> list[ast.arg]:
+    args = function.args
+    return [arg for arg in (*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg) if arg]
+
+
+def keyword(call: ast.Call, name: str) -> ast.keyword | None:
+    return next((each for each in call.keywords if each.arg == name), None)
+
+
+def argument(call: ast.Call, index: int | None, name: str | None = None) -> ast.expr | None:
+    """What a call passes for a parameter, by keyword or by position. None if nothing, or if `*args` hides it."""
+    if name and (named := keyword(call, name)):
+        return named.value
+    if index is None or index >= len(call.args) or any(isinstance(a, ast.Starred) for a in call.args[: index + 1]):
+        return None
+    return call.args[index]
+
+
+def root(expression: ast.expr) -> ast.expr:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(expression, ast.Attribute | ast.Subscript):
+        expression = expression.value
+    return expression
+
+
+def encloses(node: ast.AST, start: tuple[int, int], end: tuple[int, int]) -> bool:
+    """Positions are the interpreter's, in UTF-8 bytes."""
+    at = vars(node)
+    return (at["lineno"], at["col_offset"]) <= start and end <= (at["end_lineno"], at["end_col_offset"])
+
+
+def span(node: ast.AST) -> Span:
+    at, source = vars(node), document(node)
+    start = at["lineno"], source.column(at["lineno"], at["col_offset"])
+    return source.span(start, (at["end_lineno"], source.column(at["end_lineno"], at["end_col_offset"])))
+
+
+def head(node: ast.AST) -> Span:
+    """The part of a node to underline: all of a short one, the first line of a block or a long one."""
+    whole = span(node)
+    if whole.end_line - whole.line < (1 if isinstance(getattr(node, "body", None), list) else 4):
+        return whole
+    source = document(node)
+    return source.span(whole.start, (whole.line, len(source.lines[whole.line - 1].rstrip())))
+
+
+def text(node: ast.AST) -> str:
+    return document(node).text_at(span(node))
+
+
+def brief(node: ast.AST, width: int = 48) -> str:
+    """A node's text on one line, for a message."""
+    flat = " ".join(text(node).split())
+    return flat if len(flat) <= width else f"{flat[: width - 1]}…"
+
+
+def indentation(node: ast.AST) -> str:
+    """The white space that starts the node's first line."""
+    line = document(node).lines[span(node).line - 1]
+    return line[: len(line) - len(line.lstrip())]

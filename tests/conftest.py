@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+os.environ.setdefault("KERAS_BACKEND", "jax")
+# As under IPython, where an unwatched error keeps JAX's frames.
+os.environ.setdefault("JAX_TRACEBACK_FILTERING", "tracebackhide")
+# The tests compile thousands of tiny programs and run each once.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--bless", action="store_true", help="write each case's expected output anew")
+
+
+@pytest.fixture
+def book():
+    from tests.support.notebook import notebook
+
+    with notebook() as opened:
+        yield opened

@@ -1,0 +1,67 @@
+"""Every case under cases/: its finding, its exact output where a .txt stands beside it, and its first patch."""
+
+import importlib.metadata
+import importlib.util
+import re
+
+import pytest
+
+from tests.support import cases
+from tests.support.notebook import run_cells
+
+
+def jits(cells):
+    return sum(len(re.findall(r"jit\b", cell.text)) for cell in cells)
+
+
+def skip_unless_runnable(case):
+    for package in case.header.get("needs", ()):
+        name, _, version = package.partition("==")
+        if importlib.util.find_spec(name) is None or (version and importlib.metadata.version(name) != version):
+            pytest.skip(f"needs {package}")
+
+
+def assert_located(case, outcome):
+    assert not [note for note in outcome.report.notes if re.search("failed|switched off|could not be built", note)]
+    assert outcome.findings, f"no finding for {outcome.error!r}"
+    first = outcome.findings[0]
+    marked = set().union(*(lines for (family, _), lines in case.faults.items() if family == first.family))
+    assert outcome.lines(first.span) & marked, f"{first.family}/{first.rule} at {outcome.lines(first.span)}"
+    assert len(outcome.findings) <= len(case.faults), [finding.message for finding in outcome.findings]
+
+
+def assert_mended(case, outcome):
+    cells = case.cells
+    for _ in case.faults:
+        if outcome.findings:
+            assert outcome.findings[0].patches, f"no patch for: {outcome.findings[0].message}"
+            cells = outcome.patched(cells, outcome.findings[0].patches[0])
+            outcome = run_cells(cells)
+    shown = "\n# %%\n".join(cell.text for cell in cells[:-1])
+    assert outcome.result == "clean", f"{outcome.error!r} in\n{shown}"
+    assert not outcome.findings, f"{outcome.findings[0].message} in\n{shown}"
+    assert jits(cells) >= jits(case.cells)
+
+
+@pytest.mark.parametrize("path", cases.paths(), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_case(path, request):
+    case = cases.load(path)
+    skip_unless_runnable(case)
+    outcome = run_cells(case.cells)
+    assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
+    if not case.faults:
+        assert not outcome.findings, outcome.findings[0].message
+        return
+    assert_located(case, outcome)
+    expected = path.with_suffix(".txt")
+    if expected.exists():
+        from jaxdoctor.render.text import plain_text
+
+        shown = plain_text(outcome.report).replace(f"{outcome.folder}/", "").rstrip() + "\n"
+        if request.config.getoption("--bless"):
+            expected.write_text(shown, encoding="utf-8")
+        assert shown == expected.read_text(encoding="utf-8")
+    if case.header.get("patch", True):
+        assert_mended(case, outcome)
+    else:
+        assert outcome.findings[0].advice
