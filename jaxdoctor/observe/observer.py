@@ -42,6 +42,9 @@ class Observer:
     An exception from any method switches that observer off, with one line in the report.
     """
 
+    thorough = False
+    """True in a trial's child, where an observer may run the user's code, trace again and read arrays."""
+
     def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
         self.hooks = hooks
         self.tracing = tracing

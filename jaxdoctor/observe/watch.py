@@ -23,7 +23,9 @@ from jaxdoctor.source.program import Program
 class Watch:
     """Call `start`, run the code, call `stop`, then `evidence`. Without `start`, `evidence` reads the error alone."""
 
-    def __init__(self, namespace: Mapping[str, Any], program: Program, cell: Document | None = None) -> None:
+    def __init__(
+        self, namespace: Mapping[str, Any], program: Program, cell: Document | None = None, *, thorough: bool = False
+    ) -> None:
         self.after_trace: Callable[[], None] | None = None
         """Called in the tracing thread when an outermost trace has closed. Only a BaseException reaches the cell."""
         self._namespace, self._program, self._cell = namespace, program, cell
@@ -31,6 +33,8 @@ class Watch:
         self._tracing = Tracing(self._notify)
         self._notes: list[str] = []
         self._observers = [kind(self._hooks, self._tracing) for kind in _observer_classes(self._notes)]
+        for observer in self._observers:
+            observer.thorough = thorough
         self._watched = self._running = False
 
     def start(self) -> None:
