@@ -1,0 +1,60 @@
+"""HTML for notebooks.
+
+An untrusted notebook keeps only simple inline styles, and none can ask for the theme. So text inherits its colour,
+and the few colours here are mid-tones or translucent, to be read on white and on black.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from html import escape
+
+from jaxdoctor.render.blocks import Block, Line, Piece, Role, Section, spelled
+
+_COLOURS: dict[Role, str] = {
+    "faint": "#7d7d7d",
+    "error": "#e03e3e",
+    "warning": "#b36f00",
+    "hint": "#2f7de1",
+    "aside": "#2f7de1",
+    "good": "#218f46",
+}
+_STYLES: dict[Role, str] = {
+    **{role: f"color:{colour};font-weight:bold" for role, colour in _COLOURS.items()},
+    "faint": f"color:{_COLOURS['faint']}",
+    "strong": "font-weight:bold",
+    "added": "background-color:rgba(46,160,67,0.22)",
+    "removed": "background-color:rgba(248,81,73,0.22)",
+}
+_SHADE = "color:inherit;background-color:rgba(128,128,128,0.1)"
+
+
+def html(sections: Iterable[Section]) -> str:
+    # The second and third classes keep MathJax from reading the user's dollar signs.
+    return f'<div class="jaxdoctor-report tex2jax_ignore mathjax_ignore">{"".join(map(_section, sections))}</div>'
+
+
+def _section(section: Section) -> str:
+    colour = _COLOURS.get(section.role)
+    style = f' style="border-left:3px solid {colour};padding-left:12px;margin:6px 0px 12px 0px"' if colour else ""
+    return f"<div{style}><div>{_prose(section.heading)}</div>{''.join(map(_block, section.blocks))}</div>"
+
+
+def _block(block: Block) -> str:
+    margin = f"margin:{4 if block.joined else 10}px 0px 0px 0px"
+    if not block.aligned:
+        return f'<div style="{margin}">{"<br>".join(map(_prose, block.lines))}</div>'
+    text = "\n".join("".join(_styled(spelled(piece), piece.role) for piece in line) for line in block.lines)
+    return f'<pre style="{margin};padding:6px 8px;{_SHADE};white-space:pre;overflow-x:auto">{text}</pre>'
+
+
+def _prose(line: Line) -> str:
+    return "".join(_code(piece) if piece.role == "code" else _styled(piece.text, piece.role) for piece in line)
+
+
+def _code(piece: Piece) -> str:
+    return f'<code style="{_SHADE};padding:1px 3px">{escape(piece.text)}</code>'
+
+
+def _styled(text: str, role: Role) -> str:
+    return f'<span style="{_STYLES[role]}">{escape(text)}</span>' if role in _STYLES else escape(text)

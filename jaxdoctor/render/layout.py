@@ -1,0 +1,89 @@
+"""Decides what is said, and in what order. The renderers decide only how it looks."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from jaxdoctor.render.blocks import Block, Line, Piece, Role, Section, harmless, prose, width, words
+from jaxdoctor.render.excerpts import diffs, excerpts
+from jaxdoctor.report import Backend, Finding, Patch, Report, Status
+
+_STATUS_ROLES: dict[Status, Role] = {"verified": "good", "runs": "hint", "untested": "warning", "pending": "faint"}
+
+
+def sections(report: Report, footnote: str = "") -> list[Section]:
+    """A section for each finding, then the summary. `footnote` is the host's word on what to do next."""
+    numbers = itertools.count(1)
+    notes = [*(f"note: {note}" for note in report.notes), *([footnote] if footnote else [])]
+    below = (Block(prose(*notes).lines, joined=True),) if notes else ()
+    return [
+        *(_finding(report, finding, numbers) for finding in report.findings),
+        Section(words(summary(report), "faint"), below),
+    ]
+
+
+def summary(report: Report) -> str:
+    severities = Counter(finding.severity for finding in report.findings)
+    text = listed([counted(count, severity) for severity, count in severities.items()]) or "no findings"
+    if not report.complete:
+        text += " so far"
+    if report.traces and not report.findings:
+        text += f" in {counted(report.traces, 'trace')}"
+    return f"jaxdoctor: {text} on {_devices(report.backend)}" if report.backend else f"jaxdoctor: {text}"
+
+
+def next_steps(patch: Patch) -> str:
+    """What the user must do for an applied patch to take effect."""
+    steps = [f"reload {listed([f'`{name}`' for name in patch.reload])}"] if patch.reload else []
+    steps += [f"run {listed([f'In [{count}]' for count in patch.rerun])} again"] if patch.rerun else []
+    return ", and ".join(steps)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun.endswith('ch') else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def _devices(backend: Backend) -> str:
+    where = backend.platform if backend.count == 1 else f"{backend.count} {backend.platform} devices"
+    return where if backend.device.lower() == backend.platform else f"{where} ({backend.device})"
+
+
+def _finding(report: Report, finding: Finding, numbers: Iterator[int]) -> Section:
+    name = harmless(f"[{finding.family}/{finding.rule}]")
+    heading = (Piece(finding.severity, finding.severity), Piece(name), *words(f": {finding.message}", "strong"))
+    blocks = list(excerpts(report, finding))
+    if finding.table:
+        blocks.append(table(finding.table))
+    if finding.notes:
+        blocks.append(prose(*finding.notes))
+    if finding.advice and not finding.patches:
+        first, *rest = prose(finding.advice).lines
+        blocks.append(Block(((Piece("help: ", "strong"), *first), *rest)))
+    for patch in finding.patches:
+        blocks += _patch(report, patch, next(numbers))
+    return Section(heading, tuple(blocks), finding.severity)
+
+
+def table(rows: Sequence[Sequence[str]]) -> Block:
+    # A row's last cell may run on, so it widens no column.
+    widths = [max(map(width, cells)) for cells in itertools.zip_longest(*(row[:-1] for row in rows), fillvalue="")]
+    lines: list[Line] = []
+    for row in rows:
+        padded = (harmless(cell) + " " * (size - width(cell)) for cell, size in zip(row[:-1], widths, strict=False))
+        lines.append((Piece("   ".join([*padded, *map(harmless, row[-1:])])),))
+    return Block(tuple(lines), aligned=True)
+
+
+def _patch(report: Report, patch: Patch, number: int) -> Iterator[Block]:
+    status = (Piece(patch.status, _STATUS_ROLES[patch.status]), *words(patch.evidence and f": {patch.evidence}"))
+    note = prose(patch.note).lines if patch.note else ()
+    yield Block((words(f"patch {number}: {patch.title}", "strong"), status, *note))
+    yield from diffs(report, patch)
+    if steps := next_steps(patch):
+        yield Block((words(f"then {steps}"),), joined=True)
