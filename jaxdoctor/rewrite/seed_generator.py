@@ -1,0 +1,215 @@
+"""Gives Keras layers a SeedGenerator of their own, and carries it to where they draw."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, calls, lambda_layer
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import keras_layers, names, syntax, transformations
+
+_GENERATOR = "keras.random.SeedGenerator"
+# Keras carries a layer's state through `call` and `compute_loss`, but not through these.
+_STATELESS_METHODS = ("train_step", "test_step", "predict_step", "compute_loss_and_updates")
+_SETUP_METHODS = ("__init__", "build")
+
+
+def own_generator(draws: Sequence[ast.Call]) -> Patch:
+    """Seeds `keras.random` calls from the layers that make them, whatever seed they have now.
+
+    Unseeded calls in the same layer or helper would fail next, and are seeded too.
+    """
+    generators = Generators()
+    for draw in dict.fromkeys([*draws, *(each for draw in draws for each in _unseeded_beside(draw))]):
+        generators.supply(draw, keras_layers.seed_of(draw), "seed")
+    return generators.patch()
+
+
+class Generators:
+    """Collects the edits that put a layer's generator within reach of some nodes."""
+
+    def __init__(self) -> None:
+        self._edits: list[Edit] = []
+        self._attributes: dict[ast.ClassDef, str] = {}
+        self._parameters: dict[syntax.Function, str] = {}
+        self._lambdas: dict[ast.Call, str | None] = {}  # with the keyword by which the function takes its generator
+        self._supplied: set[ast.AST] = set()
+
+    def at(self, node: ast.AST, old_seed: ast.expr | None = None) -> str:
+        """An expression for the generator that is valid at a node."""
+        wrapped = (each for each in syntax.ancestors(node) if isinstance(each, ast.Lambda))
+        if layers := [layer for each in wrapped for layer in keras_layers.lambda_layers(each)]:
+            self._lambdas.update(dict.fromkeys(layers))
+            return f"self.{lambda_layer.ATTRIBUTE}"
+        if method := keras_layers.layer_method(node):
+            if method.name in _STATELESS_METHODS:
+                raise Decline("Keras does not carry state through this method")
+            return f"{syntax.positional_parameters(method)[0]}.{self._attribute(method, old_seed)}"
+        helpers = [each for each in syntax.ancestors(node) if isinstance(each, ast.FunctionDef)]
+        if not helpers:
+            raise Decline("no layer makes this draw")
+        helper = next((each for each in helpers if keras_layers.lambda_layers(each)), helpers[-1])
+        if helper not in self._parameters:
+            name = self._parameters[helper] = names.fresh("seed", helper)
+            default = syntax.text(old_seed) if isinstance(old_seed, ast.Constant) else "None"
+            self._edits.append(_add_optional_parameter(helper, name, default))
+            self._supply_callers(helper, name)
+        return self._parameters[helper]
+
+    def supply(self, call: ast.Call, given: ast.expr | None, keyword: str) -> None:
+        """Makes a call pass the generator in place of `given`, or as a new keyword."""
+        if call in self._supplied:
+            return
+        self._supplied.add(call)
+        source = names.resolve(given) if isinstance(given, ast.Name) else None
+        helper = syntax.function(source) if isinstance(source, ast.arg) else None
+        if isinstance(source, ast.arg) and helper and not keras_layers.layer_method(source):
+            self._supply_callers(helper, source.arg)
+        elif given is None:
+            self._edits.append(calls.change_arguments(call, keywords={keyword: self.at(call)}))
+        else:
+            self._edits += [basic.replace(given, self.at(call, given)), *_drop_local_generator(given, call)]
+
+    def patch(self, *edits: Edit) -> Patch:
+        remaining = [*self._edits, *edits]
+        for layer, keyword in self._lambdas.items():
+            remaining = lambda_layer.as_subclass(layer, keyword, remaining)
+        if self._lambdas:
+            title = "replace the `Lambda` with a layer that owns a `SeedGenerator`"
+        elif self._attributes:
+            owners = " and ".join(f"`{cls.name}`" for cls in self._attributes)
+            title = f"draw from a `SeedGenerator` that is kept in {owners}"
+        else:
+            raise Decline("no layer makes this draw")
+        return basic.patch(title, remaining, oracle="draws")
+
+    def _supply_callers(self, helper: syntax.Function, parameter: str) -> None:
+        self._lambdas.update(dict.fromkeys(keras_layers.lambda_layers(helper), parameter))
+        positional = syntax.positional_parameters(helper)
+        for call in transformations.calls_to(helper):
+            reached = transformations.callee(call.func)
+            if reached and not reached.partials and _runs_in_layer(call):
+                index = positional.index(parameter) - reached.bound if parameter in positional else None
+                self.supply(call, syntax.argument(call, index, parameter), parameter)
+
+    def _attribute(self, method: ast.FunctionDef, old_seed: ast.expr | None) -> str:
+        cls = syntax.owner(method)
+        assert cls is not None
+        if cls not in self._attributes:
+            self._attributes[cls] = _existing_generator(cls) or self._add_generator(cls, old_seed)
+        return self._attributes[cls]
+
+    def _add_generator(self, cls: ast.ClassDef, old_seed: ast.expr | None) -> str:
+        name = "seed_generator" if not names.members(cls, "seed_generator") else "own_seed_generator"
+        methods = [each for each in cls.body if isinstance(each, ast.FunctionDef)]
+        init = next((each for each in methods if each.name == "__init__"), None)
+        imports = Imports(methods[0].body[0])
+        made = imports.spell(_GENERATOR)
+        if init is None:
+            is_plain = all(keras_layers.keras_name(base).endswith(("Layer", "Model")) for base in cls.bases)
+            rest = "**kwargs" if is_plain else "*args, **kwargs"
+            lines = (f"super().__init__({rest})", f"self.{name} = {made}()")
+            step = syntax.indentation(methods[0]).removeprefix(syntax.indentation(cls))
+            code = f"def __init__(self, {rest}):\n" + "".join(f"{step}{line}\n" for line in lines)
+            self._edits += [*imports.edits, basic.insert_before(methods[0], code)]
+        else:
+            store = f"{syntax.positional_parameters(init)[0]}.{name} = {made}({_seed_to_keep(init, old_seed)})"
+            self._edits += [*imports.edits, basic.insert_after(_last_setup_statement(init), store)]
+        return name
+
+
+def _unseeded_beside(draw: ast.Call) -> list[ast.Call]:
+    method = keras_layers.layer_method(draw)
+    function = method or syntax.function(draw)
+    cls = syntax.owner(method) if method else None
+    entries = [*([function] if function else []), *(names.members(cls, "call") if cls else [])]
+    return [
+        node
+        for entry in entries
+        if isinstance(entry, syntax.Function)
+        for reached in transformations.reachable(entry)
+        for node in syntax.walk_scope(reached)
+        if isinstance(node, ast.Call) and keras_layers.is_draw(node) and keras_layers.seed_of(node) is None
+    ]
+
+
+def _runs_in_layer(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bool:
+    functions = [each for each in syntax.ancestors(node) if isinstance(each, syntax.Function) and each not in seen]
+    if any(map(keras_layers.lambda_layers, functions)):
+        return True
+    if method := keras_layers.layer_method(node):
+        return method.name not in _SETUP_METHODS
+    callers = transformations.calls_to(functions[-1]) if functions else []
+    return any(_runs_in_layer(call, seen | {*functions}) for call in callers)
+
+
+def _stores(function: syntax.Function) -> Iterable[ast.Attribute]:
+    return (n for n in syntax.walk_scope(function) if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+
+
+def _existing_generator(cls: ast.ClassDef) -> str | None:
+    setup = (each for name in _SETUP_METHODS for each in names.members(cls, name) if isinstance(each, ast.FunctionDef))
+    stores = (store for method in setup for store in _stores(method))
+    return next((store.attr for store in stores if keras_layers.is_generator(names.assigned_value(store))), None)
+
+
+def _last_setup_statement(init: ast.FunctionDef) -> ast.stmt:
+    """A layer takes no state before `super().__init__`, nor after it is built."""
+    found = [
+        statement
+        for statement in init.body
+        if isinstance(statement, ast.Assign | ast.AnnAssign) or ".__init__(" in syntax.text(statement)
+    ]
+    if not found:
+        raise Decline("the layer is never initialised")
+    return found[-1]
+
+
+def _seed_to_keep(init: ast.FunctionDef, old_seed: ast.expr | None) -> str:
+    """The seed that the constructor was given, unless two layers could then draw the same numbers."""
+    made = names.resolve(old_seed) if isinstance(old_seed, ast.Name) else old_seed
+    if isinstance(made, ast.Call) and keras_layers.is_generator(made):
+        made = syntax.argument(made, 0, "seed")
+    parameter = names.resolve(made) if made else None
+    positional = syntax.positional_parameters(init)
+    if not (isinstance(parameter, ast.arg) and parameter.arg in positional and syntax.function(parameter) is init):
+        return ""
+    built = [
+        node
+        for document in syntax.document(init).program.documents()
+        for node in document.nodes
+        if isinstance(node, ast.Call) and names.resolve(node.func) is syntax.owner(init)
+    ]
+    seeds = [syntax.argument(call, positional.index(parameter.arg) - 1, parameter.arg) for call in built]
+    may_repeat = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.FunctionDef, ast.Lambda)
+    for call, seed in zip(built, seeds, strict=True):
+        is_fixed = seed is None or isinstance(names.resolve(seed), ast.Constant)
+        if is_fixed and any(isinstance(above, may_repeat) for above in syntax.ancestors(call)):
+            return ""
+    return parameter.arg if len({seed and syntax.text(seed) for seed in seeds}) == len(seeds) else ""
+
+
+def _drop_local_generator(given: ast.expr, call: ast.Call) -> list[Edit]:
+    """Removes `seeds = SeedGenerator()` from a function in which only this call reads it."""
+    scope = syntax.function(call)
+    made = names.follow(given) if isinstance(given, ast.Name) else None
+    if not (scope and made and keras_layers.is_generator(made) and syntax.function(made) is scope):
+        return []
+    reads = [node for node in ast.walk(scope) if isinstance(node, ast.Name) and names.follow(node) is made]
+    others = [node for node in reads if isinstance(node.ctx, ast.Load) and node is not given]
+    return [] if others else [basic.remove(syntax.statement(made))]
+
+
+def _add_optional_parameter(function: ast.FunctionDef, name: str, default: str) -> Edit:
+    if function.args.kwarg:
+        raise Decline("the helper passes its keywords on")
+    last = [*syntax.parameters(function), *function.args.defaults, *filter(None, function.args.kw_defaults)]
+    if not last:
+        added = calls.add_parameters(function, [name])
+        return dataclasses.replace(added, new=added.new.replace(name, f"{name}={default}"))
+    end = max(syntax.span(node).end for node in last)
+    return basic.insert(syntax.document(function), end, f", {name}={default}")
