@@ -1,0 +1,125 @@
+/** The user's files: through their editor where one is open, otherwise through the server's contents API. */
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+import type { CodeEditor } from '@jupyterlab/codeeditor';
+import type { IDocumentWidget } from '@jupyterlab/docregistry';
+import type { FileEditor, IEditorTracker } from '@jupyterlab/fileeditor';
+import type { Contents } from '@jupyterlab/services';
+import { Signal } from '@lumino/signaling';
+
+import { assertUnchanged, spliceModel, type Source } from './source';
+import { applySplices, type Splice } from './text';
+
+export class Files {
+  /** Any file that a report names may have changed. */
+  readonly changed = new Signal<Files, void>(this);
+  private readonly sources = new Map<string, FileSource>();
+
+  constructor(
+    private readonly app: JupyterFrontEnd,
+    private readonly editors: IEditorTracker,
+  ) {
+    app.serviceManager.contents.fileChanged.connect((_, { oldValue, newValue }) => {
+      for (const path of new Set([oldValue?.path, newValue?.path])) {
+        void this.sources.get(path ?? '')?.read();
+      }
+    });
+    editors.widgetAdded.connect((_, widget) => {
+      const emit = () => this.changed.emit();
+      void widget.context.ready.then(emit);
+      widget.context.model.contentChanged.connect(emit);
+      widget.disposed.connect(emit);
+    });
+  }
+
+  /** The first of the paths that exists. Until they have been read, the first of them. */
+  find(paths: string[]): FileSource | undefined {
+    return paths.map(path => this.at(path)).find(source => !source.isMissing);
+  }
+
+  /** The server announces only the changes that were made through it. */
+  readAgain(): void {
+    this.sources.forEach(source => void source.read());
+  }
+
+  private at(path: string): FileSource {
+    let source = this.sources.get(path);
+    if (!source) {
+      source = new FileSource(path, this.app, this.editors, () => this.changed.emit());
+      this.sources.set(path, source);
+      void source.read();
+    }
+    return source;
+  }
+}
+
+class FileSource implements Source {
+  readonly key: string;
+  isMissing = false;
+  private stored: Contents.IModel | null = null;
+
+  constructor(
+    readonly name: string,
+    private readonly app: JupyterFrontEnd,
+    private readonly editors: IEditorTracker,
+    private readonly onRead: () => void,
+  ) {
+    this.key = `file:${name}`;
+  }
+
+  get model(): CodeEditor.IModel | null {
+    return this.editor?.content.model ?? null;
+  }
+
+  get text(): string | null {
+    return this.model?.sharedModel.getSource() ?? (this.stored?.content as string | undefined) ?? null;
+  }
+
+  async read(): Promise<void> {
+    const options = { type: 'file', format: 'text', content: true } as const;
+    this.stored = await this.app.serviceManager.contents.get(this.name, options).catch(() => null);
+    this.isMissing = this.stored === null;
+    this.onRead();
+  }
+
+  async prepare(): Promise<void> {
+    await this.read();
+    if (!this.stored?.writable) {
+      throw new Error(`${this.name} ${this.stored ? 'is read-only' : 'cannot be read'}.`);
+    }
+    const context = this.editor?.context;
+    if (context && !context.model.dirty && context.contentsModel?.last_modified !== this.stored.last_modified) {
+      await context.revert();
+    }
+  }
+
+  async write(before: string, splices: Splice[]): Promise<void> {
+    assertUnchanged(this, before);
+    const editor = this.editor;
+    if (editor) {
+      spliceModel(editor.content.model, splices);
+      await editor.context.save().catch((error: unknown) => {
+        editor.content.model.sharedModel.setSource(before);
+        throw error;
+      });
+    } else {
+      const content = applySplices(before, splices);
+      await this.app.serviceManager.contents.save(this.name, { type: 'file', format: 'text', content });
+    }
+    await this.read();
+  }
+
+  async open(): Promise<CodeEditor.IEditor | null> {
+    const options = { path: this.name, factory: 'Editor' };
+    const widget = (await this.app.commands.execute('docmanager:open', options)) as IDocumentWidget<FileEditor> | null;
+    // Notebook 7 opens a file in another browser tab.
+    if (!widget?.isAttached) {
+      return null;
+    }
+    await widget.revealed;
+    return widget.content.editor;
+  }
+
+  private get editor(): IDocumentWidget<FileEditor> | undefined {
+    return this.editors.find(({ context, isAttached }) => isAttached && context.isReady && context.path === this.name);
+  }
+}

@@ -1,0 +1,107 @@
+/** A report in a cell's output. */
+import type { IRenderMime } from '@jupyterlab/rendermime';
+import { ReactWidget } from '@jupyterlab/ui-components';
+import * as React from 'react';
+
+import type { Doctor } from '../doctor';
+import { reportIn } from '../findings';
+import { MIME_TYPE, type Finding, type Report } from '../report';
+import { Excerpts } from './excerpts';
+import { Remedies } from './patch';
+import { plural, Prose } from './prose';
+
+export function outputRenderer(doctor: Doctor): IRenderMime.IRendererFactory {
+  // Safe in a notebook that is not trusted: the report's text only ever becomes text nodes.
+  return { safe: true, mimeTypes: [MIME_TYPE], defaultRank: 0, createRenderer: () => new ReportOutput(doctor) };
+}
+
+class ReportOutput extends ReactWidget implements IRenderMime.IRenderer {
+  private report: Report | string | null = null;
+
+  constructor(private readonly doctor: Doctor) {
+    super();
+    this.addClass('jp-Doctor');
+    doctor.changed.connect(() => this.update(), this);
+  }
+
+  renderModel(model: IRenderMime.IMimeModel): Promise<void> {
+    this.report = reportIn(model);
+    this.update();
+    return Promise.resolve();
+  }
+
+  protected render(): React.JSX.Element {
+    const { doctor, report } = this;
+    return (
+      <section className="jp-Doctor-report" aria-label="jaxdoctor report">
+        {report === null || typeof report === 'string' ? (
+          <p>{report}</p>
+        ) : (
+          <>
+            {report.findings.map((finding, index) => (
+              <FindingView key={index} doctor={doctor} report={report} finding={finding} />
+            ))}
+            {[summary(report), ...report.notes].map((text, index) => (
+              <p key={index} className="jp-Doctor-quiet">
+                <Prose text={text} />
+              </p>
+            ))}
+          </>
+        )}
+      </section>
+    );
+  }
+}
+
+function FindingView(props: { doctor: Doctor; report: Report; finding: Finding }) {
+  const { severity, family, rule, message, table, notes } = props.finding;
+  return (
+    <article className={`jp-Doctor-finding jp-mod-${severity}`}>
+      <p className="jp-Doctor-title">
+        <span className="jp-Doctor-primary">{`${severity}[${family}/${rule}]`}</span>: <Prose text={message} />
+      </p>
+      <Excerpts {...props} />
+      {table.length > 0 && <Table rows={table} />}
+      {notes.map((note, index) => (
+        <p key={index}>
+          <Prose text={note} />
+        </p>
+      ))}
+      <Remedies {...props} />
+    </article>
+  );
+}
+
+function Table({ rows }: { rows: string[][] }) {
+  return (
+    <div className="jp-Doctor-code">
+      <table>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={index}>
+              {row.map((text, index) => (
+                <td key={index}>
+                  <Prose text={text} />
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function summary({ findings, traces, backend, complete }: Report): string {
+  const found = findings.length > 0 ? plural(findings.length, 'finding') : 'no findings';
+  const devices = backend && (backend.count > 1 || backend.device !== backend.platform);
+  return [
+    `jaxdoctor: ${found}`,
+    traces > 0 && ` in ${plural(traces, 'trace')}`,
+    backend && ` on ${backend.platform}`,
+    devices && ` (${backend.count} × ${backend.device})`,
+    !complete && ', still checking',
+  ]
+    .filter(Boolean)
+    .join('');
+}
