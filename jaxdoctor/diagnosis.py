@@ -95,7 +95,7 @@ def _one_for_each_fault(found: list[tuple[Finding, Fault]]) -> Iterator[tuple[Fi
     ranked = sorted(found, key=lambda pair: (not pair[0].explains_error, _SEVERITIES.index(pair[0].severity)))
     for finding, fault in ranked:
         keys = {finding.span, (finding.family, finding.span.origin, finding.span.line)}
-        keys |= {"the error"} if finding.explains_error else set()
+        keys |= {"the error"} if finding.explains_error or finding.family == "unexplained" else set()
         if not keys & seen:
             seen |= keys
             yield finding, fault

@@ -58,11 +58,11 @@ class LostUpdate:
 
 @dataclass(frozen=True)
 class TraceTimeUpdate:
-    """A plain Python value outside a compiled function changed while that function was traced."""
+    """Something outside a compiled function, which it reads, changed while that function was traced."""
 
-    store: Site
+    read: Site
     before: str
-    after: str
+    after: str | None  # None for a tracer
     origin: Origin
 
 
@@ -74,3 +74,12 @@ class ForeignMutation:
     what: str  # the class of the variable or module
     stack: Stack
     origin: Origin
+
+
+@dataclass(frozen=True)
+class NumpyroModuleArrays:
+    """A NumPyro that leaks the plain arrays of an NNX module was given one, and a tracer escaped."""
+
+    version: str
+    model: Site  # in the function that passes it to NumPyro
+    arrays: tuple[Step, ...]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
@@ -107,9 +106,15 @@ def _with_ending(item: _Item, last: _Item) -> _Item:
 def _difference(document: Document, span: Span, new: str) -> Edit:
     """The edit of whole words that turns a span's text into `new`, so that other edits can stand beside it."""
     old_words, new_words = (re.findall(r"\w+|\W", text) for text in (document.text_at(span), new))
-    same_start = len(os.path.commonprefix([old_words, new_words]))
-    same_end = len(os.path.commonprefix([old_words[same_start:][::-1], new_words[same_start:][::-1]]))
+    same_start = _shared(old_words, new_words)
+    same_end = _shared(old_words[same_start:][::-1], new_words[same_start:][::-1])
     start = document.offset(span.start) + len("".join(old_words[:same_start]))
     end = document.offset(span.end) - len("".join(old_words[len(old_words) - same_end :]))
     narrowed = document.span(document.position(start), document.position(end))
     return replace_span(document, narrowed, "".join(new_words[same_start : len(new_words) - same_end]))
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    """The length of their common start."""
+    pairs = list(zip(first, second, strict=False))
+    return next((index for index, (one, other) in enumerate(pairs) if one != other), len(pairs))

@@ -1,4 +1,4 @@
-"""How the user's text applies transformations to functions: `jax.jit(f)`, `@partial(jax.jit, ...)`, `lax.scan(f, ...)`."""
+"""How the text applies transformations to functions: `jax.jit(f)`, `@partial(jax.jit, ...)`, `lax.scan(f, ...)`."""
 
 from __future__ import annotations
 

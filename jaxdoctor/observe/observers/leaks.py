@@ -1,0 +1,106 @@
+"""Finds tracers that outlived their trace, and what holds them."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from jaxdoctor.evidence.state import ForeignMutation, Holder, Leak, Origin, Step
+from jaxdoctor.observe import frames, tracers, values
+from jaxdoctor.observe.holders import Walk
+from jaxdoctor.observe.observer import Observer, Scene, Unobserved
+from jaxdoctor.observe.tracing import OpenTrace, TraceSite
+
+# Objects to look at: after any cell, after one whose traces are still alive, and after an error about a tracer.
+_GLANCE, _SEARCH, _HUNT = 2_000, 20_000, 300_000
+_MOST_LEAKS = 400
+_IPYTHONS_OWN = re.compile(r"_+\d*|_i+\d*|_[iod]h|In|Out|exit|quit|get_ipython|__\w+__")
+
+
+class Leaks(Observer):
+    @cached_property
+    def _sites(self) -> WeakKeyDictionary[Any, TraceSite]:
+        return WeakKeyDictionary()
+
+    def opened(self, trace: OpenTrace) -> None:
+        if trace.site is not None:
+            self._sites[trace.jax_trace] = trace.site
+
+    def facts(self, scene: Scene) -> Iterator[object]:
+        if "jax" not in sys.modules or (not scene.finished and self.tracing.open_traces()):
+            return
+        in_use = {id(trace.jax_trace) for trace in self.tracing.open_traces()}
+        # Tracers on the stack of a failed trace did not escape it.
+        in_use = in_use.union(*map(tracers.traces_open_at, scene.crashes))
+        about_tracer = [crash for crash in scene.crashes if re.search("(?i)trace[rd]", f"{crash.kinds}{crash.text}")]
+        named = [each for crash in about_tracer for each in tracers.named_by(crash)]
+        culprits = {id(dead): dead for each in named if (dead := _dead_layer(each, in_use)) is not None}
+        # `f"{tracer:.2f}"` fails in no frame of JAX's.
+        blames_any = bool(about_tracer) and not named and not in_use
+        walk = Walk(_HUNT, ["numpyro"]) if culprits else Walk(_SEARCH if self._sites or blames_any else _GLANCE)
+        held = itertools.chain.from_iterable(map(walk.tracers, _roots(scene, everywhere=bool(culprits))))
+        unplaced, count = dict(culprits), 0
+        for holder, tracer in held:
+            if (dead := _dead_layer(tracer, in_use)) is not None and (count < _MOST_LEAKS or id(dead) in culprits):
+                count += 1
+                unplaced.pop(id(dead), None)
+                yield self._fact(scene, dead, holder, raised=blames_any or id(dead) in culprits)
+        if any("UnexpectedTracerError" in crash.kinds for crash in scene.crashes):
+            yield from (self._fact(scene, tracer, None, raised=True) for tracer in unplaced.values())
+        if walk.exhausted and self._sites and not count:
+            yield Unobserved("the cell's objects are too many to search them all for a leaked tracer")
+
+    def _fact(self, scene: Scene, tracer: Any, holder: Holder | None, raised: bool) -> Leak | ForeignMutation:
+        made = tracers.creation(tracer)
+        below = [code.co_filename for code, _ in itertools.takewhile(lambda each: not frames.is_user(each[0]), made)]
+        library = next((name for name in map(frames.library_of, reversed(below)) if name not in (None, "jax")), None)
+        created_at = frames.stack_of(made)
+        # What a global holds has outlived the outermost of its traces.
+        is_global = holder is not None and holder.steps[0].kind == "global"
+        origin = self._origin(scene, [*tracers.layers(tracer)][-1] if is_global else tracer)
+        is_parameter = any(code.co_name in ("param", "variable") for code, _ in made[: len(below)])
+        if raised and library == "flax" and is_parameter and len(created_at) > len(origin.started_at):
+            return ForeignMutation("linen", "parameter", created_at, origin)
+        return Leak(values.array_type(tracer), holder, origin, created_at, raised, library)
+
+    def _origin(self, scene: Scene, tracer: Any) -> Origin:
+        if site := self._sites.get(tracer._trace):
+            guess = None if site.function else tracers.origin(tracer).function
+            return Origin(site.transformation, site.stack, site.function or guess)
+        origin = tracers.origin(tracer)
+        # Only a site's first traces are remembered, and a loop overwrites what those leaked.
+        is_vmap = origin.transformation == "jax.vmap"
+        alike = [
+            trace
+            for trace in scene.traces
+            if trace.transformation in tracers.EAGER and (trace.transformation == "jax.vmap") == is_vmap
+        ]
+        if origin.transformation in tracers.EAGER and len(alike) == 1 and alike[0].count > 1:
+            return Origin(alike[0].transformation, alike[0].stack, alike[0].function)
+        return origin
+
+
+def _dead_layer(tracer: Any, in_use: set[int]) -> Any:
+    return next((each for each in tracers.layers(tracer) if id(each._trace) not in in_use), None)
+
+
+def _roots(scene: Scene, everywhere: bool) -> Iterator[list[tuple[Step, Any]]]:
+    """In groups, those that give the most telling paths first. Through their code, names lead to all they use."""
+    namespace = {name: value for name, value in list(scene.namespace.items()) if not _IPYTHONS_OWN.fullmatch(name)}
+    mentioned = dict.fromkeys(re.findall(r"\w+", scene.cell.text)) if scene.cell else namespace
+    yield [(Step("global", name), namespace[name]) for name in mentioned if name in namespace]
+    if everywhere:
+        yield [(Step("global", name), value) for name, value in namespace.items() if name not in mentioned]
+        calls = [call for crash in scene.crashes for call in crash.calls if call.is_user and call.name != "<module>"]
+        yield [(Step("local", name, call.name), value) for call in calls for name, value in call.locals.items()]
+        yield [
+            (Step("global", name), value)
+            for call in calls
+            for name, value in list(call.frame.f_globals.items())
+            if call.frame.f_globals is not scene.namespace and not _IPYTHONS_OWN.fullmatch(name)
+        ]

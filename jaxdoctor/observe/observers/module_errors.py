@@ -1,0 +1,61 @@
+"""Reads the errors that Flax and NumPyro raise about a module's state."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from jaxdoctor.evidence.state import ForeignMutation, NumpyroModuleArrays, Origin, Step
+from jaxdoctor.observe import frames, values
+from jaxdoctor.observe.crash import Crash
+from jaxdoctor.observe.observer import Observer, Scene
+from jaxdoctor.source import syntax
+
+_REFUSALS: dict[str, Literal["nnx", "linen"]] = {"TraceContextError": "nnx", "JaxTransformError": "linen"}
+_LEAKY_NUMPYRO = re.compile(r"0\.(19|20)\.")
+
+
+class ModuleErrors(Observer):
+    def facts(self, scene: Scene) -> Iterator[object]:
+        for crash in scene.crashes:
+            for kind in crash.kinds & _REFUSALS.keys():
+                yield from _foreign_mutation(crash, _REFUSALS[kind])
+            if "UnexpectedTracerError" in crash.kinds:
+                yield from _numpyro_module_arrays(crash, scene)
+
+
+def _foreign_mutation(crash: Crash, library: Literal["nnx", "linen"]) -> Iterator[ForeignMutation]:
+    last_user = len(crash.calls) - len(crash.tail)
+    around = [found for found in crash.transformations if found[0] < last_user] or crash.transformations
+    if around:
+        index, name = around[-1]
+        function = next((call.site for call in crash.calls[index:] if call.is_user), None)
+        refused = next((call.locals["self"] for call in reversed(crash.tail) if "self" in call.locals), None)
+        what = type(refused).__name__ if library == "nnx" and refused is not None else "variable"
+        yield ForeignMutation(library, what, crash.stack, Origin(name, crash.stack_above(index), function))
+
+
+def _numpyro_module_arrays(crash: Crash, scene: Scene) -> Iterator[NumpyroModuleArrays]:
+    version = getattr(sys.modules.get("numpyro"), "__version__", "")
+    for call in crash.calls if _LEAKY_NUMPYRO.match(version) else ():
+        model = scene.program.function(call.site) if call.is_user else None
+        for node in syntax.walk_scope(model) if model else ():
+            if isinstance(node, ast.Call) and (given := syntax.argument(node, 1, "nn_module")):
+                scope = values.scope_of(call.frame)
+                callee = values.unwrap(values.evaluate(node.func, scope))
+                is_numpyros = callee and frames.library_of(callee.__code__.co_filename) == "numpyro"
+                if is_numpyros and (arrays := tuple(_plain_arrays(values.evaluate(given, scope)))):
+                    yield NumpyroModuleArrays(version, call.site, arrays)
+
+
+def _plain_arrays(module: Any) -> Iterator[Step]:
+    if values.is_instance(module, "flax.nnx", "Module"):
+        for _, part in sys.modules["flax.nnx"].iter_graph(module):
+            for name, value in (
+                values.attributes(part).items() if values.is_instance(part, "flax.nnx", "Module") else ()
+            ):
+                if values.array_type(value) is not None:
+                    yield Step("attribute", name, type(part).__name__)

@@ -1,0 +1,132 @@
+"""Finds updates that a traced function made and that its later calls will not see."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from types import FrameType
+from typing import Any
+
+from jaxdoctor.evidence.state import Holder, LostUpdate, Origin, Step, TraceTimeUpdate
+from jaxdoctor.observe import captures, frames, holders, tracers, values
+from jaxdoctor.observe.captures import Capture
+from jaxdoctor.observe.observer import Observer, Scene
+from jaxdoctor.observe.tracing import OpenTrace
+
+_BUDGET = 5_000
+_RESULT_NAMES = ("ans", "aux", "outs", "out")  # what JAX's frames call the traced function's result
+_SHAPES_ONLY = ("jax.eval_shape", "jax.make_jaxpr")
+
+
+@dataclass
+class _AtEntry:
+    copies: list[tuple[Step, Any]]  # the arguments that JAX rebuilt around tracers
+    leaves: dict[Holder, Any]
+    outside: list[tuple[Capture, Any]]
+
+
+class Updates(Observer):
+    @cached_property
+    def _open(self) -> dict[OpenTrace, _AtEntry]:
+        return {}
+
+    @cached_property
+    def _found(self) -> dict[object, None]:
+        return {}
+
+    def entered(self, trace: OpenTrace, frame: FrameType) -> None:
+        if trace.site is None or {trace.transformation, *trace.site.outer}.intersection(_SHAPES_ONLY):
+            return
+        arguments = {name: value for name, value in frame.f_locals.items() if name not in frame.f_code.co_freevars}
+        copies = [(Step("local", name), value) for name, value in arguments.items() if _can_hold_state(value)]
+        copies = [] if _is_under_lifted_transform(frame, trace.opener) else copies
+        leaves = {holder: leaf for holder, leaf in _leaves(copies) if leaf._trace is trace.jax_trace}
+        outside = []
+        if trace.transformation not in tracers.EAGER:
+            # An argument is the caller's own object only if it is static, which a container never is.
+            own = {name for name, value in arguments.items() if not _is_rebuilt(value)}
+            read = (
+                c
+                for c in captures.captures(frame)
+                if c.read.is_global or c.read.name in own or c.read.name not in arguments
+            )
+            outside = [(capture, value) for capture in read if _is_value(value := capture.value())]
+        self._open[trace] = _AtEntry(copies, leaves, outside)
+
+    def closed(self, trace: OpenTrace) -> None:
+        before = self._open.pop(trace, None)
+        if before is None or trace.failed or trace.site is None:
+            return
+        origin = Origin(trace.transformation, trace.site.stack, trace.site.function)
+        for capture, value in before.outside:
+            now = capture.value()
+            if values.is_tracer(now) and now is not value:
+                self._found[TraceTimeUpdate(capture.read.site, _spell(value), None, origin)] = None
+            elif type(now) in (int, float, bool) and type(value) in (int, float, bool) and abs(now - value) > 0:
+                self._found[TraceTimeUpdate(capture.read.site, _spell(value), _spell(now), origin)] = None
+        if before.leaves and (returned := _results(trace.opener)) is not None:
+            for holder, leaf in _leaves(before.copies):
+                if before.leaves.get(holder, leaf) is not leaf and id(leaf) not in returned:
+                    self._found[_lost_update(holder, before.copies, origin)] = None
+
+    def facts(self, scene: Scene) -> list[object]:
+        return list(self._found)
+
+
+def _can_hold_state(value: object) -> bool:
+    return holders.is_users_class(type(value)) or type(value).__module__.startswith(("flax.nnx", "equinox"))
+
+
+def _is_rebuilt(value: object) -> bool:
+    is_node = sys.modules["jax._src.tree_util"].default_registry.is_node
+    return bool(is_node(type(value))) or issubclass(type(value), tuple)
+
+
+def _is_under_lifted_transform(frame: FrameType, opener: FrameType) -> bool:
+    """Flax's own transforms carry a module's updates out."""
+    for caller in frames.outward(frame):
+        if caller is opener:
+            break
+        filename = caller.f_code.co_filename
+        if frames.library_of(filename) == "flax" and ("transforms" in filename or "lift" in filename):
+            return True
+    return False
+
+
+def _leaves(copies: list[tuple[Step, Any]]) -> Iterator[tuple[Holder, Any]]:
+    roots = {step for step, _ in copies}
+    return (found for found in holders.Walk(_BUDGET).tracers(copies) if found[0].steps[0] in roots)
+
+
+def _results(opener: FrameType) -> set[int] | None:
+    """The ids of the leaves that the traced function returned, or None if they cannot be found."""
+    jax = sys.modules["jax"]
+    results = [opener.f_locals[name] for name in _RESULT_NAMES if name in opener.f_locals]
+    flat = [list(each) if type(each).__name__.startswith(("Flat", "FT")) else each for each in results]
+    leaves = (layer for leaf in jax.tree.leaves(flat) for layer in tracers.layers(leaf))
+    return set(map(id, leaves)) if results else None
+
+
+def _lost_update(holder: Holder, copies: list[tuple[Step, Any]], origin: Origin) -> LostUpdate:
+    value = dict(copies)[holder.steps[0]]
+    for depth, step in enumerate(holder.steps[1:], 1):
+        if values.is_instance(value, "flax.nnx", "Variable"):
+            return LostUpdate(Holder(holder.steps[:depth]), origin, type(value).__name__)
+        value = _follow(value, step)
+    return LostUpdate(holder, origin, None)
+
+
+def _follow(value: Any, step: Step) -> Any:
+    if step.kind == "attribute":
+        return values.attribute(value, step.key)
+    return values.item(value, int(step.key) if step.key.isdigit() else step.key.strip("'"))
+
+
+def _is_value(value: object) -> bool:
+    return type(value) in (int, float, bool) or values.array_type(value) is not None
+
+
+def _spell(value: object) -> str:
+    return repr(value) if type(value) in (int, float, bool) else str(values.array_type(value))

@@ -1,0 +1,71 @@
+"""Where a tracer came from, and whether its trace had ended."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.evidence.state import Origin
+from jaxdoctor.observe import frames, values
+from jaxdoctor.observe.crash import Crash
+
+# These run the user's Python on every call; the others run it once and keep the result.
+EAGER = ("jax.grad", "jax.value_and_grad", "jax.jacobian", "jax.jvp", "jax.vjp", "jax.linearize", "jax.vmap")
+_BY_CLASS = {"BatchTracer": "jax.vmap", "ShardMapTracer": "jax.shard_map", "MapTracer": "jax.pmap"}
+_SOURCE_INFO = re.compile(r"(\S+) at (.+):(\d+)$")
+
+
+def layers(tracer: Any) -> Iterator[Any]:
+    """The tracer, then those inside it: under `jit(grad(f))`, one of grad's holds one of jit's."""
+    while values.is_tracer(tracer):
+        yield tracer
+        inside = values.attributes(tracer)
+        tracer = inside.get("primal", inside.get("val"))
+
+
+def creation(tracer: Any) -> list[tuple[CodeType, int]]:
+    """The stack that made it, innermost first. JAX keeps none for a tracer of grad alone."""
+    held = map(values.attributes, layers(tracer))
+    recorded = (frames.recorded_instructions(each.get("_line_info") or each.get("source_info")) for each in held)
+    return next(filter(None, recorded), [])
+
+
+def origin(tracer: Any) -> Origin:
+    """From the tracer alone, for a trace that was not watched."""
+    debug_info = values.attributes(tracer).get("_debug_info")
+    if debug_info is None:
+        return Origin(_BY_CLASS.get(type(tracer).__name__, "jax.grad"), (), None)
+    stack = creation(tracer)[::-1]
+    compiled = [found for found in frames.transformations_in(code for code, _ in stack) if found[1] not in EAGER]
+    users = [index for index, (code, _) in enumerate(stack) if frames.is_user(code)]
+    around = [found for found in compiled if users and found[0] < users[-1]]
+    is_argument = values.attributes(tracer).get("parent") is None
+    candidates = compiled if is_argument else around or compiled[:1]
+    index, name = candidates[-1] if candidates else (len(stack), "jax.jit")
+    inside = (frames.site_at(*stack[each]) for each in users if each > index)
+    return Origin(name, frames.stack_of(reversed(stack[:index])), next(inside, None) or _named_function(debug_info))
+
+
+def _named_function(debug_info: Any) -> Site | None:
+    match = _SOURCE_INFO.match(debug_info.func_src_info or "")
+    return Site(match[2], match[1], int(match[3]), int(match[3]), int(match[3])) if match else None
+
+
+def traces_open_at(crash: Crash) -> set[int]:
+    """The ids of the traces that were running someone's function when the error was raised."""
+    last = max((index for index, call in enumerate(crash.calls) if call.library != "jax"), default=0)
+    held = (value for call in crash.calls[:last] if call.library == "jax" for value in call.locals.values())
+    return {id(value) for value in held if values.is_instance(value, "jax._src.core", "Trace")}
+
+
+def named_by(crash: Crash) -> list[Any]:
+    """The tracers that the innermost library frame with any had in hand."""
+    for call in reversed(crash.tail):
+        direct = list(call.locals.values())
+        listed = (each for value in direct if type(value) in (list, tuple) for each in value)
+        if found := [*filter(values.is_tracer, direct)] or [*filter(values.is_tracer, listed)]:
+            return found
+    return []

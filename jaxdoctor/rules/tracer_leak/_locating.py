@@ -1,0 +1,199 @@
+"""From the path that holds a leaked tracer to the statement that put it there."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.state import Holder, Leak, Origin
+from jaxdoctor.source import names, stores, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.stores import Store
+
+Kind = Literal["attribute", "variable", "container", "cache", "library", "unknown"]
+_CACHES = ("cached_property", "lru_cache", "cache")
+
+
+@dataclass(frozen=True)
+class Located:
+    kind: Kind
+    leak: Leak
+    at: ast.AST
+    store: Store | None = None
+
+
+def locate(evidence: Evidence, program: Program) -> list[Located]:
+    """One for each statement that leaked, the one that raised first."""
+    leaks = sorted(evidence.of(Leak), key=lambda leak: not leak.raised)
+    if not leaks:
+        return []
+    candidates = list(stores.in_program(program))
+    traced: dict[object, list[syntax.Function]] = {}
+    found: dict[ast.AST, Located] = {}
+    for leak in leaks:
+        key = (leak.origin, leak.created_at)
+        traced[key] = traced[key] if key in traced else _functions_under(leak, program)
+        if located := _by_holder(leak, candidates, traced[key], program):
+            found.setdefault(located.at, located)
+    if leaks[0].raised and not any(each.leak.raised for each in found.values()):
+        found = {each.at: each for each in _by_creation(leaks[0], candidates, program)} | found
+    return list(found.values())
+
+
+def best_store(holder: Holder, candidates: Sequence[Store], traced: Sequence[syntax.Function]) -> Store | None:
+    """Of the stores whose target spells part of the holder's path, the likeliest to have run under the trace."""
+    scored = []
+    for store in candidates:
+        fit = _fit(store, holder)
+        is_traced = store.function in traced
+        # Without a call chain from the traced function, only a store that names its object beyond doubt will do.
+        if fit and (is_traced or (fit > 1 and syntax.name(store.function) != "__init__")):
+            scored.append(((is_traced, fit, not _stores_constant(store), store.node.lineno), store))
+    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+
+def functions_traced_by(origin: Origin, program: Program) -> list[syntax.Function]:
+    function = program.function(origin.function) if origin.function else None
+    return transformations.reachable(function) if function else []
+
+
+def _functions_under(leak: Leak, program: Program) -> list[syntax.Function]:
+    on_stack = map(program.function, leak.created_at[len(leak.origin.started_at) :])
+    found = functions_traced_by(leak.origin, program)
+    found += [each for function in on_stack if function for each in transformations.reachable(function)]
+    if found or not (nodes := [node for document in program.documents() for node in document.nodes[:1]]):
+        return found
+    targets = (target for applied in transformations.all_in_program(nodes[0]) for target in applied.targets)
+    callees = filter(None, map(transformations.callee, targets))
+    return [each for callee in callees for each in transformations.reachable(callee.function)]
+
+
+def _by_holder(leak: Leak, candidates: list[Store], traced: list[syntax.Function], program: Program) -> Located | None:
+    if leak.holder is None:
+        return None
+    if cached := _cached_function(leak.holder, program):
+        return Located("cache", leak, cached)
+    if store := best_store(leak.holder, candidates, traced):
+        return Located(_kind(store), leak, store.node, store)
+    last = leak.holder.steps[-1]
+    if last.owner.endswith("Variable") and last.key == "_value":  # Keras assigned one of its variables
+        made = filter(None, map(program.node, reversed(leak.created_at)))
+        return next((Located("library", leak, node) for node in made), None)
+    return None
+
+
+def _by_creation(leak: Leak, candidates: list[Store], program: Program) -> Iterator[Located]:
+    """Nothing that can be named still holds the tracer, so go by the line that made it."""
+    node = next(filter(None, map(program.node, reversed(leak.created_at or leak.origin.started_at))), None)
+    if node is None:
+        return
+    store = next((each for each in candidates if syntax.statement(each.node) is syntax.statement(node)), None)
+    if store and syntax.function(node) is store.function:
+        yield Located(_kind(store), leak, store.node, store)
+    else:
+        yield Located("library" if leak.library else "unknown", leak, node)
+
+
+def _fit(store: Store, holder: Holder) -> int:
+    """How many of the target's keys agree with the path, counted back from its last. Zero if they disagree."""
+    steps, (root, *rest) = holder.steps, store.keys
+    best = 0
+    for end in range(len(steps)):
+        pairs = list(zip(reversed(rest), reversed(steps[: end + 1]), strict=False))
+        if any(step.key != key if key else step.kind not in ("item", "element") for key, step in pairs[:1]):
+            continue
+        agreeing = [key for key, step in pairs if key == step.key]
+        # `box.items` may be reached as `items`, through another name.
+        if any(key and key != step.key and step is not steps[0] for key, step in pairs):
+            continue
+        start = end - len(rest)
+        fit = len(agreeing) + _root_fit(store, root, holder, start)
+        if fit == 0 and start >= 0 and _is_alias(store):
+            fit = 1
+        best = max(best, fit)
+    return best
+
+
+def _root_fit(store: Store, root: str | None, holder: Holder, start: int) -> int:
+    if start < 0:
+        return 0
+    if holder.steps[start].key == root and root not in ("self", "cls"):
+        is_local = root is not None and names.scope_of(root, store.node) is store.function
+        return 1 if is_local else 2
+    cls = syntax.owner(store.function) or next(filter(None, _owners_around(store.function)), None)
+    below = holder.steps[start + 1].owner if start + 1 < len(holder.steps) else ""
+    return int(cls is not None and cls.name == below)
+
+
+def _owners_around(function: syntax.Function) -> Iterator[ast.ClassDef | None]:
+    return (syntax.owner(each) for each in syntax.ancestors(function) if isinstance(each, syntax.Function))
+
+
+def _is_alias(store: Store) -> bool:
+    """`log.append(x)` on a parameter, or on a local that stands for something else, may write to any container."""
+    root = syntax.root(store.place)
+    if root is not store.place and isinstance(store.place, ast.Attribute):
+        return False
+    return isinstance(root, ast.Name) and isinstance(names.resolve(root), ast.arg | ast.Attribute | ast.Subscript)
+
+
+def _stores_constant(store: Store) -> bool:
+    value = names.assigned_value(store.node)
+    return value is not None and not any(isinstance(node, ast.Name) for node in ast.walk(value))
+
+
+def _kind(store: Store) -> Kind:
+    if _is_lazy(store):
+        return "cache"
+    if isinstance(store.node, ast.Name):
+        return "variable"
+    is_attribute = isinstance(store.node, ast.Attribute) or "setattr" in ast.unparse(store.node).partition("(")[0]
+    return "attribute" if is_attribute else "container"
+
+
+def _is_lazy(store: Store) -> bool:
+    """Whether the store runs only while the place is still empty."""
+    if isinstance(store.node, ast.Call):
+        return isinstance(store.node.func, ast.Attribute) and store.node.func.attr == "setdefault"
+    if any(each.reads_itself for each in stores.in_function(store.function) if each.keys == store.keys):
+        return False
+    name = next((key.strip("'") for key in reversed(store.keys) if key), None)
+    for node in syntax.walk_scope(store.function):
+        if isinstance(node, ast.ExceptHandler) and node in syntax.ancestors(store.node):
+            return node.type is not None and ast.unparse(node.type) in ("KeyError", "AttributeError")
+        if isinstance(node, ast.If) and node.lineno <= store.node.lineno and _asks_if_present(node.test, name):
+            return True
+    return False
+
+
+def _asks_if_present(test: ast.expr, name: str | None) -> bool:
+    for node in ast.walk(test):
+        match node:
+            case (
+                ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()])
+                | ast.Call(func=ast.Name(id="hasattr"))
+            ):
+                spelled = (getattr(each, field, None) for each in ast.walk(node) for field in ("id", "attr", "value"))
+                if name in spelled:
+                    return True
+    return False
+
+
+def _cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:
+    wanted = {step.owner if step.kind == "cache" else step.key for step in holder.steps}
+    for document in program.documents(containing="cache"):
+        for node in document.nodes:
+            if isinstance(node, ast.FunctionDef) and node.name in wanted and cache_decorator(node):
+                return node
+    return None
+
+
+def cache_decorator(function: ast.FunctionDef) -> ast.expr | None:
+    for decorator in function.decorator_list:
+        named = names.qualified(decorator.func if isinstance(decorator, ast.Call) else decorator) or ""
+        if named.rpartition(".")[2] in _CACHES:
+            return decorator
+    return None

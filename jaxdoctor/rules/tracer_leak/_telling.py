@@ -1,0 +1,95 @@
+"""The parts that the family's findings share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.state import Leak, Origin
+from jaxdoctor.rules.fault import Fault, Place, innermost
+from jaxdoctor.rules.tracer_leak import _patches
+from jaxdoctor.rules.tracer_leak._locating import Kind, Located, locate
+from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.stores import Store
+
+Labels = list[tuple[Place | None, str]]
+_LOOPS = ("scan", "fori_loop", "while_loop", "map")
+_EAGER = ("grad", "value_and_grad", "jacobian", "jvp", "vjp", "linearize", "vmap")
+
+
+def store_faults(kind: Kind, describe: Callable[[Store], str], evidence: Evidence, program: Program) -> Iterator[Fault]:
+    """One finding for each function that stores on one object, however many of its fields."""
+    stored = [(each, each.store) for each in locate(evidence, program) if each.store and each.kind != "cache"]
+    groups: dict[object, list[tuple[Located, Store]]] = {}
+    for each, store in stored:
+        groups.setdefault((store.function, store.keys[0] if len(store.keys) > 1 else None), []).append((each, store))
+    for group in groups.values():
+        group.sort(key=lambda pair: (not pair[0].leak.raised, syntax.span(pair[1].node).start))
+        (first, store), *others = group
+        if first.kind != kind:
+            continue
+        leak = first.leak
+        together = [other.node for each, other in stored if each.leak.origin == leak.origin and other is not store]
+        advances = any(other.reads_itself for _, other in group)
+        yield Fault(
+            f"a traced value is {describe(store)} and outlives `{leak.origin.transformation}`",
+            store.node,
+            held(leak),
+            [*((other.node, "also stored") for _, other in others), *story(leak, store.node, evidence, program)],
+            notes=[_why(leak.origin, store, advances, program)],
+            advice=how_to_return(leak.origin),
+            severity="error" if leak.raised or advances else "warning",
+            explains_error=leak.raised,
+            patches=_patches.for_store([store.node, *together], leak.origin, program),
+        )
+
+
+def held(leak: Leak) -> str:
+    tracer = f"{'an' if str(leak.type).startswith('i') else 'a'} {leak.type} tracer" if leak.type else "a tracer"
+    return f"{tracer}, now held by `{leak.holder}`" if leak.holder else tracer
+
+
+def story(leak: Leak, at: ast.AST, evidence: Evidence, program: Program) -> Labels:
+    surfaced = innermost(program, evidence.failure.stack) if leak.raised and evidence.failure else None
+    is_elsewhere = surfaced is not None and syntax.statement(surfaced) is not syntax.statement(at)
+    return [
+        *traced_here(leak.origin, program),
+        (surfaced if is_elsewhere else None, "used here, after its trace ended"),
+    ]
+
+
+def traced_here(origin: Origin, program: Program) -> Labels:
+    """Where the transformation was applied, or else the call that set it off."""
+    function = program.function(origin.function) if origin.function else None
+    kind = origin.transformation.rpartition(".")[2]
+    applied = [each for each in transformations.applied_to(function) if each.kind == kind] if function else []
+    return [(applied[0].node if len(applied) == 1 else innermost(program, origin.started_at), "traced here")]
+
+
+def traced_name(origin: Origin, program: Program) -> str:
+    function = program.function(origin.function) if origin.function else None
+    return f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "The traced function"
+
+
+def how_to_return(origin: Origin) -> str:
+    kind = origin.transformation.rpartition(".")[2]
+    if kind in _LOOPS:
+        return "Carry the value through the loop, or return it as a per-step output, and store it after the loop."
+    if kind in ("cond", "switch"):
+        return "Return the value from every branch, and store it after the call."
+    aux = " (with `has_aux=True`)" if "grad" in kind else ""
+    return f"Return the value from the traced function{aux}, and store it outside `{origin.transformation}`."
+
+
+def _why(origin: Origin, store: Store, advances: bool, program: Program) -> str:
+    name, kind = traced_name(origin, program), origin.transformation.rpartition(".")[2]
+    place = f"`{syntax.brief(store.place)}`"
+    if kind in _EAGER:
+        return f"{name} runs on placeholders that mean nothing once `{origin.transformation}` has returned."
+    if kind in ("cond", "switch"):
+        return "Every branch runs once, on placeholders, whichever is chosen. Only what it returns has a value."
+    skipped = "The loop's steps skip" if kind in _LOOPS else "Later calls skip"
+    result = f"{place} never advances" if advances else f"{place} never gets a real value"
+    return f"{name} runs once, on placeholders. {skipped} its Python, so {result}."

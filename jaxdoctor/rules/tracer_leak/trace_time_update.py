@@ -1,0 +1,87 @@
+"""State that feeds a compiled function's result is updated only while the function is traced.
+
+`step += 1` runs once for each trace, not once for each call, so the compiled function keeps the first value for good.
+A counter that only counts traces, and does not reach the result, is no fault.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.state import TraceTimeUpdate
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.tracer_leak import _locating, _patches, _telling
+from jaxdoctor.source import stores, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax
+
+step = 0
+
+@jax.jit
+def decayed(rate):
+    global step
+    step += 1
+    return rate / step
+
+rates = [decayed(1.0) for _ in range(3)]
+"""
+
+RIGHT = """
+import jax
+
+@jax.jit
+def decayed(rate, step):
+    return rate / step
+
+rates = [decayed(1.0, step) for step in (1, 2, 3)]
+"""
+
+_REPORTING = ("print", "debug", "info", "warning", "warn", "log", "append")
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    updates = list(evidence.of(TraceTimeUpdate))
+    leaking = {each.store.function for each in _locating.locate(evidence, program) if each.store} if updates else set()
+    for fact in updates:
+        read, traced = program.node(fact.read), _locating.functions_traced_by(fact.origin, program)
+        if not isinstance(read, ast.expr):
+            continue
+        keys = stores.keys_of(read)
+        written = [store for function in traced for store in stores.in_function(function) if store.keys[-1] == keys[-1]]
+        # A plain assignment beside the update puts the state in place on entry: it is threaded.
+        if not written or not all(store.reads_itself for store in written) or written[0].function in leaking:
+            continue
+        store = written[0]
+        is_own_update = syntax.statement(read) is syntax.statement(store.node)
+        if fact.after is not None and (is_own_update or _only_reports(read)):
+            continue
+        change = f"went from {fact.before} to {fact.after}, once" if fact.after else "is left holding a tracer"
+        yield Fault(
+            f"`{syntax.brief(store.place)}` is updated only while `{fact.origin.transformation}` traces",
+            store.node,
+            change,
+            [
+                (None if is_own_update else read, "compiled in as a constant"),
+                *_telling.traced_here(fact.origin, program),
+            ],
+            notes=[
+                f"{_telling.traced_name(fact.origin, program)} runs its Python once, so the update is not repeated."
+            ],
+            advice=_telling.how_to_return(fact.origin),
+            patches=_patches.for_store([store.node], fact.origin, program),
+        )
+
+
+def _only_reports(read: ast.expr) -> bool:
+    """Whether the value is printed, logged or asserted, and so stays out of the result."""
+    match syntax.statement(read):
+        case ast.Expr(value=ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name))):
+            return name in _REPORTING
+        case ast.If(body=body, orelse=[]):
+            return all(isinstance(each, ast.Raise | ast.Expr) for each in body)
+        case statement:
+            return isinstance(statement, ast.Assert | ast.Raise)

@@ -1,0 +1,83 @@
+"""The statements that write to something outside their own function's locals."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import Program
+
+_ADDERS = frozenset({"append", "appendleft", "extend", "insert", "add", "put", "update", "setdefault", "__setitem__"})
+
+
+@dataclass(frozen=True)
+class Store:
+    node: ast.expr  # an assignment's target, or a call such as `xs.append(v)`
+    place: ast.expr  # the target, or what the call changes
+    function: syntax.Function
+
+    @property
+    def keys(self) -> tuple[str | None, ...]:
+        """The names, attributes and item keys from the root down. None stands for any key."""
+        match self.node:
+            case ast.Call(func=ast.Name(), args=[_, ast.Constant(value=str(name)), *_]):
+                return (*keys_of(self.place), name)
+            case ast.Call(func=ast.Attribute(attr="__setattr__"), args=[_, ast.Constant(value=str(name)), _]):
+                return (*keys_of(self.place), name)
+            case ast.Call():
+                return (*keys_of(self.place), None)
+        return keys_of(self.place)
+
+    @property
+    def reads_itself(self) -> bool:
+        """Whether the new value is computed from the old, directly or through the function's locals."""
+        statement = syntax.statement(self.node)
+        if isinstance(statement, ast.AugAssign) or not isinstance(statement, ast.Assign | ast.AnnAssign):
+            return isinstance(statement, ast.AugAssign)
+        pending, wanted = [statement.value] if statement.value else [], ast.unparse(self.place)
+        for expression in pending:
+            for node in ast.walk(expression):
+                if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and ast.unparse(node) == wanted:
+                    return True
+                if isinstance(node, ast.Name) and names.scope_of(node.id, node) is self.function:
+                    sources = (getattr(syntax.statement(each), "value", None) for each in names.bindings(node.id, node))
+                    pending += [each for each in sources if each and each not in pending]
+        return False
+
+
+def keys_of(place: ast.expr) -> tuple[str | None, ...]:
+    match place:
+        case ast.Name(id=name):
+            return (name,)
+        case ast.Attribute(value=base, attr=name):
+            return (*keys_of(base), name)
+        case ast.Subscript(value=base, slice=index):
+            return (*keys_of(base), repr(index.value) if isinstance(index, ast.Constant) else None)
+    return (None,)
+
+
+def in_function(function: syntax.Function) -> Iterator[Store]:
+    for node in syntax.walk_scope(function):
+        match node:
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                yield Store(node, node, function)
+            case ast.Name(id=name, ctx=ast.Store()) if _is_declared_outer(name, function):
+                yield Store(node, node, function)
+            case ast.Call(func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"), args=[place, _, _]):
+                yield Store(node, place, function)
+            case ast.Call(func=ast.Attribute(value=place, attr=method)) if method in _ADDERS:
+                if isinstance(syntax.parent(node), ast.Expr | ast.Lambda) or method == "setdefault":
+                    yield Store(node, place, function)
+
+
+def in_program(program: Program) -> Iterator[Store]:
+    for document in program.documents():
+        for node in document.nodes:
+            if isinstance(node, syntax.Function):
+                yield from in_function(node)
+
+
+def _is_declared_outer(name: str, function: syntax.Function) -> bool:
+    return any(isinstance(n, ast.Global | ast.Nonlocal) and name in n.names for n in syntax.walk_scope(function))
