@@ -9,6 +9,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from jaxdoctor.evidence.core import Trace
+from jaxdoctor.observe.compiled_calls import CompiledCall
 from jaxdoctor.observe.crash import Crash
 from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.tracing import OpenTrace, Tracing
@@ -61,6 +62,9 @@ class Observer:
 
     def closed(self, trace: OpenTrace) -> None:
         """A trace has ended, and `trace.failed` says how. Let go of all that was kept for it."""
+
+    def called(self, call: CompiledCall) -> None:
+        """A compiled function has returned. Every call that traced is shown, and a sample of the others."""
 
     def facts(self, scene: Scene) -> Iterable[object]:
         """May be asked more than once."""

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -28,6 +29,7 @@ class TraceSite:
     transformation: str
     stack: Stack
     outer: tuple[str, ...]
+    source: str = ""  # how JAX describes the traced function
     function: Site | None = None
     count: int = 0
     seconds: float = 0.0
@@ -57,6 +59,7 @@ class _PerThread(threading.local):
     fresh: int = 0  # the id of the trace last made and not yet entered
     top: OpenTrace | None = None
     events_left: int = 0
+    compiled: tuple[TraceSite, float] | None = None  # the last `jit` trace to close, and when it began
     context_ids: list[int] = field(default_factory=list)
 
 
@@ -69,6 +72,7 @@ class Tracing:
         self._overflow = TraceSite("other", (), ())
         self._open: set[OpenTrace] = set()
         self.notes: set[str] = set()
+        self.missed_cached_calls = False  # there were more than `CompiledCalls` watches
 
     @property
     def top(self) -> OpenTrace | None:
@@ -84,6 +88,11 @@ class Tracing:
 
     def records(self) -> tuple[Trace, ...]:
         return tuple(site.record() for site in (*list(self._sites.values()), self._overflow) if site.count)
+
+    def take_compiled(self, source: str) -> tuple[TraceSite | None, float]:
+        """The site and start of the `jit` trace of a function, if one has just closed in this thread."""
+        last, self._thread.compiled = self._thread.compiled, None
+        return last if last and last[0].source == source else (None, 0.0)
 
     def attach(self, hooks: Hooks) -> None:
         core = sys.modules["jax._src.core"]
@@ -101,7 +110,7 @@ class Tracing:
             def wrapper(context: Any) -> Any:
                 if thread.fresh == id(context.trace):
                     thread.fresh = 0
-                    self._guarded(self._opened, context, sys._getframe(1))
+                    self.guarded(self._opened, context, sys._getframe(1))
                 return enter(context)
 
             return wrapper
@@ -113,7 +122,7 @@ class Tracing:
                 try:
                     return leave(context, kind, error, traceback)
                 finally:
-                    self._guarded(self._closed, kind is not None)
+                    self.guarded(self._closed, kind is not None)
 
             return wrapper
 
@@ -122,7 +131,7 @@ class Tracing:
         hooks.wrap(core.Trace, "__init__", on_make)
         hooks.on_restore(self._disarm)
 
-    def _guarded(self, step: AnyFunction, *arguments: Any) -> None:
+    def guarded(self, step: AnyFunction, *arguments: Any) -> None:
         try:
             step(*arguments)
         except RecursionError:
@@ -155,6 +164,8 @@ class Tracing:
         trace.failed = failed
         if trace.site is not None:
             trace.site.seconds += time.perf_counter() - trace.started
+            if trace.transformation == "jax.jit" and not failed:
+                thread.compiled = trace.site, trace.started
         if trace.sampled:
             if not self._awaiting_function():
                 self._disarm()
@@ -175,7 +186,7 @@ class Tracing:
             codes.append(code)
             caller = caller.f_back
         named = [name for _, name in frames.transformations_in(reversed(codes))]
-        if not named or (named[0] == "jax.jit" and _is_jax_function(traced)):
+        if not named or (named[0] == "jax.jit" and is_jax_function(traced)):
             return None
         if parent and parent.transformation == "jax.jacobian" and not parent.entered:
             named[0] = parent.transformation
@@ -186,7 +197,7 @@ class Tracing:
                 self.notes.add(f"only the first {MOST_SITES} places that traced were examined")
                 return self._overflow
             outer = (*parent.site.outer, parent.transformation) if parent and parent.site else ()
-            site = self._sites[key] = TraceSite(named[0], frames.user_stack(caller), outer)
+            site = self._sites[key] = TraceSite(named[0], frames.user_stack(caller), outer, traced)
         return site
 
     def _awaiting_function(self) -> list[OpenTrace]:
@@ -214,7 +225,7 @@ class Tracing:
         thread.events_left -= 1
         if event == "call" and frames.is_user(frame.f_code) and not _rebuilds_argument(frame):
             sys.setprofile(None)
-            self._guarded(self._entered, frame)
+            self.guarded(self._entered, frame)
         elif thread.events_left <= 0:
             sys.setprofile(None)
 
@@ -226,7 +237,8 @@ class Tracing:
             self._notify("entered", trace, frame)
 
 
-def _is_jax_function(func_src_info: str) -> bool:
+@lru_cache(maxsize=4096)
+def is_jax_function(func_src_info: str) -> bool:
     return frames.library_of(func_src_info.partition(" at ")[2].rpartition(":")[0]) == "jax"
 
 

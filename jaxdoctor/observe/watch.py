@@ -12,6 +12,7 @@ from typing import Any
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.observe import crash, observers
+from jaxdoctor.observe.compiled_calls import CompiledCalls
 from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.observer import Observer, Scene, Unobserved
 from jaxdoctor.observe.tracing import OpenTrace, Tracing
@@ -31,6 +32,7 @@ class Watch:
         self._namespace, self._program, self._cell = namespace, program, cell
         self._hooks = Hooks()
         self._tracing = Tracing(self._notify)
+        self._calls = CompiledCalls(self._tracing, self._notify, thorough)
         self._notes: list[str] = []
         self._observers = [kind(self._hooks, self._tracing) for kind in _observer_classes(self._notes)]
         for observer in self._observers:
@@ -70,7 +72,7 @@ class Watch:
         return Evidence(facts, traces, crashes[0].failure() if crashes else None, _started_backend(), tuple(notes))
 
     def _attach(self, jax: ModuleType) -> None:
-        for attach in (self._tracing.attach, _keep_all_frames):
+        for attach in (self._tracing.attach, self._calls.attach, _keep_all_frames):
             try:
                 attach(self._hooks)
             except (AttributeError, KeyError) as error:

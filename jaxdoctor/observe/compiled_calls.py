@@ -1,0 +1,148 @@
+"""Sees calls of compiled functions: those that trace, and a bounded sample of those that the cache serves."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import FrameType
+from typing import Any
+
+from jaxdoctor.observe import frames, values
+from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.observe.tracing import TraceSite, Tracing, is_jax_function
+
+CACHED_CALLS = 1500  # watched after the cell starts and after each trace; then cached dispatch runs with no hook
+_CALLS_PER_SITE = 8  # are shown in a row; later ones only when their number is a power of two
+_MOST_SITES = 2000
+_PLAIN = (str, bytes, bool, int, float, type(None))
+_THIN_WRAPPERS = ("jax", "equinox", "flax")
+
+
+@dataclass(eq=False)
+class CompiledCall:
+    """A call that has just returned. Keep none of it."""
+
+    function: Any  # what `jax.jit` was given
+    options: Any
+    arguments: Sequence[Any]
+    keywords: Mapping[str, Any]
+    caller: FrameType
+    number: int  # of calls from this place, this one included
+    # The rest is known only where the call went through JAX's Python.
+    jaxpr: Any = None
+    inputs: Sequence[Any] = ()  # a value for each of the jaxpr's inputs
+    traced: TraceSite | None = None  # None if an earlier trace served it
+    seconds: float = 0.0  # to trace and compile
+
+    @cached_property
+    def is_users(self) -> bool:
+        """The user's line made the call, at most through a wrapper such as `nnx.jit`."""
+        for frame in frames.outward(self.caller):
+            if frames.library_of(frame.f_code.co_filename) not in _THIN_WRAPPERS or "linen" in frame.f_code.co_filename:
+                return frames.is_user(frame.f_code)
+        return False
+
+    @cached_property
+    def variant(self) -> tuple[object, ...]:
+        """Calls that differ in this are served by different traces."""
+        numbers = {number % (len(self.arguments) or 1) for number in self.options.static_argnums}
+        named = sorted(self.keywords)
+        return (
+            *(_mark(value, index in numbers) for index, value in enumerate(self.arguments)),
+            *((name, _mark(self.keywords[name], name in self.options.static_argnames)) for name in named),
+        )
+
+
+def _mark(value: Any, is_static: bool) -> object:
+    kind = type(value)
+    if not is_static:
+        return values.array_type(value) or kind
+    if kind is tuple:
+        return tuple(_mark(each, True) for each in value)
+    return value if kind in _PLAIN else id(value) if kind.__hash__ is object.__hash__ else kind
+
+
+class CompiledCalls:
+    def __init__(self, tracing: Tracing, notify: Callable[..., None], thorough: bool) -> None:
+        self._tracing, self._notify, self._thorough = tracing, notify, thorough
+        self._counts: Counter[object] = Counter()
+        self._left = 0
+        self._busy = False  # an observer's own use of JAX is not shown to it
+
+    def attach(self, hooks: Hooks) -> None:
+        def on_miss(finish: AnyFunction) -> AnyFunction:
+            def wrapper(*arguments: Any, **keywords: Any) -> Any:
+                self._tracing.guarded(self._missed, sys._getframe(1))
+                return finish(*arguments, **keywords)
+
+            return wrapper
+
+        # It runs last in a call that left the fast path, so our frame is never around the user's function.
+        hooks.wrap(sys.modules["jax._src.pjit"], "_get_fastpath_data", on_miss)
+        hooks.on_restore(lambda: _swap_post_hook(self._on_hit, None))
+        self._resume()
+
+    def _resume(self) -> None:
+        self._left = CACHED_CALLS
+        _swap_post_hook(None, self._on_hit)
+
+    def _on_hit(self, compiled: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], _: object) -> None:
+        self._left -= 1
+        if self._left <= 0 and not self._thorough:
+            _swap_post_hook(self._on_hit, None)
+            self._tracing.missed_cached_calls = True
+        options = getattr(compiled, "_jit_info", None)
+        if options is not None and not is_jax_function(options.fun_sourceinfo):
+            self._tracing.guarded(self._hit, compiled._fun, options, arguments, keywords, sys._getframe(1))
+
+    def _hit(self, function: Any, options: Any, arguments: Any, keywords: Any, caller: FrameType) -> None:
+        if self._is_shown(number := self._count(options, caller)):
+            self._show(CompiledCall(function, options, arguments, keywords, caller, number))
+
+    def _missed(self, frame: FrameType) -> None:
+        local = frame.f_locals
+        options = local["jit_info"]
+        if is_jax_function(options.fun_sourceinfo):
+            return
+        site, started = self._tracing.take_compiled(options.fun_sourceinfo)
+        number = self._count(options, frame)
+        if site is not None:
+            self._resume()
+        if site is not None or self._is_shown(number):
+            given = local["fun"], options, local["args"], local["kwargs"], frame, number
+            seconds = time.perf_counter() - started if site else 0.0
+            self._show(CompiledCall(*given, local["jaxpr"], local["args_flat"], site, seconds))
+
+    def _count(self, options: Any, frame: FrameType) -> int:
+        while not frames.is_user(frame.f_code) and frame.f_back:
+            frame = frame.f_back
+        if len(self._counts) > _MOST_SITES:
+            self._counts.clear()
+        place = options.fun_sourceinfo, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti
+        self._counts[place] += 1
+        return self._counts[place]
+
+    def _is_shown(self, number: int) -> bool:
+        return number <= (CACHED_CALLS if self._thorough else _CALLS_PER_SITE) or number.bit_count() == 1
+
+    def _show(self, call: CompiledCall) -> None:
+        if not self._busy:
+            self._busy = True
+            try:
+                self._notify("called", call)
+            finally:
+                self._busy = False
+
+
+def _swap_post_hook(expected: AnyFunction | None, new: AnyFunction | None) -> None:
+    """JAX calls one hook after each cached dispatch. `jax_debug_nans` uses it too, and goes first."""
+    api = sys.modules["jax._src.api"]
+    if hasattr(api, "_post_hook_state"):
+        if api._post_hook_state.get_global() == expected:
+            api._post_hook_state.set_global(new)
+    elif api.jax_jit.global_state().post_hook == expected:
+        api.jax_jit.global_state().post_hook = new
