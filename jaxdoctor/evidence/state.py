@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
+from jaxdoctor.report import Span
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Holder:
 
     def __str__(self) -> str:
         spelled = (f"[{step.key}]" if step.kind in ("item", "element") else f".{step.key}" for step in self.steps)
-        return "".join(spelled).removeprefix(".")
+        return "".join(spelled).removeprefix(".").removesuffix("._value")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Leak:
     type: ArrayType | None
     holder: Holder | None  # None where only a library's frames still had it
     origin: Origin
-    created_at: Stack
+    created_at: Stack  # the frames inside the trace
     raised: bool  # the cell's error is about this tracer
     library: str | None = None  # the package whose own code made it, below the user's line
 
@@ -81,5 +82,5 @@ class NumpyroModuleArrays:
     """A NumPyro that leaks the plain arrays of an NNX module was given one, and a tracer escaped."""
 
     version: str
-    model: Site  # in the function that passes it to NumPyro
+    call: Span  # that passes it to NumPyro
     arrays: tuple[Step, ...]

@@ -15,6 +15,16 @@ from jaxdoctor.observe.crash import Crash
 # These run the user's Python on every call; the others run it once and keep the result.
 EAGER = ("jax.grad", "jax.value_and_grad", "jax.jacobian", "jax.jvp", "jax.vjp", "jax.linearize", "jax.vmap")
 _BY_CLASS = {"BatchTracer": "jax.vmap", "ShardMapTracer": "jax.shard_map", "MapTracer": "jax.pmap"}
+_TRACED_FOR = {
+    "fori": "jax.lax.fori_loop",
+    "while": "jax.lax.while_loop",
+    "scan": "jax.lax.scan",
+    "cond": "jax.lax.cond",
+    "switch": "jax.lax.switch",
+    "remat": "jax.checkpoint",
+    "shard_map": "jax.shard_map",
+    "pmap": "jax.pmap",
+}
 _SOURCE_INFO = re.compile(r"(\S+) at (.+):(\d+)$")
 
 
@@ -38,15 +48,16 @@ def origin(tracer: Any) -> Origin:
     debug_info = values.attributes(tracer).get("_debug_info")
     if debug_info is None:
         return Origin(_BY_CLASS.get(type(tracer).__name__, "jax.grad"), (), None)
+    # Newer versions cut a recorded stack off where the trace began.
+    name = next((name for word, name in _TRACED_FOR.items() if word in debug_info.traced_for), "jax.jit")
     stack = creation(tracer)[::-1]
-    compiled = [found for found in frames.transformations_in(code for code, _ in stack) if found[1] not in EAGER]
     users = [index for index, (code, _) in enumerate(stack) if frames.is_user(code)]
-    around = [found for found in compiled if users and found[0] < users[-1]]
+    starts = [index for index, found in frames.transformations_in(code for code, _ in stack) if found == name]
     is_argument = values.attributes(tracer).get("parent") is None
-    candidates = compiled if is_argument else around or compiled[:1]
-    index, name = candidates[-1] if candidates else (len(stack), "jax.jit")
-    inside = (frames.site_at(*stack[each]) for each in users if each > index)
-    return Origin(name, frames.stack_of(reversed(stack[:index])), next(inside, None) or _named_function(debug_info))
+    start = max((index for index in starts if is_argument or (users and index < users[-1])), default=0)
+    inside = (frames.site_at(*stack[index]) for index in users if index >= start)
+    function = next((site for site in inside if site.function != "<module>"), None) or _named_function(debug_info)
+    return Origin(name, frames.stack_of(reversed(stack[:start])), function)
 
 
 def _named_function(debug_info: Any) -> Site | None:

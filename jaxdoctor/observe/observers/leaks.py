@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from jaxdoctor.observe.tracing import OpenTrace, TraceSite
 # Objects to look at: after any cell, after one whose traces are still alive, and after an error about a tracer.
 _GLANCE, _SEARCH, _HUNT = 2_000, 20_000, 300_000
 _MOST_LEAKS = 400
+_LINEN_SCOPE = os.path.join("flax", "core", "scope.py")
 _IPYTHONS_OWN = re.compile(r"_+\d*|_i+\d*|_[iod]h|In|Out|exit|quit|get_ipython|__\w+__")
 
 
@@ -63,8 +65,9 @@ class Leaks(Observer):
         # What a global holds has outlived the outermost of its traces.
         is_global = holder is not None and holder.steps[0].kind == "global"
         origin = self._origin(scene, [*tracers.layers(tracer)][-1] if is_global else tracer)
-        is_parameter = any(code.co_name in ("param", "variable") for code, _ in made[: len(below)])
-        if raised and library == "flax" and is_parameter and len(created_at) > len(origin.started_at):
+        is_linens = any(filename.endswith(_LINEN_SCOPE) for filename in below)
+        created_at = tuple(site for site in created_at if site not in origin.started_at)
+        if raised and is_linens and created_at:
             return ForeignMutation("linen", "parameter", created_at, origin)
         return Leak(values.array_type(tracer), holder, origin, created_at, raised, library)
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 import ast
 import re
 import sys
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from jaxdoctor.evidence.state import ForeignMutation, NumpyroModuleArrays, Origin, Step
-from jaxdoctor.observe import frames, values
+from jaxdoctor.observe import values
 from jaxdoctor.observe.crash import Crash
 from jaxdoctor.observe.observer import Observer, Scene
-from jaxdoctor.source import syntax
+from jaxdoctor.source import names, syntax
 
 _REFUSALS: dict[str, Literal["nnx", "linen"]] = {"TraceContextError": "nnx", "JaxTransformError": "linen"}
 _LEAKY_NUMPYRO = re.compile(r"0\.(19|20)\.")
+_TAKE_MODULES = ("numpyro.contrib.module.random_nnx_module", "numpyro.contrib.module.nnx_module")
 
 
 class ModuleErrors(Observer):
@@ -40,15 +42,15 @@ def _foreign_mutation(crash: Crash, library: Literal["nnx", "linen"]) -> Iterato
 
 def _numpyro_module_arrays(crash: Crash, scene: Scene) -> Iterator[NumpyroModuleArrays]:
     version = getattr(sys.modules.get("numpyro"), "__version__", "")
-    for call in crash.calls if _LEAKY_NUMPYRO.match(version) else ():
-        model = scene.program.function(call.site) if call.is_user else None
-        for node in syntax.walk_scope(model) if model else ():
-            if isinstance(node, ast.Call) and (given := syntax.argument(node, 1, "nn_module")):
-                scope = values.scope_of(call.frame)
-                callee = values.unwrap(values.evaluate(node.func, scope))
-                is_numpyros = callee and frames.library_of(callee.__code__.co_filename) == "numpyro"
-                if is_numpyros and (arrays := tuple(_plain_arrays(values.evaluate(given, scope)))):
-                    yield NumpyroModuleArrays(version, call.site, arrays)
+    if not _LEAKY_NUMPYRO.match(version):
+        return
+    scope = ChainMap(*(dict(values.scope_of(call.frame)) for call in reversed(crash.calls) if call.is_user))
+    for document in scene.program.documents(containing="nnx_module"):
+        for node in document.nodes:
+            if isinstance(node, ast.Call) and names.qualified(node.func) in _TAKE_MODULES:
+                given = syntax.argument(node, 1, "nn_module")
+                if given and (arrays := tuple(_plain_arrays(values.evaluate(given, scope)))):
+                    yield NumpyroModuleArrays(version, syntax.head(node), arrays)
 
 
 def _plain_arrays(module: Any) -> Iterator[Step]:

@@ -80,8 +80,7 @@ def _can_hold_state(value: object) -> bool:
 
 
 def _is_rebuilt(value: object) -> bool:
-    is_node = sys.modules["jax._src.tree_util"].default_registry.is_node
-    return bool(is_node(type(value))) or issubclass(type(value), tuple)
+    return type(value) in sys.modules["jax._src.tree_util"]._registry or issubclass(type(value), tuple)
 
 
 def _is_under_lifted_transform(frame: FrameType, opener: FrameType) -> bool:

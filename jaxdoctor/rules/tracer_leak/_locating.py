@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from jaxdoctor.evidence.core import Evidence
@@ -39,8 +39,12 @@ def locate(evidence: Evidence, program: Program) -> list[Located]:
         if located := _by_holder(leak, candidates, traced[key], program):
             found.setdefault(located.at, located)
     if leaks[0].raised and not any(each.leak.raised for each in found.values()):
-        found = {each.at: each for each in _by_creation(leaks[0], candidates, program)} | found
-    return list(found.values())
+        for made in _by_creation(leaks[0], candidates, program):
+            # A later trace may have overwritten the tracer that raised with one of its own.
+            same = next((each for each in found.values() if each.leak.created_at == made.leak.created_at), made)
+            same = found.get(made.at, same)
+            found[same.at] = replace(same, leak=replace(same.leak, raised=True))
+    return sorted(found.values(), key=lambda each: not each.leak.raised)
 
 
 def best_store(holder: Holder, candidates: Sequence[Store], traced: Sequence[syntax.Function]) -> Store | None:
@@ -61,7 +65,7 @@ def functions_traced_by(origin: Origin, program: Program) -> list[syntax.Functio
 
 
 def _functions_under(leak: Leak, program: Program) -> list[syntax.Function]:
-    on_stack = map(program.function, leak.created_at[len(leak.origin.started_at) :])
+    on_stack = map(program.function, leak.created_at)
     found = functions_traced_by(leak.origin, program)
     found += [each for function in on_stack if function for each in transformations.reachable(function)]
     if found or not (nodes := [node for document in program.documents() for node in document.nodes[:1]]):

@@ -50,15 +50,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             for store in stores.in_program(program)
             if (cls := syntax.owner(store.function)) and (cls.name, store.keys[-1]) in wanted
         ]
-        first, *others = arrays or [program.node(fact.model)]
-        if first is None:
-            continue
         name = f"{fact.arrays[0].owner}.{fact.arrays[0].key}"
         yield Fault(
             f"NumPyro {fact.version} leaks a tracer through the plain array `{name}`",
-            first,
+            arrays[0] if arrays else fact.call,
             "not a parameter, so NumPyro keeps it between traces",
-            [*((other, "so is this") for other in others), (program.node(fact.model), "surfaced here")],
+            [*((other, "so is this") for other in arrays[1:]), (fact.call, "given to NumPyro here")],
             notes=["The fault is NumPyro's, not this code's. It is in 0.19.0 to 0.20.1, and 0.21.0 mends it."],
             advice="Upgrade NumPyro to 0.21.0 or later, or keep the constants as tuples.",
             explains_error=True,
