@@ -26,6 +26,7 @@ _SEVERITIES = ("error", "warning", "hint")
 def diagnose(evidence: Evidence, program: Program, cell: Document | None = None) -> Report:
     notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
     found = list(_faults(evidence, program, notes)) if evidence.facts else []
+    notes += _changed_files(evidence, program)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:
         notes.append(f"{len(chosen) - MOST_FINDINGS} more findings are left out")
@@ -62,6 +63,14 @@ def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[
             yield from [(_finding(rule, fault), fault) for fault in rule.check(evidence, program)]
         except Exception as error:
             notes.append(f"the rule `{name}` failed and was skipped: {error!r}")
+
+
+def _changed_files(evidence: Evidence, program: Program) -> Iterator[str]:
+    traced = (trace.function for trace in evidence.traces if trace.function)
+    for site in (*traced, *(evidence.failure.stack if evidence.failure else ())):
+        if program.has_changed(site):
+            name = os.path.basename(site.filename)
+            yield f"`{name}` has changed or gone since it was imported, so a fault in it cannot be marked: reload it"
 
 
 def _finding(rule: catalog.Rule, fault: Fault) -> Finding:

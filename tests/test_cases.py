@@ -1,7 +1,5 @@
 """Every case under cases/: its finding, its exact output where a .txt stands beside it, and its first patch."""
 
-import importlib.metadata
-import importlib.util
 import re
 
 import pytest
@@ -12,13 +10,6 @@ from tests.support.notebook import run_cells
 
 def jits(cells):
     return sum(len(re.findall(r"jit\b", cell.text)) for cell in cells)
-
-
-def skip_unless_runnable(case):
-    for package in case.header.get("needs", ()):
-        name, _, version = package.partition("==")
-        if importlib.util.find_spec(name) is None or (version and importlib.metadata.version(name) != version):
-            pytest.skip(f"needs {package}")
 
 
 def assert_located(case, outcome):
@@ -46,7 +37,7 @@ def assert_mended(case, outcome):
 @pytest.mark.parametrize("path", cases.paths(), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case(path, request):
     case = cases.load(path)
-    skip_unless_runnable(case)
+    cases.skip_unless_installed(case.header.get("needs", ()))
     outcome = run_cells(case.cells)
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
     if not case.faults:

@@ -188,7 +188,7 @@ class Tracing:
         named = [name for _, name in frames.transformations_in(reversed(codes))]
         if not named or (named[0] == "jax.jit" and is_jax_function(traced)):
             return None
-        if parent and parent.transformation == "jax.jacobian" and not parent.entered:
+        if parent and parent.transformation in ("jax.jacobian", "jax.pmap") and not parent.entered:
             named[0] = parent.transformation
         users = (frame for frame in frames.outward(caller) if frames.is_user(frame.f_code))
         key = (named[0], traced, *((f.f_code.co_filename, f.f_lineno, f.f_lasti) for f in itertools.islice(users, 2)))

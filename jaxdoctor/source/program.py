@@ -87,6 +87,10 @@ class Program:
                 return found[0]
         return None
 
+    def has_changed(self, site: Site) -> bool:
+        """Whether a site lies in a module whose file no longer holds that code."""
+        return os.path.abspath(site.filename) in self._modules().values() and self.node(site) is None
+
     def _places(self, site: Site, line: int) -> Iterator[tuple[Document, int, int]]:
         """Where a line of compiled code may stand in the user's text: (document, line, column shift)."""
         cell = self._by_filename.get(site.filename)
@@ -160,7 +164,12 @@ def _node_at(document: Document, site: Site, line: int, shift: int) -> ast.AST |
 
 
 def _is_in_function(node: ast.AST, site: Site) -> bool:
-    """Guards against a file that was edited after it was imported."""
+    """Guards against a file that was edited after it was imported, and tells `%%time` cells apart."""
     name = site.function.rpartition(".")[2]
+    if name.startswith("<") and name != "<lambda>":
+        return True
     scopes = (each for each in (node, *syntax.ancestors(node)) if isinstance(each, syntax.Function | ast.ClassDef))
-    return (name.startswith("<") and name != "<lambda>") or any(syntax.name(scope) == name for scope in scopes)
+    is_file = syntax.document(node).path is not None
+    return any(
+        syntax.name(scope) == name and not (is_file and syntax.first_line(scope) != site.first_line) for scope in scopes
+    )

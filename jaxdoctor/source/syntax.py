@@ -80,7 +80,7 @@ def name(definition: Function | ast.ClassDef) -> str:
     return "<lambda>" if isinstance(definition, ast.Lambda) else definition.name
 
 
-def first_line(function: Function) -> int:
+def first_line(function: Function | ast.ClassDef) -> int:
     """As a code object counts it: the first decorator's line."""
     return min(node.lineno for node in (function, *getattr(function, "decorator_list", ())))
 

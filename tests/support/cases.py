@@ -1,9 +1,13 @@
 """Reads a case: a small notebook with a known answer. docs/testing.md gives the format."""
 
+import importlib.metadata
+import importlib.util
 import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 CASES = Path(__file__).parents[1] / "cases"
 _MARK = re.compile(r"\s*# <- ([a-z-]+)(?: (\d+))?\s*$")
@@ -44,3 +48,10 @@ def parse(text):
 
 def load(path):
     return parse(Path(path).read_text(encoding="utf-8"))
+
+
+def skip_unless_installed(packages):
+    for package in packages:
+        name, _, version = package.partition("==")
+        if importlib.util.find_spec(name) is None or (version and importlib.metadata.version(name) != version):
+            pytest.skip(f"needs {package}")

@@ -1,0 +1,172 @@
+"""A watched cell runs as it would have, and costs its objects nothing."""
+
+import gc
+import os
+import subprocess
+import sys
+import tracemalloc
+import weakref
+
+import jax
+import pytest
+from jax._src import core
+
+STEP = """
+import jax, jax.numpy as jnp
+runs = []
+@jax.jit
+def step(params, key):
+    runs.append(1)
+    return params - jax.grad(lambda p: (p * jax.random.normal(key, p.shape)).sum())(params)
+params = jnp.ones(3)
+"""
+LOOP = "for key in jax.random.split(jax.random.key(0), 4):\n    params = step(params, key)\n"
+LEAKS = {
+    "jax.jit": "jax.jit(keep)(x)",
+    "jax.grad": "jax.grad(keep)(x)",
+    "jax.jvp": "jax.jvp(keep, (x,), (x,))",
+    "jax.vmap": "jax.vmap(keep)(x[None])",
+    "jax.lax.scan": "jax.lax.scan(lambda c, _: (keep(c), None), x, length=2)",
+    "jax.lax.cond": "jax.lax.cond(x > 0, keep, abs, x)",
+    "jax.lax.while_loop": "jax.lax.while_loop(lambda c: c < 0, keep, x)",
+    "jax.checkpoint": "jax.checkpoint(keep)(x)",
+}
+KEEP = "import jax, jax.numpy as jnp\nx, kept = jnp.ones(()), []\ndef keep(v):\n    kept.append(v * 2)\n    return v\n"
+
+
+@pytest.mark.parametrize(("transformation", "call"), LEAKS.items())
+def test_a_leak_is_seen_through_each_transformation(book, transformation, call):
+    book.run(KEEP)
+    (finding,) = book.watch(call).findings
+    assert (finding.span.line, finding.message.rpartition(" ")[2]) == (4, f"`{transformation}`")
+
+
+def test_nothing_is_compiled_again(book):
+    book.run(STEP + LOOP)
+    assert not book.watch(LOOP).findings
+    assert book.namespace["runs"] == [1]
+
+
+def test_no_array_is_copied_off_the_device(book, monkeypatch):
+    book.run(STEP)
+    array, copied = type(book.namespace["params"]), []
+    for name in ("__array__", "_value"):
+        original = vars(array)[name]
+        read = getattr(original, "fget", original)
+
+        def counted(self, *arguments, read=read, **keywords):
+            copied.append(self.shape)
+            return read(self, *arguments, **keywords)
+
+        monkeypatch.setattr(array, name, property(counted) if isinstance(original, property) else counted)
+    assert not book.watch(LOOP).findings
+    # After a cell that differentiated, the device is asked one question: whether a result holds NaN.
+    assert set(copied) <= {()}
+    book.run("params.tolist()")
+    assert (3,) in copied
+
+
+def test_no_array_is_kept_alive(book):
+    book.run(STEP + "import weakref\n")
+    book.watch("first = weakref.ref(params)\n" + LOOP + "alive = first() is not None\nlast = weakref.ref(params)\n")
+    book.run("del params")
+    gc.collect()
+    assert (book.namespace["alive"], book.namespace["last"]()) == (False, None)
+
+
+def test_the_users_function_is_not_kept_alive(book):
+    book.watch("import jax\ndef once(x):\n    return x\njax.grad(once)(1.0)\n")
+    function = weakref.ref(book.namespace.pop("once"))
+    gc.collect()
+    assert function() is None
+
+
+def test_every_hook_is_restored(book):
+    def state():
+        owners = (core.set_current_trace, core.Trace, jax.random, jax)
+        return [dict(vars(owner)) for owner in owners], list(sys.meta_path), sys.getprofile(), sys.gettrace()
+
+    book.run(STEP + LOOP)
+    before = state()
+    book.watch(LOOP + "jax.jit(lambda x: 1 / 0)(1.0)\n")
+    assert state() == before
+
+
+def test_memory_stays_flat_over_many_traces(book):
+    book.run("import jax, tracemalloc, gc\nsame = jax.vmap(lambda x: x)\nx = jax.numpy.ones(1)\nused = []\n")
+    tracemalloc.start()
+    try:
+        book.watch(
+            "for n in (200, 1000):\n    for _ in range(n): same(x)\n    gc.collect(); used.append(tracemalloc.get_traced_memory()[0])\n"
+        )
+    finally:
+        tracemalloc.stop()
+    early, late = book.namespace["used"]
+    assert late - early < 20_000
+
+
+def test_the_users_special_methods_are_never_run(book):
+    book.run(
+        "import jax\ntouched = []\n"
+        "def trap(self, *_):\n    touched.append(1)\n    raise RuntimeError\n"
+        "class Touchy:\n    __repr__ = __eq__ = __hash__ = __getattr__ = __len__ = __bool__ = __iter__ = trap\n"
+        "    __class__ = size = property(trap)\n"
+        "class TouchyDict(dict):\n    items = keys = __iter__ = __getitem__ = __len__ = trap\n"
+        "box, table = Touchy(), TouchyDict(a=Touchy())\n"
+    )
+    report = book.watch("def keep(x):\n    table\n    box.x = x\njax.jit(keep)(1.0)\n")
+    assert ([finding.rule for finding in report.findings], report.notes) == (["attribute-store"], ())
+    assert book.namespace["touched"] == []
+
+
+def test_a_missing_private_name_costs_one_line(book, monkeypatch):
+    book.run(KEEP + "jax.jit(keep)(x)\n")
+    monkeypatch.delattr(core, "set_current_trace")
+    report = book.watch("kept")
+    assert [finding.rule for finding in report.findings] == ["container-store"]
+    assert len([note for note in report.notes if "set_current_trace" in note]) == 1
+
+
+def test_a_module_edited_since_import_is_not_misread(book):
+    book.write("edited.py", "kept = []\ndef keep(x):\n    return x if x else 0\n")
+    book.run("import jax, edited")
+    book.write("edited.py", "kept = []\ndef other(x):\n    return 1 if x else 0\n")
+    report = book.watch("jax.jit(edited.keep)(1.0)")
+    assert all(finding.span.path is None for finding in report.findings)
+    assert any("edited.py" in note for note in report.notes)
+
+
+SHARDED = """
+import jax, jax.numpy as jnp
+from jax.sharding import NamedSharding, PartitionSpec as P
+mesh = jax.sharding.Mesh(jax.devices(), ("rows",))
+x = jax.device_put(jnp.arange(16.0), NamedSharding(mesh, P("rows")))
+kept = []
+def keep(block):
+    kept.append(block)
+    return block
+"""
+ON_EIGHT_DEVICES = f"""
+import sys
+from tests.support.notebook import notebook
+with notebook() as book:
+    assert book.watch("x = 1").backend is None and "jax" not in sys.modules
+    assert book.watch("import jax").backend is None
+    assert not book.run({SHARDED!r})
+    clean = book.watch("y = jax.jit(jax.grad(lambda v: (v * v).sum()))(x)")
+    assert (clean.findings, clean.backend.count, len(book.namespace["y"].devices())) == ((), 8, 8), clean
+    for name, call in [
+        ("jax.shard_map", "jax.shard_map(keep, mesh=mesh, in_specs=P('rows'), out_specs=P('rows'))(x)"),
+        ("jax.pmap", "jax.pmap(keep)(jnp.ones((8, 2)))"),
+        ("jax.jit", "jax.jit(keep)(x)"),
+    ]:
+        (finding,) = book.watch("kept.clear()\\n" + call).findings
+        assert finding.span.line == 8 and name in finding.message, finding
+"""
+
+
+def test_eight_devices_and_a_backend_that_only_the_user_starts(pytestconfig):
+    environment = {**os.environ, "XLA_FLAGS": "--xla_force_host_platform_device_count=8"}
+    command = [sys.executable, "-c", ON_EIGHT_DEVICES]
+    done = subprocess.run(command, env=environment, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

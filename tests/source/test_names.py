@@ -1,0 +1,51 @@
+import ast
+
+import pytest
+
+from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.program import Program
+
+
+def last_expression(*cells):
+    program = Program()
+    for count, text in enumerate(cells, 1):
+        cell = program.add_cell(count, text, f"<cell {count}>")
+    return [node for node in cell.nodes if isinstance(node, ast.Expr)][-1].value
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["import jax.numpy as np", "np.zeros"], "jax.numpy.zeros"),
+        (["from jax import lax as L\nloop = L.scan", "loop"], "jax.lax.scan"),
+        (["import numpy as np", "import jax.numpy as np", "np.sum"], "jax.numpy.sum"),
+        (["import jax", "def f(jax):\n    jax.jit"], None),
+        (["import jax\njax = 3", "jax.jit"], None),
+    ],
+)
+def test_a_name_is_known_whatever_its_alias(cells, expected):
+    assert names.qualified(last_expression(*cells)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "layers"),
+    [
+        ("def f(x): return x\nf = jax.jit(f)\nf", ["jit"]),
+        ("@partial(jax.jit, static_argnums=0)\ndef f(x): return x\njax.vmap(jax.grad(f))", ["vmap", "grad", "jit"]),
+        ("@jax.jit(static_argnums=0)\ndef f(x): return x\npartial(f, 1)", ["jit"]),
+        ("class A:\n    def __init__(s): s.g = jax.remat(s.f)\n    def f(s): return 1\nA().g", ["checkpoint"]),
+        ("def make():\n    def f(x): return x\n    return jax.jit(f)\nstep = make()\nstep", ["jit"]),
+    ],
+)
+def test_a_callee_is_found_through_its_wrappers(text, layers):
+    reached = transformations.callee(last_expression("import jax\nfrom functools import partial", text))
+    assert (syntax.name(reached.function), [each.kind for each in reached.transformations]) == ("f", layers)
+
+
+def test_a_cell_that_runs_again_replaces_its_earlier_run():
+    program = Program()
+    program.add_cell(1, "x = 1", "<cell 1>")
+    program.add_cell(2, "y = 1", "<cell 2>", cell_id="b")
+    program.add_cell(3, "%%jaxdoctor\nx = 1", "<cell 3>", cell_id="a")
+    program.add_cell(4, "y = 2", "<cell 4>", cell_id="b")
+    assert [cell.cell for cell in program.cells] == [3, 4]

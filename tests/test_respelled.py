@@ -1,0 +1,41 @@
+"""The same fault, spelled differently: the finding follows its line, and the patch still mends it.
+
+A seeded sample runs by default; `make test-respelled` runs all of them.
+"""
+
+import os
+import random
+import re
+
+import pytest
+
+from tests.support import cases
+from tests.support.notebook import run_cells
+from tests.support.respell import WAYS, respell
+from tests.test_cases import assert_located, assert_mended
+
+SAMPLE = 5  # cases for each way
+
+
+def respellings():
+    texts = {path: path.read_text(encoding="utf-8") for path in cases.paths()}
+    faulty = [path for path, text in texts.items() if "# <- " in text]
+    for way in WAYS:
+        # Each case has its own seed and its own rank, so that adding a case hardly changes the sample.
+        ranked = sorted(faulty, key=lambda path, way=way: random.Random(f"{way} {path.stem}").random())
+        spelled = ((path, respell(texts[path], way, path.stem)) for path in ranked)
+        chosen = (pytest.param(text, id=f"{way}-{path.parent.name}/{path.stem}") for path, text in spelled if text)
+        yield from (
+            each for _, each in zip(faulty if os.environ.get("RESPELL_ALL") else range(SAMPLE), chosen, strict=False)
+        )
+
+
+@pytest.mark.parametrize("text", list(respellings()))
+def test_respelled(text):
+    case = cases.parse(text)
+    cases.skip_unless_installed(case.header.get("needs", ()))
+    outcome = run_cells(case.cells)
+    assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), f"the meaning changed: {outcome.error!r}"
+    assert_located(case, outcome)
+    if case.header.get("patch", True):
+        assert_mended(case, outcome)
