@@ -97,7 +97,8 @@ def test_memory_stays_flat_over_many_traces(book):
     tracemalloc.start()
     try:
         book.watch(
-            "for n in (200, 1000):\n    for _ in range(n): same(x)\n    gc.collect(); used.append(tracemalloc.get_traced_memory()[0])\n"
+            "for n in (200, 1000):\n    for _ in range(n): same(x)\n"
+            "    gc.collect(); used.append(tracemalloc.get_traced_memory()[0])\n"
         )
     finally:
         tracemalloc.stop()
