@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
 from jaxdoctor.render import layout
 from jaxdoctor.render.blocks import Line, Piece, Role, Section, spelled
 from jaxdoctor.report import Report
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
 # The terminal's own palette, which its theme has made readable.
 _STYLES: dict[Role, str] = {
@@ -34,16 +40,35 @@ def plain(sections: Iterable[Section]) -> str:
 
 def coloured(sections: Iterable[Section]) -> str:
     """With escape codes where standard output is a terminal that takes them, and otherwise plain."""
+    console = _console()
+    with console.capture() as captured:
+        console.print(_rich_text(sections), soft_wrap=True, end="")
+    return captured.get()
+
+
+def transient(sections: Iterable[Section]) -> AbstractContextManager[object]:
+    """Shows the sections for the length of a block, on a terminal only."""
+    from rich.live import Live
+
+    console = _console()
+    if not console.is_terminal:
+        return nullcontext()
+    return Live(_rich_text(sections), console=console, transient=True, auto_refresh=False, redirect_stderr=False)
+
+
+def _console() -> Console:
     from rich.console import Console  # slow to import, and a notebook never needs it
+
+    return Console(force_jupyter=False, highlight=False)
+
+
+def _rich_text(sections: Iterable[Section]) -> Text:
     from rich.text import Text
 
-    console = Console(force_jupyter=False, soft_wrap=True, highlight=False)
-    with console.capture() as captured:
-        for line in _lines(sections):
-            text = Text.assemble(*((spelled(piece), _STYLES[piece.role]) for piece in line))
-            text.rstrip()
-            console.print(text)
-    return captured.get().removesuffix("\n")
+    lines = [Text.assemble(*((spelled(piece), _STYLES[piece.role]) for piece in line)) for line in _lines(sections)]
+    for line in lines:
+        line.rstrip()
+    return Text("\n").join(lines)
 
 
 def _lines(sections: Iterable[Section]) -> Iterator[Line]:

@@ -24,7 +24,7 @@ def parse(text: str, *, cell: bool) -> ast.Module | None:
             return None
     lines = text.split("\n")
     for number in range(header_length(text)):
-        if lines[number].lstrip().startswith("%%") and not _PYTHON_CELL_MAGICS.match(lines[number].lstrip()):
+        if not is_python(lines[number]):
             return None
         lines[number] = ""
     indent = next((len(line) - len(line.lstrip()) for line in lines if line.strip()), 0)
@@ -39,6 +39,12 @@ def parse(text: str, *, cell: bool) -> ast.Module | None:
             # Only a line that Python rejects is IPython's: `%` also starts a line inside brackets or a string.
             if not any(_mask(lines, number) for number in reversed(range(min(error.lineno or 0, len(lines))))):
                 return None
+
+
+def is_python(header_line: str) -> bool:
+    """False for a cell magic under which the cell is something else, such as `%%bash`."""
+    line = header_line.lstrip()
+    return not line.startswith("%%") or bool(_PYTHON_CELL_MAGICS.match(line))
 
 
 def header_length(text: str) -> int:

@@ -1,0 +1,5 @@
+import sys
+
+from jaxdoctor.hosts.cli import main
+
+sys.exit(main())

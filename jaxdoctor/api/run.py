@@ -1,0 +1,94 @@
+"""One watched run of a block, cell or script."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from jaxdoctor.api.examination import Examination
+from jaxdoctor.diagnosis import diagnose
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.observe.watch import Watch
+from jaxdoctor.report import Report
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Program
+
+_NOT_TRIED = "patches are tried by `%%jaxdoctor` and by `jaxdoctor check`"
+_FRAMES_REMOVED = "JAX has removed its internal frames"
+
+
+class Run:
+    """`start`, run the code, `finish`. Without `start`, `finish` reads the error alone."""
+
+    _started: ClassVar[list[Run]] = []
+
+    def __init__(self, namespace: Mapping[str, Any], program: Program, document: Document | None) -> None:
+        self._program, self._document = program, document
+        self._state: Watch | Examination = Watch(namespace, program, document)
+        self._thread = threading.current_thread()
+        self._notes: list[str] = []
+
+    @property
+    def report(self) -> Report:
+        """Inside the block it holds the findings so far, and is not `complete`."""
+        return self.examine().untested(_NOT_TRIED)
+
+    def __enter__(self) -> Run:
+        self.start()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.finish(error)
+
+    def start(self, after_trace: Callable[[], None] | None = None) -> None:
+        if not isinstance(self._state, Watch) or self in self._started:
+            raise RuntimeError("a run is watched once: call jaxdoctor.watch() again")
+        for outer in self._started:
+            if outer._thread is not self._thread:
+                raise RuntimeError("another thread is inside jaxdoctor.watch(), which sees every thread")
+            outer._notes.append("what ran inside `jaxdoctor.watch()` is in that block's report, not in this one")
+        self._started.append(self)
+        self._state.after_trace = after_trace
+        self._state.start()
+
+    def finish(self, error: BaseException | None = None) -> Examination:
+        """Takes the hooks out, and lets go of everything live."""
+        if isinstance(watch := self._state, Watch):
+            self._state = self._nothing("the diagnosis was interrupted")  # stands if the next lines are
+            try:
+                watch.stop()
+            finally:
+                if self in self._started:
+                    self._started.remove(self)
+            self._state = self._examine(watch, error)
+        return self.examine()
+
+    def examine(self, error: BaseException | None = None) -> Examination:
+        """How things stand. It may be asked from any thread."""
+        if isinstance(state := self._state, Examination):
+            return state
+        examination = self._examine(state, error)
+        return replace(examination, report=replace(examination.report, complete=False))
+
+    def _examine(self, watch: Watch, error: BaseException | None) -> Examination:
+        try:
+            evidence = watch.evidence(error)
+            evidence = replace(evidence, notes=(*evidence.notes, *self._notes))
+            report = diagnose(evidence, self._program, self._document)
+        except Exception as failure:
+            return self._nothing(f"the diagnosis failed: {failure!r}")
+        examination = Examination(report, evidence, self._program, self._document)
+        if error is None or examination.cause or not _has_lost_frames(error):
+            return examination
+        note = "JAX cut its frames from this traceback: use `jaxdoctor.watch()`, or set `JAX_TRACEBACK_FILTERING=off`"
+        return replace(examination, report=replace(report, notes=(*report.notes, note)))
+
+    def _nothing(self, why: str) -> Examination:
+        report = Report(cell=self._document.cell if self._document else None, notes=(why,))
+        return Examination(report, Evidence(), self._program, self._document)
+
+
+def _has_lost_frames(error: BaseException) -> bool:
+    return any(isinstance(note, str) and _FRAMES_REMOVED in note for note in vars(error).get("__notes__", ()))

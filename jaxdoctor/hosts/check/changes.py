@@ -1,0 +1,51 @@
+"""What `--diff` prints and `--fix` writes."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator
+
+from jaxdoctor.hosts import files, patching
+from jaxdoctor.hosts.check import notebook_file
+from jaxdoctor.hosts.check.inputs import Notebook, Script
+from jaxdoctor.hosts.check.notebook_file import CodeCell
+from jaxdoctor.render.excerpts import place
+from jaxdoctor.report import Patch, Report
+from jaxdoctor.source import edits
+
+
+def changes(file: Script | Notebook, report: Report, patch: Patch) -> list[files.Change]:
+    found = patching.file_changes(report, patch)
+    if isinstance(file, Notebook) and (sources := _patched_cells(file, patch)):
+        text = notebook_file.with_sources(file.content.decode(file.encoding), sources)
+        found.append(files.Change(file.path, file.content, text.encode(file.encoding)))
+    return found
+
+
+def unified_diff(file: Script | Notebook, report: Report, patch: Patch) -> Iterator[str]:
+    """Lines with their ends. A notebook's are given cell by cell."""
+    if isinstance(file, Notebook):
+        for cell, source in _patched_cells(file, patch).items():
+            name = f"{place(report, (None, file.path))}, In [{file.cells.index(cell) + 1}]"
+            yield from _diff(name, cell.source.rstrip("\n") + "\n", source.rstrip("\n") + "\n")
+    for change in patching.file_changes(report, patch):
+        before, after = (patching.decoded(content)[0] for content in (change.before, change.after))
+        yield from _diff(place(report, (None, change.path)), before, after)
+
+
+def _patched_cells(notebook: Notebook, patch: Patch) -> dict[CodeCell, str]:
+    sources = {}
+    for count in sorted({edit.span.cell for edit in patch.edits if edit.span.cell is not None}):
+        try:
+            cell = notebook.cells[count - 1]
+            sources[cell] = edits.apply(cell.source, patching.edits_in(patch, (count, None)))
+        except (IndexError, edits.EditError) as error:
+            raise files.Refused(f"the code that ran as In [{count}] is not that cell of {notebook.path}") from error
+    return sources
+
+
+def _diff(name: str, before: str, after: str) -> Iterator[str]:
+    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
+    for line in difflib.unified_diff(old, new, name, name):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

@@ -1,0 +1,77 @@
+"""What came of running a cell, a script, or a whole file."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+
+from jaxdoctor.report import Finding, Json, Origin, Quote, Report
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Failure:
+    cell: int | None
+    kind: str  # the exception's class name, or "died" if the process did
+    text: str  # as it would have been shown: one line where a finding explains it
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report
+    failures: tuple[Failure, ...] = ()
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.failures and all(finding.severity == "hint" for finding in self.report.findings)
+
+    def to_json(self) -> Json:
+        return {**self.report.to_json(), "failures": [asdict(failure) for failure in self.failures]}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Outcome:
+        return cls(Report.from_json(data), tuple(Failure(**failure) for failure in data["failures"]))
+
+
+def cell_failure(cell: int, kind: str, message: str, traceback: Sequence[str]) -> tuple[Failure, ...]:
+    """None for `sys.exit(0)`. IPython shows a usage error or an exit without a traceback."""
+    if kind == "SystemExit" and message in ("", "0", "None"):
+        return ()
+    text = "\n".join(traceback) if traceback and kind not in ("UsageError", "SystemExit") else f"{kind}: {message}"
+    return (Failure(cell, kind, _COLOUR.sub("", text)),)
+
+
+def died(cell: int | None, status: int | None, log: bytes) -> Outcome:
+    last_lines = log.decode(errors="replace").splitlines()[-10:]
+    return Outcome(
+        Report(), (Failure(cell, "died", "\n".join([*last_lines, f"the process ended with status {status}"])),)
+    )
+
+
+def merged(outcomes: Iterable[Outcome]) -> Outcome:
+    """One report for a notebook, so that its patches are numbered through."""
+    outcomes = list(outcomes)
+    reports = [outcome.report for outcome in outcomes]
+    findings: dict[object, Finding] = {}
+    quotes: dict[Origin, Quote] = {}
+    for report in reports:
+        for finding in report.findings:
+            findings.setdefault((finding.span, finding.family), finding)
+        for quote in report.sources:
+            earlier = quotes.get(quote.origin, quote)  # a file is quoted only in part; the first hash guards all edits
+            quotes[quote.origin] = Quote(quote.cell, quote.path, {**quote.lines, **earlier.lines}, earlier.sha256)
+    notes = (
+        note if report.cell is None else f"In [{report.cell}]: {note}" for report in reports for note in report.notes
+    )
+    whole = Report(
+        tuple(findings.values()),
+        next((report.backend for report in reversed(reports) if report.backend), None),
+        traces=sum(report.traces for report in reports),
+        notes=tuple(dict.fromkeys(notes)),
+        sources=tuple(quotes.values()),
+        directory=os.getcwd(),
+    )
+    return Outcome(whole, tuple(failure for outcome in outcomes for failure in outcome.failures))

@@ -1,0 +1,178 @@
+"""The extension: follows the cells that IPython runs, and watches those that ask for it."""
+
+from __future__ import annotations
+
+import re
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.error import UsageError
+
+from jaxdoctor.api import context
+from jaxdoctor.hosts import header, lab
+from jaxdoctor.hosts.magics import DoctorMagics
+from jaxdoctor.hosts.settings import JaxDoctor
+from jaxdoctor.hosts.wrapping import wrapped
+from jaxdoctor.source.document import Document
+
+if TYPE_CHECKING:
+    from jaxdoctor.hosts.reporter import Reporter
+    from jaxdoctor.hosts.watched_cell import WatchedCell
+
+_OWN_LINE = re.compile(r"\s*(#.*|%jaxdoctor\b.*|%(un|re)?load_ext\s+jaxdoctor\s*)?$")
+_LAST_ERROR = ("last_type", "last_value", "last_traceback", "last_exc")
+_doctors: dict[Any, Doctor] = {}
+
+
+def load(shell: Any) -> None:
+    if shell not in _doctors:
+        _doctors[shell] = Doctor(shell)
+        if notice := lab.missing_panel_notice():
+            print(notice, file=sys.stderr)
+
+
+def unload(shell: Any) -> None:
+    if doctor := _doctors.pop(shell, None):
+        doctor.close()
+
+
+def doctor_of(shell: Any) -> Doctor:
+    """Loads the extension if need be."""
+    if shell not in _doctors:
+        shell.extension_manager.load_extension("jaxdoctor")
+    return _doctors[shell]
+
+
+@dataclass
+class _RunningCell:
+    thread: threading.Thread = field(default_factory=threading.current_thread)
+    undo: ExitStack = field(default_factory=ExitStack)
+    document: Document | None = None
+    watched: WatchedCell | None = None
+    error_before: dict[str, Any] = field(default_factory=dict)
+
+
+class Doctor:
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        self.settings = JaxDoctor(parent=shell)
+        self.program = context.program_of(shell)
+        self.always = False
+        self._checks = self._watches_next = False
+        self._running: list[_RunningCell] = []  # a magic such as `%%capture` runs one cell inside another
+        self._undo = ExitStack()
+        self._install()
+
+    @cached_property
+    def reporter(self) -> Reporter:
+        from jaxdoctor.hosts.reporter import Reporter  # the engine is imported on first use
+
+        reporter = Reporter(self.shell, self.settings)
+        self._undo.callback(reporter.cancel_trials)
+        return reporter
+
+    def watch_next(self) -> None:
+        """The next cell runs as if under `%%jaxdoctor`."""
+        self._watches_next = True
+
+    def set_always(self, on: bool) -> None:
+        self.always = on
+
+    def serve_check(self, trial: bool) -> None:
+        """For `jaxdoctor check`: every cell is watched, and ends with a complete report of what is new."""
+        self._checks = self.reporter.waits = True
+        self.settings.trial = trial
+
+    def close(self) -> None:
+        with self._undo:
+            self._end_all()
+
+    def _install(self) -> None:
+        shell, undo = self.shell, self._undo
+        for event, callback in (("pre_run_cell", self._before_cell), ("post_run_cell", self._after_cell)):
+            shell.events.register(event, callback)
+            undo.callback(shell.events.unregister, event, callback)
+        transformer, magics = header.Transformer(), DoctorMagics(self)
+        shell.input_transformers_cleanup.append(transformer)
+        undo.callback(shell.input_transformers_cleanup.remove, transformer)
+        shell.configurables.append(self.settings)
+        undo.callback(shell.configurables.remove, self.settings)
+        for kind, magic in (("line", magics.line), ("cell", magics.cell)):
+            shell.register_magic_function(magic, kind, "jaxdoctor")
+            undo.callback(shell.magics_manager.magics[kind].pop, "jaxdoctor", None)
+        undo.callback(vars(shell.magics_manager.user_magics).pop, "jaxdoctor", None)
+
+    def _before_cell(self, info: Any) -> None:
+        if self._is_other_thread():
+            return
+        if info.store_history:  # so it is inside no other cell, even if the end of the last one was never announced
+            self._end_all()
+        cell = _RunningCell()
+        self._running.append(cell)
+        if "jaxdoctor" in info.raw_cell:
+            cell.error_before = {name: vars(sys)[name] for name in _LAST_ERROR if name in vars(sys)}
+        # Only the compiler is told the cell's count and file name, and it is told just before the cell runs.
+        cell.undo.enter_context(wrapped(self.shell.compile, "cache", partial(self._on_compile, cell, info)))
+
+    def _on_compile(
+        self, cell: _RunningCell, info: Any, cache: Callable[..., str], code: str, number: int = 0, **keywords: Any
+    ) -> str:
+        cell.undo.close()
+        filename = cache(code, number, **keywords)
+        try:
+            self._begin(cell, info, number, filename)
+        except Exception as error:
+            print(f"jaxdoctor could not watch this cell: {error!r}", file=sys.stderr)
+        return filename
+
+    def _begin(self, cell: _RunningCell, info: Any, count: int, filename: str) -> None:
+        options = header.options_of(info.raw_cell)
+        if len(self._running) > 1:
+            if options is None or any(outer.watched for outer in self._running):
+                return
+        elif self._watches_next:
+            options, self._watches_next = options or header.Options(), False
+        if options is None and all(map(_OWN_LINE.match, info.raw_cell.split("\n"))):
+            return
+        if not info.store_history and self.program.history:  # it has no count of its own
+            count = max(count, (self.program.history[-1].cell or 0) + 1)
+        cell.document = self.program.add_cell(count, info.raw_cell, filename, self._cell_id(info))
+        if options or self.always or self._checks:
+            from jaxdoctor.hosts.reporter import Manner
+            from jaxdoctor.hosts.watched_cell import WatchedCell
+
+            manner = Manner.CHECK if self._checks else Manner.ASKED if options else Manner.UNASKED
+            cell.watched = WatchedCell(self.shell, self.reporter, cell.document, options or header.Options(), manner)
+
+    def _after_cell(self, result: Any) -> None:
+        # IPython announces the end of an empty cell, but not its start. A cancelled `await` leaves no result.
+        if self._running and not self._is_other_thread() and (result is None or result.info.raw_cell.strip()):
+            self._end(KeyboardInterrupt() if result is None else result.error_before_exec or result.error_in_exec)
+
+    def _end(self, error: BaseException | None) -> None:
+        cell = self._running.pop()
+        cell.undo.close()
+        if isinstance(error, UsageError):  # a mistyped magic of ours must not take the place of the last error
+            vars(sys).update(cell.error_before)
+        if cell.document and error is not None:
+            cell.document.failed = True
+        if cell.watched:
+            cell.watched.end(error)
+
+    def _end_all(self) -> None:
+        while self._running:
+            self._end(None)
+
+    def _is_other_thread(self) -> bool:
+        """A subshell may run its own cells meanwhile."""
+        return bool(self._running) and self._running[0].thread is not threading.current_thread()
+
+    def _cell_id(self, info: Any) -> str | None:
+        colab = getattr(self.shell, "parent_header", {}).get("metadata", {}).get("colab", {})
+        cell_id: str | None = getattr(info, "cell_id", None) or colab.get("cell_id")
+        return cell_id if info.store_history else None

@@ -1,0 +1,130 @@
+"""Shows each report of a session, has its patches tried, and remembers the last one."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable
+from dataclasses import replace
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any
+
+from jaxdoctor.api.examination import Examination
+from jaxdoctor.hosts.display import Display
+from jaxdoctor.hosts.settings import JaxDoctor
+from jaxdoctor.report import Finding, Report
+from jaxdoctor.source.program import Program
+
+if TYPE_CHECKING:
+    from jaxdoctor.trial import Trial
+
+MOST_TRIALS = 2  # at one time; a third cancels the oldest
+
+
+class Manner(Enum):
+    ASKED = auto()  # `%%jaxdoctor` and `%jaxdoctor`: every finding, and a line if there is none
+    UNASKED = auto()  # `%jaxdoctor on`: only new findings, and otherwise silence
+    CHECK = auto()  # `jaxdoctor check`: only new findings, but always a report
+
+
+class Showing:
+    """A report on display, which its trial may still change."""
+
+    def __init__(self, examination: Examination, display: Display) -> None:
+        self.examination, self.display = examination, display
+        self.report = examination.report
+        self._trial: Trial | None = None
+        self._lock = threading.Lock()
+        self._is_final = False
+
+    def update(self, report: Report) -> None:
+        with self._lock:
+            if not self._is_final:
+                self.display.show(report)
+                self.report, self._is_final = report, report.complete
+
+    def follow(self, trial: Trial) -> None:
+        self._trial = trial
+        self.update(trial.report)
+        if not self._is_final:
+            trial.start(self.update)
+
+    def wait(self) -> None:
+        if self._trial and not self._is_final:
+            try:
+                with self.display.waiting():
+                    report = self._trial.wait()
+                self.update(report)
+            except KeyboardInterrupt:
+                self.give_up("the trial was interrupted")
+
+    def give_up(self, reason: str) -> None:
+        if self._trial:
+            self._trial.cancel()
+        self.update(self.examination.untested(reason))
+
+
+class Reporter:
+    def __init__(self, shell: Any, settings: JaxDoctor) -> None:
+        self._shell, self._settings = shell, settings
+        self.waits = False  # for each trial, whatever the front end
+        self.last: Showing | None = None
+        self.last_failure: Examination | None = None  # of the last watched cell that raised
+        self._unfinished: list[Showing] = []
+        self._said: set[Hashable] = set()
+
+    def report(
+        self,
+        examination: Examination,
+        display: Display,
+        manner: Manner = Manner.ASKED,
+        *,
+        trial: bool = True,
+        probe: bool = False,
+        requested: bool = False,
+    ) -> None:
+        if examination.evidence.failure:
+            self.last_failure = examination
+        if manner is not Manner.ASKED:
+            examination = self.news(examination)
+        if manner is Manner.UNASKED and not (examination.report.findings or display.shown):
+            return
+        showing = self.last = Showing(examination, display)
+        self._said.update(_identity(finding, examination.program) for finding in examination.report.findings)
+        try:
+            if (examination.report.findings or probe) and (requested or (trial and self._settings.trial)):
+                limits = {"seconds": self._settings.trial_seconds, "memory": self._settings.trial_memory}
+                showing.follow(examination.trial(self._shell.user_ns, probe=probe, requested=requested, **limits))
+            else:
+                showing.give_up("the trial was skipped; `%jaxdoctor try` runs it")
+        except KeyboardInterrupt:
+            showing.give_up("the trial was interrupted")
+        except Exception as error:
+            showing.update(replace(examination.report, notes=(*examination.report.notes, f"no trial: {error!r}")))
+        self._unfinished = [each for each in (*self._unfinished, showing) if not each.report.complete]
+        if len(self._unfinished) > MOST_TRIALS:
+            self._unfinished.pop(0).give_up("later trials took its place")
+
+    def news(self, examination: Examination) -> Examination:
+        """Without the findings that have been shown."""
+        findings = tuple(each for each in examination.report.findings if self.is_new(each, examination.program))
+        return replace(examination, report=replace(examination.report, findings=findings))
+
+    def is_new(self, finding: Finding, program: Program) -> bool:
+        return _identity(finding, program) not in self._said
+
+    def wait_if_needed(self) -> None:
+        if self.last and (self.waits or not self.last.display.updates_when_idle):
+            self.last.wait()
+
+    def cancel_trials(self) -> None:
+        while self._unfinished:
+            self._unfinished.pop().give_up("the extension was unloaded")
+
+
+def _identity(finding: Finding, program: Program) -> Hashable:
+    """The same for a fault whose cell has run again, or whose line has moved."""
+    document = program.at(finding.span.origin)
+    if document is None:
+        return finding.rule, finding.span
+    line = "".join(document.lines[finding.span.line - 1 : finding.span.line])
+    return finding.family, document.path or document.cell_id or document.body, line

@@ -1,0 +1,136 @@
+"""One cell under watch, from just before it runs until its report is shown."""
+
+from __future__ import annotations
+
+import contextvars
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from jaxdoctor.api.examination import Examination
+from jaxdoctor.api.run import Run
+from jaxdoctor.hosts.display import Display
+from jaxdoctor.hosts.header import Options
+from jaxdoctor.hosts.reporter import Manner, Reporter
+from jaxdoctor.hosts.wrapping import wrapped
+from jaxdoctor.render.blocks import harmless
+from jaxdoctor.source.document import Document
+
+SOONEST_LOOK = 2.0  # seconds from a trace to a look at a cell that is still running
+LATEST_LOOK = 30.0
+_WAIT_PER_LOOK = 100  # the next look waits this many times as long as the last one took
+
+
+class Stopped(BaseException):
+    """Ends a cell under `--stop`. Like an interrupt, it passes the user's `except Exception`."""
+
+
+class WatchedCell:
+    def __init__(self, shell: Any, reporter: Reporter, document: Document, options: Options, manner: Manner) -> None:
+        self._shell, self._reporter, self._document = shell, reporter, document
+        self._options, self._manner = options, manner
+        self._display = Display(shell)
+        self._thread = threading.current_thread()
+        self._context = contextvars.copy_context()  # by it the kernel knows which cell an output belongs to
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+        self._wait = SOONEST_LOOK
+        self._is_running = True
+        self._caught: BaseException | None = None  # an error that a magic showed, and did not raise
+        self._run = Run(shell.user_ns, document.program, document)
+        self._run.start(self._after_trace)
+        self._undo = ExitStack()
+        self._undo.enter_context(wrapped(shell, "showtraceback", self._show_traceback))
+        self._undo.enter_context(self._display.surviving_clears())
+
+    def end(self, error: BaseException | None) -> None:
+        if self._is_running:
+            self._show(self._finish(self._caught if error is None else error), error)
+        self._reporter.wait_if_needed()
+
+    def _finish(self, error: BaseException | None) -> Examination:
+        self._is_running, self._caught = False, None
+        self._undo.close()
+        if error is not None:
+            self._document.failed = True
+        with suppress(KeyboardInterrupt):  # it ends the diagnosis, and the report says so
+            try:
+                if timer := self._timer:
+                    timer.cancel()
+                    timer.join()
+            finally:
+                self._run.finish(error)
+        return self._run.examine()
+
+    def _show(self, examination: Examination, error: BaseException | None) -> None:
+        probe = self._manner is Manner.ASKED and isinstance(error, Exception | None)
+        self._reporter.report(examination, self._display, self._manner, trial=self._options.trial, probe=probe)
+
+    def _show_traceback(
+        self, show: Callable[..., None], exc_tuple: Any = None, *arguments: Any, **keywords: Any
+    ) -> None:
+        error = (exc_tuple or sys.exc_info())[1]
+        if error is None or not self._is_running or threading.current_thread() is not self._thread:
+            show(exc_tuple, *arguments, **keywords)
+            return
+        if ends_cell := _has_left_cell(error, self._document):
+            examination = self._finish(error)
+        else:
+            self._caught, examination = error, self._run.examine(error)
+        if examination.cause or isinstance(error, Stopped):
+            self._shell._get_exc_info(exc_tuple)  # keeps it for `%tb` and `%debug`
+            self._shell._showtraceback(type(error), error, self._short_traceback(error, examination))
+            if ends_cell:
+                self._show(examination, error)
+            if self._shell.call_pdb:
+                self._shell.debugger(force=True)
+        else:
+            show(exc_tuple, *arguments, **keywords)
+            if ends_cell:
+                self._show(examination, error)
+
+    def _short_traceback(self, error: BaseException, examination: Examination) -> list[str]:
+        first_line = examination.evidence.failure.message if examination.evidence.failure else error
+        lines = [harmless(f"{type(error).__name__}: {first_line}")]
+        if examination.cause and self._manner is not Manner.CHECK:
+            if self._manner is Manner.UNASKED and not self._reporter.is_new(examination.cause, examination.program):
+                lines.append(harmless(f"As reported before, {examination.cause.message}. `%jaxdoctor` shows it again."))
+            lines.append("`%tb` shows the whole traceback.")
+        return ["\n".join(lines)]
+
+    def _after_trace(self) -> None:
+        if self._options.stop and threading.current_thread() is self._thread:
+            if _has_error(self._run.examine()):
+                raise Stopped("`--stop` ended the cell at its first error-level finding")
+            return
+        with self._lock:
+            if self._is_running and self._timer is None and self._manner is not Manner.CHECK:
+                timer = threading.Timer(self._wait, self._context.run, [self._look])
+                timer.daemon = True
+                timer.start()
+                self._timer = timer
+
+    def _look(self) -> None:
+        """Runs on the timer's thread, so that the cell is not held up."""
+        began = time.thread_time()
+        examination = self._run.examine()
+        if self._manner is Manner.UNASKED:
+            examination = self._reporter.news(examination)
+        if self._is_running and _has_error(examination):
+            self._display.show_early(examination.untested("the cell is still running"))
+        self._wait = min(max(SOONEST_LOOK, _WAIT_PER_LOOK * (time.thread_time() - began)), LATEST_LOOK)
+        self._timer = None
+
+
+def _has_error(examination: Examination) -> bool:
+    return any(finding.severity == "error" for finding in examination.report.findings)
+
+
+def _has_left_cell(error: BaseException, cell: Document) -> bool:
+    """Whether IPython caught the error above the cell's own frame, rather than a magic below it."""
+    link = error.__traceback__
+    code = link.tb_next.tb_frame.f_code if link and link.tb_next else None
+    return code is not None and code.co_filename == cell.filename and code.co_qualname == "<module>"
