@@ -23,7 +23,8 @@ class Call:
 
     @property
     def name(self) -> str:
-        return self.frame.f_code.co_name
+        code = self.frame.f_code  # IPython 7.34 gives a cell's statements other names, but the same qualified name
+        return "<module>" if code.co_qualname == "<module>" else code.co_name
 
     @property
     def file(self) -> str:
@@ -126,7 +127,7 @@ def _calls(error: BaseException, outermost: FrameType | None) -> tuple[Call, ...
             if caller in found:
                 break
             hidden.append(caller)
-            if caller is outermost or (caller.f_code.co_name == "<module>" and frames.is_user(caller.f_code)):
+            if caller is outermost or (caller.f_code.co_qualname == "<module>" and frames.is_user(caller.f_code)):
                 break
         found.update(dict.fromkeys(reversed(hidden)))
     return tuple(Call(frame, offsets.get(frame, frame.f_lasti)) for frame in found)

@@ -121,7 +121,7 @@ def stack_of(instructions: Iterable[tuple[CodeType, int]]) -> Stack:
     for code, offset in instructions:
         if is_user(code):
             sites.append(site_at(code, offset))
-            if code.co_name == "<module>":
+            if code.co_qualname == "<module>":
                 break
     return tuple(reversed(sites))
 
