@@ -1,0 +1,174 @@
+"""The arguments of a failed call as a transformation saw them: which were static, and what each held."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.static import Complaint, Refusal, Value
+from jaxdoctor.report import Span
+from jaxdoctor.rewrite import options
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules.static_arg import _usage
+from jaxdoctor.source import routes, syntax
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.routes import Crossing, Route
+from jaxdoctor.source.transformations import Transformation
+
+# The options by which each transformation is told its static arguments: by number, and by name.
+OPTIONS = {
+    "jit": ("static_argnums", "static_argnames"),
+    "checkpoint": ("static_argnums", "static_argnames"),
+    "pmap": ("static_broadcasted_argnums", ""),
+    "custom_jvp": ("nondiff_argnums", "nondiff_argnames"),
+    "custom_vjp": ("nondiff_argnums", "nondiff_argnames"),
+}
+
+
+@dataclass(frozen=True)
+class Slot:
+    node: ast.expr
+    parameter: str  # its text, where the function is not the user's
+    position: int | None  # as the transformation counts; None if passed by keyword
+    static: bool
+    value: Value | None
+
+
+@dataclass(frozen=True)
+class Boundary:
+    route: Route
+    applied: Transformation | None  # None for a library's own compiled function
+    slots: tuple[Slot, ...]
+
+    @property
+    def name(self) -> str:
+        function = self.route.function
+        return function.name if isinstance(function, ast.FunctionDef) else syntax.brief(self.route.call.func)
+
+    @property
+    def wrapper(self) -> str:
+        """The transformation as the user spelled it."""
+        return syntax.brief(self.applied.callee) if self.applied else self.name
+
+    @property
+    def declaration(self) -> ast.AST | None:
+        return declaration(self.applied) if self.applied else None
+
+    @property
+    def crossing(self) -> Crossing:
+        return next(each for each in self.route.crossings if each.applied == self.applied)
+
+    @property
+    def numbering(self) -> list[str]:
+        """The parameters by the numbers that the transformation gives them."""
+        return _numbering(self.route, self.crossing) if self.applied else []
+
+    def needs_value(self, slot: Slot) -> bool:
+        return _usage.needs_value(self.route.function, slot.parameter)
+
+
+@dataclass(frozen=True)
+class FailedCall:
+    route: Route
+    boundaries: tuple[Boundary, ...]  # outermost first; at least one
+
+
+@dataclass(frozen=True)
+class Failed:
+    refusal: Refusal
+    node: ast.AST  # where the error surfaced
+    calls: tuple[FailedCall, ...]  # outermost first
+
+    @property
+    def boundaries(self) -> tuple[Boundary, ...]:
+        """Those of the call that was refused."""
+        return self.calls[-1].boundaries if self.calls and self.calls[-1].route.call is self.node else ()
+
+    def traced_from(self, expression: ast.AST) -> Iterator[tuple[Boundary, Slot]]:
+        """Where the values that an expression is computed from were last made tracers."""
+        for parameter in dict.fromkeys(_usage.parameters_behind(expression)):
+            callers = (i for i, call in enumerate(self.calls) if call.route.function is syntax.function(parameter))
+            index = max(callers, default=None)
+            if index is not None and (node := self.calls[index].route.passed.get(parameter.arg)):
+                outside = Failed(self.refusal, self.node, self.calls[:index])
+                yield from tracing(self.calls[index].boundaries, node)[:1] or outside.traced_from(node)
+
+
+def failures(evidence: Evidence, program: Program, *complaints: Complaint) -> Iterator[Failed]:
+    for refusal in evidence.of(Refusal):
+        node = program.node(refusal.stack[-1]) if refusal.complaint in complaints and refusal.stack else None
+        if node is None:
+            continue
+        calls = []
+        for each in refusal.calls:
+            if isinstance(call := program.node(each.site), ast.Call):
+                route = routes.route(call, program.function(each.function) if each.function else None)
+                crossings = route.crossings or [None]
+                calls.append(FailedCall(route, tuple(boundary(route, one, each.values) for one in crossings)))
+        yield Failed(refusal, node, tuple(calls))
+
+
+def boundary(route: Route, crossing: Crossing | None, values: Mapping[Span, Value]) -> Boundary:
+    seen = crossing or route
+    numbers, named = declared(crossing.applied) if crossing else ([], [])
+    infers = crossing is not None and infers_names(crossing.applied, route) and not (numbers and named)
+    numbering = _numbering(route, crossing) if crossing and infers else []
+    parameters = {node: name for name, node in route.passed.items()}
+    places = [*enumerate(seen.positional), *((None, node) for node in seen.keywords.values())]
+    slots = []
+    for position, node in places:
+        name = parameters.get(node, syntax.brief(node))
+        number = numbering.index(name) if position is None and name in numbering else position
+        by_number = number is not None and (number in numbers or number - len(seen.positional) in numbers)
+        by_name = name in named and (position is None or infers)
+        slots.append(Slot(node, name, position, by_number or by_name, values.get(syntax.span(node))))
+    return Boundary(route, crossing.applied if crossing else None, tuple(slots))
+
+
+def siblings(failed: Boundary) -> list[Boundary]:
+    """The failed call, and every other that crosses the same transformation: a patch must suit them all."""
+    applied = failed.applied
+    others = [each for each in routes.through(applied) if each.call is not failed.route.call] if applied else []
+    return [failed, *(boundary(each, one, {}) for each in others for one in each.crossings if one.applied == applied)]
+
+
+def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boundary, Slot]]:
+    """The compiling transformations of one call that trace an argument, outermost first."""
+    compiling = ("jit", "checkpoint", "pmap", "scan", "map", "while_loop", "fori_loop", "cond", "switch")
+    return [
+        (each, slot)
+        for each in boundaries
+        if each.applied and each.applied.kind in compiling
+        for slot in each.slots
+        if slot.node is node and not slot.static
+    ]
+
+
+def declared(applied: Transformation) -> tuple[list[int], list[str]]:
+    """The static numbers and names. Both are empty where they are computed."""
+    try:
+        members = [
+            each for name in OPTIONS.get(applied.kind, ()) if name for each in options.literal_option(applied, name)
+        ]
+    except Decline:
+        return [], []
+    return [each for each in members if isinstance(each, int)], [each for each in members if isinstance(each, str)]
+
+
+def declaration(applied: Transformation) -> ast.AST:
+    """The option that lists the static arguments, or else the transformation."""
+    given = [syntax.keyword(applied.options, name) for name in OPTIONS.get(applied.kind, ()) if applied.options]
+    return next(filter(None, given), applied.node)
+
+
+def infers_names(applied: Transformation, route: Route) -> bool:
+    """Whether a number also covers the parameter passed by keyword, and a name the one passed by position."""
+    reads_signature = applied.kind in ("jit", "custom_jvp", "custom_vjp") and "linen" not in applied.qualified
+    return reads_signature and route.function is not None and not route.through_linen
+
+
+def _numbering(route: Route, crossing: Crossing) -> list[str]:
+    parameters = syntax.positional_parameters(route.function) if route.function else []
+    return parameters[max(len(route.positional) - len(crossing.positional), 0) :]

@@ -1,0 +1,98 @@
+"""Finds the expression that made a value, or a part of one."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from jaxdoctor.evidence.static import Key
+from jaxdoctor.source import names, routes, syntax, transformations
+
+_MOST_STEPS = 10
+
+
+def origins(node: ast.AST, keys: Sequence[Key] = (), steps: int = _MOST_STEPS) -> list[ast.expr]:
+    """Where the part of a value that `keys` lead to was made, through names, loops, parameters and constructors."""
+    placed = placements(node, keys, steps) if keys else [node]
+    found = []
+    for each in placed:
+        earlier = _sources(each, steps) if steps else []
+        found += [made for source in earlier for made in origins(source, (), steps - 1)] or [each]
+    return [each for each in dict.fromkeys(found) if isinstance(each, ast.expr)]
+
+
+def placements(node: ast.AST, keys: Sequence[Key], steps: int = _MOST_STEPS) -> list[ast.expr]:
+    """The expressions that put the part into its container."""
+    made = origins(node, keys[:-1], steps - 1) if steps else []
+    return [part for container in made for part in _member(container, keys[-1], steps - 1)]
+
+
+def fields(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
+    """The annotated fields of a class, its bases' first."""
+    annotated = (node for each in reversed(list(names.lineage(cls))) for node in each.body)
+    return {n.target.id: n for n in annotated if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)}
+
+
+def _sources(node: ast.AST, steps: int) -> list[ast.expr]:
+    """One step back."""
+    match node:
+        case ast.Name():
+            return _given_to(names.definition(node), steps) or _followed(node)
+        case ast.Attribute(value=owner, attr=attribute):
+            return placements(owner, [attribute], steps) or _followed(node)
+        case ast.Subscript(value=owner, slice=ast.Constant(value=str() | int() as key)):
+            return placements(owner, [key], steps)
+        case ast.Call(func=callee) if isinstance(made := names.resolve(callee), ast.FunctionDef):
+            return syntax.results(made)
+    return []
+
+
+def _followed(node: ast.expr) -> list[ast.expr]:
+    found = names.follow(node)
+    return [found] if isinstance(found, ast.expr) else []
+
+
+def _given_to(binding: ast.AST | None, steps: int) -> list[ast.expr]:
+    if isinstance(binding, ast.arg) and (function := syntax.function(binding)):
+        passed = (routes.route(call).passed.get(binding.arg) for call in transformations.calls_to(function))
+        return list(filter(None, passed))
+    loop = syntax.parent(binding) if binding else None
+    if isinstance(loop, ast.For | ast.comprehension) and binding is loop.target:
+        listed = origins(loop.iter, (), steps - 1)
+        return [member for each in listed if isinstance(each, ast.List | ast.Tuple) for member in each.elts]
+    return []
+
+
+def _member(container: ast.expr, key: Key, steps: int) -> list[ast.expr]:
+    match container:
+        case ast.Tuple(elts=members) | ast.List(elts=members) if isinstance(key, int):
+            return members[key : key + 1]
+        case ast.ListComp(elt=member):
+            return [member]
+        case ast.Dict(keys=keys, values=members):
+            return [v for k, v in zip(keys, members, strict=True) if isinstance(k, ast.Constant) and k.value == key]
+        case ast.Call() if isinstance(key, str):
+            cls = names.resolve(container.func)
+            if isinstance(cls, ast.ClassDef):
+                return _constructor_argument(container, cls, key)
+            if given := syntax.argument(container, None, key):
+                return [given]
+            if syntax.text(container.func).endswith("replace"):
+                original = container.args[0] if container.args else getattr(container.func, "value", container.func)
+                return placements(original, [key], steps)
+    return []
+
+
+def _constructor_argument(call: ast.Call, cls: ast.ClassDef, attribute: str) -> list[ast.expr]:
+    init = next((each for each in names.members(cls, "__init__") if isinstance(each, ast.FunctionDef)), None)
+    if init is None:
+        declared = fields(cls)
+        index = list(declared).index(attribute) if attribute in declared else None
+        given = syntax.argument(call, index, attribute) or (declared[attribute].value if index is not None else None)
+        factory = syntax.argument(given, None, "default_factory") if isinstance(given, ast.Call) else None
+        return [factory.body] if isinstance(factory, ast.Lambda) else [given] if given else []
+    stored = next(filter(None, map(names.assigned_value, names.members(cls, attribute))), None)
+    parameters = syntax.positional_parameters(init)[1:]
+    if isinstance(stored, ast.Name) and stored.id in parameters:
+        return [syntax.argument(call, parameters.index(stored.id), stored.id) or stored]
+    return [stored] if stored else []

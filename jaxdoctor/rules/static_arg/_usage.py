@@ -1,0 +1,93 @@
+"""How a function uses its parameters. It orders patches and tells a miscount; it never makes a finding alone."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxdoctor.source import names, routes, syntax
+
+_KNOWN_WHILE_TRACING = ("shape", "ndim", "size", "dtype")
+_PYTHON_KEYWORDS = {
+    *("axis", "axes", "shape", "size", "length", "n", "num", "k", "ord", "mode", "method", "keepdims", "dtype"),
+    *("num_classes", "num_segments", "features", "deterministic", "use_running_average", "train", "training"),
+}
+# Functions and methods that need Python values, by the position from which they do.
+_PYTHON_FROM = {
+    **dict.fromkeys(("range", "int", "float", "bool", "getattr", "zeros", "ones", "empty", "eye", "arange"), 0),
+    **dict.fromkeys(("reshape", "transpose", "split", "top_k", "one_hot", "tile", "repeat", "pad", "resize"), 1),
+    **dict.fromkeys(("broadcast_to", "expand_dims", "normal", "uniform", "sum", "mean", "matrix_power"), 1),
+    **dict.fromkeys(("linspace", "dynamic_slice", "dynamic_slice_in_dim", "bernoulli"), 2),
+}
+_MOST_DEPTH = 4
+
+
+def needs_value(function: syntax.Function | None, parameter: str, depth: int = 0) -> bool:
+    """Whether Python itself looks at the parameter, as in an `if` or a shape, so that a tracer will not do."""
+    if function is None or depth > _MOST_DEPTH:
+        return False
+    uses = (node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+    return any(
+        _is_looked_at(use, depth)
+        for use in uses
+        if any(each.arg == parameter and syntax.function(each) is function for each in parameters_behind(use))
+    )
+
+
+def parameters_behind(expression: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> Iterator[ast.arg]:
+    """The parameters whose values an expression is computed from. Their shapes do not count."""
+    if _is_shape(expression) or expression in seen or len(seen) > _MOST_DEPTH:
+        return
+    if not isinstance(expression, ast.Name):
+        for child in ast.iter_child_nodes(expression):
+            yield from parameters_behind(child, seen)
+        return
+    found = names.definition(expression)
+    if isinstance(found, ast.arg):
+        yield found
+    elif isinstance(found, ast.Name) and syntax.function(found):
+        holder = next(each for each in syntax.ancestors(found) if not isinstance(each, ast.Tuple | ast.List))
+        source = names.assigned_value(found) or getattr(holder, "value", None) or getattr(holder, "iter", None)
+        yield from parameters_behind(source, seen | {expression}) if source else ()
+
+
+def _is_shape(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(attr=attribute):
+            return attribute in _KNOWN_WHILE_TRACING
+        case ast.Call(func=ast.Name(id="len" | "isinstance")) | ast.Compare(ops=[ast.Is() | ast.IsNot()]):
+            return True
+    return False
+
+
+def _is_looked_at(use: ast.AST, depth: int) -> bool:
+    child = use
+    for above in syntax.ancestors(use):
+        if _is_shape(above):
+            return False
+        match above:
+            case ast.If(test=test) | ast.While(test=test) | ast.IfExp(test=test) | ast.Assert(test=test):
+                return child is test
+            case ast.Slice() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+                return True
+            case ast.Subscript(value=container) if child is not container:
+                return isinstance(names.resolve(container), ast.Dict | ast.List | ast.Tuple)
+            case ast.Call() if child is not above.func:
+                return _wants_python(above, child.value if isinstance(child, ast.keyword) else child, depth)
+            case ast.stmt() | ast.Lambda():
+                return False
+        child = above
+    return False
+
+
+def _wants_python(call: ast.Call, argument: ast.AST, depth: int) -> bool:
+    route = routes.route(call)
+    parameter = next((name for name, node in route.passed.items() if node is argument), "")
+    if route.function:
+        return needs_value(route.function, parameter, depth + 1)
+    qualified = names.qualified(call.func)
+    if parameter in _PYTHON_KEYWORDS or (qualified or "").startswith(("numpy.", "math.")):
+        return True
+    is_method = isinstance(call.func, ast.Attribute) and qualified is None
+    first = _PYTHON_FROM.get(syntax.text(call.func).rpartition(".")[2])
+    return first is not None and argument in call.args[max(first - is_method, 0) :]

@@ -1,0 +1,149 @@
+"""A traced value is passed as a static argument.
+
+A static argument is baked into the compiled function, so it must be known while the caller is being traced. It is a
+tracer when an outer transformation traces it, when it is a loop's counter, or when `jax.numpy` computed it under `jit`.
+Make it static all the way out, or stop declaring it static. The same holds for `nondiff_argnums`.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.static_arg import _boundary, _custom_rules, _declare, _origins, _usage, _values
+from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, FailedCall, Slot
+from jaxdoctor.source import routes, syntax, transformations
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+head = jax.jit(lambda row, width: row[:width], static_argnames="width")
+
+def head_sum(row, width):
+    return head(row, width).sum()
+
+total = jax.jit(head_sum)(jnp.arange(5), 2)
+"""
+RIGHT = WRONG.replace("jax.jit(head_sum)", 'jax.jit(head_sum, static_argnames="width")')
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for failed in _boundary.failures(evidence, program, "unhashable", "nondiff"):
+        if failed.refusal.complaint == "nondiff" or "Tracer" in failed.refusal.leaf + failed.refusal.hashed:
+            found = [(at, slot) for at in failed.boundaries for slot in at.slots if _may_be_refused(at, slot)]
+            found.sort(key=lambda pair: not _values.holds_data(pair[1].value))
+            yield from (_fault(failed, *pair) for pair in found[:1])
+    for failed in _boundary.failures(evidence, program, "captured"):
+        yield from _captured_by_jvp(failed)
+
+
+def _may_be_refused(at: Boundary, slot: Slot) -> bool:
+    """A number outside becomes a tracer where an outer transformation of the same call takes it."""
+    if at.applied is None:  # a library's function: its options are the scalars after the first argument
+        return slot.position != 0 and (
+            slot.value is None or (_values.holds_data(slot.value) and _values.is_scalar(slot.value))
+        )
+    is_innermost_of_several = at.applied is not at.route.crossings[0].applied
+    return slot.static and (slot.value is None or _values.holds_data(slot.value) or is_innermost_of_several)
+
+
+def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
+    """`custom_jvp` takes a tracer quietly, and its rule is left holding it when the trace has ended."""
+    entry = failed.calls[-1].route.function if failed.calls else None
+    for function in transformations.reachable(entry) if entry else ():
+        for route in (routes.route(node) for node in syntax.walk_scope(function) if isinstance(node, ast.Call)):
+            for crossing in (each for each in route.crossings if each.applied.kind == "custom_jvp"):
+                at = _boundary.boundary(route, crossing, {})
+                inside = Failed(failed.refusal, route.call, (*failed.calls, FailedCall(route, (at,))))
+                for slot in at.slots:
+                    if slot.static and any(map(_is_traced_parameter, _usage.parameters_behind(slot.node))):
+                        yield _fault(inside, at, slot)
+
+
+def _is_traced_parameter(parameter: ast.arg) -> bool:
+    function = syntax.function(parameter)
+    jits = [each for each in transformations.applied_to(function) if each.kind == "jit"] if function else []
+    calls = (
+        _boundary.boundary(r, c, {})
+        for jit in jits
+        for r in routes.through(jit)
+        for c in r.crossings
+        if c.applied == jit
+    )
+    return any(slot.parameter == parameter.arg and not slot.static for at in calls for slot in at.slots)
+
+
+def _fault(failed: Failed, at: Boundary, slot: Slot) -> Fault:
+    outer = failed.boundaries[: failed.boundaries.index(at)]
+    sources = _boundary.tracing(outer, slot.node)[:1] or list(failed.traced_from(slot.node))
+    settings = [pair for pair in sources if _is_setting(*pair)]
+    is_custom = at.applied is not None and at.applied.kind.startswith("custom")
+    is_needed = at.applied is None or at.needs_value(slot)
+    # Each place at which the fault can be mended, with its label and patch, likeliest first.
+    cures: list[tuple[ast.AST | None, str, Callable[[], Patch]]] = []
+    if settings and len(settings) == len(sources):
+        source = settings[0][0]
+        added = [each for boundary, each in settings if boundary is source]
+        cures.append(
+            (source.declaration, f"traces {_declare.listed(added)}", partial(_static_outside, failed, source, added))
+        )
+    elif not (outer or list(_usage.parameters_behind(slot.node))) and (made := _origins.origins(slot.node)):
+        cures.append((made[0], "computed under the trace, so it is a tracer", partial(_compute_early, made[0], slot)))
+    trace_it = (
+        partial(_custom_rules.make_ordinary, at, slot) if is_custom else partial(_declare.redeclare, at, remove=[slot])
+    )
+    inner = (at.declaration, f"`{slot.parameter}` is declared static", trace_it)
+    is_float = any(each.value and each.value.type_name == "float" for _, each in settings)
+    if not is_needed:
+        cures.insert(0 if is_float else len(cures), inner)
+    elif not cures:
+        cures.append((slot.node, "a tracer", trace_it))
+    what = f"the static `{slot.parameter}`" if at.applied else "a static argument"
+    place, label, _ = cures[0]
+    return Fault(
+        f"a traced value is passed as {what} of `{at.name}`",
+        place or slot.node,
+        label,
+        labels=[
+            (slot.node, "a tracer"),
+            inner[:2],
+            *((each.declaration, f"traces `{s.parameter}`") for each, s in sources),
+        ],
+        notes=["A static argument is compiled in, so its value must be known while the caller is traced."],
+        advice=f"Compute the value in Python from static values, or write `{at.name}` so that it can be traced.",
+        explains_error=True,
+        patches=[cure for _, _, cure in cures],
+    )
+
+
+def _is_setting(at: Boundary, slot: Slot) -> bool:
+    can_declare = at.applied is not None and at.applied.kind in _boundary.OPTIONS
+    return can_declare and not _values.holds_data(slot.value)
+
+
+def _static_outside(failed: Failed, source: Boundary, added: list[Slot]) -> Patch:
+    """Transformations further out may trace the value as well."""
+    further = [pair for slot in added for pair in failed.traced_from(slot.node) if _is_setting(*pair)]
+    edits = [edit for at, slot in further for edit in _declare.static_edits(at, [slot])]
+    return _declare.redeclare(source, added, also=edits)
+
+
+def _compute_early(made: ast.expr, slot: Slot) -> Patch:
+    statement = syntax.statement(made)
+    array = slot.value.array if slot.value else None
+    if not isinstance(statement, ast.Assign) or statement.value is not made or array is None or array.shape:
+        raise Decline("the value is not a number with a statement of its own")
+    imports = Imports(made)
+    number = "bool" if array.dtype == "bool" else "int" if "int" in array.dtype else "float"
+    value = f"{syntax.text(statement.targets[0])} = {number}({syntax.text(made)})"
+    block = f"with {imports.spell('jax.ensure_compile_time_eval')}():\n    {value}"
+    edit = basic.replace(statement, basic.indent(block, syntax.indentation(statement)).lstrip())
+    return basic.patch("compute it while tracing, as a Python number", imports.edits, edit, oracle="uncompiled")

@@ -1,0 +1,126 @@
+"""A static argument, or something inside it, has no hash.
+
+JAX finds the compiled function for a call by hashing its static arguments. Lists, dicts, sets, arrays and dataclasses
+that are not frozen cannot be hashed, and neither can a tuple, frozen dataclass or Flax module that holds one. Use an
+immutable form for settings, and trace whatever is only data.
+"""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import ArrayType, Evidence
+from jaxdoctor.evidence.static import Kind, Refusal, Value
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.static_arg import _boundary, _declare, _hashable, _origins, _traceable, _values
+from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, Slot
+from jaxdoctor.rules.static_arg._values import Part
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+fold = jax.jit(lambda x, shape: x.reshape(shape), static_argnames="shape")
+folded = fold(jnp.arange(6), [2, 3])
+"""
+RIGHT = WRONG.replace("[2, 3]", "(2, 3)")
+
+_KINDS: dict[str, Kind] = {"list": "list", "dict": "dict", "set": "set", "ndarray": "array", "ArrayImpl": "array"}
+Cure = tuple[ast.AST | None, str, Callable[[], Patch]]
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for failed in _boundary.failures(evidence, program, "unhashable"):
+        for at, slot, (trail, leaf) in _refused(failed)[:1]:
+            cures = _cures(at, slot, (trail, leaf), program)
+            place, label, _ = cures[0]
+            inside = f"holds {_values.describe(leaf)} at `{_values.spell(slot.parameter, trail)}`"
+            yield Fault(
+                f"the static `{slot.parameter}` of `{at.name}` {inside if trail else f'is {_values.describe(leaf)}'},"
+                " which has no hash",
+                place or slot.node,
+                label,
+                labels=[(slot.node, "passed here"), (at.declaration, f"`{slot.parameter}` is declared static")],
+                notes=["JAX hashes static arguments to find the function that it compiled for them."],
+                advice="Pass an immutable value, such as a tuple or a frozen dataclass, or trace it if it is only data.",
+                explains_error=True,
+                patches=[cure for _, _, cure in cures],
+            )
+
+
+def _refused(failed: Failed) -> list[tuple[Boundary, Slot, Part]]:
+    seen, guessed = [], []
+    for at in failed.boundaries:
+        is_filtered = at.applied is not None and "filter_" in at.applied.qualified
+        is_declared = any(slot.static for slot in at.slots)
+        for slot in (slot for slot in at.slots if slot.static or not is_declared):
+            if slot.value is None:
+                value = _from_error(slot, failed.refusal) if slot.static else None
+                if value and (part := _values.unhashable(value)):
+                    guessed.append((at, dataclasses.replace(slot, value=value), part))
+            elif is_filtered and (part := _values.unhashable_leaf(slot.value)):
+                seen.append((at, slot, part))
+            elif slot.static or (slot.value.type_name == failed.refusal.hashed and not is_filtered):
+                seen += [(at, slot, part)] if (part := _values.unhashable(slot.value, failed.refusal.leaf)) else []
+    # With no declaration to go by, options come after the data.
+    return (seen if any(slot.static for _, slot, _ in seen) else seen[::-1]) + guessed
+
+
+def _from_error(slot: Slot, refusal: Refusal) -> Value | None:
+    """Outlines an argument that was computed in the call itself, from the classes that JAX named."""
+    kind = _KINDS.get(refusal.leaf, "object")
+    array = ArrayType("int32", ()) if kind == "array" and _is_count(slot.node) else None
+    made = next(iter(_origins.origins(slot.node)))
+    cls = names.resolve(made.func) if isinstance(made, ast.Call) else None
+    module = (syntax.document(cls).module or "__main__") if isinstance(cls, ast.ClassDef) else "__main__"
+    leaf = Value(kind, refusal.leaf, array, module=module, hashing="none")
+    if refusal.leaf == refusal.hashed:
+        return None if isinstance(cls, ast.ClassDef) and cls.name != refusal.hashed else leaf
+    keys = _origins.fields(cls) if isinstance(cls, ast.ClassDef) else range(len(getattr(made, "elts", ())))
+    lists = [key for key in keys if any(isinstance(n, ast.List | ast.ListComp) for n in _origins.origins(made, [key]))]
+    parts = tuple((key, leaf) for key in lists if kind == "list")
+    if not parts:
+        return dataclasses.replace(leaf, kind="object", type_name=refusal.hashed, module="")
+    return Value("object" if cls else "tuple", refusal.hashed, parts=parts, module=module, hashing="parts")
+
+
+def _is_count(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and syntax.text(node.func).endswith(("sum", "max", "prod", "astype", "int32"))
+
+
+def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure]:
+    """Each place at which the fault can be mended, with its label and patch, likeliest first."""
+    assert slot.value is not None
+    trail, leaf = found
+    cls = _values.definition(leaf, program)
+    if cls:
+        place, label = _hashable.dataclass_decorator(cls) or cls, "compared by value, and not frozen"
+    else:
+        place, label = next(iter(_hashable.edited_places(slot.node, trail, leaf)), slot.node), _values.describe(leaf)
+    cures: list[Cure] = [(place, label, partial(_hashable.make_hashable, at, slot))]
+    has_data = _values.holds_data(slot.value)
+    if (owner := _values.definition(slot.value, program)) and not slot.value.pytree and (has_data or cls is owner):
+        traced = (at.declaration, f"holds `{slot.parameter}` static", partial(_trace_as_pytree, at, slot, owner))
+        cures.insert(0 if has_data else 1, traced)
+    elif slot.static and not _values.untraceable(slot.value):
+        is_data = (has_data or leaf.kind == "dict") and not at.needs_value(slot)
+        traced = (at.declaration, f"holds `{slot.parameter}` static", partial(_declare.redeclare, at, remove=[slot]))
+        cures.insert(0 if is_data or (has_data and slot.value.kind != "array") else 1, traced)
+    if has_data and "equinox" in slot.value.libraries:
+        cures.insert(
+            0, (at.declaration, "holds the whole module static", partial(_traceable.filter_transformations, at))
+        )
+    return cures
+
+
+def _trace_as_pytree(at: Boundary, slot: Slot, cls: ast.ClassDef) -> Patch:
+    assert slot.value is not None
+    registered = _traceable.register(slot.value, cls)
+    edits = _declare.static_edits(at, remove=[slot])
+    return basic.patch(f"{registered.title}, and trace it", registered.edits, edits, oracle="uncompiled")
