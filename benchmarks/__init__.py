@@ -1,0 +1,1 @@
+"""What jaxdoctor costs, measured in real kernels. docs/measurements.md gives the method and the figures."""

@@ -1,0 +1,64 @@
+"""Correct cells, run plain, watched and under `jax.checking_leaks`, in turn in one kernel."""
+
+from __future__ import annotations
+
+import textwrap
+from statistics import median
+
+from benchmarks.timing import MAGIC, seconds
+from tests.support.kernel import kernel
+
+ROUNDS = 7
+SETUP = """
+%load_ext jaxdoctor
+import jax, jax.numpy as jnp, keras, numpy as np
+import flax.linen as nn
+from flax import nnx
+
+batch = jnp.ones((8, 32))
+decay = jax.jit(lambda v: jnp.tanh(v) * 1.01)
+energy = lambda v: jnp.sum(jnp.sin(v) ** 2)
+norm = nnx.BatchNorm(32, rngs=nnx.Rngs(0))
+normalise = nnx.jit(lambda module, v: module(v))
+rows = np.ones((2048, 16), "float32")
+
+class Deep(nn.Module):
+    @nn.compact
+    def __call__(self, h):
+        for _ in range(24):
+            h += nn.SelfAttention(num_heads=2)(nn.LayerNorm()(h))
+        return h.sum()
+
+shapes = jax.eval_shape(Deep().init, jax.random.key(0), batch[None])
+"""
+_TRACE = "traced = jax.jit(jax.grad(lambda p, v: Deep().apply(p, v))).trace(shapes, batch[None])"
+_FIT = """
+model = keras.Sequential([keras.layers.Dense(32), keras.layers.Dropout(0.1), keras.layers.Dense(16)])
+model.compile("adam", "mse")
+history = model.fit(rows, rows, epochs=3, verbose=0)
+"""
+# The name, what to run once beforehand, and the cell.
+WORKLOADS = [
+    ("cached dispatch", "", "v = batch\nfor _ in range(60_000):\n    v = decay(v)\nv = v.block_until_ready()"),
+    ("plain Python", "def succ(n): return n + 1", "n = 0\nfor _ in range(5_000_000):\n    n = succ(n)"),
+    ("a loop of eager grad", "", "for _ in range(400):\n    slope = jax.grad(energy)(batch)"),
+    ("an NNX step loop", "", "for _ in range(2000):\n    out = normalise(norm, batch)"),
+    ("tracing a deep model", "", _TRACE),
+    ("a Keras fit", "", _FIT),
+    ("a heap of 5 million objects", "heap = [[n] for n in range(5_000_000)]", _TRACE),
+]
+
+
+def main() -> None:
+    print(f"{'median ratio to the plain cell':32}{'%%jaxdoctor':>12}{'checking_leaks':>16}{'plain':>9}")
+    with kernel(KERAS_BACKEND="jax") as running:
+        seconds(running, SETUP)
+        for name, before, cell in WORKLOADS:
+            checked = "with jax.checking_leaks():\n" + textwrap.indent(cell, "    ")
+            seconds(running, f"{before}\n{cell}")
+            rounds = [
+                (seconds(running, cell), seconds(running, MAGIC + cell), seconds(running, checked, may_fail=True))
+                for _ in range(ROUNDS)
+            ]
+            ours, theirs = (median(each[column] / each[0] for each in rounds) for column in (1, 2))
+            print(f"{name:32}{ours:12.2f}{theirs:16.2f}{median(each[0] for each in rounds):8.2f}s", flush=True)
