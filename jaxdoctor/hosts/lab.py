@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 
 
 def watch_next_cell() -> None:
-    _loaded_doctor().watch_next()
+    _doctor().watch_next()
 
 
 def watch_every_cell(on: bool) -> None:
-    _loaded_doctor().set_always(on)
+    _doctor().set_always(on)
 
 
 def watches_every_cell() -> bool:
-    return _is_loaded() and _loaded_doctor().always
+    return "jaxdoctor" in get_ipython().extension_manager.loaded and _doctor().always
 
 
 def reload_modules(names: Iterable[str]) -> None:
@@ -50,14 +50,8 @@ def missing_panel_notice() -> str | None:
     )
 
 
-def _is_loaded() -> bool:
-    return "jaxdoctor" in get_ipython().extension_manager.loaded
-
-
-def _loaded_doctor() -> Doctor:
+def _doctor() -> Doctor:
+    """Loads the extension if need be."""
     from jaxdoctor.hosts.ipython import doctor_of  # that module imports this one
 
-    shell = get_ipython()
-    if not _is_loaded():
-        shell.extension_manager.load_extension("jaxdoctor")
-    return doctor_of(shell)
+    return doctor_of(get_ipython())

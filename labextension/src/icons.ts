@@ -2,8 +2,8 @@ import { LabIcon } from '@jupyterlab/ui-components';
 
 /** The theme colours the strokes through the class jp-icon3. */
 function outline(name: string, shapes: string): LabIcon {
-  const svgstr = `<svg xmlns="http://www.w3.org/2000/svg" width="16" viewBox="0 0 24 24">
-    <g class="jp-icon3" fill="none" stroke="#616161" stroke-width="2" stroke-linecap="round" stroke-linejoin="round">
+  const svgstr = `<svg xmlns="http://www.w3.org/2000/svg" width="16" viewBox="0 0 24 24" fill="none">
+    <g class="jp-icon3" stroke="#616161" stroke-width="2" stroke-linecap="round" stroke-linejoin="round">
     ${shapes}</g></svg>`;
   return new LabIcon({ name: `jaxdoctor:${name}`, svgstr });
 }

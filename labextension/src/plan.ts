@@ -100,5 +100,8 @@ export function describeRerun(rerun: Rerun | Obstacle): string {
   }
   const modules = rerun.modules.map(name => `\`${name}\``).join(', ');
   const cells = rerun.cells.map(({ source }) => source.name).join(', ');
-  return `Re-running ${[modules && `reloads ${modules}`, cells && `runs ${cells}`].filter(Boolean).join(', then ')}.`;
+  if (!modules) {
+    return `Re-runs ${cells}.`;
+  }
+  return cells ? `Reloads ${modules}, then re-runs ${cells}.` : `Reloads ${modules}.`;
 }

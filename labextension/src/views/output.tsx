@@ -5,7 +5,7 @@ import * as React from 'react';
 
 import type { Doctor } from '../doctor';
 import { reportIn } from '../findings';
-import { MIME_TYPE, type Finding, type Report } from '../report';
+import { MIME_TYPE, SEVERITIES, type Finding, type Report } from '../report';
 import { Excerpts } from './excerpts';
 import { Remedies } from './patch';
 import { plural, Prose } from './prose';
@@ -41,7 +41,7 @@ class ReportOutput extends ReactWidget implements IRenderMime.IRenderer {
             {report.findings.map((finding, index) => (
               <FindingView key={index} doctor={doctor} report={report} finding={finding} />
             ))}
-            {[summary(report), ...report.notes].map((text, index) => (
+            {[summary(report), ...report.notes.map(note => `note: ${note}`)].map((text, index) => (
               <p key={index} className="jp-Doctor-quiet">
                 <Prose text={text} />
               </p>
@@ -73,6 +73,8 @@ function FindingView(props: { doctor: Doctor; report: Report; finding: Finding }
 }
 
 function Table({ rows }: { rows: string[][] }) {
+  // A row's last cell may run on, so it widens no column.
+  const columns = Math.max(...rows.map(row => row.length));
   return (
     <div className="jp-Doctor-code">
       <table>
@@ -80,8 +82,8 @@ function Table({ rows }: { rows: string[][] }) {
           {rows.map((row, index) => (
             <tr key={index}>
               {row.map((text, index) => (
-                <td key={index}>
-                  <Prose text={text} />
+                <td key={index} colSpan={index === row.length - 1 ? columns - index : 1}>
+                  {text}
                 </td>
               ))}
             </tr>
@@ -93,14 +95,16 @@ function Table({ rows }: { rows: string[][] }) {
 }
 
 function summary({ findings, traces, backend, complete }: Report): string {
-  const found = findings.length > 0 ? plural(findings.length, 'finding') : 'no findings';
-  const devices = backend && (backend.count > 1 || backend.device !== backend.platform);
+  const counts = SEVERITIES.flatMap(severity => {
+    const count = findings.filter(finding => finding.severity === severity).length;
+    return count > 0 ? plural(count, severity) : [];
+  });
   return [
-    `jaxdoctor: ${found}`,
-    traces > 0 && ` in ${plural(traces, 'trace')}`,
-    backend && ` on ${backend.platform}`,
-    devices && ` (${backend.count} × ${backend.device})`,
-    !complete && ', still checking',
+    `jaxdoctor: ${counts.join(', ') || 'no findings'}`,
+    !complete && ' so far',
+    traces > 0 && findings.length === 0 && ` in ${plural(traces, 'trace')}`,
+    backend && ` on ${backend.count === 1 ? backend.platform : `${backend.count} ${backend.platform} devices`}`,
+    backend && backend.device.toLowerCase() !== backend.platform && ` (${backend.device})`,
   ]
     .filter(Boolean)
     .join('');

@@ -1,0 +1,127 @@
+"""Applying and undoing the patches of stored reports."""
+
+import pytest
+
+from tests.browser.lab import button, expect
+from tests.browser.stored import Source, cells, finding
+
+TWINS = Source(1, "def f(x):\n    y = draw(x)\n    return y\n\ndef g(x):\n    y = draw(x)\n    return -y")
+CALL = Source(2, "out = f(1)")
+MODULE = Source("noise.py", "import keras\n\ndef draw(x):\n    return x + normal()\n")
+SEED = TWINS.edit("draw(x)", "draw(x, seed)")
+EVERYWHERE = finding(
+    "the draw", SEED.span, SEED, CALL.edit("1", "1, 7"), MODULE.edit("x", "x, seed"), MODULE.edit("()", "(seed)")
+)
+
+
+def with_crlf_and_bom(text):
+    return ("\ufeff" + text.replace("\n", "\r\n")).encode()
+
+
+def apply(lab):
+    button(lab.sidebar, "Apply").click()
+    expect(lab.sidebar.get_by_role("status", name="Last applied")).to_be_visible()
+
+
+def undo(lab):
+    applied = lab.sidebar.get_by_role("status", name="Last applied")
+    button(applied, "Undo").click()
+    expect(applied).to_be_hidden()
+
+
+@pytest.mark.parametrize("file_is_open", [False, True])
+def test_apply_and_undo_span_cells_and_a_file(lab, file_is_open):
+    path = lab.folder / "noise.py"
+    path.write_bytes(with_crlf_and_bom(MODULE.text))
+    if file_is_open:
+        lab.open_file("noise.py")
+    lab.open(*cells([MODULE, TWINS, CALL], EVERYWHERE), kernel=None)
+    apply(lab)
+    assert lab.sources == [TWINS.text.replace("draw(x)", "draw(x, seed)", 1), "out = f(1, 7)"]
+    assert path.read_bytes() == with_crlf_and_bom("import keras\n\ndef draw(x, seed):\n    return x + normal(seed)\n")
+
+    lab.set_source(1, "# written since\nout = f(1, 7)")
+    undo(lab)
+    assert lab.sources == [TWINS.text, "# written since\nout = f(1)"]
+    assert path.read_bytes() == with_crlf_and_bom(MODULE.text)
+
+
+def test_undo_refuses_whole_when_a_patched_line_has_changed(lab):
+    (lab.folder / "noise.py").write_text(MODULE.text)
+    lab.open(*cells([MODULE, TWINS, CALL], EVERYWHERE), kernel=None)
+    apply(lab)
+    lab.set_source(1, "out = f(1, 8)")
+    lab.palette("Undo the last patch")
+    expect(lab.dialog).to_contain_text("In [2] has changed where the patch edited it")
+    assert "seed" in lab.sources[0]
+    assert "seed" in (lab.folder / "noise.py").read_text()
+
+
+def test_a_file_that_changed_unannounced_stops_the_whole_patch(lab):
+    (lab.folder / "noise.py").write_text(MODULE.text)
+    lab.open(*cells([MODULE, TWINS, CALL], EVERYWHERE), kernel=None)
+    expect(button(lab.sidebar, "Apply")).to_be_enabled()
+    (lab.folder / "noise.py").write_text(MODULE.text.replace("x + ", "x * "))
+    button(lab.sidebar, "Apply").click()
+    expect(lab.dialog).to_contain_text("noise.py has changed")
+    assert lab.sources == [TWINS.text, CALL.text]
+
+
+def test_a_failed_save_takes_back_the_file_already_written(lab):
+    other = Source("other.py", "rate = 1\n")
+    (lab.folder / "noise.py").write_text(MODULE.text)
+    (lab.folder / "other.py").write_text(other.text)
+    both = finding("the draw", SEED.span, *EVERYWHERE.patches[0].edits, other.edit("1", "2"))
+    lab.open(*cells([MODULE, other, TWINS, CALL], both), kernel=None)
+
+    def refuse_saving(route):
+        route.fulfill(status=507, json={"message": "disk full"}) if route.request.method == "PUT" else route.fallback()
+
+    with lab.page.route("**/other.py*", refuse_saving):
+        button(lab.sidebar, "Apply").click()
+        expect(lab.dialog).to_contain_text("disk full")
+    assert (lab.folder / "noise.py").read_text() == MODULE.text
+    assert lab.sources == [TWINS.text, CALL.text]
+
+
+def test_a_patch_follows_moved_text_and_never_lands_on_a_twin(lab):
+    lab.open(*cells([TWINS], finding("the draw", SEED.span, SEED)), kernel=None)
+    f, g = TWINS.text.split("\n\n")
+    for changed in (g, TWINS.text.replace("draw(x)", "draw(2 * x)", 1)):
+        lab.set_source(0, changed)
+        expect(lab.sidebar).to_contain_text("Out of date")
+        expect(button(lab.reports, "Apply")).to_be_disabled()
+        lab.set_source(0, TWINS.text)
+        expect(button(lab.reports, "Apply")).to_be_enabled()
+
+    moved = f"import os\n{g}\n\n" + f.replace("\n", "\n    # a remark\n", 1)
+    lab.set_source(0, moved)
+    apply(lab)
+    assert lab.sources == [moved.replace("remark\n    y = draw(x)", "remark\n    y = draw(x, seed)")]
+
+
+def test_an_insertion_is_made_once_and_only_in_its_block(lab):
+    cell = Source(1, "def f(x):\n    y = x\nprint(f(1))")
+    insertion = cell.edit("", "    return y\n", after="y = x\n")
+    lab.open(*cells([cell], finding("the result", cell.span("y"), insertion)), kernel=None)
+    for changed, reason in (("    return y\n", "has these edits already"), ("def g():\n    pass\n", "has changed")):
+        lab.set_source(0, cell.text.replace("print", changed + "print"))
+        expect(lab.sidebar).to_contain_text(reason)
+
+
+def test_apply_all_verified_shares_an_import_and_names_the_patch_it_skips(lab):
+    cell = Source(1, "x = 0\na = [1]\nb = [2]\nc = [3]")
+    add_import = cell.edit("", "import jax\n")
+    findings = (
+        finding("a", cell.span("[1]"), add_import, cell.edit("[1]", "(1,)")),
+        finding("b", cell.span("[2]"), add_import, cell.edit("[2]", "(2,)")),
+        finding("b again", cell.span("2"), cell.edit("2", "2.0"), cell.edit("0", "9")),
+        finding("c", cell.span("[3]"), cell.edit("[3]", "(3,)"), status="runs"),
+    )
+    lab.open(*cells([cell], *findings), kernel=None)
+    button(lab.sidebar, "Apply all verified").click()
+    expect(lab.page.get_by_role("alert").filter(has_text='Skipped "mend b again"')).to_contain_text("conflicts")
+    assert lab.sources == ["import jax\nx = 0\na = (1,)\nb = (2,)\nc = [3]"]
+    lab.command("apputils:dismiss-notification")
+    undo(lab)
+    assert lab.sources == [cell.text]

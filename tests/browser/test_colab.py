@@ -1,0 +1,86 @@
+"""notebooks/colab.ipynb in a real kernel, with its buttons clicked against a stand-in for `google.colab`."""
+
+import json
+from pathlib import Path
+
+import pytest
+from jupyter_client import KernelManager
+
+from jaxdoctor.hosts.colab import actions_html
+from jaxdoctor.report import MIME_TYPE, Report
+from tests.browser.lab import button, expect
+from tests.browser.server import KERNEL
+from tests.browser.stored import Source, finding
+
+NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "colab.ipynb"
+KERNEL_STAND_IN = "import sys, types; sys.modules['google.colab'] = types.ModuleType('google.colab')"
+PAGE_STAND_IN = "added = []; google = { colab: { notebook: { addCell: async (...cell) => added.push(cell) } } }"
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a cell, and returns its status and the last bundle that it displayed."""
+    manager = KernelManager()
+    manager.kernel_spec.argv = [KERNEL, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    manager.start_kernel(cwd=str(tmp_path))
+    client = manager.client()
+    client.start_channels()
+    client.wait_for_ready(120)
+
+    def run(code):
+        messages = []
+        reply = client.execute_interactive(code, output_hook=messages.append, stop_on_error=False, timeout=180)
+        bundles = [message["content"]["data"] for message in messages if "display" in message["msg_type"]]
+        return reply["content"]["status"], bundles[-1] if bundles else None
+
+    yield run
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.fixture
+def show(browser):
+    """Shows HTML in a page that has the stand-in and may use the clipboard."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    context.add_init_script(PAGE_STAND_IN)
+
+    def show(html):
+        page = context.new_page()
+        page.route("**/*", lambda route: route.fulfill(body=html, content_type="text/html; charset=utf-8"))
+        page.goto("https://output.test/")  # answered by the route; the clipboard needs a secure origin
+        return page
+
+    yield show
+    context.close()
+
+
+def test_the_added_cell_mends_each_fault_of_the_notebook(show, run):
+    cells = json.loads(NOTEBOOK.read_text())["cells"]
+    _install, *examples = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    assert run(f"{KERNEL_STAND_IN}\n%load_ext jaxdoctor") == ("ok", None)
+    for code in examples:
+        _, bundle = run(code)
+        if code.startswith("%%jaxdoctor"):
+            assert bundle[MIME_TYPE]["complete"]
+            page = show(bundle["text/html"])
+            actions = page.get_by_role("group", name="Patch 1")
+            button(actions, "Add as a new cell").click()
+            expect(actions.get_by_role("status")).to_have_text("Added.")
+            [(patched, kind)] = page.evaluate("added")
+            status, bundle = run(f"%%jaxdoctor\n{patched}")
+            assert (kind, status, bundle[MIME_TYPE]["findings"]) == ("code", "ok", [])
+    assert run("assert meter.total == 9 and centred.sum() == 0") == ("ok", None)
+
+
+def test_copy_keeps_the_code_as_text_and_a_file_is_left_to_the_fix_magic(show):
+    cell, module = Source(1, "tag = '\"></p><script>é🙂&amp;'; size = [2]"), Source("sizes.py", "size = [2]")
+    findings = tuple(finding("a list", each.span("[2]"), each.edit("[2]", "(2,)")) for each in (cell, module))
+    page = show(actions_html(Report(findings, sources=(cell.quote(), module.quote()))))
+    button(page, "Copy").click()
+    expect(page.get_by_role("status")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == cell.text.replace("[2]", "(2,)")
+    expect(page.get_by_role("code")).to_have_text("%jaxdoctor fix 2")
+
+    page.evaluate("delete google.colab.notebook")
+    button(page, "Add as a new cell").click()
+    expect(page.get_by_role("status")).to_contain_text("That failed")
