@@ -1,0 +1,28 @@
+"""Compiled functions whose Python a watch did not see run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class CompiledUse:
+    """A compiled function that the cell uses, and that no earlier watch or probe has cleared."""
+
+    name: str
+    identity: tuple[str, int]
+    traced: bool  # this watch saw it traced
+
+
+def listed(uses: Iterable[CompiledUse]) -> str:
+    names = [f"`{name}`" for name in dict.fromkeys(use.name for use in uses)]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def unseen_note(uses: Iterable[CompiledUse]) -> str:
+    return f"not examined, since compiled before this cell was watched: {listed(uses)}"
