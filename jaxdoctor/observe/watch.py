@@ -58,6 +58,8 @@ class Watch:
             if observer.failure is None:
                 with observer.guard():
                     found += observer.facts(scene)
+                if self._running:  # objects change under an observer while the code runs, so it gets another chance
+                    observer.failure = None
         notes = [
             *self._notes,
             *sorted(self._tracing.notes),
