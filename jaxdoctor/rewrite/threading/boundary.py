@@ -1,0 +1,183 @@
+"""Threads state through one transformation, or through one stack of wrappers such as `jit(grad(f))`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import inside, outside, prepare, shapes, signatures, spelling, uses
+from jaxdoctor.rewrite.threading.inside import Held
+from jaxdoctor.rewrite.threading.state import State
+from jaxdoctor.rewrite.threading.uses import Use
+from jaxdoctor.source import syntax
+
+_Item = TypeVar("_Item")
+_CARRY_INDEX = {"scan": 0, "fori_loop": 1, "while_loop": 0}
+_RESULT_NAMES = {"scan": ("carry", "ys"), "value_and_grad": ("value", "grads"), "grad": ("grads", "aux")}
+
+
+@dataclass(frozen=True)
+class Route:
+    """How one piece of state crosses the transformation."""
+
+    state: State  # as the traced function spells it
+    is_passed: bool
+    path: shapes.Path | None  # where it comes back; None if it does not
+    arrival: outside.Arrival = "whole"
+
+
+@dataclass
+class Step:
+    edits: list[Edit]
+    stored: list[tuple[ast.Call, State]] = field(default_factory=list)  # empty for a step that only prepares
+    is_guess: bool = False
+
+
+def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> Step:
+    """`parts` are the use of a wrapped function, or those of all the functions of a loop or a conditional."""
+    use = parts[0]
+    routes = [_route(use if use.control is None else parts[-1], state, locally) for state in states]
+    held = {part: _hold(part.function, routes, locally) for part in parts}
+    sites = _sites(use)
+    if not sites:
+        raise Decline("no call was found")
+    paths = list(dict.fromkeys(route.path for route in routes if route.path is not None))
+    for site, call in sites if paths else ():
+        outer = [outside.outer_path(path, site.layers) for path in paths]
+        if edits := prepare.unpacked_call(call, outer, _result_names(site, outer)):
+            return Step(edits)
+    # A while loop's test takes the carry, and returns none of it.
+    returning = parts[1:] if use.control and use.control.kind == "while_loop" else parts
+    void = [path for path in paths if _is_void(path, returning, sites)]
+    results = {part: _by_path(routes, held[part]) for part in returning if paths}
+    for part, result in results.items():
+        if returned := inside.unready_return(part.function, result, void):
+            leaves = _RESULT_NAMES["scan"] if use.control else ("value", "aux")
+            return Step(prepare.unpacked_result(returned, paths, leaves if paths != [()] else ()))
+    step = Step([], is_guess=any(route.arrival == "stacked" and not route.state.is_log for route in routes))
+    for part in parts:
+        step.edits += _take_state(part, routes, held[part])
+        step.edits += inside.return_state(part.function, results[part], void) if part in results else ()
+    for site, call in sites:
+        there = [replace(route, state=_spelled_at(route.state, site, call)) for route in routes]
+        step.edits += _call_with_state(site, call, there, held[parts[-1]], void)
+        step.stored += [(call, route.state) for route in there]
+    out_axes = ["None" if route.arrival == "whole" else "0" for route in routes if route.path is not None]
+    step.edits += outside.configure(use, sum(route.is_passed for route in routes), out_axes)
+    return step
+
+
+def _spelled_at(state: State, use: Use, call: ast.Call | None) -> State:
+    """The state of a use's function, as its caller spells it."""
+    if use.control:
+        return state
+    return replace(
+        state, place=spelling.outside(state.place, use.function, call or use.whole, uses.bound_to(use, call))
+    )
+
+
+def _route(use: Use, state: State, locally: bool) -> Route:
+    kind = use.control.kind if use.control else None
+    is_argument = use.takes(state.root)
+    if state.is_module:
+        return Route(state, not is_argument, {"scan": (0,), "fori_loop": (), "while_loop": ()}.get(kind or ""))
+    is_fresh = not state.is_log and state.is_set_first(use.function)
+    if use.control and kind in ("scan", "map") and (state.is_log or (is_fresh and locally)):
+        if use.control.option("reverse"):
+            raise Decline("the steps run backwards")
+        return Route(state, False, (1,) if kind == "scan" else (), "stacked" if state.is_log else "last")
+    if use.control:
+        if state.is_log:
+            raise Decline("the number of entries is not known until the code runs")
+        return Route(state, True, (0,) if kind == "scan" else ())
+    is_passed = not (state.is_log or is_fresh or (state.is_copied and is_argument))
+    maps = sum(applied.kind == "vmap" for applied in use.layers)
+    if not maps:
+        return Route(state, is_passed, outside.inner_path(use))
+    if maps > 1 and (is_passed or state.is_log):
+        raise Decline("the order of the examples is not plain")
+    arrival = "stacked" if not is_passed else state.reduction(use.function) or "whole"
+    return Route(state, is_passed, outside.inner_path(use), arrival)
+
+
+def _hold(function: syntax.Function, routes: Sequence[Route], locally: bool) -> list[Held]:
+    held: list[Held] = []
+    for route in routes:
+        if route.state.is_module and not route.is_passed:
+            held.append(Held(route.state.root, route.state.place))
+            continue
+        taken = [each.name for each in held]
+        held.append(inside.hold(function, route.state, is_passed=route.is_passed, locally=locally, taken=taken))
+        if route.state.is_module and not held[-1].is_local:
+            raise Decline("a helper uses the module")
+    return held
+
+
+def _sites(use: Use) -> list[tuple[Use, ast.Call]]:
+    """Every call whose arguments and results change."""
+    if use.control and isinstance(use.control.node, ast.Call):
+        return [(use, use.control.node)]
+    return [(each, call) for each in uses.uses(use.function) for call in each.calls()]
+
+
+def _result_names(site: Use, paths: Sequence[shapes.Path]) -> Sequence[str]:
+    kinds = [applied.kind for applied in (site.control, *site.layers) if applied and applied.kind in _RESULT_NAMES]
+    if (0, 1) in paths:
+        return "value", "aux", "grads"
+    return _RESULT_NAMES[kinds[0]] if kinds else ("result", "aux")
+
+
+def _is_void(path: shapes.Path, parts: Sequence[Use], sites: Sequence[tuple[Use, ast.Call]]) -> bool:
+    """Nothing but None is there, and nobody looks at it."""
+    is_carry = parts[0].control is not None and parts[0].control.kind in _CARRY_INDEX and path != (1,)
+    is_unread = all(outside.is_ignored(call, outside.outer_path(path, site.layers)) for site, call in sites)
+    return not is_carry and is_unread and all(inside.returns_none(part.function, path) for part in parts)
+
+
+def _by_path(routes: Sequence[Route], items: Sequence[_Item]) -> dict[shapes.Path, list[_Item]]:
+    grouped: dict[shapes.Path, list[_Item]] = {}
+    for route, item in zip(routes, items, strict=True):
+        if route.path is not None:
+            grouped.setdefault(route.path, []).append(item)
+    return grouped
+
+
+def _take_state(use: Use, routes: Sequence[Route], held: Sequence[Held]) -> Iterator[Edit]:
+    function = use.function
+    passed = [each.name for route, each in zip(routes, held, strict=True) if route.is_passed]
+    entry = [line for each in held for line in each.on_entry]
+    if use.control and use.control.kind in _CARRY_INDEX and passed:
+        edits, first = inside.unpack_carry(function, _CARRY_INDEX[use.control.kind] + use.reached.bound, passed)
+        entry = first + entry
+        yield from edits
+    else:
+        yield from signatures.add_parameters(function, passed)
+    yield from inside.at_entry(function, entry)
+    yield from inside.undeclare(
+        function, [r.state.place for r, each in zip(routes, held, strict=True) if each.is_local]
+    )
+    for each in held:
+        yield from each.edits
+
+
+def _call_with_state(
+    site: Use, call: ast.Call, routes: Sequence[Route], held: Sequence[Held], void: Sequence[shapes.Path]
+) -> Iterator[Edit]:
+    pairs = list(zip(routes, held, strict=True))
+    passed: Mapping[str, str] = {each.name: route.state.value for route, each in pairs if route.is_passed}
+    yield from outside.declare(call, [route.state for route in routes])
+    if site.control:
+        yield from outside.pass_to_control(site.control, list(passed.values()))
+    else:
+        yield from signatures.add_arguments(call, site, passed)
+    imports, taken = Imports(call), list[str]()
+    received = [outside.receive(route.state, each, route.arrival, imports, call, taken) for route, each in pairs]
+    if grouped := _by_path(routes, received):
+        moved = {outside.outer_path(path, site.layers): group for path, group in grouped.items()}
+        yield from outside.store(call, moved, void)
+    yield from imports.edits

@@ -1,0 +1,189 @@
+"""Turns a value that compiled code finds for itself into an argument, which is computed on every call."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.draft import Draft, Mark
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import inside, outside, prepare, signatures, spelling, uses
+from jaxdoctor.rewrite.threading.state import State
+from jaxdoctor.rewrite.threading.uses import Use
+from jaxdoctor.source import names, syntax
+
+_MOST_STEPS = 60
+_REPEATING = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass(frozen=True)
+class _Need:
+    """A function uses a name that it does not have yet."""
+
+    function: Mark
+    name: str
+    value: str  # as the function would spell it
+
+
+def pass_in(reads: Sequence[ast.expr], *, each_run: bool = False) -> list[Edit]:
+    """Evaluates expressions outside the compiled function that runs them.
+
+    With `each_run` no value may serve twice, as for random draws: a loop or a vmap in between is declined.
+    """
+    draft = Draft(syntax.document(reads[0]).program)
+    needs: list[_Need] = []
+    edits = []
+    for read in reads:
+        function, value = _function_around(read, each_run), syntax.text(read)
+        mark = draft.mark(function)
+        need = next((each for each in needs if (each.function, each.value) == (mark, value) and not each_run), None)
+        if need is None:
+            needs.append(need := _Need(mark, _name_for(value, _suggested(read), function, needs), value))
+        edits.append(basic.replace(read, need.name))
+    if any(edit.old != edit.new for edit in edits):
+        draft.apply(edits)
+    return _meet(draft, needs, each_run)
+
+
+def supply(at: ast.AST, name: str, value: str, edits: Iterable[Edit], *, each_run: bool = False) -> list[Edit]:
+    """`edits` make the code at a node use a new name. It is given `value`, spelled as at that node, on every call."""
+    draft = Draft(syntax.document(at).program)
+    need = _Need(draft.mark(_function_around(at, each_run)), name, value)
+    draft.apply(edits)
+    return _meet(draft, [need], each_run)
+
+
+def to_helpers(state: State, function: syntax.Function) -> list[Edit]:
+    """One step towards a function being the only one that names the state: a helper takes it as a parameter."""
+    for helper in uses.below(function)[1:]:
+        own = [node for node in state.mentions(helper) if state.is_at(node)]
+        if own and state.is_variable and function not in syntax.ancestors(helper):
+            calls = [(use, call) for use in uses.uses(helper) for call in use.calls()]
+            given = (signatures.add_arguments(call, use, {state.place: state.place}) for use, call in calls)
+            return [*signatures.add_parameters(helper, [state.place]), *(edit for each in given for edit in each)]
+    return []
+
+
+def _meet(draft: Draft, needs: list[_Need], each_run: bool) -> list[Edit]:
+    met = 0
+    for _ in range(_MOST_STEPS):
+        if met == len(needs):
+            return draft.edits()
+        need = needs[met]
+        function = draft.find(need.function)
+        assert isinstance(function, syntax.Function)
+        found = uses.uses(function)
+        if each_run and any(_repeats(use) for use in found):
+            raise Decline("every step or example would get the same value")
+        outer = syntax.function(function)
+        if outer and _is_compiled(outer) and not _uses_own_names(need.value, function):
+            if each_run and len(found) > 1:
+                raise Decline("every call would get the same value")
+            if (enclosed := _Need(draft.mark(outer), need.name, need.value)) not in needs:
+                needs.append(enclosed)
+        elif edits := next(filter(None, _preparations(function, found)), None):
+            draft.apply(edits)
+            continue
+        else:
+            draft.apply(list(_add_input(draft, function, found, need, needs, each_run)))
+        met += 1
+    raise Decline("the calls form a cycle")
+
+
+def _preparations(function: syntax.Function, found: Sequence[Use]) -> Iterator[list[Edit]]:
+    """Keeps the names that later cells may call as they are."""
+    if not found:
+        raise Decline("no caller was found")
+    for use in found:
+        uses.require_known(use)
+        if use.layers and not use.control:
+            yield prepare.thin_outer(use)
+    moved = [use for use in found if use.is_traced or _is_compiled(syntax.function(use.whole))]
+    is_public = isinstance(function, ast.FunctionDef) and not prepare.is_private(function, function.name)
+    if is_public and moved and all(use.is_direct for use in moved):
+        yield prepare.split(*moved)
+
+
+def _add_input(
+    draft: Draft, function: syntax.Function, found: Sequence[Use], need: _Need, needs: list[_Need], each_run: bool
+) -> Iterator[Edit]:
+    yield from signatures.add_parameters(function, [need.name])
+    yield from inside.undeclare(function, [need.name])
+    for use in found:
+        calls = [] if use.control else use.calls()
+        for call in calls or [None]:
+            site = call or use.whole
+            given = spelling.outside(need.value, function, site, uses.bound_to(use, call))
+            yield from spelling.imports_for(given, site)
+            if (caller := syntax.function(site)) and _is_compiled(caller):
+                mark = draft.mark(caller)
+                known = (each for each in needs if (each.function, each.value) == (mark, given) and not each_run)
+                if (passed_on := next(known, None)) is None:
+                    own = [each for each in needs if each.function == mark]
+                    needs.append(passed_on := _Need(mark, _name_for(given, [need.name], caller, own), given))
+                given = passed_on.name
+            if call:
+                yield from signatures.add_arguments(call, use, {need.name: given})
+            else:
+                imports = Imports(site)
+                yield from basic.wrap(
+                    use.reference, f"{imports.spell('functools.partial')}(", f", {need.name}={given})"
+                )
+                yield from imports.edits
+        yield from outside.configure(use, 1) if calls else ()
+
+
+def _is_compiled(function: syntax.Function | None, seen: tuple[ast.AST, ...] = ()) -> bool:
+    """The function is compiled, or one that runs it is."""
+    if function is None or function in seen:
+        return False
+    found = uses.uses(function)
+    callers = (syntax.function(site) for use in found for site in use.calls() or [use.whole])
+    is_jitted = any(applied.kind == "jit" for use in found for applied in use.layers)
+    return is_jitted or any(_is_compiled(caller, (*seen, function)) for caller in callers)
+
+
+def _repeats(use: Use) -> bool:
+    """One run of the compiled code runs the function many times."""
+    is_mapped = any(applied.kind == "vmap" for applied in use.layers)
+    is_looped = any(_is_in_loop(call) and _is_compiled(syntax.function(call)) for call in use.calls())
+    return is_mapped or is_looped or (use.control is not None and use.control.kind in uses.LOOPS)
+
+
+def _is_in_loop(node: ast.AST) -> bool:
+    function = syntax.function(node)
+    return any(isinstance(each, _REPEATING) and syntax.function(each) is function for each in syntax.ancestors(node))
+
+
+def _function_around(node: ast.AST, each_run: bool) -> syntax.Function:
+    function = syntax.function(node)
+    if function is None:
+        raise Decline("the code is in no function")
+    if each_run and _is_in_loop(node):
+        raise Decline("every pass of the loop would get the same value")
+    return function
+
+
+def _uses_own_names(code: str, function: syntax.Function) -> bool:
+    used = {node.id for node in ast.walk(ast.parse(f"({code})")) if isinstance(node, ast.Name)}
+    return any(names.scope_of(name, syntax.body(function)[0]) is function for name in used)
+
+
+def _suggested(read: ast.expr) -> list[str]:
+    if spelling.is_path(read):
+        return State(syntax.text(read)).names
+    target = getattr(syntax.statement(read), "targets", [read])[0]
+    return (
+        [f"new_{target.id}"] if isinstance(target, ast.Name) else ["drawn" if isinstance(read, ast.Call) else "value"]
+    )
+
+
+def _name_for(value: str, candidates: Sequence[str], function: syntax.Function, others: Sequence[_Need]) -> str:
+    if value.isidentifier() and not _uses_own_names(value, function):
+        return value
+    outermost = [each for each in (function, *syntax.ancestors(function)) if isinstance(each, syntax.Function)][-1]
+    return spelling.unused(candidates, outermost, [each.name for each in others])

@@ -1,0 +1,192 @@
+"""The traced function's side: it takes its state as arguments, and returns the new state."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.threading import shapes, spelling
+from jaxdoctor.rewrite.threading.state import State, addition
+from jaxdoctor.source import names, syntax
+
+
+@dataclass
+class Held:
+    """How one function holds one piece of state."""
+
+    name: str  # the parameter that brings it in
+    result: str  # the expression that takes it out
+    edits: list[Edit] = field(default_factory=list)
+    on_entry: list[str] = field(default_factory=list)
+    on_exit: list[str] = field(default_factory=list)
+    is_local: bool = True
+    entry: ast.expr | None = None  # the one value that it logs; None where the result is a list of them
+
+
+def hold(function: syntax.Function, state: State, *, is_passed: bool, locally: bool, taken: Collection[str]) -> Held:
+    """In a local variable where one can stand in. Otherwise the state is put in its place on entry, for helpers."""
+    mentions = state.mentions(function)
+    is_local = locally and state.is_only_in(function) and (is_passed or not state.is_copied)
+    if state.is_log:
+        return _hold_log(function, state, mentions if is_local else [], taken)
+    if is_local and state.is_variable and not _is_bound_in(function, state.place):
+        return Held(state.place, state.place)
+    if is_local:
+        name = spelling.unused(state.names, function, taken)
+        return Held(name, name, [basic.replace(node, name) for node in mentions])
+    name = spelling.unused([state.names[0], f"old_{state.names[0]}", *state.names], function, [*taken, state.root])
+    entry = [*declaration(function, state), state.set_to(name)] if is_passed else []
+    return Held(name, state.value, on_entry=entry, is_local=False)
+
+
+def undeclare(function: syntax.Function, variables: Collection[str]) -> list[Edit]:
+    """Takes names out of the function's `global` and `nonlocal` statements."""
+    edits = []
+    for statement in dict.fromkeys(each for name in variables for each in _declarations(function, name)):
+        left = ", ".join(name for name in statement.names if name not in variables)
+        keyword = type(statement).__name__.lower()
+        edits.append(basic.replace(statement, f"{keyword} {left}") if left else basic.remove(statement))
+    return edits
+
+
+def declaration(function: syntax.Function | None, state: State) -> list[str]:
+    """The `global` or `nonlocal` statement that a function lacks in order to assign the state."""
+    if function is None or not state.is_variable or _declarations(function, state.place):
+        return []
+    scope = names.scope_of(state.place, syntax.body(function)[0])
+    return [] if scope is function else [f"{'nonlocal' if scope else 'global'} {state.place}"]
+
+
+def at_entry(function: syntax.Function, lines: Sequence[str]) -> list[Edit]:
+    """Adds statements below the docstring and the declarations."""
+    if not lines:
+        return []
+    if isinstance(function, ast.Lambda):
+        raise Decline("a lambda holds no statement")
+    body = function.body[ast.get_docstring(function) is not None :]
+    first = next((each for each in body if not isinstance(each, ast.Global | ast.Nonlocal)), function.body[-1])
+    ordered = sorted(dict.fromkeys(lines), key=lambda line: not line.startswith(("global ", "nonlocal ")))
+    above = function.body[function.body.index(first) - 1] if first is not function.body[0] else None
+    code = "\n".join(ordered)
+    return [basic.insert_after(above, code) if isinstance(above, ast.Expr) else basic.insert_before(first, code)]
+
+
+def unpack_carry(function: syntax.Function, index: int, added: Sequence[str]) -> tuple[list[Edit], list[str]]:
+    """The edit and the first line by which a loop's function takes `(carry, state)` for its carry."""
+    parameter = syntax.parameters(function)[index]
+    name = parameter.arg if parameter.arg == "carry" else spelling.unused(["carry", "both"], function, added)
+    return [basic.replace(parameter, name)], [f"{parameter.arg}, {shapes.group(added)} = {name}"]
+
+
+def unready_return(
+    function: syntax.Function, results: Mapping[shapes.Path, Sequence[Held]], void: Collection[shapes.Path]
+) -> ast.Return | None:
+    """A `return` that hides where the state goes, or that would run a helper after the state was read."""
+    held = [each for group in results.values() for each in group]
+    for returned in _returns(function) if () not in void else ():
+        parts = [shapes.part(returned.value, path) for path in results]
+        if returned.value is None or not all(parts):
+            return returned
+        first_read = min(syntax.span(part).end for part in parts if part)
+        for call in (node for node in ast.walk(returned.value) if isinstance(node, ast.Call)):
+            is_late = syntax.span(call).end > first_read and not all(each.is_local for each in held)
+            if is_late or any(each.on_exit for each in held):
+                return returned
+    return None
+
+
+def returns_none(function: syntax.Function, path: shapes.Path) -> bool:
+    parts = (shapes.part(result, path) for result in syntax.results(function))
+    return all(isinstance(part, ast.Constant) and part.value is None for part in parts)
+
+
+def return_state(
+    function: syntax.Function, results: Mapping[shapes.Path, Sequence[Held]], void: Collection[shapes.Path]
+) -> list[Edit]:
+    """Pairs the state with the part of each result at its path. At a `void` path it takes the place of None."""
+    added = {path: shapes.group([each.result for each in group]) for path, group in results.items()}
+    leaving = [line for group in results.values() for each in group for line in each.on_exit]
+    edits = [basic.insert_before(returned, "\n".join(leaving)) for returned in _returns(function) if leaving]
+    for result in syntax.results(function):
+        for path, text in added.items():
+            part = shapes.part(result, path)
+            assert part is not None
+            edits += [basic.replace(part, text)] if path in void else shapes.pair_with(part, text)
+    if isinstance(function, ast.Lambda):
+        return edits
+    edits += [basic.replace(each, f"return {added[()]}") for each in _returns(function) if each.value is None]
+    if _may_fall_through(function.body):
+        if () not in void:
+            raise Decline("the function does not always return a value")
+        edits.append(basic.insert_after(function.body[-1], "\n".join([*leaving, f"return {added[()]}"])))
+    return [*edits, *_without_annotation(function)]
+
+
+def _hold_log(function: syntax.Function, state: State, mentions: Sequence[ast.expr], taken: Collection[str]) -> Held:
+    statements = {syntax.statement(node) for node in mentions}
+    added = addition(mentions[0]) if len(statements) == 1 else None
+    if added and added[0] == "append" and _always_runs(statement := statements.pop(), function):
+        value = added[1]
+        if isinstance(value, ast.Name) and _is_final(value, function) and statement is not syntax.body(function)[-1]:
+            return Held(value.id, value.id, [basic.remove(statement)], entry=value)
+        name = spelling.unused(["entry", f"{state.names[0]}_entry"], function, taken)
+        document, whole, inner = syntax.document(value), syntax.span(statement), syntax.span(value)
+        before, after = ("(", ")") if inner.line != inner.end_line else ("", "")
+        edits = [
+            basic.replace_span(document, document.span(whole.start, inner.start), f"{name} = {before}"),
+            basic.replace_span(document, document.span(inner.end, whole.end), after),
+        ]
+        return Held(name, name, edits, entry=value)
+    name = spelling.unused([f"new_{state.names[0]}"], function, taken)
+    start = spelling.unused([f"{state.names[0]}_start"], function, taken)
+    leaving = [f"{name} = {state.place}[{start}:]", f"del {state.place}[{start}:]"]
+    return Held(name, name, [], [f"{start} = len({state.place})"], leaving, is_local=False)
+
+
+def _always_runs(statement: ast.stmt, function: syntax.Function) -> bool:
+    start = syntax.span(statement).start
+    return statement in syntax.body(function) and all(syntax.span(each).start > start for each in _returns(function))
+
+
+def _is_final(variable: ast.Name, function: syntax.Function) -> bool:
+    """Nothing assigns the variable from here on."""
+    bound = names.bindings(variable.id, variable)
+    start = syntax.span(variable).start
+    return _is_bound_in(function, variable.id) and all(syntax.span(each).start < start for each in bound)
+
+
+def _is_bound_in(function: syntax.Function, name: str) -> bool:
+    return names.scope_of(name, syntax.body(function)[0]) is function
+
+
+def _declarations(function: syntax.Function, name: str) -> list[ast.Global | ast.Nonlocal]:
+    return [n for n in syntax.walk_scope(function) if isinstance(n, ast.Global | ast.Nonlocal) and name in n.names]
+
+
+def _returns(function: syntax.Function) -> Iterator[ast.Return]:
+    return (node for node in syntax.walk_scope(function) if isinstance(node, ast.Return))
+
+
+def _may_fall_through(block: Sequence[ast.stmt]) -> bool:
+    match block[-1:]:
+        case [ast.Return() | ast.Raise()]:
+            return False
+        case [ast.If(body=body, orelse=orelse)]:
+            return _may_fall_through(body) or _may_fall_through(orelse)
+        case [ast.With(body=body)]:
+            return _may_fall_through(body)
+    return True
+
+
+def _without_annotation(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[Edit]:
+    """What it said of the result no longer holds."""
+    if function.returns is None:
+        return []
+    document, span = syntax.document(function), syntax.span(function.returns)
+    arrow = document.text.rindex("->", 0, document.offset(span.start))
+    start = len(document.text[:arrow].rstrip())
+    return [basic.replace_span(document, document.span(document.position(start), span.end), "")]

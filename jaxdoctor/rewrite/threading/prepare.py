@@ -1,0 +1,223 @@
+"""Moves that change no behaviour, and bring a traced function and its calls into a form that is easy to extend.
+
+Each returns no edits where there is nothing to do.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Sequence
+from dataclasses import replace as changed
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.threading import shapes, signatures, spelling, uses
+from jaxdoctor.rewrite.threading.uses import Use
+from jaxdoctor.source import names, syntax
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_MAYBE_RUN = (*_COMPREHENSIONS, ast.Lambda, ast.IfExp, ast.BoolOp, ast.While, ast.Assert)
+
+
+def thin_outer(use: Use) -> list[Edit]:
+    """Puts a plain function in front of a transformed one, unless every call of that one is known and may change."""
+    callers = use.callers()
+    all_called = all(uses.call_of(each) for each in callers)
+    if isinstance(use.whole, ast.FunctionDef):
+        is_settled = is_private(use.whole, use.whole.name) and all_called and all(map(is_always_run, callers))
+        is_settled = is_settled and all(uses.identifier(each) == use.whole.name for each in callers)
+        return [] if is_settled else split(use)
+    holder = use.holder
+    if uses.call_of(use.whole):
+        return []
+    if holder and is_private(holder, holder.id) and all_called and len(callers) == 1 and is_always_run(callers[0]):
+        return []
+    statement, scope = syntax.statement(use.whole), spelling.scope_around(use.whole)
+    parameters, arguments = signatures.forwarding(use, signatures.untraced_defaults(use))
+    returns = returns_value(use)
+    if holder is None:
+        target = statement.targets[0] if isinstance(statement, ast.Assign) else use.reference
+        stem = (uses.identifier(target) or "call").strip("_")
+        outer = _new_name([stem, f"run_{stem}"], use.whole)
+        inner = spelling.unused([f"_{outer.lstrip('_')}", f"_traced_{outer.lstrip('_')}"], scope, [outer])
+        code = f"{inner} = {syntax.text(use.whole)}\n\n{_forwarder(outer, parameters, inner, arguments, returns)}\n"
+        return surfaced(use.whole) or [_insert_above(statement, code), basic.replace(use.whole, outer)]
+    inner = spelling.unused([f"_{holder.id}", f"_traced_{holder.id}"], scope)
+    edits = [basic.replace(holder, inner)]
+    if uses.identifier(use.reference) == holder.id and isinstance(use.reference, ast.Name):  # f = jit(f)
+        if uses.references(use.function) != [use.reference]:
+            raise Decline("the name stands for two functions")
+        edits += [_rename(use.function, inner), basic.replace(use.reference, inner)]
+    return [*edits, _insert_below(statement, _forwarder(holder.id, parameters, inner, arguments, returns))]
+
+
+def split(use: Use, *others: Use) -> list[Edit]:
+    """Renames a function `f` to `_f`, and writes an `f` that calls it. The uses go on with `_f`."""
+    function, cls = use.function, syntax.owner(use.function)
+    layers = use.layers if use.is_decorated else ()
+    if not isinstance(function, ast.FunctionDef) or len(function.decorator_list) != len(layers):
+        raise Decline("what the other decorators do is not known")
+    stem = function.name.strip("_")
+    candidates = [f"_{stem}", f"_traced_{stem}"]
+    taken = [name for name in candidates if cls and names.members(cls, name)]
+    inner = spelling.unused(candidates, spelling.scope_around(function), taken)
+    own = Use(changed(use.reached, partials=(), bound=False), function, function, layers)
+    parameters, arguments = signatures.forwarding(own, signatures.untraced_defaults(own), is_copy=True)
+    callee = f"{arguments.pop(0)}.{inner}" if cls else inner
+    annotation = f" -> {syntax.text(function.returns)}" if function.returns and not _changes_result(own) else ""
+    outer = _forwarder(function.name, parameters, callee, arguments, returns_value(own), annotation)
+    edits = [_rename(function, inner), _insert_below(function, outer)]
+    for reference in (each.reference for each in (use, *others) if not each.is_decorated):
+        base = f"{syntax.text(reference.value)}." if isinstance(reference, ast.Attribute) else ""
+        if not base and syntax.document(reference).path != syntax.document(function).path:
+            home = syntax.document(function).module or ""
+            base = f"{spelling.imported(home, reference)}."
+            edits += spelling.imports_for(base + inner, reference)
+        edits.append(basic.replace(reference, base + inner))
+    return edits
+
+
+def adapter(wrapped: ast.AST, parameters: Sequence[str], arguments: Sequence[str], returns: bool) -> list[Edit]:
+    """Stands a new function in for one that must stay as it is."""
+    reached = uses.denoted(wrapped)
+    stem = (uses.identifier(wrapped) or getattr(reached and reached.function, "name", "call")).strip("_")
+    name = _new_name([f"{stem}_with_state"], wrapped)
+    code = _forwarder(name, parameters, basic.operand(wrapped), arguments, returns)
+    return surfaced(wrapped) or [_insert_above(syntax.statement(wrapped), code + "\n"), basic.replace(wrapped, name)]
+
+
+def as_def(function: ast.Lambda, candidates: Sequence[str]) -> list[Edit]:
+    name = _new_name(candidates, function)
+    body = syntax.text(function.body)
+    body = (
+        f"return ({body})" if "\n" in body and not isinstance(function.body, ast.Call | ast.Tuple) else f"return {body}"
+    )
+    code = f"def {name}({ast.unparse(function.args)}):\n    {body}\n"
+    return surfaced(function) or [_insert_above(syntax.statement(function), code), basic.replace(function, name)]
+
+
+def surfaced(node: ast.AST) -> list[Edit]:
+    """Gets a node out of the lambdas and comprehensions around it, where no statement can stand."""
+    around = _within_statement(node)
+    if outer := next((each for each in reversed(around) if isinstance(each, ast.Lambda)), None):
+        return as_def(outer, ["function"])
+    for inner, above in zip([node, *around], around, strict=False):
+        if isinstance(above, _COMPREHENSIONS) and isinstance(inner, ast.expr):
+            return extracted(inner)
+    return []
+
+
+def extracted(node: ast.expr) -> list[Edit]:
+    """Moves an expression into a function of its own, which is called in its place."""
+    loops = [loop for each in _within_statement(node) for loop in getattr(each, "generators", ())]
+    bound = {names.bound_name(part) for loop in loops for part in ast.walk(loop.target)}
+    free = ", ".join(
+        dict.fromkeys(part.id for part in ast.walk(node) if isinstance(part, ast.Name) and part.id in bound)
+    )
+    name = _new_name(["run_once"], node)
+    code = f"def {name}({free}):\n    return {basic.operand(node)}\n"
+    return [_insert_above(syntax.statement(node), code), basic.replace(node, f"{name}({free})")]
+
+
+def unpacked_call(call: ast.Call, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
+    """Gives a call a statement of its own, whose target shows the paths. `leaves` name the parts of its result."""
+    statement = syntax.statement(call)
+    is_own = getattr(statement, "value", None) is call
+    if is_own and isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+        if all(shapes.part(statement.targets[0], path) for path in paths):
+            return []
+    if is_own and isinstance(statement, ast.Expr):
+        return [
+            basic.insert(
+                syntax.document(call), syntax.span(statement).start, f"{shapes.spell(paths, lambda _: '_')} = "
+            )
+        ]
+    if not is_always_run(call):
+        return surfaced(call) or extracted(call)
+    return _unpacked(call, paths, leaves)
+
+
+def unpacked_result(returned: ast.Return, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
+    """Computes a result before its `return`, which then shows the paths and runs no code."""
+    if returned.value is None:
+        raise Decline("the function does not always return a value")
+    return _unpacked(returned.value, paths, leaves)
+
+
+def is_always_run(node: ast.AST) -> bool:
+    """The node runs once whenever its statement does, and no call of the user's runs before it."""
+    statement, start = syntax.statement(node), syntax.span(node).start
+    earlier = (each for each in ast.walk(statement) if isinstance(each, ast.Call) and syntax.span(each).end <= start)
+    around = (*_within_statement(node), statement)
+    return not any(isinstance(each, _MAYBE_RUN) for each in around) and not any(uses.denoted(e.func) for e in earlier)
+
+
+def is_private(definition: ast.AST, name: str) -> bool:
+    """No cell that has yet to run will call it."""
+    is_local = syntax.function(definition) is not None and not isinstance(syntax.parent(definition), ast.ClassDef)
+    return is_local or (name.startswith("_") and not name.endswith("__"))
+
+
+def returns_value(use: Use) -> bool:
+    return _changes_result(use) or any(getattr(each, "value", ...) is not None for each in syntax.results(use.function))
+
+
+def _changes_result(use: Use) -> bool:
+    return any(applied.kind in uses.GRADIENTS for applied in use.layers)
+
+
+def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
+    chosen: list[str] = []
+
+    def leaf(_: shapes.Path) -> str:
+        chosen.append(spelling.unused(leaves[len(chosen) :][:1] or ["result"], spelling.scope_around(node), chosen))
+        return chosen[-1]
+
+    pattern, statement = shapes.spell(paths, leaf), syntax.statement(node)
+    is_whole = syntax.parent(node) is statement and isinstance(statement, ast.Return | ast.Assign)
+    text = syntax.text(node)
+    text = f"({text})" if "\n" in text and not isinstance(node, ast.Call) else text
+    return [
+        _insert_above(statement, f"{pattern} = {text}"),
+        basic.replace(node, pattern if is_whole or len(chosen) == 1 else f"({pattern})"),
+    ]
+
+
+def _forwarder(
+    name: str, parameters: Sequence[str], callee: str, arguments: Sequence[str], returns: bool, annotation: str = ""
+) -> str:
+    return (
+        f"def {name}({', '.join(parameters)}){annotation}:\n    {'return ' * returns}{callee}({', '.join(arguments)})"
+    )
+
+
+def _new_name(candidates: Sequence[str], at: ast.AST) -> str:
+    prefix = "" if syntax.function(syntax.statement(at)) else "_"
+    return spelling.unused([prefix + each for each in candidates], spelling.scope_around(syntax.statement(at)))
+
+
+def _rename(function: syntax.Function, name: str) -> Edit:
+    document = syntax.document(function)
+    start = document.text.index(syntax.name(function), document.offset(syntax.span(function).start) + len("def"))
+    span = document.span(document.position(start), document.position(start + len(syntax.name(function))))
+    return basic.replace_span(document, span, name)
+
+
+def _insert_above(statement: ast.stmt, code: str) -> Edit:
+    if isinstance(syntax.parent(statement), ast.ClassDef) or syntax.text(statement).startswith("elif"):
+        raise Decline("no statement can stand there")
+    return basic.insert_before(statement, code)
+
+
+def _insert_below(statement: ast.stmt, code: str) -> Edit:
+    """Adds a function with a blank line on each side."""
+    if isinstance(syntax.parent(statement), ast.ClassDef) and not isinstance(statement, ast.FunctionDef):
+        raise Decline("a function would become a method there")
+    following = syntax.document(statement).lines[syntax.span(statement).end_line :][:1]
+    return basic.insert_after(statement, f"\n{code}" + "\n" * any(map(str.strip, following)))
+
+
+def _within_statement(node: ast.AST) -> list[ast.AST]:
+    around = list(syntax.ancestors(node))
+    return around[: around.index(syntax.statement(node))]

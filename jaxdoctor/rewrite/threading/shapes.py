@@ -1,0 +1,50 @@
+"""Where state goes in a result. A result is a tree of pairs, and a path leads to the part that state is paired with."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Collection, Sequence
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.source import syntax
+
+Path = tuple[int, ...]
+
+
+def part(node: ast.expr | None, path: Path) -> ast.expr | None:
+    """The part of a returned expression or of an assignment's target. None if the text does not show it."""
+    for index in path:
+        if not isinstance(node, ast.Tuple) or len(node.elts) != 2 or any(isinstance(e, ast.Starred) for e in node.elts):
+            return None
+        node = node.elts[index]
+    return node
+
+
+def spell(paths: Collection[Path], leaf: Callable[[Path], str], at: Path = ()) -> str:
+    """The smallest tree that shows every path, with no brackets around the whole."""
+    if not any(len(path) > len(at) and path[: len(at)] == at for path in paths):
+        return leaf(at)
+    pair = ", ".join(spell(paths, leaf, (*at, index)) for index in (0, 1))
+    return f"({pair})" if at else pair
+
+
+def group(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"({', '.join(items)})"
+
+
+def pair_with(node: ast.expr, added: str) -> list[Edit]:
+    """Turns `x` into `(x, added)`. A whole result or target needs no brackets."""
+    is_whole = isinstance(syntax.parent(node), ast.Return | ast.Assign)
+    before, after = ("(", ")") if is_bare_tuple(node) else ("", "")
+    return basic.wrap(node, "(" * (not is_whole) + before, f"{after}, {added}" + ")" * (not is_whole))
+
+
+def is_bare_tuple(node: ast.expr) -> bool:
+    if not isinstance(node, ast.Tuple) or not node.elts:
+        return False
+    try:  # in `(a), (b)` the first bracket is not the tuple's
+        ast.parse(f"[{syntax.text(node)} for _ in _]")
+    except SyntaxError:
+        return True
+    return False

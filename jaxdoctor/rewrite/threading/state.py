@@ -1,0 +1,171 @@
+"""A piece of state, and how a function touches it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.threading import spelling, uses
+from jaxdoctor.source import names, syntax
+
+Reduction = Literal["sum", "max", "min"]
+_EXTREMES: dict[str, Reduction] = {"maximum": "max", "minimum": "min"}
+_DICT_WRITES = ("update", "setdefault")
+
+
+@dataclass(frozen=True)
+class State:
+    place: str  # as one function spells it: `self.total`, `rng`, `stats["n"]`
+    is_log: bool = False  # a list that only grows
+    is_copied: bool = False  # part of an argument, of which the traced function has its own copy
+    is_module: bool = False  # an NNX module, which NNX's transforms update in place
+    # For state that is no plain value, such as a Keras variable: how to get the value, and how to put one in place.
+    reading: str = "{place}"
+    writing: str | None = None
+
+    @classmethod
+    def written_by(cls, store: ast.expr) -> State:
+        """`store` is an assignment's target, or a call such as `xs.append(v)`."""
+        place: ast.expr = store
+        if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute):
+            place = store.func.value
+        is_log = addition(place) is not None
+        if place is not store and not is_log and uses.identifier(getattr(store, "func", store)) not in _DICT_WRITES:
+            raise Decline("what the call changes is not known")
+        # Where the key is computed, the whole container is the state.
+        step = place
+        while isinstance(step, ast.Attribute | ast.Subscript):
+            if isinstance(step, ast.Subscript) and not isinstance(step.slice, ast.Constant):
+                place, is_log = step.value, False
+            step = step.value
+        if not spelling.is_path(place):
+            raise Decline("the state has no name")
+        return cls(spelling.without_aliases(syntax.text(place), store), is_log)
+
+    @cached_property
+    def node(self) -> ast.expr:
+        return ast.parse(self.place, mode="eval").body
+
+    @property
+    def is_variable(self) -> bool:
+        return isinstance(self.node, ast.Name) and self.writing is None
+
+    @property
+    def value(self) -> str:
+        return self.reading.format(place=self.place)
+
+    def set_to(self, value: str) -> str:
+        return (self.writing or "{place} = {value}").format(place=self.place, value=value)
+
+    @property
+    def root(self) -> str:
+        return ast.unparse(syntax.root(self.node))
+
+    @property
+    def names(self) -> list[str]:
+        """What a variable that holds it might be called, best first."""
+        words = [word.strip("_").lower() for word in _words(self.node)]
+        return [words[0], *(f"{owner}_{words[0]}" for owner in words[1:2] if owner != "self"), f"{words[0]}_state"]
+
+    def is_at(self, node: ast.AST) -> bool:
+        return isinstance(node, type(self.node)) and ast.unparse(node) == ast.unparse(self.node)
+
+    def mentions(self, code: ast.AST) -> list[ast.expr]:
+        """Whatever in a piece of code may be this state, under any name of its owner, or may be its container."""
+        found = (node for node in ast.walk(code) if isinstance(node, ast.expr) and _may_be(node, self.node))
+        return sorted(found, key=lambda node: syntax.span(node).start)
+
+    def is_only_in(self, function: syntax.Function) -> bool:
+        """The function alone touches it, always by this name, so that a local variable can stand in."""
+        own = self.mentions(function)
+        helpers = (each for each in uses.below(function)[1:] if function not in syntax.ancestors(each))
+        if self.writing and not any(isinstance(getattr(node, "ctx", None), ast.Store) for node in own):
+            return False
+        is_plain = all(self.is_at(n) and (syntax.function(n) is function or not _is_written(n)) for n in own)
+        return is_plain and not any(self.mentions(helper) for helper in helpers)
+
+    def is_set_first(self, function: syntax.Function, depth: int = 4) -> bool:
+        """Every run of the function assigns it before anything reads it, so its old value is of no use."""
+        for statement in syntax.body(function) if self.writing is None else ():
+            own = self.mentions(statement)
+            helpers = [each for each in uses.run_by(statement) if any(map(self.mentions, uses.below(each)))]
+            if own or helpers:
+                if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr | ast.Return):
+                    return False
+                if any(not isinstance(getattr(node, "ctx", None), ast.Store) for node in own):
+                    return False
+                return not helpers or (depth > 0 and self.is_set_first(helpers[0], depth - 1))
+            if any(isinstance(node, ast.Return) and syntax.function(node) is function for node in ast.walk(statement)):
+                break
+        return False
+
+    def reduction(self, function: syntax.Function) -> Reduction | None:
+        """How the function accumulates the state, if it does nothing else with it."""
+        mentions = (node for each in uses.below(function) for node in self.mentions(each))
+        found = {_reduction(syntax.statement(node)) for node in mentions}
+        return found.pop() if len(found) == 1 else None
+
+
+def addition(log: ast.expr) -> tuple[str, ast.expr] | None:
+    """The method and the value by which a statement adds to this list, however it is spelled."""
+    match syntax.statement(log):
+        case ast.Expr(ast.Call(ast.Attribute(target, "append" | "extend" as method), [value], [])) if target is log:
+            pass
+        case ast.AugAssign(target, ast.Add(), ast.List() | ast.ListComp() as value) if target is log:
+            method = "extend"
+        case ast.Assign([target], ast.BinOp(old, ast.Add(), ast.List() as value)) if log in (target, old):
+            method = "extend"
+        case _:
+            return None
+    match value:
+        case ast.List([only]) if method == "extend" and not isinstance(only, ast.Starred):
+            return "append", only
+    return method, value
+
+
+def _words(place: ast.expr) -> Iterator[str]:
+    while True:
+        key = _key(place)
+        if isinstance(key, str) and key.isidentifier():
+            yield key
+        if not isinstance(place, ast.Attribute | ast.Subscript):
+            return
+        place = place.value
+
+
+def _key(node: ast.AST) -> object:
+    return getattr(node.slice, "value", None) if isinstance(node, ast.Subscript) else uses.identifier(node)
+
+
+def _may_be(node: ast.expr, place: ast.expr) -> bool:
+    above = syntax.parent(node)
+    if isinstance(place, ast.Subscript):
+        if isinstance(node, ast.Subscript):
+            return _key(node) == _key(place)
+        is_indexed = isinstance(above, ast.Subscript) and isinstance(above.slice, ast.Constant)
+        return not is_indexed and _may_be(node, place.value)
+    if uses.identifier(node) != uses.identifier(place):
+        return False
+    if isinstance(node, ast.Name):  # a module's own global is an attribute to others
+        scope = names.scope_of(node.id, node)
+        return scope is not syntax.function(node) if isinstance(place, ast.Name) else scope is None
+    return isinstance(place, ast.Attribute) and uses.call_of(node) is None  # `x.mean()` is not `self.mean`
+
+
+def _is_written(node: ast.expr) -> bool:
+    return not isinstance(getattr(node, "ctx", None), ast.Load) or addition(node) is not None
+
+
+def _reduction(statement: ast.stmt) -> Reduction | None:
+    match statement:
+        case ast.AugAssign(op=ast.Add() | ast.Sub()):
+            return "sum"
+        case ast.Assign([target], ast.BinOp(old, ast.Add() | ast.Sub())) if ast.unparse(old) == ast.unparse(target):
+            return "sum"
+        case ast.Assign([target], ast.Call(function, given)) if ast.unparse(target) in map(ast.unparse, given):
+            return _EXTREMES.get(uses.identifier(function) or "")
+    return None

@@ -1,0 +1,229 @@
+"""Where a function is used, and under which transformations."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.transformations import Callee, Transformation
+
+LOOPS = ("scan", "map", "fori_loop", "while_loop")
+BRANCHES = ("cond", "switch")
+GRADIENTS = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian")
+WRAPPERS = ("jit", "checkpoint", "vmap", *GRADIENTS)
+_CALL_METHODS = ("__call__", "call")
+_MOST_HOPS = 3
+
+
+@dataclass(frozen=True)
+class Use:
+    """In `jit(grad(f))` the reference is `f`, and the whole is all of it. For decorators, both are the `def`."""
+
+    reached: Callee
+    reference: ast.AST
+    whole: ast.AST
+    layers: tuple[Transformation, ...] = ()  # innermost first
+    partials: tuple[ast.Call, ...] = ()
+    control: Transformation | None = None  # the loop or conditional that is given the whole
+
+    @property
+    def function(self) -> syntax.Function:
+        return self.reached.function
+
+    @property
+    def is_traced(self) -> bool:
+        return bool(self.layers or self.control)
+
+    @property
+    def is_decorated(self) -> bool:
+        return isinstance(self.whole, ast.FunctionDef)
+
+    @property
+    def is_direct(self) -> bool:
+        """The reference is the function or its own name, and no alias, parameter or callable object."""
+        return self.reference is self.function or identifier(self.reference) == syntax.name(self.function)
+
+    @property
+    def holder(self) -> ast.Name | None:
+        """The `g` of `g = jit(f)`."""
+        match syntax.parent(self.whole):
+            case ast.Assign(targets=[ast.Name() as target]) | ast.AnnAssign(target=ast.Name() as target):
+                return target
+        return None
+
+    @property
+    def unbound(self) -> list[str]:
+        """The positional parameters that are left for a call to fill."""
+        given = sum(len(each.args) - 1 for each in (*self.reached.partials, *self.partials))
+        return syntax.positional_parameters(self.function)[self.reached.bound + given :]
+
+    def takes(self, name: str) -> bool:
+        """Whether the transformations see a parameter as one of their arguments."""
+        return name in self.unbound or name in (each.arg for each in self.function.args.kwonlyargs)
+
+    def callers(self) -> list[ast.AST]:
+        """The expressions that stand for the whole: the mentions of its name, or itself where it has none."""
+        if self.is_decorated:
+            return references(self.function)
+        if (holder := self.holder) is None:
+            return [self.whole]
+        documents = syntax.document(holder).program.documents(containing=holder.id)
+        named = (node for each in documents for node in each.nodes if identifier(node) == holder.id and _is_read(node))
+        return [node for node in named if isinstance(node, ast.Name) and names.definition(node) is holder]
+
+    def calls(self) -> list[ast.Call]:
+        return [call for caller in self.callers() if (call := call_of(caller))]
+
+
+def uses(function: syntax.Function) -> list[Use]:
+    own = transformations.callee(function)
+    if own and own.transformations:
+        return [Use(own, function, function, own.transformations[::-1])]
+    return [use_at(reference, reached) for reference in references(function) if (reached := denoted(reference))]
+
+
+def use_at(reference: ast.AST, reached: Callee) -> Use:
+    whole, layers, partials = reference, [], []
+    while isinstance(call := _call_given(whole), ast.Call):
+        applied = transformations.transformation(call)
+        if applied and applied.kind not in LOOPS + BRANCHES and whole in applied.targets:
+            layers.append(applied)
+        elif transformations.is_partial(call) and call.args[0] is whole:
+            partials.append(call)
+        else:
+            break
+        whole = call
+    return Use(reached, reference, whole, tuple(layers), tuple(partials), _control_given(whole))
+
+
+def references(function: syntax.Function) -> list[ast.AST]:
+    """The expressions that stand for the function as it was defined, with no further transformation."""
+    own, cls, name = transformations.callee(function), syntax.owner(function), syntax.name(function)
+    word = cls.name if cls and name in _CALL_METHODS else name
+    home = syntax.document(function)
+    found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
+    for document in home.program.documents():
+        for node in document.nodes if document is home or not document.path or word in document.text else ():
+            if _is_read(node) and (identifier(node) == name or call_of(node) or _is_transformed(node)):
+                reached = denoted(node)
+                if reached and own and reached.function is function and reached.transformations == own.transformations:
+                    found.append(node)
+    return found
+
+
+def denoted(expression: ast.AST, hops: int = _MOST_HOPS) -> Callee | None:
+    """Like `transformations.callee`, and also through a parameter, to the function that callers give for it."""
+    if reached := transformations.callee(expression):
+        return reached
+    parameter = names.resolve(expression)
+    function = syntax.function(parameter) if isinstance(parameter, ast.arg) else None
+    if not isinstance(parameter, ast.arg) or not isinstance(function, ast.FunctionDef) or not hops:
+        return None
+    if isinstance(expression, ast.expr) and (cls := names.class_of(expression)):
+        method = next(iter(names.members(cls, "__call__")), None)
+        return Callee(method, (), (), True) if isinstance(method, ast.FunctionDef) else None
+    return next(filter(None, (denoted(each, hops - 1) for each in _arguments_for(function, parameter.arg))), None)
+
+
+def below(function: syntax.Function) -> list[syntax.Function]:
+    """The function, and those of the user's that it may run."""
+    found = [function]
+    for current in found:
+        found += [each for each in dict.fromkeys(run_by(current)) if each not in found]
+    return found
+
+
+def run_by(node: ast.AST) -> Iterator[syntax.Function]:
+    """The user's functions that a piece of code calls, hands on or reads as a property, in the order of the text."""
+    parts = syntax.body(node) if isinstance(node, syntax.Function) else [node]
+    read = (each for part in parts for each in ast.walk(part) if _is_read(each))
+    for each in sorted(read, key=lambda each: syntax.span(each).end):
+        if call_of(each) or _is_transformed(each):
+            reached = denoted(each)
+        else:
+            reached = transformations.callee(each)
+            reached = reached if reached and identifier(each) == syntax.name(reached.function) else None
+        if reached:
+            yield reached.function
+
+
+def call_of(node: ast.AST) -> ast.Call | None:
+    above = syntax.parent(node)
+    return above if isinstance(above, ast.Call) and above.func is node else None
+
+
+def identifier(node: ast.AST) -> str | None:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+
+
+def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
+    """What the parameters stand for: the instance, the arguments of partials, and those of the call."""
+    positional = syntax.positional_parameters(use.function)
+    given = [each for partial in (*use.reached.partials[::-1], *use.partials) for each in partial.args[1:]]
+    bound = {each.arg: each.value for part in (*use.partials, call) if part for each in part.keywords if each.arg}
+    instance = call.func if call and use.is_decorated else use.reference
+    reached = denoted(instance)
+    if reached and reached.bound and positional and isinstance(instance, ast.expr):
+        if isinstance(instance, ast.Attribute) and instance.attr == syntax.name(use.function):
+            bound[positional[0]] = instance.value
+        elif syntax.name(use.function) in _CALL_METHODS:
+            bound[positional[0]] = instance
+        positional = positional[1:]
+    for name, argument in zip(positional, (*given, *(call.args if call else ())), strict=False):
+        if isinstance(argument, ast.Starred):
+            break
+        bound[name] = argument
+    return bound
+
+
+def require_known(use: Use) -> None:
+    """Declines transformations whose arguments and results this rewrite cannot extend."""
+    for applied in use.layers:
+        if applied.kind not in WRAPPERS or applied.qualified.startswith("flax.linen."):
+            raise Decline(f"state cannot be threaded through `{applied.qualified}`")
+        if applied.option("in_shardings") or applied.option("out_shardings"):
+            raise Decline("the state's sharding is not known")
+    if use.control and use.control.qualified.startswith(("flax.linen.", "flax.nnx.scan", "keras.ops.while_loop")):
+        raise Decline(f"state cannot be threaded through `{use.control.qualified}`")
+
+
+def _arguments_for(function: ast.FunctionDef, parameter: str) -> Iterator[ast.expr]:
+    cls = syntax.owner(function)
+    word = cls.name if cls and function.name == "__init__" else function.name
+    positional = syntax.positional_parameters(function)[cls is not None :]
+    index = positional.index(parameter) if parameter in positional else None
+    for document in syntax.document(function).program.documents(containing=word):
+        for node in document.nodes:
+            if identifier(node) == word and _is_read(node):
+                use = use_at(node, Callee(function, (), (), False))
+                for call in (*use.partials, *use.calls()):
+                    shift = call in use.partials
+                    if argument := syntax.argument(call, None if index is None else index + shift, parameter):
+                        yield argument
+
+
+def _is_read(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load)
+
+
+def _is_transformed(node: ast.AST) -> bool:
+    call = _call_given(node)
+    return call is not None and (transformations.is_partial(call) or transformations.transformation(call) is not None)
+
+
+def _call_given(node: ast.AST) -> ast.Call | None:
+    above = syntax.parent(node)
+    while isinstance(above, ast.keyword | ast.List | ast.Tuple):
+        above = syntax.parent(above)
+    return above if isinstance(above, ast.Call) and above.func is not node else None
+
+
+def _control_given(whole: ast.AST) -> Transformation | None:
+    # A list of branches may stand apart from its `switch`.
+    listed = isinstance(syntax.parent(whole), ast.List | ast.Tuple)
+    candidates = syntax.document(whole).nodes if listed else [_call_given(whole)]
+    applied = (transformations.transformation(each) for each in candidates if isinstance(each, ast.Call))
+    return next((each for each in applied if each and each.kind in LOOPS + BRANCHES and whole in each.targets), None)
