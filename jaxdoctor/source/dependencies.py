@@ -45,10 +45,10 @@ class Plan:
 
 
 class Dependencies:
-    def __init__(self, program: Program, watched: Document, data: Collection[str]) -> None:
+    def __init__(self, watched: Document, data: Collection[str] = ()) -> None:
         """`data` names the globals that hold plain numbers and arrays, which only an explicit store can change."""
-        self.watched = watched
-        self._program, self._data = program, data
+        self.watched, program = watched, watched.program
+        self.data, self._program = data, program
         self._held: dict[str, set[str]] = {}  # what using a name may go on to use
         self._bodies: dict[str, Footprint] = {}
         self._objects: set[str] = set()  # those that any use may change
@@ -137,7 +137,7 @@ class Dependencies:
             if is_library_command or any(body.stores_on_parameter for body in bodies):
                 changes |= now.arguments
         for name in now.stores | (now.reads & changes):
-            self._held.setdefault(name, set()).update(() if name in self._data else now.reads | now.binds)
+            self._held.setdefault(name, set()).update(() if name in self.data else now.reads | now.binds)
         for name in now.binds:
             self._define(name, node, now, later)
         for alias in (each for each in ast.walk(node) if isinstance(each, ast.alias) and not syntax.function(each)):
@@ -150,7 +150,7 @@ class Dependencies:
         return Step(node, now.binds, reaches, changes, now.calls, runs_user_code, has_effects)
 
     def _define(self, name: str, node: ast.stmt, now: Footprint, later: Footprint) -> None:
-        is_data = name in self._data and not isinstance(node, Definition)
+        is_data = name in self.data and not isinstance(node, Definition)
         earlier = self._held.get(name, set()) if name in now.reads else set()  # `f = jit(f)`
         self._held[name] = set() if is_data else now.reads | later.reads | earlier
         if isinstance(node, Definition) or later.reads:

@@ -42,7 +42,9 @@ def footprints(statement: ast.stmt, prefix: str) -> tuple[Footprint, Footprint]:
     """What the statement does as it runs, and what the functions that it defines do when they are called."""
     now, later = Footprint(), Footprint()
     _Reader(prefix, later).read(statement, now, frozenset(), frozenset())
-    if isinstance(statement, ast.Assign) and _SHELL_VALUE.search(syntax.document(statement).lines[statement.lineno - 1]):
+    if isinstance(statement, ast.Assign) and _SHELL_VALUE.search(
+        syntax.document(statement).lines[statement.lineno - 1]
+    ):
         now.calls = now.has_effects = True
     return now, later
 

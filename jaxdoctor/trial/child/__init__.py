@@ -1,0 +1,1 @@
+"""Runs in the confined child process: replays the user's code and judges the patches."""

@@ -1,0 +1,174 @@
+"""Decides how far one patch can be trusted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from jaxdoctor.report import Finding, Oracle, Patch, Span
+from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
+from jaxdoctor.trial.child.runner import Runner
+from jaxdoctor.trial.child.version import Version, overlap
+from jaxdoctor.trial.job import Job
+
+# Marking the wrong argument static ends one error only to start one of these.
+_COSTS_OF_STATIC = ("static-arg", "recompile")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["verified", "runs", "untested", "rejected"]
+    evidence: str
+
+
+@dataclass
+class Hearing:
+    """The runs that bear on one patch. Each is made when it is first asked for."""
+
+    job: Job
+    runner: Runner
+    finding: Finding  # in the text of `base`
+    base: Run
+    version: Version  # `base` with the patch applied
+
+    @property
+    def patch(self) -> Patch:
+        return self.version.patch
+
+    @property
+    def oracle(self) -> Oracle:
+        return self.patch.oracle
+
+    @cached_property
+    def before(self) -> Outcome:
+        return self.runner.outcome(self.base)
+
+    @cached_property
+    def reference_run(self) -> Run:
+        if self.oracle == "original":
+            return self.base
+        return replace(self.base, uncompiled=True, slopes=self.oracle == "gradient")
+
+    @cached_property
+    def reference(self) -> Outcome:
+        return self.runner.outcome(self.reference_run)
+
+    @cached_property
+    def patched_run(self) -> Run:
+        is_compared = self.oracle in ("uncompiled", "original")
+        return replace(
+            self.base,
+            texts=self.version.texts,
+            keep=tuple(map(self.version.forward, self.base.keep)),
+            draws=self.oracle == "draws",
+            cuts=self.reference.cuts if is_compared else {},
+        )
+
+    @cached_property
+    def after(self) -> Outcome:
+        return self.runner.outcome(self.patched_run)
+
+    @property
+    def new_faults(self) -> list[Finding]:
+        return [each for each in self.other_faults if not any(self._is_same(each, old) for old in self.before.findings)]
+
+    @property
+    def other_faults(self) -> list[Finding]:
+        """In the patched text."""
+        return [each for each in self.after.findings if each.severity != "hint"]
+
+    def obstacle(self) -> Verdict | None:
+        """The verdict, unless the patched code runs through without the fault, which leaves it to an oracle."""
+        if reason := self._why_not_reproduced():
+            return Verdict("untested", reason)
+        after = self.after
+        if any(self._is_same(each, self.finding) for each in after.findings):
+            return Verdict("rejected", "the fault is still there")
+        if caused := next(filter(self._is_caused, self.new_faults), None):
+            return Verdict("rejected", f"it brings a new fault: {caused.message}")
+        if broken := next((e for at, e in after.earlier_errors.items() if at not in self.before.earlier_errors), None):
+            return self._excused(broken) or Verdict("rejected", f"an earlier cell now raises {broken}")
+        if after.stopped:
+            failed = self.before.error
+            if failed and after.reached > self.version.forward(_at(failed.statement)).end_line:
+                return Verdict("runs", f"the faulty call now succeeds; after it, {after.stopped}")
+            return Verdict("untested", after.stopped)
+        if after.error:
+            return self._on_error(after.error)
+        if after.refused and not self.before.refused:
+            return Verdict("untested", f"the patched code could not run to its end: {after.refused}")
+        return None
+
+    def is_written(self, line: Line) -> bool:
+        origin, number = line
+        return any(span.origin == origin and span.line <= number <= span.end_line for span in self.version.written)
+
+    def _why_not_reproduced(self) -> str:
+        before = self.before
+        is_same_error = self.finding.explains_error and before.error and before.error.kind == self.job.error
+        if is_same_error or any(is_same_fault(self.finding, each) for each in before.findings):
+            return ""
+        cause = before.stopped or before.refused or before.error or next(iter(before.earlier_errors.values()), "")
+        return before.stopped or "the fault did not show in a replay" + (f", which met {cause}" if cause else "")
+
+    def _is_same(self, patched: Finding, original: Finding) -> bool:
+        return patched.family == original.family and _cross(self.version.back(patched.span), original.span)
+
+    def _is_caused(self, new: Finding) -> bool:
+        """Tells a fault that the patch made from one that the first fault hid."""
+        written = self.version.written
+        if any(s.origin == new.span.origin and s.start <= new.span.start and new.span.end <= s.end for s in written):
+            return True
+        declares = any("static_arg" in edit.new for edit in self.patch.edits)
+        touches = any(overlap(span, each) for span in written for each in new.spans())
+        return declares and touches and new.family in _COSTS_OF_STATIC and new.rule != self.finding.rule
+
+    def _on_error(self, error: Error) -> Verdict:
+        failed = self.before.error
+        if failed and not self.finding.explains_error and error.kind == failed.kind:
+            return Verdict("runs", f"this fault is gone; the cell still raises {error.kind}")
+        cause = next((each for each in self.other_faults if each.explains_error), None)
+        if failed and cause:
+            return Verdict("runs", f"it gets past this fault, and reaches another: {cause.message}")
+        statement = self.version.back(_at(error.statement)).line
+        if not failed or statement > failed.statement[1]:
+            is_unrelated = failed and not any(map(self.is_written, error.stack))
+            if is_unrelated and not (
+                self.oracle == "uncompiled" and self.reference.is_whole and not self.after.shortened
+            ):
+                return Verdict("runs", f"the faulty call now succeeds; a later line raises {error}")
+        elif error.kind != failed.kind and self._is_the_users_own(error):
+            return Verdict("runs", f"it gets past this fault; the uncompiled original too then raises {error}")
+        return self._excused(error) or Verdict("rejected", f"it raises {error}")
+
+    def _is_the_users_own(self, error: Error) -> bool:
+        uncompiled = self.runner.outcome(replace(self.base, uncompiled=True)).error
+        if uncompiled is None or uncompiled.kind != error.kind or not (error.stack and uncompiled.stack):
+            return False
+        return self.version.back(_at(error.stack[-1])).line == uncompiled.stack[-1][1]
+
+    def _excused(self, error: Error) -> Verdict | None:
+        """An error that the trial's own limits may have caused is not held against the patch."""
+        if self.after.refused:
+            return Verdict("untested", f"the patched code could not run to its end: {self.after.refused}")
+        if self.after.shortened and not (self.before.shortened and self.before.is_whole) and not self._is_early(error):
+            return Verdict("untested", f"with its loops cut short, the replay raises {error}")
+        return None
+
+    def _is_early(self, error: Error) -> bool:
+        """A shortened `fit` does nothing that a whole one would not, so an error inside it is real."""
+        return not self.after.cuts and (len(error.stack) > 1 or any(map(self.is_written, error.stack)))
+
+
+def is_same_fault(first: Finding, second: Finding) -> bool:
+    return first.family == second.family and _cross(first.span, second.span)
+
+
+def _cross(first: Span, second: Span) -> bool:
+    return first.origin == second.origin and first.start < second.end and second.start < first.end
+
+
+def _at(line: Line) -> Span:
+    origin, number = line
+    return Span(*origin, number, 0, number, 1)

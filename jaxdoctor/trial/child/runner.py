@@ -1,0 +1,90 @@
+"""Gives each run a fresh, confined process."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import time
+from multiprocessing.connection import Connection
+
+from jaxdoctor.observe import internals
+from jaxdoctor.trial.child import confinement
+from jaxdoctor.trial.child.replay import Replay
+from jaxdoctor.trial.child.run import Outcome, Run
+from jaxdoctor.trial.job import Job
+
+_SHARE_OF_TIME_LEFT = 0.5  # for one run, so that one that hangs leaves time for the others
+_REFERENCE_SHARE = 0.3
+_GRACE = 0.1  # of its time, for a run to report how far it got
+
+
+class Runner:
+    def __init__(self, job: Job, scratch: str, deadline: float) -> None:
+        self._job, self._scratch, self._deadline = job, scratch, deadline
+        self._memory = job.limits.memory or confinement.free_memory() // 2
+        self._done: list[tuple[Run, Outcome]] = []
+        # A fork starts with the libraries imported, but hangs at its first compile if a backend had started.
+        can_fork = sys.platform == "linux" and not internals.has_backend()
+        self._context = multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
+
+    def outcome(self, run: Run) -> Outcome:
+        known = next((outcome for earlier, outcome in self._done if earlier == run), None)
+        if known is None:
+            known = self._start(run)
+            self._done.append((run, known))
+        return known
+
+    def _start(self, run: Run) -> Outcome:
+        seconds = (self._deadline - time.monotonic()) * (_REFERENCE_SHARE if run.uncompiled else _SHARE_OF_TIME_LEFT)
+        receiver, sender = self._context.Pipe(duplex=False)
+        arguments = (self._job, run, self._scratch, seconds, self._memory, sender)
+        process = self._context.Process(target=_serve, args=arguments)
+        parent, give_up = os.getppid(), time.monotonic() + seconds * (1 + _GRACE)
+        process.start()
+        sender.close()
+        try:
+            while not receiver.poll(0.2):
+                if os.getppid() != parent:
+                    raise SystemExit(1)
+                if time.monotonic() > give_up:
+                    return Outcome(stopped=_out_of_time(self._job))
+            outcome: Outcome = receiver.recv()
+            return outcome
+        except (EOFError, OSError):
+            process.join(1)
+            if process.exitcode == confinement.OUT_OF_MEMORY:
+                return Outcome(stopped=_out_of_memory(self._memory))
+            return Outcome(stopped=f"the replay crashed with exit status {process.exitcode}")
+        finally:
+            process.kill()
+            receiver.close()
+
+
+def _serve(job: Job, run: Run, scratch: str, seconds: float, memory: int, sender: Connection) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    confinement.die_with_parent(signal.SIGTERM)
+    confinement.bound(memory)
+    quiet = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(quiet, descriptor)
+    try:
+        confinement.mirror(job.directory, tempfile.mkdtemp(dir=scratch))
+        replay = Replay(job, run)
+        confinement.forbid_effects(scratch)
+        sender.send(replay.outcome(seconds, _out_of_time(job)))
+    except MemoryError:
+        sender.send(Outcome(stopped=_out_of_memory(memory)))
+    except BaseException as error:
+        sender.send(Outcome(stopped=f"the trial itself failed: {error!r}"))
+    os._exit(0)
+
+
+def _out_of_time(job: Job) -> str:
+    return f"the replay was too slow for the limit of {job.limits.seconds:g} s"
+
+
+def _out_of_memory(memory: int) -> str:
+    return f"the replay needed more than the limit of {memory / 2**20:.0f} MB"

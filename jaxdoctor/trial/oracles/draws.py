@@ -1,0 +1,61 @@
+"""Records the keys that reach JAX's samplers as the compiled code runs, and not only as it is traced."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxdoctor.observe import frames, internals
+from jaxdoctor.report import Origin
+
+_MOST_PER_PLACE = 2000
+
+
+@dataclass(frozen=True)
+class Draw:
+    stack: tuple[tuple[Origin, int], ...]  # the user's lines, innermost first
+    key: bytes
+    is_extra: bool  # made when the trial ran a statement once more
+
+
+class DrawLog:
+    def __init__(self, line: Callable[[str, int], tuple[Origin, int] | None]) -> None:
+        self._line = line
+        self._draws: dict[tuple[tuple[Origin, int], ...], list[Draw]] = {}
+        self._count = self._counted = 0
+        self._is_extra = False
+        internals.on_draw(self._on_draw)
+
+    def has_grown(self) -> bool:
+        jax.effects_barrier()
+        before, self._counted = self._counted, self._count
+        return self._count > before
+
+    def begin_again(self) -> bool:
+        """Whether some line drew only once, so that running it again has something to show."""
+        self._is_extra = True
+        return any(len(draws) == 1 for draws in self._draws.values())
+
+    def finish(self) -> tuple[Draw, ...]:
+        jax.effects_barrier()
+        return tuple(draw for draws in self._draws.values() for draw in draws)
+
+    def _on_draw(self, key: Any, caller: FrameType) -> None:
+        lines = (self._line(frame.f_code.co_filename, frame.f_lineno) for frame in frames.outward(caller))
+        if stack := tuple(filter(None, lines)):
+            if internals.is_tracing():
+                jax.debug.callback(functools.partial(self._record, stack), jax.random.key_data(key))
+            else:
+                self._record(stack, jax.random.key_data(key))
+
+    def _record(self, stack: tuple[tuple[Origin, int], ...], key: Any) -> None:
+        self._count += 1
+        draws = self._draws.setdefault(stack, [])
+        if len(draws) < _MOST_PER_PLACE:
+            draws.append(Draw(stack, np.asarray(key).tobytes(), self._is_extra))

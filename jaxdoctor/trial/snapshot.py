@@ -1,0 +1,167 @@
+"""Takes from the kernel all that the child will need, before the user's next cell can change it."""
+
+from __future__ import annotations
+
+import io
+import itertools
+import os
+import pickle
+import re
+import sys
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.observe import values
+from jaxdoctor.report import Report
+from jaxdoctor.source import syntax
+from jaxdoctor.source.dependencies import Dependencies, Plan, Step, imported_names
+from jaxdoctor.source.document import Document
+from jaxdoctor.trial.job import Job, Limits
+
+MOST_BYTES = 256 * 2**20
+_MOST_ITEMS = 200
+_SCALARS = (type(None), bool, int, float, complex, str, bytes, range)
+# Each is slow to import, and starts no backend as it is imported.
+_LIBRARIES = (
+    *("keras", "tensorflow", "flax.linen", "flax.nnx", "optax", "equinox", "numpyro", "numpyro.infer"),
+    *("scipy", "pandas", "sklearn", "matplotlib.pyplot"),
+)
+_SETTINGS = (
+    *("jax_enable_x64", "jax_default_prng_impl", "jax_threefry_partitionable", "jax_legacy_prng_key"),
+    *("jax_numpy_rank_promotion", "jax_numpy_dtype_promotion", "jax_debug_nans", "jax_debug_key_reuse"),
+    "jax_check_tracer_leaks",
+)
+_NATIVE_WRITER = re.compile(
+    r"\b(h5py|tensorstore|orbax|zarr|netCDF4|pyarrow|safetensors|ctypes|cffi|sqlite3|cv2|torch|tensorflow"
+    r"|save\w*|export|to_parquet|to_hdf|\w*Checkpoint\w*)\b"
+)
+
+
+def plain_names(namespace: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset(name for name, value in list(namespace.items()) if _is_plain(value))
+
+
+def take(
+    report: Report, evidence: Evidence, graph: Dependencies, namespace: Mapping[str, Any], limits: Limits, probe: bool
+) -> tuple[Job, bool]:
+    """The job, and whether its code might write files from native code, which an audit hook cannot see."""
+    watched, program = graph.watched, graph.watched.program
+    saver = _Saver(report, graph, namespace)
+    plan = graph.plan(saver.save, [span for finding in report.findings for span in finding.spans()])
+    documents: list[Document] = [watched] if watched.path else [*program.cells]
+    documents = [each for each in documents if each.body != watched.body] + [watched]
+    job = Job(
+        texts={each.origin: each.text for each in sorted(documents, key=lambda each: each.cell or 0)},
+        failed=frozenset(each.origin for each in documents if each.failed),
+        watched=watched.origin,
+        modules={each.module: each.path for each in graph.modules if each.module and each.path},
+        findings=report.findings,
+        error=evidence.failure.kind if evidence.failure else None,
+        probe=probe,
+        data=frozenset(graph.data),
+        values=saver.values,
+        irreplaceable=frozenset(saver.irreplaceable),
+        libraries=_libraries(plan, graph),
+        settings=_settings(report),
+        directory=os.getcwd(),
+        path=tuple(os.path.abspath(entry) for entry in sys.path),
+        arguments=(watched.path,) if watched.path else ("",),
+        limits=limits,
+    )
+    texts = [syntax.text(step.node) for step in plan.steps if step not in plan.skipped]
+    return job, any(map(_NATIVE_WRITER.search, (*texts, *(module.text for module in graph.modules))))
+
+
+def environment(scratch: str) -> dict[str, str]:
+    """The kernel's, without its accelerators and with every cache inside scratch."""
+    keras = sys.modules.get("keras")
+    return {
+        **os.environ,
+        **({"KERAS_BACKEND": keras.backend.backend()} if keras else {}),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), scratch),
+        **dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"), ""),
+        "JAX_PLATFORMS": "cpu",
+        "JAX_PLATFORM_NAME": "cpu",
+        "JAX_COMPILATION_CACHE_DIR": os.path.join(scratch, "compiled"),
+        "MPLBACKEND": "agg",
+        "HF_HUB_OFFLINE": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+
+class _Saver:
+    def __init__(self, report: Report, graph: Dependencies, namespace: Mapping[str, Any]) -> None:
+        self.values: dict[str, bytes] = {}
+        self.irreplaceable: set[str] = set()
+        self._namespace, self._changed = namespace, graph.changed_since()
+        self._affected = graph.affected([edit.span for patch in report.patches for edit in patch.edits])
+        self._is_clean = all(finding.severity == "hint" for finding in report.findings)
+
+    def save(self, name: str, step: Step) -> bool:
+        value = self._namespace.get(name, values.MISSING)
+        is_as_made = _is_plain(value) and name not in self._changed and step not in self._affected
+        if value is values.MISSING or not (is_as_made or step.has_effects):
+            return False
+        stream = _CappedStream(MOST_BYTES - sum(map(len, self.values.values())))
+        try:
+            _Pickler(stream, off_device=not self._is_clean).dump(value)
+        except Exception:  # too large, deleted, or of a class that does not pickle: it is rebuilt by replay
+            return False
+        self.values[name] = stream.getvalue()
+        self.irreplaceable |= {name} if step.has_effects else set()
+        return True
+
+
+class _CappedStream(io.BytesIO):
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self.room = room
+
+    def write(self, data: Any) -> int:
+        self.room -= memoryview(data).nbytes
+        if self.room < 0:
+            raise OverflowError
+        return super().write(data)
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: _CappedStream, off_device: bool) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self._stream, self._off_device = stream, off_device
+
+    def reducer_override(self, value: Any) -> Any:
+        """Refuses an array before it is copied. A clean cell has none copied off the device."""
+        is_refused = values.is_jax_array(value) and (not self._off_device or len(value.devices()) > 1)
+        if is_refused or (values.array_type(value) and value.size * value.dtype.itemsize > self._stream.room):
+            raise pickle.PicklingError
+        return NotImplemented
+
+
+def _is_plain(value: Any) -> bool:
+    """Numbers, strings and arrays in built-in containers, going by the first of them where there are many."""
+    pending = deque([value])
+    for _ in range(_MOST_ITEMS):
+        if not pending:
+            break
+        each = pending.popleft()
+        if type(each) in (list, tuple, dict):
+            pending += itertools.islice(each.values() if type(each) is dict else each, _MOST_ITEMS - len(pending))
+        elif type(each) not in _SCALARS and (values.is_tracer(each) or not values.array_type(each)):
+            return False
+    return True
+
+
+def _libraries(plan: Plan, graph: Dependencies) -> tuple[str, ...]:
+    trees = [*(step.node for step in plan.steps), *(module.tree for module in graph.modules)]
+    imported = {f"{name}." for tree in trees for name in imported_names(tree)}
+    return tuple(name for name in _LIBRARIES if name in sys.modules and any(i.startswith(f"{name}.") for i in imported))
+
+
+def _settings(report: Report) -> dict[str, object]:
+    jax = sys.modules.get("jax")
+    current = jax.config.values if jax else {}
+    settings = {name: getattr(current[name], "value", current[name]) for name in _SETTINGS if name in current}
+    return settings | ({"jax_num_cpu_devices": report.backend.count} if report.backend else {})

@@ -1,0 +1,216 @@
+"""The kernel's side of a trial: starts the child, passes on what it finds, and ends it."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from jaxdoctor import diagnosis
+from jaxdoctor.evidence.compiled import CompiledUse, listed, unseen_note
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.observe.observers import compiled
+from jaxdoctor.report import Finding, Json, Report, Status
+from jaxdoctor.source.dependencies import Dependencies
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Program
+from jaxdoctor.trial import landlock, snapshot
+from jaxdoctor.trial.job import Job, Limits
+from jaxdoctor.trial.rerun import with_reruns
+
+_DEFAULT_LIMITS = Limits()
+_UNCONFINED = "this system cannot stop native code from writing files; `%jaxdoctor try` runs the trial anyway"
+# The user's folder stays off the path until a run starts, so that no file of theirs hides one of ours.
+_BOOT = "import sys; sys.path.append(sys.argv[1]); from jaxdoctor.trial.child.main import main; main(sys.argv[2])"
+
+
+class Trial:
+    """Tries a report's patches. The constructor takes all that is needed from the kernel, which is then free."""
+
+    def __init__(
+        self,
+        report: Report,
+        evidence: Evidence,
+        program: Program,
+        namespace: Mapping[str, Any],
+        limits: Limits = _DEFAULT_LIMITS,
+        probe: bool = False,
+        requested: bool = False,
+        *,
+        watched: Document | None = None,
+    ) -> None:
+        """`requested` runs it even where the system cannot confine it. `watched` names a script."""
+        self.report, self._program = report, program
+        self._job: Job | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._thread: threading.Thread | None = None
+        self._stopped = ""
+        self._lock = threading.Lock()
+        uses = list(evidence.of(CompiledUse))
+        self._unseen = [use for use in uses if probe and not use.traced]
+        if any(finding.severity != "hint" for finding in report.findings):
+            compiled.suspect(program, uses)
+        if not report.patches and not self._unseen:
+            return
+        try:
+            graph = Dependencies(_watched(report, program, watched), snapshot.plain_names(namespace))
+            findings = tuple(with_reruns(finding, graph) for finding in report.findings)
+            self.report = _marked(replace(report, findings=findings), "pending", "")
+            job, writes_natively = snapshot.take(self.report, evidence, graph, namespace, limits, bool(self._unseen))
+        except Exception as error:
+            self.report = _marked(self.report, "pending", "")
+            self._finish(f"the trial could not be set up: {error!r}")
+            return
+        if writes_natively and not requested and not landlock.version():
+            self._finish(_UNCONFINED)
+        else:
+            self._job, self.report = job, diagnosis.with_sources(replace(self.report, complete=False), program)
+
+    def start(self, on_update: Callable[[Report], object] = lambda _: None) -> None:
+        """Calls back from another thread with each new report. The last is complete, whatever happens."""
+        job, self._job = self._job, None
+        if job is not None:
+            self._thread = threading.Thread(target=self._supervise, args=(job, on_update), name="trial", daemon=True)
+            self._thread.start()
+
+    def wait(self) -> Report:
+        """Starts the trial if nothing has."""
+        self.start()
+        if self._thread is not None and self._thread is not threading.current_thread():
+            self._thread.join()
+        return self.report
+
+    def cancel(self) -> None:
+        self._stop("the trial was cancelled")
+        if self._job is not None:
+            self._job = None
+            self._finish(self._stopped)
+
+    def _supervise(self, job: Job, on_update: Callable[[Report], object]) -> None:
+        def publish() -> None:
+            with suppress(Exception):  # a front end that has gone away does not stop the trial
+                on_update(self.report)
+
+        reason = f"the trial reached its limit of {job.limits.seconds:g} s"
+        timer = threading.Timer(job.limits.seconds, self._stop, [reason])
+        timer.daemon = True
+        try:
+            timer.start()
+            reason = self._run_child(job, publish)
+        except Exception as error:
+            reason = f"the trial could not be run: {error!r}"
+        finally:
+            timer.cancel()
+            self._finish(reason)
+            publish()
+
+    def _run_child(self, job: Job, publish: Callable[[], None]) -> str:
+        """Returns why any patch is still untried."""
+        scratch = os.path.realpath(tempfile.mkdtemp(prefix="jaxdoctor-"))
+        try:
+            with open(os.path.join(scratch, "job"), "wb") as stream:
+                pickle.dump(job, stream)
+            with self._spawn(scratch) as process:
+                try:
+                    for line in process.stdout or ():
+                        if line.endswith(b"\n") and self._receive(json.loads(line)):
+                            publish()
+                    ending = self._stopped or f"the trial's process ended early: {_last_words(scratch, process.wait())}"
+                finally:
+                    self._stop("the trial has ended")
+            return ending
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def _spawn(self, scratch: str) -> subprocess.Popen[bytes]:
+        home = os.path.dirname(os.path.dirname(diagnosis.__file__))
+        with self._lock, open(os.path.join(scratch, "log"), "wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, home, scratch],
+                stdin=subprocess.PIPE,  # never written: it closes when the kernel dies
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=scratch,
+                env=snapshot.environment(scratch),
+                start_new_session=True,  # an interrupt of the user's next cell is not meant for it
+            )
+        if self._stopped:
+            self._stop(self._stopped)
+        return self._process
+
+    def _stop(self, reason: str) -> None:
+        with self._lock, suppress(OSError):
+            self._stopped = self._stopped or reason
+            if self._process is not None and self._process.returncode is None:
+                if sys.platform == "win32":
+                    self._process.kill()
+                else:
+                    os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _receive(self, message: Json) -> bool:
+        """Returns whether the report has changed."""
+        findings = tuple(map(Finding.from_json, message["findings"]))
+        notes = [*self.report.notes, *message["notes"]]
+        if message["probed"] is not None and self._unseen:
+            if message["probed"]:
+                examined = f"examined in a replay, since compiled before this cell was watched: {listed(self._unseen)}"
+                notes = [examined if note == unseen_note(self._unseen) else note for note in notes]
+            if message["probed"] and all(finding.severity == "hint" for finding in findings):
+                compiled.clear(self._program, self._unseen)
+            self._unseen = []
+        before, after = self.report, replace(self.report, findings=findings, notes=tuple(dict.fromkeys(notes)))
+        self.report = diagnosis.with_sources(after, self._program)
+        return after != before
+
+    def _finish(self, reason: str) -> None:
+        report = _marked(self.report, "untested", reason, only="pending")
+        if self._unseen:
+            report = replace(report, notes=(*report.notes, f"the probe did not finish: {reason}"))
+        self.report = replace(report, complete=True)
+        with suppress(OSError):  # the working directory may be gone
+            self.report = diagnosis.with_sources(self.report, self._program)
+
+
+def without_trial(report: Report, program: Program, reason: str, watched: Document | None = None) -> Report:
+    """The report with every patch `untested` for a reason, and with the cells to run again."""
+    if not report.patches:
+        return report
+    try:
+        graph = Dependencies(_watched(report, program, watched))
+        report = replace(report, findings=tuple(with_reruns(finding, graph) for finding in report.findings))
+    except Exception as error:
+        report = replace(report, notes=(*report.notes, f"the cells to run again could not be worked out: {error!r}"))
+    return diagnosis.with_sources(_marked(report, "untested", reason), program)
+
+
+def _watched(report: Report, program: Program, given: Document | None) -> Document:
+    found = given or program.at((report.cell, None))
+    if found is None:
+        raise LookupError("the code that ran is not known")
+    return found
+
+
+def _marked(report: Report, status: Status, evidence: str, only: Status | None = None) -> Report:
+    def mark(finding: Finding) -> Finding:
+        patches = (
+            replace(p, status=status, evidence=evidence) if only in (None, p.status) else p for p in finding.patches
+        )
+        return replace(finding, patches=tuple(patches))
+
+    return replace(report, findings=tuple(map(mark, report.findings)))
+
+
+def _last_words(scratch: str, status: int) -> str:
+    with open(os.path.join(scratch, "log"), errors="replace") as log:
+        lines = log.read().strip().splitlines()
+    return lines[-1][:200] if lines and status > 0 else f"exit status {status}"
