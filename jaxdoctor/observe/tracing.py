@@ -21,6 +21,10 @@ MOST_SITES = 2000
 _MOST_PROFILE_EVENTS = 3000  # how long to wait for one of the user's functions; profiling slows tracing severalfold
 # A trace that opens under one of these transforms a finished jaxpr, and runs none of the user's Python.
 _JAXPR_PASSES = frozenset({"process_primitive", "backward_pass", "backward_pass3", "lower_jaxpr_to_module"})
+_REUSING = frozenset(
+    f"jax.{name}"
+    for name in ("jit", "pmap", "vmap", "checkpoint", "lax.scan", "lax.map", "lax.fori_loop", "lax.while_loop")
+)
 _PYTREE_METHODS = frozenset({"__hash__", "__eq__", "__setattr__", "__getattr__", "__post_init__", "__new__"})
 
 
@@ -52,6 +56,12 @@ class OpenTrace:
     @property
     def transformation(self) -> str:
         return self.site.transformation if self.site else ""
+
+    @property
+    def is_frozen(self) -> bool:
+        """What Python computes under it is reused: by later calls, by every step of a loop, or by every example."""
+        around = {self.transformation, *self.site.outer} if self.site else set()
+        return bool(around & _REUSING) and not around & {"jax.eval_shape", "jax.make_jaxpr"}
 
 
 @dataclass
