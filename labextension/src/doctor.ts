@@ -1,8 +1,10 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { Notification, showErrorMessage } from '@jupyterlab/apputils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Throttler } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
+import { CellSource } from './cells';
 import type { Files } from './files';
 import { collectFindings, type Entry } from './findings';
 import { Kernel } from './kernel';
@@ -27,6 +29,7 @@ export class Doctor {
 
   constructor(
     readonly panel: NotebookPanel,
+    private readonly shell: JupyterFrontEnd.IShell,
     files: Files,
   ) {
     this.workspace = new Workspace(panel, files);
@@ -68,6 +71,9 @@ export class Doctor {
       const source = this.workspace.source(report, span);
       if (!source) {
         throw new Error(`${this.workspace.name(report, span)} is not in this notebook or among Jupyter's files.`);
+      }
+      if (source instanceof CellSource && !this.panel.isVisible) {
+        this.shell.activateById(this.panel.id);
       }
       const editor = await source.open();
       if (editor) {

@@ -1,3 +1,4 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { NotebookActions, type INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
 
@@ -15,10 +16,11 @@ export class Doctors {
 
   constructor(
     private readonly notebooks: INotebookTracker,
+    shell: JupyterFrontEnd.IShell,
     files: Files,
   ) {
     notebooks.widgetAdded.connect((_, panel) => {
-      const doctor = new Doctor(panel, files);
+      const doctor = new Doctor(panel, shell, files);
       this.doctors.set(panel, doctor);
       doctor.changed.connect(() => this.changed.emit());
       panel.disposed.connect(() => {

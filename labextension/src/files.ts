@@ -4,6 +4,7 @@ import type { CodeEditor } from '@jupyterlab/codeeditor';
 import type { IDocumentWidget } from '@jupyterlab/docregistry';
 import type { FileEditor, IEditorTracker } from '@jupyterlab/fileeditor';
 import type { Contents } from '@jupyterlab/services';
+import { Debouncer } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
 import { assertUnchanged, spliceModel, type Source } from './source';
@@ -13,6 +14,7 @@ export class Files {
   /** Any file that a report names may have changed. */
   readonly changed = new Signal<Files, void>(this);
   private readonly sources = new Map<string, FileSource>();
+  private readonly reader = new Debouncer(() => this.sources.forEach(source => void source.read()));
 
   constructor(
     private readonly app: JupyterFrontEnd,
@@ -38,7 +40,7 @@ export class Files {
 
   /** The server announces only the changes that were made through it. */
   readAgain(): void {
-    this.sources.forEach(source => void source.read());
+    void this.reader.invoke();
   }
 
   private at(path: string): FileSource {

@@ -19,7 +19,7 @@ function activate(
   palette: ICommandPalette | null,
   restorer: ILayoutRestorer | null,
 ): void {
-  const doctors = new Doctors(notebooks, new Files(app, editors));
+  const doctors = new Doctors(notebooks, app.shell, new Files(app, editors));
   doctors.added.connect((_, doctor) => doctor.panel.content.rendermime.addFactory(outputRenderer(doctor)));
 
   editorExtensions.addExtension({

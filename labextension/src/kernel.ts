@@ -27,10 +27,7 @@ export class Kernel {
     }, panel);
     NotebookActions.executed.connect((_, { notebook, cell }) => {
       if (notebook === panel.content && /%(jaxdoctor\s+o(n|ff)|(un|re)load_ext\s+jaxdoctor)\b/.test(textOf(cell))) {
-        this.call('watches_every_cell()').then(
-          answer => this.setWatching(answer === 'True'),
-          () => this.setWatching(false),
-        );
+        this.askIfWatching().catch(() => this.setWatching(false));
       }
     }, panel);
   }
@@ -43,11 +40,15 @@ export class Kernel {
 
   /** Resolves to whether the cell ran without an error. */
   async run(cell: Cell, watched: boolean): Promise<boolean> {
+    const runCell = () => NotebookActions.runCells(this.panel.content, [cell], this.panel.sessionContext);
     // JupyterLab does not send a blank cell, which would leave the next one watched.
-    if (watched && textOf(cell).trim()) {
-      await this.call('watch_next_cell()');
+    if (!watched || !textOf(cell).trim()) {
+      return runCell();
     }
-    return NotebookActions.runCells(this.panel.content, [cell], this.panel.sessionContext);
+    await this.askIfWatching(); // throws, before the cell has run, if the kernel lacks jaxdoctor
+    // Sent together, so that no other cell is queued between them.
+    const [, succeeded] = await Promise.all([this.call('watch_next_cell()'), runCell()]);
+    return succeeded;
   }
 
   /** Stops at the first cell that fails. */
@@ -62,9 +63,13 @@ export class Kernel {
     }
   }
 
+  private async askIfWatching(): Promise<void> {
+    this.setWatching((await this.call('watches_every_cell()')) === 'True');
+  }
+
   private async call(call: string): Promise<string> {
     const { sessionContext } = this.panel;
-    if (!sessionContext.hasNoKernel) {
+    if (!sessionContext.isReady && !sessionContext.hasNoKernel) {
       await sessionContext.ready;
     }
     const kernel = sessionContext.session?.kernel;

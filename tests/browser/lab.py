@@ -1,8 +1,8 @@
 """A page of JupyterLab or Notebook 7. Tests act through roles and names, and read back through the notebook's model."""
 
 import json
-import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,15 @@ NOTEBOOK = "[...jupyterapp.shell.widgets('main')].find(widget => widget.context?
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+def repeat_until_visible(locator, action):
+    """For a hover or a pop-up, which JupyterLab ends if it is still scrolling or moving the focus."""
+    for _ in range(20):
+        action()
+        with suppress(AssertionError):
+            return expect(locator).to_be_visible(timeout=3000)
+    raise AssertionError(f"{locator} never appeared")
 
 
 class Lab:
@@ -55,7 +64,7 @@ class Lab:
         else:
             preference = {"shouldStart": kernel, "canStart": kernel}
             self.command("docmanager:open", path=self.path, kernelPreference=preference)
-        self.page.wait_for_function(f"path => {NOTEBOOK}?.context.isReady", arg=self.path)
+        self.page.wait_for_function(f"path => {NOTEBOOK}?.isRevealed", arg=self.path)
         if kernel:
             self._on_notebook("await panel.sessionContext.ready")
         if not self.sidebar.is_visible():
@@ -84,9 +93,11 @@ class Lab:
         self.page.evaluate("async ([id, args]) => { await jupyterapp.commands.execute(id, args) }", [command, args])
 
     def palette(self, label):
-        self.page.keyboard.press("ControlOrMeta+Shift+C")
-        self.page.keyboard.type(f"JAX Doctor {label}")
-        expect(self.page.get_by_role("menuitem", name=re.compile(re.escape(label))).first).to_be_visible()
+        def search():
+            self.page.keyboard.press("ControlOrMeta+Shift+C")
+            self.page.keyboard.insert_text(f"JAX Doctor {label}")
+
+        repeat_until_visible(self.page.get_by_role("menuitem", name=label), search)
         self.page.keyboard.press("Enter")
 
     def select(self, index):

@@ -125,3 +125,20 @@ def test_apply_all_verified_shares_an_import_and_names_the_patch_it_skips(lab):
     lab.command("apputils:dismiss-notification")
     undo(lab)
     assert lab.sources == [cell.text]
+
+
+def test_keys_a_double_click_and_the_palette_each_apply_once(lab):
+    lab.open(*cells([CALL], finding("the seed", CALL.span("1"), CALL.edit("1", "1, 7"))), kernel=None)
+    button(lab.reports, "Apply").press("Enter")
+    expect(button(lab.reports, "Undo")).to_be_focused()
+    lab.page.keyboard.press("Space")
+    button(lab.reports, "Apply").dblclick(delay=100)
+    expect(lab.reports).to_contain_text("Applied.")
+    assert lab.sources == ["out = f(1, 7)"]
+
+    undo(lab)
+    lab.palette("Apply patch…")
+    expect(lab.dialog).to_contain_text("mend the seed (verified)")
+    lab.page.keyboard.press("Enter")
+    expect(lab.reports).to_contain_text("Applied.")
+    assert lab.sources == ["out = f(1, 7)"]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from jaxdoctor.report import Label, Report
-from tests.browser.lab import button, expect
+from tests.browser.lab import button, expect, repeat_until_visible
 from tests.browser.stored import Source, cells, finding, output
 
 METER = Source(1, "class Meter:\n    def add(self, x):\n        '🙂'; self.total = x\n        return x")
@@ -48,7 +48,7 @@ def test_reveals_and_underlines_a_line_among_300_cells(lab):
     expect(marks(lab)).to_have_text("self.total")
     expect(marks(lab)).to_be_in_viewport()
     assert lab.cursor == ["        '🙂'; ", "self.total = x"]
-    marks(lab).hover()
+    repeat_until_visible(lab.page.get_by_role("tooltip"), marks(lab).hover)
     expect(lab.page.get_by_role("tooltip")).to_have_text("self.total leaks")
 
     button(lab.sidebar, "Apply").click()
@@ -59,12 +59,16 @@ def test_reveals_and_underlines_a_line_among_300_cells(lab):
 def test_reveals_and_underlines_a_line_in_a_file(lab):
     module = Source("meter.py", METER.text)
     (lab.folder / "meter.py").write_text("import jax\n\n" + module.text, encoding="utf-8")
-    lab.open(*cells([module, STEP], finding("a leak", module.span("self.total"))), kernel=None)
-    expect(messages(lab)).to_contain_text("line 5")
+    lab.open(*cells([module, STEP], finding("a leak", module.span("self.total")), WARNING), kernel=None)
+    expect(messages(lab).first).to_contain_text("line 5")
     lab.palette("Go to next finding")
     expect(marks(lab)).to_have_text("self.total")
     assert lab.cursor == ["        '🙂'; ", "self.total = x"]
-    expect(messages(lab)).to_have_count(1)
+
+    messages(lab).last.press("Enter")
+    expect(marks(lab)).to_have_text("jax.jit")
+    expect(lab.page.get_by_role("textbox").filter(has_text="jax.jit")).to_be_focused()
+    assert lab.cursor == ["step = ", "jax.jit(meter.add)"]
 
 
 def test_findings_follow_a_moved_cell_and_go_with_a_deleted_or_cleared_one(lab):

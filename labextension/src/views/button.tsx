@@ -1,16 +1,21 @@
 import * as React from 'react';
 
-interface Props {
+export interface Action {
   label: string;
-  onClick: () => Promise<void>;
+  run: () => Promise<void>;
   primary?: boolean;
   disabled?: boolean;
 }
 
-export function Button({ label, onClick, primary, disabled }: Props): React.JSX.Element {
-  const className = `jp-mod-styled ${primary ? 'jp-mod-accept' : 'jp-mod-reject'} jp-Doctor-button`;
+export function Button({ label, run, primary, disabled }: Action): React.JSX.Element {
   return (
-    <button type="button" className={className} disabled={disabled} onClick={() => void onClick()}>
+    <button
+      type="button"
+      className={`jp-mod-styled ${primary ? 'jp-mod-accept' : 'jp-mod-reject'} jp-Doctor-button`}
+      disabled={disabled}
+      // The second half of a double click on Apply would land on Undo.
+      onClick={({ detail }) => detail <= 1 && void run()}
+    >
       {label}
     </button>
   );

@@ -2,10 +2,9 @@
 import * as React from 'react';
 
 import type { Doctor } from '../doctor';
-import type { Applied } from '../patcher';
-import { describeRerun, Obstacle, planChanges, planRerun, type Offer } from '../plan';
+import { Obstacle, planChanges, type Offer } from '../plan';
 import type { Finding, Report } from '../report';
-import { Button } from './button';
+import { Actions, afterApplying, beforeApplying } from './actions';
 import { Diff } from './diff';
 import { Prose } from './prose';
 
@@ -46,45 +45,9 @@ function PatchView({ doctor, offer, number }: { doctor: Doctor; offer: Offer; nu
         </p>
       )}
       <Diff workspace={doctor.workspace} offer={offer} plan={plan} />
-      {applied ? (
-        <AppliedActions doctor={doctor} applied={applied} label="Applied." />
-      ) : (
-        <ApplyActions doctor={doctor} offer={offer} obstacle={plan instanceof Obstacle ? plan : null} />
-      )}
-    </div>
-  );
-}
-
-function ApplyActions({ doctor, offer, obstacle }: { doctor: Doctor; offer: Offer; obstacle: Obstacle | null }) {
-  const rerun = planRerun(doctor.workspace, [offer]);
-  return (
-    <div className="jp-Doctor-actions">
-      <Button label="Apply" disabled={obstacle !== null} onClick={() => doctor.apply(offer, { rerun: false })} />
-      <Button
-        label="Apply and re-run"
-        primary
-        disabled={obstacle !== null || rerun instanceof Obstacle}
-        onClick={() => doctor.apply(offer, { rerun: true })}
+      <Actions
+        {...(applied ? { ...afterApplying(doctor, applied), state: 'Applied.' } : beforeApplying(doctor, offer, plan))}
       />
-      <span className="jp-Doctor-quiet">
-        {obstacle && <strong>Out of date. </strong>}
-        <Prose text={obstacle?.reason ?? describeRerun(rerun)} />
-      </span>
-    </div>
-  );
-}
-
-export function AppliedActions(props: { doctor: Doctor; applied: Applied; label?: string }): React.JSX.Element {
-  const { doctor, applied, label } = props;
-  const rerun = planRerun(doctor.workspace, applied.offers);
-  return (
-    <div className="jp-Doctor-actions">
-      <Button label="Undo" onClick={() => doctor.undo(applied)} />
-      <Button label="Re-run" disabled={rerun instanceof Obstacle} onClick={() => doctor.rerun(applied.offers)} />
-      <span className="jp-Doctor-quiet">
-        {label && <strong>{label} </strong>}
-        <Prose text={describeRerun(rerun)} />
-      </span>
     </div>
   );
 }

@@ -9,8 +9,9 @@ import type { Entry } from '../findings';
 import { stethoscopeIcon } from '../icons';
 import type { Applied } from '../patcher';
 import { SEVERITIES } from '../report';
+import { Actions, afterApplying } from './actions';
 import { Button } from './button';
-import { AppliedActions, Remedies } from './patch';
+import { Remedies } from './patch';
 import { plural, Prose } from './prose';
 
 const NAME = 'JAX Doctor';
@@ -74,7 +75,7 @@ function LastApplied({ doctor, applied }: { doctor: Doctor; applied: Applied }) 
           <strong>Applied:</strong> <Prose text={patch.title} />
         </p>
       ))}
-      <AppliedActions doctor={doctor} applied={applied} />
+      <Actions {...afterApplying(doctor, applied)} />
     </div>
   );
 }
@@ -97,7 +98,7 @@ function Findings({ doctors, doctor }: { doctors: Doctors; doctor: Doctor }) {
         <Button
           label="Apply all verified"
           disabled={doctor.verified.length === 0}
-          onClick={() => doctor.applyAllVerified()}
+          run={() => doctor.applyAllVerified()}
         />
       </div>
       <div className="jp-Doctor-groups">
