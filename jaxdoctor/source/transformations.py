@@ -79,7 +79,7 @@ def is_partial(node: ast.AST) -> bool:
 
 def callee(expression: ast.AST) -> Callee | None:
     """The user's function behind an expression, through names, partials and transformations."""
-    layers: list[Transformation] = []
+    around: list[Transformation] = []
     partials: list[ast.Call] = []
     bound = False
     node: ast.AST | None = expression
@@ -88,9 +88,9 @@ def callee(expression: ast.AST) -> Callee | None:
             break
         if isinstance(node, syntax.Function):
             decorators = filter(None, map(transformation, getattr(node, "decorator_list", ())))
-            return Callee(node, (*layers, *decorators), tuple(partials), bound and syntax.owner(node) is not None)
+            return Callee(node, (*around, *decorators), tuple(partials), bound and syntax.owner(node) is not None)
         if (applied := transformation(node)) and len(applied.targets) == 1:
-            layers.append(applied)
+            around.append(applied)
             node = applied.targets[0]
         elif isinstance(node, ast.Call) and is_partial(node):
             partials.append(node)
@@ -105,6 +105,19 @@ def callee(expression: ast.AST) -> Callee | None:
         else:
             node = names.follow(node)
     return None
+
+
+def layers(expression: ast.AST) -> Iterator[Transformation]:
+    """The transformations that calling an expression passes through, outermost first, whoever wrote the function."""
+    if reached := callee(expression):
+        yield from reached.transformations
+        return
+    for _ in range(_MOST_LAYERS):
+        applied = transformation(names.resolve(expression))
+        if applied is None:
+            return
+        yield applied
+        expression = applied.targets[0]
 
 
 def applied_to(function: syntax.Function) -> list[Transformation]:

@@ -1,0 +1,105 @@
+"""Spells in JAX what the user asked of NumPy, SciPy, `math`, `int`, `float` and Python's lists."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.source import dataflow, names, syntax
+
+_TAKE_SEQUENCES = ("array", "asarray", "concatenate", "block", "select", "lexsort", "multi_dot")
+_OUTPUT_OPTIONS = ("out", "order", "casting", "overwrite_a", "check_finite")
+
+
+def in_jax(need: Need) -> list[Edit]:
+    """Converts the node that failed, and every other such use of a traced value in the code around it."""
+    edits: list[Edit] = []
+    for scope in need.scopes:
+        imports = Imports(scope)
+        edits += Rewriter(_Converter(need, imports).convert).edits([scope])
+        edits += imports.edits
+    failed = syntax.span(need.node)
+    if not any(each.span.origin == failed.origin and each.span.start <= failed.start < each.span.end for each in edits):
+        raise Decline("JAX has no counterpart")
+    return edits
+
+
+class _Converter:
+    def __init__(self, need: Need, imports: Imports) -> None:
+        self._need, self._imports = need, imports
+
+    def convert(self, node: ast.AST, parts: Rewriter) -> str | None:
+        match node:
+            case ast.Call(func=ast.Subscript(value=table, slice=index) as chosen, keywords=[]):
+                if self._need.operand(table).kind == "functions" and self._is_traced(chosen, index):
+                    given = ", ".join(map(parts.text, (index, table, *node.args)))
+                    return f"{self._imports.spell('jax.lax.switch')}({given})"
+            case ast.Subscript(value=table, slice=index, ctx=ast.Load()) if self._is_host_table(node):
+                if self._is_traced(node, index) and not isinstance(index, ast.Slice):
+                    return f"{self._jnp('asarray')}({parts.text(table)}){parts.inside(node)[len(parts.text(table)) :]}"
+            case ast.Call() if self._is_traced(node, node):
+                return self._scalar(node, parts) or self._library(node, parts)
+        return None
+
+    def _is_traced(self, node: ast.AST, part: ast.AST) -> bool:
+        return node is self._need.node or self._need.is_traced(part)
+
+    def _is_host_table(self, lookup: ast.Subscript) -> bool:
+        if self._need.operand(lookup.value).kind == "numbers":
+            return True
+        if lookup is self._need.node and self._need.fact.demand == "array":
+            return True
+        made = names.resolve(lookup.value)
+        is_numpy = isinstance(made, ast.Call) and (names.qualified(made.func) or "").startswith("numpy.")
+        is_listed = isinstance(made, ast.List | ast.Tuple) and all(_is_number(each) for each in made.elts)
+        return (is_numpy and not self._need.is_traced(made)) or is_listed
+
+    def _scalar(self, call: ast.Call, parts: Rewriter) -> str | None:
+        match call:
+            case ast.Call(args=[value], keywords=[]) if (kind := dataflow.builtin(call)) in ("int", "float", "complex"):
+                held = self._need.operand(value).type or (self._need.fact.type if call is self._need.node else None)
+                if held and held.dtype.startswith(kind) and not held.shape:
+                    is_alone = isinstance(syntax.parent(call), ast.stmt | ast.Call | ast.keyword | ast.Tuple)
+                    return parts.text(value) if is_alone else parts.operand(value)
+                return f"{self._jnp('astype')}({parts.text(value)}, {kind})"
+            case ast.Call(func=ast.Attribute(value=value, attr="item"), args=[]):
+                is_scalar = call is self._need.node and not self._need.fact.type.shape
+                return parts.operand(value) + ("" if is_scalar else ".squeeze()")
+        return None
+
+    def _library(self, call: ast.Call, parts: Rewriter) -> str | None:
+        qualified = names.qualified(call.func) or ""
+        counterpart = self._need.fact.counterparts.get(qualified)
+        if counterpart is None or any(each.arg in _OUTPUT_OPTIONS for each in call.keywords):
+            return None
+        name, given = self._imports.spell(counterpart), parts.inside(call)[len(parts.text(call.func)) :]
+        takes_sequence = counterpart.endswith(("stack", *_TAKE_SEQUENCES))
+        match call.args:
+            case [value, base] if qualified == "math.log":
+                return f"({name}({parts.text(value)}) / {name}({parts.text(base)}))"
+            case [_] if qualified in ("math.floor", "math.ceil", "math.trunc"):
+                return f"{name}{given}.astype(int)"
+            case arguments if not takes_sequence and any(isinstance(a, ast.List | ast.ListComp) for a in arguments[:2]):
+                listed = [
+                    self._as_array(each, parts) if i < 2 else parts.text(each) for i, each in enumerate(arguments)
+                ]
+                return f"{name}({', '.join([*listed, *map(parts.text, call.keywords)])})"
+        return name + given
+
+    def _as_array(self, node: ast.expr, parts: Rewriter) -> str:
+        is_list = isinstance(node, ast.List | ast.ListComp)
+        return f"{self._jnp('array')}({parts.text(node)})" if is_list else parts.text(node)
+
+    def _jnp(self, name: str) -> str:
+        return self._imports.spell(f"jax.numpy.{name}")
+
+
+def _is_number(node: ast.expr) -> bool:
+    if isinstance(node, ast.List | ast.Tuple):
+        return all(map(_is_number, node.elts))
+    node = node.operand if isinstance(node, ast.UnaryOp) else node
+    return isinstance(node, ast.Constant) and isinstance(node.value, int | float | complex)

@@ -1,0 +1,160 @@
+"""Turns a Python loop that a traced value controls into a `lax` loop, or into one that always runs to its end."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite.basic import Decline, indent, insert_after, insert_before, replace, replace_span
+from jaxdoctor.rules.concretization import _branches
+from jaxdoctor.rules.concretization._truth import ArrayLogic, left_loop
+from jaxdoctor.source import dataflow, names, syntax
+
+_JUMPS = ast.Break | ast.Continue | ast.Return | ast.Yield | ast.Raise
+
+
+def to_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
+    state = _State(loop)
+    keep_going, step = names.fresh("keep_going", loop), names.fresh("step", loop)
+    test = [f"def {keep_going}({state.parameter}):", *state.unpacking, f"    return {logic.test(loop.test)}", ""]
+    yield _new_header(loop, [*test, f"def {step}({state.parameter}):", *state.unpacking])
+    yield from _body(loop, logic)
+    yield state.closing(f"{logic.spell('lax.while_loop')}({keep_going}, {step}, {state.value})")
+
+
+def to_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
+    match loop:
+        case ast.For(target=ast.Name(id=index), iter=ast.Call(args=[_] | [_, _] as bounds)):
+            if index != "_" and index in dataflow.read_after(loop) - set(_rebound_after(loop)):
+                raise Decline("the index is read after the loop")
+        case _:
+            raise Decline("the loop does not count by one")
+    state, step = _State(loop), names.fresh("step", loop)
+    yield _new_header(loop, [f"def {step}({index}, {state.parameter}):", *state.unpacking])
+    yield from _body(loop, logic)
+    limits = ", ".join(["0", *map(syntax.text, bounds)][-2:])
+    yield state.closing(f"{logic.spell('lax.fori_loop')}({limits}, {step}, {state.value})")
+
+
+def without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
+    """Every pass runs. Once `done` holds, the names that outlive the loop keep their values."""
+    exits = [each for each in loop.body if isinstance(each, ast.If) and left_loop(each)]
+    ends = [each.body[-1] for each in exits]
+    if loop.orelse or any(each.orelse for each in exits) or len(set(map(type, ends))) > 1:
+        raise Decline("the loop ends in several ways")
+    if any(isinstance(node, _JUMPS) and node not in ends for node in ast.walk(loop)):
+        raise Decline("the loop has another exit")
+    done, returns = names.fresh("done", loop), isinstance(ends[0], ast.Return)
+    final = _branches.store(_final_return(loop), logic) if returns else None
+    count = len(final.values) if final else 0
+    results = tuple(names.fresh("result" if count == 1 else f"result{n + 1}", loop) for n in range(count))
+    # After a `return` nothing is read, so only a `break` has values to keep.
+    kept = [] if returns else [name for name in dataflow.assigned(loop) if name in dataflow.read_after(loop)]
+    if set(kept) & set(dataflow.assigned(loop.target)):
+        raise Decline("the index is read after the loop")
+    unset = [*results, *(name for name in kept if not dataflow.is_bound_before(name, loop))]
+    yield insert_before(loop, f"{', '.join([done, *unset])} = {', '.join(['False', *(['0'] * len(unset))])}")
+    for statement in loop.body:
+        if isinstance(statement, ast.If) and statement in exits:
+            yield _branches.Fork.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
+        elif isinstance(statement, ast.Expr):
+            raise Decline("a statement's effect would go on after the exit")
+        elif isinstance(statement, ast.If) and logic.is_traced(statement.test):
+            fork = _branches.Fork.at(statement, ())
+            yield fork.replace([str(_frozen(each, done, kept, logic)) for each in _branches.selections(fork, logic)])
+        elif set(dataflow.assigned(statement)) & set(kept):
+            yield replace(statement, str(_frozen(_branches.store(statement, logic), done, kept, logic)))
+        else:
+            yield from logic.edits([statement])
+    if final:
+        chosen = (logic.jnp("where", done, *pair) for pair in zip(results, final.values, strict=True))
+        yield replace(_final_return(loop), f"return {', '.join(chosen)}")
+
+
+def _exit(statement: ast.If, done: str, results: tuple[str, ...], logic: ArrayLogic) -> Iterator[str]:
+    *before, last = statement.body
+    test = logic.test(statement.test)
+    if before:
+        if results:
+            raise Decline("the exit does more than return")
+        leaving = names.fresh("leaving", statement)
+        yield f"{leaving} = {logic.jnp('where', done, 'False', test)}"
+        for store in (_branches.store(each, logic) for each in before):
+            yield str(_branches.either(leaving, store, _branches.Store(store.targets, store.targets), logic))
+        test = leaving
+    if results:
+        returned = _branches.Store(results, _branches.store(last, logic).values)
+        yield str(_branches.either(done, _branches.Store(results, results), returned, logic))
+    yield f"{done} = {done} | {test if test.isidentifier() else f'({test})'}"
+
+
+def _frozen(store: _branches.Store, done: str, kept: Sequence[str], logic: ArrayLogic) -> _branches.Store:
+    if not set(store.targets) & set(kept):
+        return store
+    old = tuple(name if name in kept else new for name, new in zip(store.targets, store.values, strict=False))
+    return _branches.either(done, _branches.Store(store.targets, old), store, logic)
+
+
+def _final_return(loop: ast.For) -> ast.Return:
+    match _branches.following(loop):
+        case [ast.Return() as final]:
+            return final
+    raise Decline("the loop is not followed by the function's result")
+
+
+def _rebound_after(loop: ast.For) -> list[str]:
+    later = (each for each in _branches.following(loop) if isinstance(each, ast.For))
+    return dataflow.assigned(*(each.target for each in later))
+
+
+class _State:
+    """The names that one pass of a loop hands to the next."""
+
+    def __init__(self, loop: ast.For | ast.While) -> None:
+        inside = [node for statement in loop.body for node in ast.walk(statement)]
+        stores_into = any(
+            isinstance(getattr(node, "ctx", None), ast.Store) and hasattr(node, "value") for node in inside
+        )
+        if loop.orelse or stores_into or any(isinstance(node, _JUMPS | ast.Expr) for node in inside):
+            raise Decline("the loop has an exit or an effect")
+        written = dataflow.assigned(*loop.body)
+        carried = [name for name in written if dataflow.is_bound_before(name, loop)]
+        if not carried or (set(written) - set(carried)) & dataflow.read_after(loop):
+            raise Decline("a result has no value before the first pass")
+        self._loop, self._listed = loop, ", ".join(carried)
+        self.value = f"({self._listed})" if carried[1:] else self._listed
+        self.parameter = names.fresh("state", loop) if carried[1:] else self._listed
+        self.unpacking = [f"{_level(loop)}{self._listed} = {self.parameter}"] if carried[1:] else []
+
+    def closing(self, call: str) -> Edit:
+        return insert_after(self._loop, f"{_level(self._loop)}return {self._listed}\n\n{self._listed} = {call}")
+
+
+def _level(loop: ast.For | ast.While) -> str:
+    """One level of indentation, as the loop's body has it."""
+    return syntax.indentation(loop.body[0]).removeprefix(syntax.indentation(loop)).expandtabs(4)
+
+
+def _new_header(loop: ast.For | ast.While, lines: Sequence[str]) -> Edit:
+    document = syntax.document(loop)
+    if loop.body[0].lineno == loop.lineno:
+        raise Decline("the body shares the loop's line")
+    last = syntax.span(loop.test if isinstance(loop, ast.While) else loop.iter).end
+    colon = document.position(document.text.index(":", document.offset(last)) + 1)
+    code = "\n".join(_level(loop) + line.lstrip() if line.startswith(" ") else line for line in lines)
+    span = document.span(syntax.span(loop).start, colon)
+    return replace_span(document, span, indent(code, syntax.indentation(loop)).lstrip())
+
+
+def _body(loop: ast.For | ast.While, logic: ArrayLogic) -> Iterator[Edit]:
+    """Inside a `lax` loop all that is carried is traced, so the body's own tests must go too."""
+    carried = set(dataflow.assigned(loop))
+    for statement in loop.body:
+        if isinstance(statement, ast.If) and (
+            logic.is_traced(statement.test) or dataflow.read(statement.test) & carried
+        ):
+            fork = _branches.Fork.at(statement, ())
+            yield fork.replace(_branches.with_where(fork, logic))
+        else:
+            yield from logic.edits([statement])

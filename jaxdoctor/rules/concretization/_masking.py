@@ -1,0 +1,172 @@
+"""Replaces a selection whose size depends on data by the whole array and a mask, down to where it is reduced."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization._need import Need, index_parts
+from jaxdoctor.source import dataflow, names, syntax
+
+_REDUCTIONS = ("sum", "mean", "prod", "any", "all", "std", "var", "max", "min", "amax", "amin", "nansum", "nanmean")
+_ELEMENTWISE = (
+    *("abs", "square", "sqrt", "exp", "log", "log1p", "log2", "log10", "sin", "cos", "tanh", "sign", "power"),
+    *("maximum", "minimum", "clip", "where", "astype", "relu", "sigmoid", "softplus", "log_sigmoid"),
+)
+_UPDATES = {"set": "{new}", "add": "{old} + {new}", "multiply": "{old} * {new}", "subtract": "{old} - {new}"}
+
+
+@dataclass(frozen=True)
+class Mask:
+    text: str
+    axis: int = 0  # the first that it covers
+    after: int = 0  # how many axes follow those that it covers
+
+    def __str__(self) -> str:
+        return f"{_atom(self.text)}[:{', None' * self.after}]" if self.after else self.text
+
+
+def masked(need: Need, imports: Imports, mask_of: Callable[[ast.Subscript], Mask]) -> list[Edit]:
+    """Converts the subscript that failed, and the others in its function that have the same index."""
+    if need.lookup is None:
+        raise Decline("the selection is made by a library")
+    scope, index = syntax.function(need.node) or need.node, ast.unparse(need.lookup.slice)
+    plan = _Plan(need, imports, scope)
+    for node in ast.walk(scope):
+        if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == index:
+            plan.select(node, mask_of(node))
+    return list(Rewriter(plan.convert).edits([scope]))
+
+
+def source_array(lookup: ast.Subscript) -> ast.expr:
+    """The `x` of `x[i]` and of `x.at[i]`."""
+    return lookup.value.value if isinstance(lookup.value, ast.Attribute) and lookup.value.attr == "at" else lookup.value
+
+
+def placed(need: Need, lookup: ast.Subscript, part: ast.expr, covered: int = 1) -> tuple[int, int]:
+    """How many axes stand before and after those that one part of an index covers. The others must be whole."""
+    parts = index_parts(lookup)
+    if any(ast.unparse(each) not in (":", "...") for each in parts if each is not part):
+        raise Decline("the index selects on other axes too")
+    held = need.operand(source_array(lookup)).type
+    position = parts.index(part)
+    rank = len(held.shape) if held else len(parts) - 1 + covered
+    if "..." in map(ast.unparse, parts[:position]):
+        position = rank - (len(parts) - position - 1) - covered
+    return position, rank - position - covered
+
+
+class _Plan:
+    def __init__(self, need: Need, imports: Imports, scope: ast.AST) -> None:
+        self._need, self._imports, self._scope = need, imports, scope
+        self._new: dict[ast.AST, Callable[[Rewriter], str]] = {}
+
+    def convert(self, node: ast.AST, parts: Rewriter) -> str | None:
+        return self._new[node](parts) if node in self._new else None
+
+    def select(self, lookup: ast.Subscript, mask: Mask) -> None:
+        array = source_array(lookup)
+        if array is not lookup.value:
+            self._update(syntax.parent(syntax.parent(lookup) or lookup), mask)
+            return
+        held = self._need.operand(array).type
+        # What is left out may be NaN or outside a function's domain, which would spoil the gradient.
+        if self._follow(lookup, mask) and (held is None or "float" in held.dtype):
+            self._new[lookup] = lambda parts: f"{self._jnp('where')}({mask}, {parts.text(array)}, 1)"
+        else:
+            self._new[lookup] = lambda parts: parts.operand(array)
+
+    def _follow(self, node: ast.AST, mask: Mask) -> bool:
+        """Plans the uses of a selection. True if any computes with its elements before they are reduced."""
+        above = syntax.parent(node)
+        call = syntax.parent(above) if isinstance(above, ast.Attribute) else above
+        name = dataflow.called(call)
+        match above:
+            case ast.BinOp(op=operator) if not isinstance(operator, ast.MatMult):
+                self._follow(above, mask)
+            case ast.UnaryOp() | ast.Compare():
+                self._follow(above, mask)
+            case ast.Assign(targets=[ast.Name() as target]):
+                return any([self._follow(use, mask) for use in self._uses(target)])  # noqa: C419 (plans each one)
+            case ast.Call() if name == "len" and not mask.axis:
+                self._new[above] = lambda _: f"{_atom(mask.text)}.sum()"
+                return False
+            case ast.Attribute(attr="size") if not mask.axis and not mask.after:
+                self._new[above] = lambda _: f"{_atom(mask.text)}.sum()"
+                return False
+            case ast.Attribute(attr="shape") if call is not None and ast.unparse(call).endswith(f"[{mask.axis}]"):
+                self._new[call] = lambda _: f"{_atom(mask.text)}.sum()"
+                return False
+            case _ if isinstance(call, ast.Call) and name in _REDUCTIONS:
+                return self._reduce(call, node, mask)
+            case _ if call is not None and name in _ELEMENTWISE:
+                self._follow(call, mask)
+            case _ if call not in self._new or name not in _UPDATES:
+                raise Decline("the selection is used for more than a reduction")
+        return True
+
+    def _uses(self, target: ast.Name) -> list[ast.Name]:
+        uses = (each for each in ast.walk(self._scope) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load))
+        return [each for each in uses if each.id == target.id and names.definition(each) is target]
+
+    def _reduce(self, call: ast.Call, selection: ast.AST, mask: Mask) -> bool:
+        name, is_method = dataflow.called(call), selection not in call.args
+        axis = syntax.argument(call, 0 if is_method else 1, "axis")
+        if axis is not None and ast.unparse(axis) not in (str(mask.axis), str(-1 - mask.after)):
+            if ast.unparse(axis) not in ("-1", str(mask.axis + mask.after)) or syntax.keyword(call, "keepdims"):
+                raise Decline("the axis is not plain")
+            self._follow(call, replace(mask, after=mask.after - 1))
+            return True
+        if dataflow.builtin(call) and (mask.after or mask.axis or call.args[1:]):
+            raise Decline("the builtin works along the first axis")
+
+        def spell(parts: Rewriter) -> str:
+            given = [parts.arguments(call), f"where={mask}"]
+            if name.endswith(("max", "min")):
+                given.append(f"initial={self._extreme(selection, name)}")
+            function = self._jnp(name) if dataflow.builtin(call) else parts.text(call.func)
+            return f"{function}({', '.join(filter(None, given))})"
+
+        self._new[call] = spell
+        return False
+
+    def _extreme(self, selection: ast.AST, name: str) -> str:
+        lookup = names.resolve(selection)
+        held = self._need.operand(lookup.value).type if isinstance(lookup, ast.Subscript) else None
+        if held and "int" in held.dtype:
+            return f"{self._jnp('iinfo')}({self._jnp(held.dtype)}).{'min' if name.endswith('max') else 'max'}"
+        return ("-" if name.endswith("max") else "") + self._jnp("inf")
+
+    def _update(self, call: ast.AST | None, mask: Mask) -> None:
+        match call:
+            case ast.Call(func=ast.Attribute(value=ast.Subscript() as lookup, attr=name), args=[value]) if (
+                name in _UPDATES
+            ):
+                array = source_array(lookup)
+
+                def spell(parts: Rewriter) -> str:
+                    old = parts.operand(array)
+                    new = _UPDATES[name].format(
+                        old=old, new=parts.text(value) if name == "set" else parts.operand(value)
+                    )
+                    return f"{self._jnp('where')}({mask}, {new}, {old})"
+
+                self._new[call] = spell
+            case _:
+                raise Decline("the update has no masked form")
+
+    def _jnp(self, name: str) -> str:
+        return self._imports.spell(f"jax.numpy.{name}")
+
+
+def _atom(code: str) -> str:
+    return (
+        code
+        if isinstance(ast.parse(f"({code})", mode="eval").body, ast.Name | ast.Call | ast.Attribute)
+        else f"({code})"
+    )

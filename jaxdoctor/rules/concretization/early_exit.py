@@ -1,0 +1,66 @@
+"""A traced value decides whether a loop ends early.
+
+`break` and `return` need an answer while JAX traces, and under `vmap` each element would leave at a different pass.
+Run every pass, and use `jnp.where` to keep what held at the first exit; or write a `lax.while_loop`.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization import _loops, _static, _truth
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax
+
+@jax.jit
+def shrink(x):
+    for _ in range(5):
+        if x < 1:
+            break
+        x = x / 2
+    return x
+
+shrink(6.0)
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+@jax.jit
+def shrink(x):
+    for _ in range(5):
+        x = jnp.where(x < 1, x, x / 2)
+    return x
+
+shrink(6.0)
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for need, node in _truth.askers(evidence, program):
+        if isinstance(node, ast.If) and (loop := _truth.left_loop(node)):
+            yield need.fault(
+                f"leaving the loop early needs the value of `{syntax.brief(node.test)}`, which is traced",
+                "run every pass and keep the first result with `jnp.where`, or make this the test of a `lax.while_loop`",
+                _static.ordered(need, partial(_run_to_the_end, need, node, loop)),
+                at=node.test,
+            )
+
+
+def _run_to_the_end(need: Need, node: ast.If, loop: ast.For | ast.While) -> Patch:
+    if not isinstance(loop, ast.For):
+        raise Decline("the loop has no last pass")
+    imports = Imports(node)
+    edits = list(_loops.without_exits(loop, _truth.ArrayLogic(need, imports, node)))
+    title = "run every pass, and keep what held at the first exit"
+    return patch(title, edits, imports.edits, oracle="uncompiled", note="every pass is compiled and run")

@@ -1,0 +1,148 @@
+"""An `if` tests a traced value.
+
+Python chooses a branch while JAX traces, when the value is not known yet. Compute both outcomes and select one with
+`jnp.where`, or let `lax.cond` choose when the function runs. A flag can be static instead. Both outcomes must have the
+same shape: pad the shorter one, or make the choice outside the trace.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace as changed
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import padding
+from jaxdoctor.rewrite.basic import Decline, patch, replace
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization import _branches, _static, _truth
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import dataflow, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+def leaky(x):
+    if x > 0:
+        return x
+    return 0.1 * x
+
+jax.vmap(leaky)(jnp.array([-1.0, 2.0]))
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+def leaky(x):
+    return jnp.where(x > 0, x, 0.1 * x)
+
+jax.vmap(leaky)(jnp.array([-1.0, 2.0]))
+"""
+
+Conversion = Callable[[_branches.Fork, _truth.ArrayLogic], list[str]]
+_PARTIAL_FUNCTIONS = ("sqrt", "log", "log1p", "log2", "log10", "exp", "expm1", "norm", "arccos", "arcsin", "power")
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for need, node in _truth.askers(evidence, program):
+        if not isinstance(node, ast.If | ast.IfExp) or _truth.only_raises(node) or _truth.left_loop(node):
+            continue
+        message = f"`if` needs the value of `{syntax.brief(node.test)}`, which is traced"
+        if short := _shortened(node):
+            yield need.fault(
+                message,
+                "give both outcomes one shape, or make the choice outside the trace and pass it as a static bool",
+                [_static.builder(need), partial(_pad, need, node, short)],
+                at=node.test,
+                note=f"`lax.cond` alone would fail too, since `{syntax.brief(short)}` has another shape than "
+                f"`{syntax.brief(short.value)}`. To keep both shapes, choose outside the trace and pass a static bool.",
+            )
+            continue
+        rewrites = [partial(_select, need, node), partial(_cond, need, node)]
+        # `where` differentiates the branch that is not taken too, and a NaN there spoils the gradient.
+        if need.is_differentiated and _may_be_undefined(node) and not need.fact.type.shape:
+            rewrites.reverse()
+        advice = f"select with `jnp.where` or `lax.cond`, or {_static.ADVICE}"
+        yield need.fault(message, advice, _static.ordered(need, *rewrites), at=node.test)
+
+
+def _select(need: Need, node: ast.If | ast.IfExp) -> Patch:
+    edits = _converted(need, node, _branches.with_where)
+    return patch("select the outcome with `where`", edits, oracle="uncompiled", note="both outcomes are computed")
+
+
+def _cond(need: Need, node: ast.If | ast.IfExp) -> Patch:
+    if isinstance(node, ast.If):
+        edits = _converted(need, node, _branches.with_cond)
+    else:
+        imports = Imports(node)
+        logic = _truth.ArrayLogic(need, imports, node)
+        arms = ", ".join(f"lambda: {logic.text(arm)}" for arm in (node.body, node.orelse))
+        edits = [replace(node, f"{logic.spell('lax.cond')}({logic.text(node.test)}, {arms})"), *imports.edits]
+    return patch("choose the branch with `lax.cond`", edits, oracle="uncompiled")
+
+
+def _converted(need: Need, node: ast.If | ast.IfExp, convert: Conversion) -> list[Edit]:
+    imports = Imports(node)
+    logic = _truth.ArrayLogic(need, imports, node)
+    if isinstance(node, ast.IfExp):
+        return [*logic.edits([syntax.statement(node)]), *imports.edits]
+    first = _branches.Fork.at(node)
+    lines = convert(first, logic)
+    if syntax.text(node).startswith("elif"):  # the tests above it are Python's own
+        lines = ["else:", *(f"    {part}" if part else "" for line in lines for part in line.split("\n"))]
+    edits = [first.replace(lines)]
+    for fork in _branches.traced_forks(_branches.following(first.last), logic):
+        with suppress(Decline):  # the next run will report it
+            edits.append(fork.replace(convert(fork, logic)))
+    return [*edits, *imports.edits]
+
+
+def _outcomes(node: ast.If | ast.IfExp) -> list[ast.expr]:
+    if isinstance(node, ast.IfExp):
+        return [node.body, node.orelse]
+    found = []
+    for arm in _branches.Fork.at(node).arms:
+        match arm or node.body:
+            case [ast.Assign(targets=[target])] if not arm:
+                found.append(target)
+            case [ast.Return(value=ast.expr() as value) | ast.Assign(value=value)]:
+                found.append(value)
+    return found
+
+
+def _shortened(node: ast.If | ast.IfExp) -> ast.Subscript | None:
+    """An outcome that is a part of the other: `x[:k]` beside `x`."""
+    outcomes = _outcomes(node)
+    for each in outcomes:
+        if isinstance(each, ast.Subscript) and ast.unparse(each.value) in map(ast.unparse, outcomes):
+            cuts = [part for part in ast.walk(each.slice) if isinstance(part, ast.Slice)]
+            if any(cut.lower or cut.upper or ast.unparse(cut) not in (":", "::-1") for cut in cuts):
+                return each
+    return None
+
+
+def _pad(need: Need, node: ast.If | ast.IfExp, short: ast.Subscript) -> Patch:
+    edits = padding.pad_slice(short)
+    if len(edits) != 1:
+        raise Decline("the slice does not start at the beginning")
+    selected = _select(need, node)
+    padded = [changed(each, new=each.new.replace(syntax.text(short), edits[0].new)) for each in selected.edits]
+    return patch("pad the short outcome with zeros, and select with `where`", padded, note=padding.NOTE)
+
+
+def _may_be_undefined(node: ast.If | ast.IfExp) -> bool:
+    arms = [node] if isinstance(node, ast.IfExp) else [each for arm in _branches.Fork.at(node).arms for each in arm]
+    for part in (each for arm in arms for each in ast.walk(arm)):
+        match part:
+            case ast.BinOp(op=ast.Div(), right=right) if not isinstance(right, ast.Constant):
+                return True
+            case ast.BinOp(op=ast.Pow(), right=right) if not ast.unparse(right).isdigit():
+                return True
+            case ast.Call() if dataflow.called(part) in _PARTIAL_FUNCTIONS:
+                return True
+    return False

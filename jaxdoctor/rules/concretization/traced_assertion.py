@@ -1,0 +1,75 @@
+"""An `assert`, or an `if` that raises, tests a traced value.
+
+The test runs once, while JAX traces, and the value is not known then. Hand the outcome to a callback, which runs on
+every call, or check before the transformation. `jax.experimental.checkify` makes such errors a result.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, indent, patch, replace
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization import _static, _truth
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+@jax.jit
+def root(x):
+    assert x >= 0
+    return jnp.sqrt(x)
+
+root(jnp.array(4.0))
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+@jax.jit
+def root(x):
+    def check(x):
+        assert x >= 0
+
+    jax.debug.callback(check, x)
+    return jnp.sqrt(x)
+
+root(jnp.array(4.0))
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for need, node in _truth.askers(evidence, program):
+        if isinstance(node, ast.If | ast.Assert) and _truth.only_raises(node):
+            yield need.fault(
+                f"a check needs the value of `{syntax.brief(node.test)}`, which is traced",
+                "check before the transformation, or use `jax.experimental.checkify`",
+                _static.ordered(need, partial(_in_callback, need, node)),
+                at=node.test,
+            )
+
+
+def _in_callback(need: Need, node: ast.If | ast.Assert) -> Patch:
+    if getattr(node, "orelse", None) or syntax.text(node).startswith("elif"):
+        raise Decline("the `if` does more than raise")
+    used = (each for each in ast.walk(node) if isinstance(each, ast.Name) and need.is_traced(each))
+    passed = ", ".join(sorted({each.id for each in used} - set(dataflow.assigned(node))))
+    if not passed:
+        raise Decline("the traced value has no name")
+    imports, name, margin = Imports(node), names.fresh("check", node), syntax.indentation(node)
+    body = "\n".join(line.removeprefix(margin) for line in syntax.text(node).split("\n"))
+    code = f"def {name}({passed}):\n{indent(body, '    ')}\n\n{imports.spell('jax.debug.callback')}({name}, {passed})"
+    return patch(
+        "check in a callback, on every call",
+        replace(node, indent(code, margin).lstrip()),
+        imports.edits,
+        oracle="uncompiled",
+        note="the values are copied to the host, and a failure surfaces as a runtime error of JAX's",
+    )

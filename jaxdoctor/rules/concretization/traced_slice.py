@@ -1,0 +1,129 @@
+"""A slice has a traced bound.
+
+The slice's length is part of its shape, which must be known while JAX traces. Where only the start moves, use
+`lax.dynamic_slice_in_dim`. Where the length itself varies, make it static, or keep the whole array and mask it.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, operand, patch
+from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization import _lengths, _masking, _static
+from jaxdoctor.rules.concretization._need import Need, index_parts, needs
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+x = jnp.arange(6.0)
+jax.vmap(lambda i: x[i : i + 2])(jnp.arange(3))
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+x = jnp.arange(6.0)
+jax.vmap(lambda i: jax.lax.dynamic_slice_in_dim(x, i, 2))(jnp.arange(3))
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for need in needs(evidence, program, "slice", "index"):
+        if need.fact.demand == "slice" or need.slices:
+            yield need.fault(
+                f"the slice `{syntax.brief(need.lookup or need.node)}` has a traced bound",
+                f"use `lax.dynamic_slice` if its length is fixed; otherwise mask the whole array, or {_static.ADVICE}",
+                [partial(_dynamic_slice, need), _static.builder(need), partial(_mask_the_rest, need)],
+            )
+
+
+def _dynamic_slice(need: Need) -> Patch:
+    if not need.slices or not all(_length(need, each) for each in need.slices):
+        raise Decline("the length varies")
+    imports = Imports(need.node)
+    edits = list(Rewriter(partial(_window, need, imports)).edits([syntax.function(need.node) or need.node]))
+    note = "a window that would overrun the end is moved back, and not cut short"
+    return patch("take a window of fixed length", edits, imports.edits, oracle="uncompiled", note=note)
+
+
+def _length(need: Need, cut: ast.expr) -> str | None:
+    is_moving = isinstance(cut, ast.Slice) and cut.step is None and need.is_traced(cut)
+    return _lengths.fixed_length(need, cut.lower, cut.upper) if is_moving and isinstance(cut, ast.Slice) else None
+
+
+def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:
+    if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
+        return None
+    index = index_parts(node)
+    windows = {
+        cut: (parts.text(cut.lower), length)
+        for cut in index
+        if isinstance(cut, ast.Slice) and cut.lower and (length := _length(need, cut))
+    }
+    if not windows:
+        return None
+    if _masking.source_array(node) is not node.value:
+        return f"{parts.text(node.value)}[{', '.join(_positions(index, windows, imports))}]"
+    rest = [":" if each in windows else parts.text(each) for each in index]
+    text = parts.text(node.value) if set(rest) <= {":", "..."} else f"{parts.operand(node.value)}[{', '.join(rest)}]"
+    if need.operand(node.value).kind == "numbers":
+        text = f"{imports.spell('jax.numpy.asarray')}({text})"
+    if len(windows) == len(index) > 1 and (held := need.operand(node.value).type) and len(held.shape) == len(index):
+        starts, lengths = (", ".join(each) for each in zip(*windows.values(), strict=True))
+        return f"{imports.spell('jax.lax.dynamic_slice')}({text}, ({starts}), ({lengths}))"
+    for cut, (start, length) in windows.items():
+        axis = _axis(index, cut)
+        text = (
+            f"{imports.spell('jax.lax.dynamic_slice_in_dim')}({text}, {start}, {length}{f', axis={axis}' * bool(axis)})"
+        )
+    return text
+
+
+def _positions(index: list[ast.expr], windows: dict[ast.Slice, tuple[str, str]], imports: Imports) -> Iterator[str]:
+    """An update takes arrays of positions in place of its windows."""
+    remaining = len(windows)
+    for part in index:
+        if isinstance(part, ast.Slice) and part in windows:
+            remaining -= 1
+            start, length = windows[part]
+            yield f"{start} + {imports.spell('jax.numpy.arange')}({length})" + f"[:{', None' * remaining}]" * bool(
+                remaining
+            )
+        else:
+            yield syntax.text(part)
+
+
+def _axis(index: list[ast.expr], cut: ast.expr) -> int:
+    """Where a slice's axis lies once the integer indices have dropped theirs."""
+    kept = [each for each in index if isinstance(each, ast.Slice) or ast.unparse(each) in ("None", "...")]
+    position = kept.index(cut)
+    return position - len(kept) if "..." in map(ast.unparse, kept[:position]) else position
+
+
+def _mask_the_rest(need: Need) -> Patch:
+    imports = Imports(need.node)
+    edits = _masking.masked(need, imports, partial(_mask, need, imports))
+    return patch("keep the whole array, and mask what the slice left out", edits, imports.edits, oracle="uncompiled")
+
+
+def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masking.Mask:
+    cut = next((each for each in index_parts(lookup) if isinstance(each, ast.Slice) and need.is_traced(each)), None)
+    if cut is None or cut.step:
+        raise Decline("the slice has a step")
+    axis, after = _masking.placed(need, lookup, cut)
+    size = f"{operand(_masking.source_array(lookup))}.shape[{axis}]"
+    positions = f"{imports.spell('jax.numpy.arange')}({size})"
+    tests = [
+        f"{positions} {sign} {f'{size} - {operand(bound.operand)}' if isinstance(bound, ast.UnaryOp) else syntax.text(bound)}"
+        for sign, bound in ((">=", cut.lower), ("<", cut.upper))
+        if bound
+    ]
+    return _masking.Mask(f"({') & ('.join(tests)})" if tests[1:] else tests[0], axis, after)

@@ -1,0 +1,194 @@
+"""Which names and values an expression depends on, as far as the text shows."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from jaxdoctor.source import names, syntax, transformations
+
+_STATIC_ATTRIBUTES = frozenset({"shape", "ndim", "size", "dtype"})
+_STATIC_CALLS = frozenset({"len", "isinstance", "hasattr", "callable", "type", "shape", "ndim", "size"})
+_MOST_SWEPT = 8  # a loop over more settings than this is no sweep
+
+
+def called(node: ast.AST | None) -> str:
+    """The last name of what a call calls: "sum" for `jnp.sum(x)`, `x.sum()` and `sum(x)`. Empty for other nodes."""
+    if not isinstance(node, ast.Call):
+        return ""
+    spelled = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    return (names.qualified(node.func) or spelled).rpartition(".")[2]
+
+
+def builtin(node: ast.AST | None) -> str:
+    """The name of the builtin function that a node calls. Empty for other nodes."""
+    match node:
+        case ast.Call(func=ast.Name(id=name)) if not names.bindings(name, node):
+            return name
+    return ""
+
+
+def read(*nodes: ast.AST) -> set[str]:
+    found = set()
+    for node in (inner for each in nodes for inner in ast.walk(each)):
+        match node:
+            case ast.Name(id=name, ctx=ast.Load()) | ast.AugAssign(target=ast.Name(id=name)):
+                found.add(name)
+    return found
+
+
+def assigned(*nodes: ast.AST) -> list[str]:
+    """The names that statements bind in their own scope, in the order of the text."""
+    targets = (
+        node
+        for each in nodes
+        for node in ast.walk(each)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        if syntax.function(node) is syntax.function(each) and not syntax.enclosing(node, ast.comprehension)
+    )
+    return list(dict.fromkeys(node.id for node in sorted(targets, key=lambda node: (node.lineno, node.col_offset))))
+
+
+def is_bound_before(name: str, node: ast.AST) -> bool:
+    """In the node's own function, on some path."""
+    found = names.bindings(name, node) if names.scope_of(name, node) is syntax.function(node) else []
+    return any(
+        syntax.document(each) is not syntax.document(node) or syntax.span(each).start < syntax.span(node).start
+        for each in found
+    )
+
+
+def read_after(statement: ast.stmt) -> set[str]:
+    """The names that may be read once a statement has run: below it, or on the next pass of a loop around it."""
+    function = syntax.function(statement)
+    end = syntax.span(statement).end
+    scope = syntax.walk_scope(function or syntax.document(statement).tree)
+    found = read(*(node for node in scope if hasattr(node, "lineno") and syntax.span(node).start >= end))
+    for loop in syntax.ancestors(statement):
+        if isinstance(loop, ast.For | ast.While) and syntax.function(loop) is function:
+            found |= {name for name in read(loop) if is_bound_before(name, loop)}
+    return found
+
+
+def value_nodes(expression: ast.AST) -> Iterator[ast.AST]:
+    """The parts of an expression whose values count, which leaves out `x.shape`, `len(x)` and `x is None`."""
+    match expression:
+        case ast.Attribute(attr=attribute) if attribute in _STATIC_ATTRIBUTES:
+            return
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()]) | ast.Lambda():
+            return
+        case ast.Call() if called(expression) in _STATIC_CALLS:
+            return
+    yield expression
+    for child in ast.iter_child_nodes(expression):
+        if isinstance(child, ast.expr | ast.keyword | ast.comprehension):
+            yield from value_nodes(child)
+
+
+def given_to(target: ast.AST) -> ast.expr | None:
+    """The expression that a target takes its value from, whole or in part."""
+    holders = ast.Assign | ast.AugAssign | ast.For | ast.comprehension
+    holder = next((each for each in syntax.ancestors(target) if not isinstance(each, ast.Tuple | ast.List)), None)
+    if not isinstance(target, ast.Name) or not isinstance(holder, holders):
+        return names.assigned_value(target)
+    return (
+        holder.iter if isinstance(holder, ast.For | ast.comprehension) else names.assigned_value(target) or holder.value
+    )
+
+
+def ingredients(expression: ast.AST) -> list[ast.AST]:
+    """The value nodes of an expression, and of the local assignments behind it, as far back as the parameters."""
+    found = list(value_nodes(expression))
+    seen = set(found)
+    for node in found:
+        binding = names.definition(node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else None
+        if binding is None or binding in seen or syntax.function(binding) is None:
+            continue
+        value = given_to(binding)
+        more = [binding] if isinstance(binding, ast.arg) else value_nodes(value) if value else ()
+        found += [each for each in more if each not in seen]
+        seen.update(found, [binding])
+    return found
+
+
+def passed_for(parameter: ast.arg) -> Iterator[ast.expr]:
+    """What the calls in the program pass for a parameter."""
+    function = syntax.function(parameter)
+    for call in transformations.calls_to(function) if function else ():
+        yield from (value for name, value in _passed_by(call)[1] if name == parameter.arg)
+
+
+def varies(expression: ast.AST, seen: set[ast.AST] | None = None) -> bool:
+    """Whether a value changes from one pass of a loop to the next, as a step counter does."""
+    seen = set() if seen is None else seen
+    for node in value_nodes(expression):
+        if isinstance(node, ast.Attribute) and (cls := names.class_of(node.value)):
+            if any(isinstance(syntax.parent(each), ast.AugAssign) for each in names.members(cls, node.attr)):
+                return True
+        elif isinstance(node, ast.Name):
+            fresh = [each for each in _reaching(node) if each not in seen]
+            seen.update(fresh)
+            if any(_binding_varies(each, seen) for each in fresh):
+                return True
+    return False
+
+
+def _reaching(use: ast.Name) -> list[ast.AST]:
+    loops = {each for each in syntax.ancestors(use) if isinstance(each, ast.For | ast.While)}
+    last = names.definition(use)
+    return [each for each in names.bindings(use.id, use) if each is last or loops & set(syntax.ancestors(each))]
+
+
+def _binding_varies(binding: ast.AST, seen: set[ast.AST]) -> bool:
+    if isinstance(binding, ast.arg):
+        return any(varies(value, seen) for value in passed_for(binding))
+    value = given_to(binding)
+    if value is None:
+        return False
+    holder = syntax.parent(value)
+    if isinstance(holder, ast.For | ast.comprehension):
+        swept = names.resolve(value)
+        return not (isinstance(swept, ast.List | ast.Tuple) and len(swept.elts) <= _MOST_SWEPT)
+    in_loop = syntax.enclosing(binding, ast.For) or syntax.enclosing(binding, ast.While)
+    is_computed = any(isinstance(each, ast.Call) and not builtin(each) for each in value_nodes(value))
+    is_updated = isinstance(holder, ast.AugAssign) or names.bound_name(binding) in read(value)
+    return bool(in_loop and (is_updated or is_computed)) or varies(value, seen)
+
+
+def _passed_by(call: ast.Call) -> tuple[syntax.Function | None, list[tuple[str, ast.expr]]]:
+    reached = transformations.callee(call.func)
+    if reached is None:
+        return None, []
+    skipped = reached.bound + sum(len(partial.args) - 1 for partial in reached.partials)
+    positional = zip(syntax.positional_parameters(reached.function)[skipped:], call.args, strict=False)
+    return reached.function, [*positional, *((each.arg, each.value) for each in call.keywords if each.arg)]
+
+
+class Taint:
+    """The names that depend on some starting ones, through assignments and calls to the user's functions."""
+
+    def __init__(self, seeds: Iterable[tuple[syntax.Function, str]]) -> None:
+        self._names = set(seeds)
+        self.functions = list(dict.fromkeys(function for function, _ in self._names))
+        count = 0
+        while count != len(self._names):
+            count = len(self._names)
+            for function in self.functions:
+                self._spread(function)
+
+    def reaches(self, expression: ast.AST) -> bool:
+        used = (node for node in value_nodes(expression) if isinstance(node, ast.Name))
+        return any((names.scope_of(node.id, node), node.id) in self._names for node in used)
+
+    def _spread(self, function: syntax.Function) -> None:
+        for node in syntax.walk_scope(function):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                value = given_to(node)
+                # What a loop counts is plain, whatever it runs over.
+                if value is not None and builtin(value) not in ("range", "enumerate") and self.reaches(value):
+                    self._names.add((function, node.id))
+            elif isinstance(node, ast.Call) and self.reaches(node):
+                callee, passed = _passed_by(node)
+                if callee is not None:
+                    self._names |= {(callee, name) for name, value in passed if self.reaches(value)}
+                    self.functions += [] if callee in self.functions else [callee]
