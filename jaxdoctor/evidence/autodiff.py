@@ -1,0 +1,82 @@
+"""A derivative failed, or gave NaN."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxdoctor.evidence.core import ArrayType, Site, Stack
+
+
+@dataclass(frozen=True)
+class Derivative:
+    """A call of a differentiated function."""
+
+    transformation: str
+    call: Stack
+    function: Site | None
+
+
+@dataclass(frozen=True)
+class ReversedLoop:
+    derivative: Derivative | None  # None where the pullback of a `vjp` was called later
+    loop: Stack
+
+
+@dataclass(frozen=True)
+class ForwardThroughVjp:
+    derivative: Derivative | None  # None where it showed only when compiling
+    stack: Stack
+
+
+@dataclass(frozen=True)
+class UnfitOutput:
+    derivative: Derivative
+    problem: Literal["shape", "dtype", "container", "no pair"]
+    type: ArrayType | None = None
+    container: str = ""  # its class name
+
+
+@dataclass(frozen=True)
+class IntegerInput:
+    derivative: Derivative
+    type: ArrayType
+    position: int | None
+    is_leaf: bool  # it is one leaf of the argument, and not all of it
+    is_mixed: bool  # the argument has floating leaves too
+    floating: tuple[int, ...]  # the positions of the other arguments that could be differentiated
+
+
+@dataclass(frozen=True)
+class MissingRule:
+    derivative: Derivative
+    stack: Stack
+    is_callback: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class UnfitRule:
+    """A custom rule returned the wrong thing."""
+
+    role: Literal["jvp", "forward", "backward"]
+    function: Site
+    inputs: int | None  # how many cotangents a backward rule owes
+
+
+@dataclass(frozen=True)
+class AccumulatedTensorArray:
+    """TensorFlow's forward mode met a TensorArray while building a graph."""
+
+    stack: Stack
+    layer: str | None  # the class of the Keras layer that made it
+
+
+@dataclass(frozen=True)
+class NanResult:
+    """What a statement that differentiated left behind holds NaN."""
+
+    name: str
+    derivative: Derivative
+    operations: tuple[Site, ...]  # the user's operations that the derivative passed through
+    gaps: tuple[str, ...]  # the inputs that held NaN already

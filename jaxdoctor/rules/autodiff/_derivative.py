@@ -1,0 +1,84 @@
+"""Finds a derivative in the user's text, and changes how it is taken."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.autodiff import Derivative
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite.basic import Decline, operand, replace
+from jaxdoctor.rules.fault import innermost
+from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.transformations import Transformation
+
+KINDS = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "jvp", "vjp", "linearize")
+
+
+@dataclass(frozen=True)
+class Taken:
+    call: ast.AST  # where the derivative is evaluated
+    applied: Transformation | None  # None where a library takes it
+    function: syntax.Function | None
+    name: str  # as the user spells the transformation
+
+    @property
+    def place(self) -> ast.AST:
+        return self.applied.node if self.applied else self.call
+
+    @property
+    def subject(self) -> str:
+        return f"`{self.function.name}`" if isinstance(self.function, ast.FunctionDef) else "the function"
+
+    @property
+    def results(self) -> list[ast.expr]:
+        return syntax.results(self.function) if self.function else []
+
+    @property
+    def targets(self) -> ast.expr | None:
+        """What the result is assigned to."""
+        holder = syntax.parent(self.call)
+        return holder.targets[0] if isinstance(holder, ast.Assign) else None
+
+    @property
+    def has_aux(self) -> bool:
+        option = self.applied.option("has_aux") if self.applied else None
+        return option is not None and ast.unparse(option) != "False"
+
+    def transformation(self) -> Transformation:
+        if self.applied is None:
+            raise Decline("the derivative is not taken in the user's text")
+        return self.applied
+
+    def through(self, suffix: str) -> Edit:
+        """Differentiates `f(...)` followed by a suffix, in place of `f`. Its other callers see no change."""
+        target = self.transformation().targets[0]
+        if isinstance(target, ast.Lambda):
+            return replace(target.body, operand(target.body) + suffix)
+        if not isinstance(target, ast.expr):
+            raise Decline("a decorator has no room for a lambda")
+        listed = "*args, **kwargs" if getattr(self.call, "keywords", None) else "*args"
+        plain = names.resolve(target)
+        if isinstance(plain, ast.FunctionDef) and not syntax.owner(plain) and not plain.args.defaults:
+            spelled = [each.arg for each in syntax.parameters(plain)]
+            if spelled == syntax.positional_parameters(plain) and syntax.text(target) not in spelled:
+                listed = ", ".join(spelled)
+        return replace(target, f"lambda {listed}: {operand(target)}({listed}){suffix}")
+
+
+def taken(derivative: Derivative | None, program: Program, kinds: tuple[str, ...] = KINDS) -> Taken | None:
+    call = innermost(program, derivative.call) if derivative else None
+    if derivative is None or call is None:
+        return None
+    function = program.function(derivative.function) if derivative.function else None
+    candidates = [
+        *filter(None, [transformations.transformation(call)]),
+        *reversed(list(transformations.layers(getattr(call, "func", call)))),
+    ]
+    applied = next((each for each in candidates if each.kind in kinds), None)
+    if applied is None and function is not None:
+        applied = next((each for each in reversed(transformations.applied_to(function)) if each.kind in kinds), None)
+    if function is None and applied and (reached := transformations.callee(applied.targets[0])):
+        function = reached.function
+    return Taken(call, applied, function, syntax.text(applied.callee) if applied else derivative.transformation)

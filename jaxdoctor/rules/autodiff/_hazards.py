@@ -1,0 +1,225 @@
+"""The operations of a gradient that can give NaN, sorted by how they do it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from jaxdoctor.evidence.autodiff import NanResult
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.rules.autodiff._derivative import Taken, taken
+from jaxdoctor.rules.fault import Place
+from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source.program import Program
+
+# A value at which each function and its derivative are finite.
+_SAFE_POINTS = {
+    **dict.fromkeys(("sqrt", "rsqrt", "cbrt", "log", "log2", "log10", "power", "pow", "reciprocal", "norm"), "1.0"),
+    **dict.fromkeys(("arccos", "arcsin", "arctanh", "acos", "asin", "log1p", "exp", "expm1", "sinh", "cosh"), "0.0"),
+    "arccosh": "2.0",
+}
+_GUARDS = ("where", "select", "nan_to_num", "maximum", "clip", "softplus", "exp")
+_NAN_REDUCTIONS = ("nanmean", "nansum", "nan_to_num")
+
+
+@dataclass(frozen=True)
+class Masked:
+    """An operation whose bad values are selected away afterwards, while its derivative is not."""
+
+    operation: ast.expr
+    operand: ast.expr
+    safe: str
+    selection: ast.Call
+    test: ast.expr | None  # None where the selection itself looks for NaN
+    kept_if_true: bool
+
+
+@dataclass(frozen=True)
+class Suspects:
+    fact: NanResult
+    derivative: Taken
+    operations: list[ast.expr]
+
+    @property
+    def result(self) -> str:
+        return "the result" if self.fact.name == "_" else f"`{self.fact.name}`"
+
+    @property
+    def story(self) -> list[tuple[Place | None, str]]:
+        return [(self.derivative.place, f"differentiated here, and {self.result} holds NaN")]
+
+    @cached_property
+    def masked(self) -> list[Masked]:
+        found = [each for operation in self.operations for each in self._masked(operation)]
+        return [each for each in found if _is_tested(each)] or [
+            each for each in found if not _is_division(each.operation)
+        ]
+
+    @cached_property
+    def singular(self) -> list[ast.expr]:
+        """Those with a finite value and an infinite slope at some point. Where the data has NaN, that explains it."""
+        found = [] if self.fact.gaps else [each for each in self.operations if _is_singular(each)]
+        return sorted(found, key=lambda each: not _measures_a_difference(each))
+
+    @cached_property
+    def overflowing(self) -> list[ast.expr]:
+        return [] if self.fact.gaps else [each for each in self.operations if stable_form(each)]
+
+    def _masked(self, operation: ast.expr) -> Iterator[Masked]:
+        operand, safe = _domain(operation, bool(self.fact.gaps))
+        if operand is None or isinstance(operand, ast.Constant) or _is_guarded(operand, deeply=bool(self.fact.gaps)):
+            return
+        for call in ast.walk(syntax.function(operation) or operation):
+            if not isinstance(call, ast.Call):
+                continue
+            name = dataflow.called(call)
+            if name in ("where", "select") and len(call.args) == 3:
+                inside = [operation in dataflow.ingredients(arm) for arm in call.args]
+                if inside in ([False, True, False], [False, False, True]):
+                    yield Masked(operation, operand, safe, call, call.args[0], inside[1])
+                    return
+            elif (name in _NAN_REDUCTIONS or syntax.keyword(call, "where")) and operation in dataflow.ingredients(call):
+                yield Masked(operation, operand, safe, call, syntax.argument(call, None, "where"), True)
+                return
+
+
+def suspects(evidence: Evidence, program: Program) -> Iterator[Suspects]:
+    for fact in evidence.of(NanResult):
+        if derivative := taken(fact.derivative, program):
+            nodes = dict.fromkeys(map(program.node, fact.operations))
+            yield Suspects(fact, derivative, [each for each in nodes if isinstance(each, ast.Call | ast.BinOp)])
+
+
+def radicand(node: ast.AST) -> ast.expr | None:
+    """The `x` of `sqrt(x)`, and of `x ** p` where p may be below one."""
+    match node:
+        case ast.Call(args=[value]) if dataflow.called(node) in ("sqrt", "cbrt"):
+            return value
+        case ast.BinOp(left=value, op=ast.Pow(), right=power):
+            return value if _may_be_fractional(power) else None
+        case ast.Call(args=[value, power]) if dataflow.called(node) in ("power", "pow"):
+            return value if _may_be_fractional(power) else None
+    return None
+
+
+def stable_form(node: ast.AST) -> tuple[str, list[ast.AST]] | None:
+    """The function of JAX's that computes an expression without overflow, and its arguments."""
+    if dataflow.called(node) not in ("log", "log1p") or not isinstance(node, ast.Call) or not node.args:
+        return _sigmoid(node)
+    inner = names.resolve(node.args[0])
+    if dataflow.called(node) == "log1p":
+        return ("jax.nn.softplus", [power]) if (power := _exponent(inner)) else None
+    if power := _one_plus_exp(inner):
+        return "jax.nn.softplus", [power]
+    if isinstance(inner, ast.Call) and (name := dataflow.called(inner)) in ("softmax", "sigmoid", "sum"):
+        if name != "sum":
+            return f"jax.nn.log_{name}", [*inner.args, *inner.keywords]
+        summed, *rest = (
+            inner.args if names.qualified(inner.func) else [getattr(inner.func, "value", inner), *inner.args]
+        )
+        if power := _exponent(summed):
+            return "jax.nn.logsumexp", [power, *rest, *inner.keywords]
+    return None
+
+
+def _sigmoid(node: ast.AST) -> tuple[str, list[ast.AST]] | None:
+    match node:
+        case ast.BinOp(left=ast.Constant(value=1), op=ast.Div(), right=below):
+            power = _one_plus_exp(below)
+            if isinstance(power, ast.UnaryOp) and isinstance(power.op, ast.USub):
+                return "jax.nn.sigmoid", [power.operand]
+    return None
+
+
+def _one_plus_exp(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.BinOp(ast.Constant(value=1), ast.Add(), other) | ast.BinOp(other, ast.Add(), ast.Constant(value=1)):
+            return _exponent(other)
+    return None
+
+
+def _exponent(node: ast.AST) -> ast.expr | None:
+    return node.args[0] if isinstance(node, ast.Call) and dataflow.called(node) == "exp" and node.args else None
+
+
+def _domain(node: ast.expr, has_gaps: bool) -> tuple[ast.expr | None, str]:
+    """The operand that can lie outside an operation's domain. With NaN in the data, any power's can."""
+    match node:
+        case ast.BinOp(op=ast.Div(), right=divisor):
+            return divisor, "1.0"
+        case ast.BinOp(left=base, op=ast.Pow(), right=power) if has_gaps or not _is_whole(power):
+            return base, "1.0"
+        case ast.Call(args=[_, divisor]) if dataflow.called(node) in ("divide", "true_divide"):
+            return divisor, "1.0"
+        case ast.Call(args=[value, *_]) if (name := dataflow.called(node)) in _SAFE_POINTS or (
+            has_gaps and name == "square"
+        ):
+            return value, _SAFE_POINTS.get(name, "1.0")
+    return None, ""
+
+
+def _is_division(node: ast.expr) -> bool:
+    return isinstance(getattr(node, "op", None), ast.Div) or dataflow.called(node).endswith("divide")
+
+
+def _is_whole(power: ast.expr) -> bool:
+    value = names.resolve(power)
+    return isinstance(value, ast.Constant) and isinstance(value.value, int | float) and value.value % 1 == 0
+
+
+def _may_be_fractional(power: ast.expr) -> bool:
+    value = names.resolve(power)
+    return not (isinstance(value, ast.Constant) and isinstance(value.value, int | float) and value.value >= 1)
+
+
+def _is_guarded(operand: ast.expr, deeply: bool = False) -> bool:
+    """Whether it is kept off the bad values already, by a `where`, a floor or a small constant."""
+    if deeply:
+        return any(dataflow.called(each) in ("where", "nan_to_num") for each in dataflow.ingredients(operand))
+    match names.resolve(operand):
+        case ast.Call(args=given) as call if dataflow.called(call) in _GUARDS:
+            # A floor at the very edge of the domain leaves the infinite slope in reach.
+            is_floor = dataflow.called(call) in ("maximum", "clip")
+            return not (is_floor and any(ast.unparse(each) in ("0", "0.0", "-1", "-1.0") for each in given))
+        case ast.BinOp(left=left, op=ast.Add(), right=right):
+            offsets = (names.resolve(each) for each in (left, right))
+            return any(isinstance(each, ast.Constant) or "eps" in ast.unparse(each).lower() for each in offsets)
+    return False
+
+
+def _is_tested(masked: Masked) -> bool:
+    """Whether the selection looks at what the operand is made of, which shows that the author knew of the bad values."""
+    if masked.test is None:
+        return True
+    tested, used = (
+        {each.id for each in dataflow.ingredients(node) if isinstance(each, ast.Name) and not names.qualified(each)}
+        for node in (masked.test, masked.operand)
+    )
+    return bool(tested & used)
+
+
+def _is_singular(node: ast.expr) -> bool:
+    if (value := radicand(node)) is not None:
+        return not isinstance(names.resolve(value), ast.Constant) and not _is_guarded(value)
+    name = dataflow.called(node)
+    if not isinstance(node, ast.Call) or not node.args:
+        return name == "std"
+    if name == "log":  # `p * log(p)` is NaN at zero, where zero is meant
+        return times_its_log(node) is not None
+    return name in ("norm", "std", "arccos", "arcsin", "arctan2") and not _is_guarded(node.args[0])
+
+
+def times_its_log(log: ast.Call) -> ast.BinOp | None:
+    product = syntax.parent(log)
+    if isinstance(product, ast.BinOp) and isinstance(product.op, ast.Mult):
+        other = product.left if product.right is log else product.right
+        if ast.unparse(other).removeprefix("-") == ast.unparse(log.args[0]):
+            return product
+    return None
+
+
+def _measures_a_difference(node: ast.expr) -> bool:
+    """Distances are the likeliest to be exactly zero."""
+    return any(isinstance(getattr(each, "op", None), ast.Sub) for each in dataflow.ingredients(node))

@@ -1,0 +1,100 @@
+"""Forward mode meets a `custom_vjp` function.
+
+`custom_vjp` defines reverse mode only. Differentiate in reverse, or write the rule with `custom_jvp`, which serves
+both modes. Dropping the rule changes the derivative.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.autodiff import ForwardThroughVjp
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, insert_before, operand, patch, replace
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.autodiff._derivative import taken
+from jaxdoctor.rules.fault import Fault, innermost
+from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.transformations import Transformation
+
+_RULE = """
+import jax, jax.numpy as jnp
+
+@jax.custom_vjp
+def snap(x):
+    return jnp.round(x)
+
+snap.defvjp(lambda x: (jnp.round(x), None), lambda _, g: (g,))
+"""
+WRONG = _RULE + "jax.jacfwd(snap)(1.2)"
+RIGHT = _RULE + "jax.jacrev(snap)(1.2)"
+
+_FORWARD = ("jacfwd", "jvp", "hessian", "linearize")
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(ForwardThroughVjp):
+        derivative, surfaced = taken(fact.derivative, program, _FORWARD), innermost(program, fact.stack)
+        if surfaced is None:
+            continue
+        applied = (derivative.applied if derivative else None) or next(_inside(surfaced, _FORWARD), None)
+        rule = next(_inside(applied.targets[0], ("custom_vjp",)), None) if applied else None
+        yield Fault(
+            f"{f'`{syntax.text(applied.callee)}`' if applied else 'forward mode'} meets a `custom_vjp` function",
+            applied.node if applied else surfaced,
+            "differentiates in forward mode",
+            [(rule.node if rule else None, "defines reverse mode only")],
+            notes=[
+                "A `custom_vjp` rule says how to pull a gradient back, and nothing of how to push a tangent forward."
+            ],
+            advice="differentiate in reverse mode, or write the rule with `jax.custom_jvp`",
+            explains_error=True,
+            patches=[partial(_reverse_mode, applied)] if applied else [],
+        )
+
+
+def _inside(node: ast.AST, kinds: tuple[str, ...]) -> Iterator[Transformation]:
+    """The transformations of some kinds that calling a function comes to."""
+    reached = transformations.callee(getattr(node, "func", node))
+    found = list(reached.transformations) if reached else []
+    for function in transformations.reachable(reached.function) if reached else ():
+        found += filter(None, map(transformations.transformation, ast.walk(function)))
+        found += (each for each in transformations.applied_to(function) if each.kind == "custom_vjp")
+    return (each for each in found if each.kind in kinds)
+
+
+def _reverse_mode(applied: Transformation) -> Patch:
+    imports, call = Imports(applied.node), applied.node
+    match applied.kind, call:
+        case "jacfwd", _:
+            edits = [replace(applied.callee, imports.spell("jax.jacrev"))]
+        case "hessian", ast.Call(args=[function], keywords=[]):
+            jacrev = imports.spell("jax.jacrev")
+            edits = [replace(call, f"{jacrev}({jacrev}({syntax.text(function)}))")]
+        case "jvp", ast.Call(args=[function, primals, tangents], keywords=[]) if _stands_alone(call):
+            # The pullback is linear, so pulling back through it pushes forward.
+            vjp, statement = imports.spell("jax.vjp"), syntax.statement(call)
+            value, pullback = names.fresh("value", call), names.fresh("pullback", call)
+            given = (
+                ", ".join(map(syntax.text, primals.elts)) if isinstance(primals, ast.Tuple) else f"*{operand(primals)}"
+            )
+            direction = syntax.text(tangents) if isinstance(tangents, ast.Tuple) else f"tuple({syntax.text(tangents)})"
+            edits = [
+                insert_before(statement, f"{value}, {pullback} = {vjp}({syntax.text(function)}, {given})"),
+                replace(call, f"({value}, *{vjp}({pullback}, {value})[1]({direction}))"),
+            ]
+        case _:
+            raise Decline("it has no plain form in reverse mode")
+    # Finite differences are no oracle: a custom rule often differs from them on purpose.
+    return patch("differentiate in reverse mode", edits, imports.edits)
+
+
+def _stands_alone(call: ast.AST) -> bool:
+    """Whether a statement above it would see the same names."""
+    statement = syntax.statement(call)
+    between = list(syntax.ancestors(call))
+    return all(isinstance(each, ast.Subscript) for each in between[: between.index(statement)])

@@ -1,0 +1,114 @@
+"""A derivative is taken with respect to an integer.
+
+Only floating-point values vary smoothly. Write the value as a float, or point `argnums` at the argument that was meant.
+`allow_int=True` lets integer leaves through, and gives them no gradient.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.autodiff import IntegerInput
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, patch, replace, wrap
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.options import set_options
+from jaxdoctor.rules.autodiff._derivative import Taken, taken
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax
+
+jax.grad(lambda x: x**2)(3)
+"""
+RIGHT = """
+import jax
+
+jax.grad(lambda x: x**2)(3.0)
+"""
+
+_PARAMETERS = re.compile(r"param|weight|theta|model|^w$", re.IGNORECASE)
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(IntegerInput):
+        derivative = taken(fact.derivative, program)
+        if derivative is None:
+            continue
+        passed = syntax.argument(derivative.call, fact.position) if isinstance(derivative.call, ast.Call) else None
+        literals = list(_integer_literals(passed)) if passed else []
+        meant = _parameters_position(fact, derivative)
+        patches = [partial(_as_floats, fact, literals), partial(_cast, fact, passed), partial(_allow, fact, derivative)]
+        at = literals[0] if literals and meant is None else derivative.place
+        named = f"`{syntax.brief(passed)}`" if passed else "an argument"
+        yield Fault(
+            f"`{derivative.name}` differentiates with respect to {named}, which {'holds' if fact.is_leaf else 'is'} {fact.type}",
+            at,
+            "needs a floating-point input" if at is derivative.place else "an integer",
+            [(derivative.place, "differentiated here")],
+            notes=["Only floating-point values vary smoothly, so only they have derivatives."],
+            advice="make the input a float, or point `argnums` at the argument that was meant",
+            explains_error=True,
+            patches=patches if meant is None else [partial(_choose, derivative, meant), *patches],
+        )
+
+
+def _parameters_position(fact: IntegerInput, derivative: Taken) -> int | None:
+    """Where the model's parameters stand, if the derivative is taken of the data in front of them."""
+    listed = syntax.positional_parameters(derivative.function) if derivative.function else []
+    named = [index for index, name in enumerate(listed) if _PARAMETERS.search(name)]
+    return named[0] if named and named[0] in fact.floating and fact.position not in named else None
+
+
+def _integer_literals(node: ast.AST) -> Iterator[ast.Constant]:
+    """Those that a value is written with, where it is plainly a number, a container or an array of them."""
+    match names.resolve(node):
+        case ast.Constant(value=value) as literal if type(value) is int:
+            yield literal
+        case ast.UnaryOp(operand=inner):
+            yield from _integer_literals(inner)
+        case ast.List(elts=members) | ast.Tuple(elts=members) | ast.Dict(values=members):
+            # A name among them may serve elsewhere as a size.
+            plain = (each for each in members if not isinstance(each, ast.Name))
+            yield from (literal for each in plain for literal in _integer_literals(each))
+        case ast.Call(args=[inner], keywords=[]) as call if dataflow.called(call) in ("array", "asarray"):
+            yield from _integer_literals(inner)
+        case ast.Call(keywords=given) as call if dataflow.builtin(call) == "dict":
+            yield from (literal for each in given for literal in _integer_literals(each.value))
+
+
+def _as_floats(fact: IntegerInput, literals: list[ast.Constant]) -> Patch:
+    edits = [replace(each, f"{each.value!r}.0") for each in literals]
+    return patch("write the input as floating point", edits, oracle="none" if fact.is_mixed else "gradient")
+
+
+def _cast(fact: IntegerInput, passed: ast.expr | None) -> Patch:
+    if passed is None or fact.is_mixed or not re.match("u?int", fact.type.dtype):
+        raise Decline("the integers may be meant as such")
+    imports = Imports(passed)
+    astype = imports.spell("jax.numpy.astype")
+    if fact.is_leaf:
+        edits = wrap(passed, f"{imports.spell('jax.tree.map')}(lambda leaf: {astype}(leaf, float), ", ")")
+    else:
+        edits = wrap(passed, f"{astype}(", ", float)")
+    return patch("convert the input to floating point", edits, imports.edits, oracle="gradient")
+
+
+def _allow(fact: IntegerInput, derivative: Taken) -> Patch:
+    if not fact.is_mixed:
+        raise Decline("no gradient would be left")
+    edits = set_options(derivative.transformation(), {"allow_int": "True"})
+    return patch(
+        "pass `allow_int=True`", edits, note="integer leaves get a `float0` gradient, which allows no arithmetic"
+    )
+
+
+def _choose(derivative: Taken, position: int) -> Patch:
+    edits = set_options(derivative.transformation(), {"argnums": str(position)})
+    return patch(f"differentiate with respect to argument {position}", edits)

@@ -1,0 +1,101 @@
+"""A branch that `where` does not select still makes the gradient NaN.
+
+`jnp.where` computes both branches and differentiates both. The branch that is left out gets a gradient of zero, and
+zero times NaN or infinity is NaN. Use a second `where` inside, so that the operation never sees the bad value. The
+same goes for NaN that marks gaps in data: mask it before the arithmetic, not after.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.autodiff._hazards import Masked, suspects
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+slope = jax.grad(lambda x: jnp.where(x > 0, jnp.sqrt(x), 0.0))(-1.0)
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+slope = jax.grad(lambda x: jnp.where(x > 0, jnp.sqrt(jnp.where(x > 0, x, 1.0)), 0.0))(-1.0)
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for found in suspects(evidence, program):
+        if not found.masked:
+            continue
+        first, *others = found.masked
+        selector = dataflow.called(first.selection)
+        gaps = f" `{found.fact.gaps[0]}` holds NaN." if found.fact.gaps else ""
+        yield Fault(
+            f"the gradient is NaN: `{syntax.brief(first.operation)}` is differentiated where `{selector}` leaves it out",
+            first.operation,
+            "the NaN is born here",
+            [*((each.operation, "and may be here") for each in others), *found.story],
+            notes=[f"What is left out gets a gradient of zero, and zero times NaN or infinity is NaN.{gaps}"],
+            advice=f"give `{syntax.brief(first.operand)}` a harmless value there, with a second `jnp.where` inside",
+            patches=[partial(_double_where, found.masked)],
+        )
+
+
+def _double_where(hazards: list[Masked]) -> Patch:
+    by_operand = {each.operand: each for each in hazards}
+    edits = []
+    for statement in dict.fromkeys(syntax.statement(each.operation) for each in hazards):
+        imports = Imports(statement)
+        edits += [*Rewriter(partial(_guard, by_operand, imports)).edits([statement]), *imports.edits]
+    return patch("guard the operand with a second `where`", edits, oracle="gradient")
+
+
+def _guard(hazards: dict[ast.expr, Masked], imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:
+    hazard = hazards.get(node) if isinstance(node, ast.expr) else None
+    if hazard is None:
+        return None
+    where, value = imports.spell("jax.numpy.where"), parts.inside(node)
+    if hazard.test is None:
+        return _stop_at_nan(hazard, imports, value)
+    test = _test_at(hazard.test, hazard.operation)
+    match hazard.operation:
+        case ast.Call() as norm if (axis := syntax.keyword(norm, "axis")) and not syntax.keyword(norm, "keepdims"):
+            test = f"{imports.spell('jax.numpy.expand_dims')}({test}, {syntax.text(axis.value)})"
+    return (
+        f"{where}({test}, {value}, {hazard.safe})"
+        if hazard.kept_if_true
+        else f"{where}({test}, {hazard.safe}, {value})"
+    )
+
+
+def _stop_at_nan(hazard: Masked, imports: Imports, value: str) -> str:
+    """The values stay as they are, but a `where` passes no gradient to the elements that it replaces."""
+    isnan, where = imports.spell("jax.numpy.isnan"), imports.spell("jax.numpy.where")
+    return f"{where}({isnan}({syntax.text(hazard.operation)}), {imports.spell('jax.numpy.nan')}, {value})"
+
+
+def _test_at(test: ast.expr, operation: ast.expr) -> str:
+    """The test as it can be spelled at the operation, which may stand above the names that it reads."""
+
+    def spell(node: ast.AST, parts: Rewriter) -> str | None:
+        binding = names.definition(node) if isinstance(node, ast.Name) else None
+        if binding is None or syntax.function(binding) is not syntax.function(operation):
+            return None
+        if isinstance(binding, ast.arg) or syntax.span(syntax.statement(binding)).end <= syntax.span(operation).start:
+            return None
+        value = names.assigned_value(binding)
+        if value is None or operation in dataflow.ingredients(value):
+            raise Decline("the test needs the operation's own result")
+        return parts.text(value) if node is test else parts.operand(value)
+
+    return Rewriter(spell).text(test)

@@ -1,0 +1,110 @@
+"""`grad` is taken of a function that returns an array.
+
+A gradient is defined for one number. Drop the axes of size one, reduce the array to the loss that was meant, or take
+the Jacobian.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from jaxdoctor.evidence.autodiff import UnfitOutput
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Oracle, Patch
+from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.autodiff._derivative import Taken, taken
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+jax.grad(lambda w: (w - 1) ** 2)(jnp.zeros(3))
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+jax.grad(lambda w: ((w - 1) ** 2).sum())(jnp.zeros(3))
+"""
+
+_LOSS = re.compile(r"loss|cost|objective|error|mse|nll|entropy", re.IGNORECASE)
+_JACOBIAN = re.compile(r"jac|hess|^J$|^H$", re.IGNORECASE)
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(UnfitOutput):
+        derivative = taken(fact.derivative, program) if fact.problem == "shape" else None
+        if derivative is None or fact.type is None:
+            continue
+        result = next(iter(_values(derivative)), None)
+        is_one_number = all(size == 1 for size in fact.type.shape)
+        at = result if result and (is_one_number or _is_loss(derivative)) else derivative.place
+        labels = {result: f"returns {fact.type}", derivative.place: "needs a scalar"}
+        yield Fault(
+            f"`{derivative.name}` needs a scalar, but {derivative.subject} returns {fact.type}",
+            at,
+            labels[at],
+            list(labels.items()),
+            notes=["A gradient is defined for one number. An array has a Jacobian, with a row for each element."],
+            advice="reduce the result to one number, or use `jax.jacobian`",
+            explains_error=True,
+            patches=[partial(_reduce, derivative, "squeeze")] if is_one_number else _choices(derivative),
+        )
+
+
+def _is_loss(derivative: Taken) -> bool:
+    return bool(_LOSS.search(derivative.subject))
+
+
+def _choices(derivative: Taken) -> list[Callable[[], Patch]]:
+    """Which was meant is the user's choice. The names that they gave tell which to offer first."""
+    mean, total = partial(_reduce, derivative, "mean"), partial(_reduce, derivative, "sum")
+    jacobian = partial(_jacobian, derivative)
+    if derivative.targets and _JACOBIAN.search(syntax.text(derivative.targets)):
+        return [jacobian, total]
+    return [mean, total, jacobian] if _is_loss(derivative) else [total, jacobian, mean]
+
+
+def _values(derivative: Taken) -> list[ast.expr]:
+    if not derivative.has_aux:
+        return derivative.results
+    return [each.elts[0] for each in derivative.results if isinstance(each, ast.Tuple)]
+
+
+def _reduce(derivative: Taken, method: str) -> Patch:
+    function, returned = derivative.function, _values(derivative)
+    callers = transformations.calls_to(function) if function else []
+    is_own = bool(returned) and all(map(_is_differentiated, callers)) and not _is_second_order(derivative)
+    if returned and (is_own or derivative.has_aux):
+        edits = [replace(each, f"{operand(each)}.{method}()") for each in returned]
+    elif derivative.has_aux:
+        raise Decline("the value is not apart from the auxiliary data")
+    else:
+        edits = [derivative.through(f".{method}()")]
+    oracle: Oracle = "gradient" if method == "squeeze" else "none"
+    title = "return the one element as a scalar" if method == "squeeze" else f"differentiate the {method} of the result"
+    note = "for an elementwise function, this gives each element's derivative" if method == "sum" else ""
+    return patch(title, edits, oracle=oracle, note=note)
+
+
+def _is_differentiated(call: ast.Call) -> bool:
+    return any(each.kind in ("grad", "value_and_grad") for each in transformations.layers(call.func))
+
+
+def _is_second_order(derivative: Taken) -> bool:
+    """Then the array is made by a transformation in between, and not by the function's own `return`."""
+    inner = transformations.layers(derivative.applied.targets[0]) if derivative.applied else ()
+    return any(each.kind not in ("jit", "checkpoint") for each in inner if each != derivative.applied)
+
+
+def _jacobian(derivative: Taken) -> Patch:
+    applied = derivative.transformation()
+    if applied.qualified != "jax.grad":
+        raise Decline("it has no counterpart for arrays")
+    imports = Imports(applied.node)
+    return patch("take the Jacobian", replace(applied.callee, imports.spell("jax.jacobian")), imports.edits)
