@@ -1,0 +1,42 @@
+"""Facts about code that treats JAX's arrays as if they could be changed, or as if they could not be taken away."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxdoctor.evidence.core import ArrayType, Site, Stack
+
+Owner = Literal["mutable", "namedtuple", "frozen", "immutable"]
+
+
+@dataclass(frozen=True)
+class ItemAssignment:
+    stack: Stack
+    type: ArrayType | None
+    depth: int  # how many of the target's last subscripts index the array; the rest lead to it
+    owner: Owner  # what holds the array, where the target reaches it by an attribute or an item
+    mask: bool  # the index is a boolean array of the array's own shape
+    traced: bool
+    direct: bool  # the user's own statement made it, and not a function such as `random.shuffle`
+
+
+@dataclass(frozen=True)
+class ReadOnlyView:
+    """NumPy refused to write to an array whose memory is a JAX array's."""
+
+    stack: Stack
+
+
+@dataclass(frozen=True)
+class DroppedUpdate:
+    """An `.at[]` expression that may be a statement of its own has run."""
+
+    site: Site
+
+
+@dataclass(frozen=True)
+class DeletedBuffer:
+    stack: Stack
+    holders: tuple[tuple[Site, str], ...]  # innermost first: a frame, and the expression on its line that holds it
+    twice: bool  # one call was given the buffer that it donates a second time

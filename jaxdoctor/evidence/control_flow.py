@@ -1,0 +1,63 @@
+"""Facts about branches and loops whose types JAX refused."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jaxdoctor.evidence.core import ArrayType, Site, Stack
+from jaxdoctor.evidence.trees import Path, Tree
+
+
+@dataclass(frozen=True)
+class Operation:
+    """The expression that gave a leaf the shape or dtype in which it differs."""
+
+    stack: Stack
+    primitive: str
+    operands: tuple[ArrayType, ...]  # as the expression received them, before any broadcast or promotion
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one traced function returned."""
+
+    tree: Tree
+    function: Site | None
+    operations: dict[Path, Operation] = field(default_factory=dict)
+    state: Tree | None = None  # what a library returned beside it: linen's variables, NumPyro's sites
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What a patch must know to spell arrays in this session."""
+
+    library: str = "jax.numpy"  # or "keras.ops"
+    x64: bool = False
+    has_pcast: bool = True
+
+
+@dataclass(frozen=True)
+class ControlFlow:
+    construct: str  # "cond", "switch", "scan", "while_loop" or "fori_loop"
+    library: str  # whose form of it the user called: "jax", "keras", "linen", "nnx" or "numpyro"
+    stack: Stack
+    variables: dict[str, ArrayType]  # the arrays among the locals of the function that called it
+    dialect: Dialect
+
+
+@dataclass(frozen=True)
+class BranchMismatch:
+    call: ControlFlow
+    results: tuple[Result, ...]
+    operands: tuple[Tree, ...]
+    selector: Literal["python", "array", "traced"]  # what the predicate or index was
+
+
+@dataclass(frozen=True)
+class CarryMismatch:
+    call: ControlFlow
+    start: Tree
+    result: Result
+    returned: Tree | None  # all that a plain scan's body returned, the carry and the output
+    element: Tree | None  # one step's slice of what a plain scan runs over

@@ -1,0 +1,189 @@
+"""Reads what branches and loop bodies returned, from the frames of JAX's own check of their types."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from jaxdoctor.evidence.control_flow import BranchMismatch, CarryMismatch, ControlFlow, Dialect, Operation, Result
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.evidence.trees import Path, Tree, differences
+from jaxdoctor.observe import frames, values
+from jaxdoctor.observe.crash import Crash
+from jaxdoctor.observe.jaxprs import Dataflow
+from jaxdoctor.observe.observer import Observer, Scene
+from jaxdoctor.observe.trees import describe, describe_value
+from jaxdoctor.source.program import Program
+
+_MOST_OPERATIONS = 40
+_CONSTRUCTS = {"_cond": "cond", **{name: name for name in ("cond", "switch", "scan", "while_loop", "fori_loop")}}
+# Frames that pack the user's value into a tuple with state of their own, and the value's place in that tuple.
+_PACKERS = {
+    ("jax", "loops.py", "fori_loop"): -1,
+    ("flax", "lift.py", "inner"): -1,
+    ("flax", "iteration.py", "scan_wrapper"): 0,
+    ("flax", "iteration.py", "simple_scan_wrapper"): 0,
+    ("numpyro", "scan.py", "scan_wrapper"): -1,
+}
+
+
+class ControlFlowErrors(Observer):
+    def facts(self, scene: Scene) -> Iterator[object]:
+        for crash in scene.crashes:
+            last = crash.tail[-1] if crash.tail else None
+            if last is None or last.library != "jax" or "TypeError" not in crash.kinds:
+                continue
+            if last.name == "_check_branch_outputs":
+                yield _branches(crash, scene.program)
+            elif last.name == "_check_carry_type":
+                yield _carry(crash)
+            elif last.name == "_create_jaxpr" and crash.tail[-2].name == "scan":
+                yield from _unpaired(crash)
+            else:
+                continue
+            return
+
+
+def _branches(crash: Crash, program: Program) -> BranchMismatch:
+    call, inside = _call(crash), crash.tail[-2].locals
+    jaxprs = inside.get("jaxprs") or (inside["true_jaxpr"], inside["false_jaxpr"])
+    if "out_avals" in inside:
+        flat = inside.get("out_avalss") or (inside["out_avals"], inside["false_out_avals"])
+        packed = [describe(each.tree, each) for each in flat]
+    else:
+        packed = [describe(tree, jaxpr.out_avals) for tree, jaxpr in zip(inside["out_trees"], jaxprs, strict=True)]
+    trees, states = zip(*(_unpack_branch(tree, call, crash) for tree in packed), strict=True)
+    if call.construct == "switch":
+        given = [[branch] for branch in _arguments(crash, "branches")[0]]
+    else:
+        given = [_arguments(crash, "true_fun", "true_fn"), _arguments(crash, "false_fun", "false_fn")]
+    results = []
+    for index, jaxpr in enumerate(jaxprs):
+        flow = Dataflow(jaxpr)
+        operations = _operations(flow, trees, index) or (_operations(flow, states, index) if all(states) else {})
+        results.append(Result(trees[index], _function(given[index], flow, call), operations, states[index]))
+    operands = describe_value(tuple(inside["operands"]))
+    if call.library == "numpyro":  # it passes (key, operand)
+        operands = replace(operands, children={0: operands.children[0].children[1]})
+    return BranchMismatch(call, tuple(results), tuple(operands.children.values()), _selector(crash, program))
+
+
+def _unpack_branch(tree: Tree, call: ControlFlow, crash: Crash) -> tuple[Tree, Tree | None]:
+    if call.library not in ("linen", "nnx", "numpyro"):
+        return tree, None
+    first, second = tree.children.values()
+    return (second, first) if any(each.file == "general.py" for each in crash.tail) else (first, second)
+
+
+def _selector(crash: Crash, program: Program) -> Literal["python", "array", "traced"]:
+    given = _arguments(crash, "pred")[:1]
+    if not given:  # `switch` has made an array of its index by now
+        user = crash.calls[-len(crash.tail) - 1]
+        node, scope = program.node(user.site), values.scope_of(user.frame)
+        parts = ast.walk(node.args[0]) if isinstance(node, ast.Call) and node.args else ()
+        given = [values.evaluate(part, scope) for part in parts] or _arguments(crash, "index")
+    if any(map(values.is_tracer, given)):
+        return "traced"
+    return "array" if any(map(values.is_jax_array, given)) else "python"
+
+
+def _carry(crash: Crash) -> CarryMismatch:
+    call, check, inside = _call(crash), crash.tail[-1].locals, crash.tail[-2].locals
+    if "out_carry_tree" in check:
+        start = describe(check["in_carry_tree"], check["in_avals"])
+        tree = describe(check["out_carry_tree"], check["out_avals"])
+    else:
+        start, tree = (describe(check[name].tree, check[name]) for name in ("in_carry", "out_carry"))
+    flow = Dataflow(inside.get("jaxpr") or inside["body_jaxpr"])
+    inputs = len(list(start.leaves())) + len(inside.get("x_avals", ()))
+    start, tree = (_unpack_carry(each, crash) for each in (start, tree))
+    function = _function(_arguments(crash, "body_fun", "body_fn", "body", "f"), flow, call)
+    result = Result(tree, function, _operations(flow, (start, tree), 1, inputs))
+    if call.construct != "scan" or call.library not in ("jax", "keras"):
+        return CarryMismatch(call, start, result, None, None)
+    return CarryMismatch(call, start, result, _returned(inside), _element(inside))
+
+
+def _unpaired(crash: Crash) -> Iterator[CarryMismatch]:
+    """A scan's body returned something other than a carry and an output."""
+    call, inside = _call(crash), {**crash.tail[-2].locals, **crash.tail[-1].locals}
+    if "jaxpr" not in inside or call.construct != "scan" or call.library not in ("jax", "keras"):
+        return
+    if "init_tree" in inside:
+        start = describe(inside["init_tree"], inside["carry_avals"])
+    else:
+        start = describe(inside["init_avals"].tree, inside["init_avals"])
+    returned = _returned(inside)
+    result = Result(returned, _function([inside["f"]], Dataflow(inside["jaxpr"]), call))
+    yield CarryMismatch(call, start, result, returned, _element(inside))
+
+
+def _returned(scan: Mapping[str, Any]) -> Tree:
+    return describe(scan["out_tree"] if "out_tree" in scan else scan["out_avals"].tree, scan["jaxpr"].out_avals)
+
+
+def _element(scan: Mapping[str, Any]) -> Tree:
+    return describe(scan["xs_tree"] if "xs_tree" in scan else scan["x_avals"].tree, scan["x_avals"])
+
+
+def _unpack_carry(tree: Tree, crash: Crash) -> Tree:
+    for call in reversed(crash.tail):
+        members = list(tree.children.values())
+        if (place := _PACKERS.get((call.library or "", call.file, call.name))) is not None:
+            tree = members[place]
+        elif call.library == "keras" and "is_tuple" in call.locals:
+            counted = call.locals["maximum_iterations"] is not None
+            kept = dict(enumerate(members[: len(members) - counted]))
+            tree = replace(tree, children=kept) if call.locals["is_tuple"] else members[0]
+    return tree
+
+
+def _operations(flow: Dataflow, trees: Sequence[Tree], side: int, inputs: int = 0) -> dict[Path, Operation]:
+    """For a loop, the first tree is its start, and `inputs` counts the leaves from there to the body's last input."""
+    found = {}
+    for difference in itertools.islice(differences(trees), _MOST_OPERATIONS):
+        part, first = difference.parts[side], difference.parts[0]
+        source = first.index - inputs if inputs and first.index is not None else None
+        others = [other for other in difference.parts if other is not part]
+        own = [((key,), child) for key, child in part.children.items() if all(key not in o.children for o in others)]
+        for below, subtree in (((), part), *own):
+            leaf = next((leaf for _, leaf in subtree.leaves()), None)
+            attribute = "dtype" if difference.aspect == "dtype" else "shape"
+            if leaf and leaf.index is not None and (operation := flow.origin(leaf.index, attribute, source)):
+                found[*difference.path, *below] = operation
+    return found
+
+
+def _call(crash: Crash) -> ControlFlow:
+    import jax
+
+    construct = next(
+        _CONSTRUCTS[each.name] for each in crash.tail if each.library == "jax" and each.name in _CONSTRUCTS
+    )
+    library = next((each.library for each in reversed(crash.tail) if each.library not in ("jax", None)), None) or "jax"
+    if library == "flax":
+        is_nnx = any(each.frame.f_globals.get("__name__", "").startswith("flax.nnx") for each in crash.tail)
+        library = "nnx" if is_nnx else "linen"
+    user = next((each for each in reversed(crash.calls) if each.is_user), None)
+    scope = user.locals if user and user.name != "<module>" else {}
+    variables = {name: kind for name, value in scope.items() if (kind := values.array_type(value))}
+    dialect = Dialect(
+        "keras.ops" if library == "keras" else "jax.numpy", bool(jax.config.jax_enable_x64), hasattr(jax.lax, "pcast")
+    )
+    return ControlFlow(construct, library, crash.stack, variables, dialect)
+
+
+def _arguments(crash: Crash, *names: str) -> list[Any]:
+    """Outermost first, which is before a library has wrapped them."""
+    return [call.locals[name] for call in crash.tail for name in names if name in call.locals]
+
+
+def _function(given: Sequence[Any], flow: Dataflow, call: ControlFlow) -> Site | None:
+    for function in map(values.unwrap, given):
+        if function is not None and frames.is_user(function.__code__):
+            return frames.site_of_code(function.__code__)
+    depth = len(call.stack)
+    return next((stack[depth] for stack in flow.stacks() if len(stack) > depth), None)

@@ -1,0 +1,171 @@
+"""Writes arrays of a given type, and changes the dtype or shape of an expression."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+from collections.abc import Mapping
+
+from jaxdoctor.evidence.control_flow import Dialect
+from jaxdoctor.evidence.core import ArrayType
+from jaxdoctor.evidence.trees import Tree
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import calls
+from jaxdoctor.rewrite.basic import Decline, operand, replace, wrap
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import names, placeholders, syntax
+
+_DTYPE = re.compile(r"(bool|uint|int|bfloat|float|complex)(\d*)")
+_KINDS = {"bool": 0, "uint": 1, "int": 1, "bfloat": 2, "float": 2, "complex": 3}
+# Functions that make an array, and the position of their `dtype`.
+_DTYPE_POSITIONS = {"array": 1, "asarray": 1, "zeros": 1, "ones": 1, "empty": 1, "zeros_like": 1, "ones_like": 1}
+_DTYPE_POSITIONS |= {"full": 2, "full_like": 2, "arange": 3, "eye": 3}
+
+
+def common_dtype(dtypes: set[str]) -> str | None:
+    """The dtype that JAX promotes them all to. None where one is not a number's, such as a PRNG key's."""
+    parsed = [found for dtype in dtypes if (found := _DTYPE.fullmatch(dtype))]
+    if len(parsed) < len(dtypes):
+        return None
+    widest = max(parsed, key=lambda found: (_KINDS[found[1]], int(found[2] or 0), found[1] == "int"))
+    unsigned = max((int(found[2]) for found in parsed if found[1] == "uint"), default=0)
+    if unsigned == int(widest[2] or -1) and "int" in widest[1] and any(found[1] == "int" for found in parsed):
+        return f"int{2 * unsigned}" if unsigned < 32 else None
+    return "float32" if widest[2] == "16" and {"float16", "bfloat16"} <= dtypes else widest[0]
+
+
+def holds(dtype: str, value: float) -> bool:
+    """Whether a placeholder keeps its meaning in a dtype."""
+    if dtype == "bool":
+        return value in (0, 1)
+    if "int" in dtype:
+        return math.isfinite(value) and value == int(value) and (0 if dtype[0] == "u" else -128) <= value < 128
+    return bool(_DTYPE.fullmatch(dtype)) and (dtype != "float16" or not 65504 < abs(value) < math.inf)
+
+
+class Arrays:
+    """Spells arrays at one node. `known` has the types of expressions that may be used there, the aptest first."""
+
+    def __init__(self, node: ast.expr, dialect: Dialect, known: Mapping[str, ArrayType] = {}) -> None:
+        self.node, self.imports = node, Imports(node)
+        self._dialect, self._known = dialect, known
+        self._float, self._int = ("float64", "int64") if dialect.x64 else ("float32", "int32")
+
+    def cast(self, dtype: str) -> list[Edit]:
+        node, name = self.node, placeholders.array_function(self.node)
+        value = placeholders.fill_value(node)
+        if value is not None and isinstance(node, ast.Constant | ast.UnaryOp):
+            return self.become(self.full(ArrayType(dtype, ()), value))
+        if isinstance(node, ast.Call) and name in _DTYPE_POSITIONS:
+            spelled, given = self.dtype(dtype), syntax.argument(node, _DTYPE_POSITIONS[name], "dtype")
+            edit = replace(given, spelled) if given else calls.change_arguments(node, keywords={"dtype": spelled})
+            return [edit, *self.imports.edits]
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("astype", "cast") and node.args:
+            return [replace(node.args[-1], self.dtype(dtype)), *self.imports.edits]
+        return self.apply("cast" if self._is_keras else "asarray", self.dtype(dtype))
+
+    def fill(self, wanted: ArrayType, value: float, have: ArrayType) -> list[Edit]:
+        """Replaces a placeholder, and keeps the names in which it gave its sizes."""
+        written = placeholders.dimensions(self.node) or []
+        pairs = zip(have.shape, written, strict=True) if len(written) == len(have.shape) else ()
+        return self.become(self.full(wanted, value, {size: syntax.text(each) for size, each in pairs}))
+
+    def broadcast(self, shape: tuple[int, ...]) -> list[Edit]:
+        return self.apply("broadcast_to", self.shape(shape))
+
+    def reshape(self, have: tuple[int, ...], want: tuple[int, ...]) -> list[Edit]:
+        """Between shapes of one size."""
+        extra = [axis for axis in range(len(have)) if have[:axis] + have[axis + 1 :] == want]
+        missing = [axis for axis in range(len(want)) if want[:axis] + want[axis + 1 :] == have]
+        if extra:
+            return self.apply("squeeze", f"axis={extra[-1]}")
+        if missing:
+            return self.apply("expand_dims", f"axis={missing[-1]}")
+        return self.apply("ravel") if len(want) == 1 else self.apply("reshape", self.shape(want))
+
+    def vary(self, axes: tuple[str, ...]) -> list[Edit]:
+        name, option = ("pcast", ', to="varying"') if self._dialect.has_pcast else ("pvary", "")
+        spelled = repr(axes[0] if len(axes) == 1 else axes).replace("'", '"')
+        opening = f"{self.imports.spell(f'jax.lax.{name}')}("
+        return [*wrap(self.node, opening, f", {spelled}{option})"), *self.imports.edits]
+
+    def apply(self, function: str, *arguments: str) -> list[Edit]:
+        closing = "".join(f", {each}" for each in arguments) + ")"
+        return [*wrap(self.node, f"{self.name(function)}(", closing), *self.imports.edits]
+
+    def become(self, text: str) -> list[Edit]:
+        return [replace(self.node, text), *self.imports.edits]
+
+    def zeros(self, tree: Tree) -> str:
+        """A whole pytree of zeros."""
+        if tree.type is not None:
+            return self.full(tree.type, 0)
+        members = {key: self.zeros(child) for key, child in tree.children.items()}
+        if tree.kind in ("None", "tuple", "list"):
+            inside = ", ".join(members.values()) + "," * (len(members) == 1 and tree.kind == "tuple")
+            return {"None": "None", "tuple": f"({inside})", "list": f"[{inside}]"}[tree.kind]
+        if tree.kind == "dict":
+            return "{" + ", ".join(f"{tree.spell((key,))[1:-1]}: {text}" for key, text in members.items()) + "}"
+        if len(tree.fields) == len(members) > 0 and names.bindings(tree.kind, self.node):
+            return f"{tree.kind}({', '.join(f'{key}={text}' for key, text in members.items())})"
+        raise Decline(f"a `{tree.kind}` cannot be written out")
+
+    def full(self, wanted: ArrayType, value: float, sizes: Mapping[int, str] = {}) -> str:
+        number = self._number(value, wanted.dtype)
+        if not wanted.shape and wanted.dtype in (self._float, self._int, "bool"):
+            return number
+        function = "zeros" if value == 0 else "ones" if value == 1 else "full"
+        rest = [number] if function == "full" else []
+        like = next((text for text, kind in self._known.items() if str(kind) == str(wanted)), None)
+        if like is not None and wanted.shape:
+            return f"{self.name(f'{function}_like')}({', '.join([like, *rest])})"
+        rest += [] if wanted.dtype == self._float else [f"dtype={self.dtype(wanted.dtype)}"]
+        return f"{self.name(function)}({', '.join([self.shape(wanted.shape, sizes), *rest])})"
+
+    def shape(self, shape: tuple[int, ...], sizes: Mapping[int, str] = {}) -> str:
+        """In terms of arrays at hand where it can, so that the patch also fits inputs of other sizes."""
+        if shape and (like := next((text for text, kind in self._known.items() if kind.shape == shape), None)):
+            return f"{like}.shape"
+        measured = {
+            size: f"{text}.shape[{axis}]"
+            for text, kind in reversed(list(self._known.items()))
+            for axis, size in reversed(list(enumerate(kind.shape)))
+            if size > 1
+        }
+        spelled = [sizes.get(size) or measured.get(size) or str(size) for size in shape]
+        return f"({', '.join(spelled)}{',' * (len(spelled) == 1)})"
+
+    def dtype(self, dtype: str) -> str:
+        if not _DTYPE.fullmatch(dtype):
+            raise Decline(f"`{dtype}` is not a number's dtype")
+        return f'"{dtype}"' if self._is_keras else "bool" if dtype == "bool" else self.name(dtype)
+
+    def name(self, function: str) -> str:
+        return self.imports.spell(f"{self._dialect.library}.{function}")
+
+    @property
+    def _is_keras(self) -> bool:
+        return self._dialect.library == "keras.ops"
+
+    def _number(self, value: float, dtype: str) -> str:
+        if not math.isfinite(value):
+            return f'float("{value}")' if self._is_keras else "-" * (value < 0) + self.name(str(abs(value)))
+        return repr(bool(value) if dtype == "bool" else int(value) if "int" in dtype else float(value))
+
+
+def keeps_unit_axis(node: ast.AST) -> bool:
+    """Whether an expression asks for an axis of length 1, by `keepdims=True` or `[:, None]`."""
+    if isinstance(node, ast.Subscript):
+        parts = [ast.unparse(part) for part in getattr(node.slice, "elts", [node.slice])]
+        return parts.count("None") == 1 and set(parts) <= {"None", ":", "..."}
+    return isinstance(node, ast.Call) and syntax.keyword(node, "keepdims") is not None
+
+
+def drop_unit_axis(node: ast.AST) -> list[Edit]:
+    """For a node of which `keeps_unit_axis` holds."""
+    if isinstance(node, ast.Call):
+        return [calls.change_arguments(node, keywords={"keepdims": None})]
+    if isinstance(node, ast.Subscript):
+        return [replace(node, operand(node.value))]
+    raise Decline("the axis is not written out")

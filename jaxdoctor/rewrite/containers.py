@@ -1,0 +1,113 @@
+"""Changes the tuples, lists and dicts that the user wrote out."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+
+from jaxdoctor.evidence.trees import Key, Tree
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import calls
+from jaxdoctor.rewrite.basic import Decline, insert, operand, replace, replace_span, wrap
+from jaxdoctor.source import names, syntax
+
+
+def convert(node: ast.expr, have: Tree, want: Tree) -> list[Edit]:
+    """Puts the same members into another kind of container."""
+    if want.kind in ("tuple", "list") and isinstance(node, ast.Tuple | ast.List):
+        closing = "]" if want.kind == "list" else ",)" if _needs_comma(node) else ")"
+        return _rebracket(node, "[" if want.kind == "list" else "(", closing)
+    if want.kind in ("tuple", "list") and (have.kind in ("tuple", "list") or have.fields) and not have.static:
+        return wrap(node, f"{want.kind}(", ")")
+    if want.kind == "dict" and set(have.children) == set(want.children):
+        return wrap(node, "", "._asdict()") if have.fields else wrap(node, "dict(", ")")
+    if len(want.fields) == len(have.children) and names.bindings(want.kind, node):
+        if isinstance(node, ast.Tuple | ast.List):
+            return _rebracket(node, f"{want.kind}(", ")")
+        if have.kind in ("tuple", "list") or (have.kind == "dict" and set(have.children) == set(want.fields)):
+            return wrap(node, f"{want.kind}({'**' if have.kind == 'dict' else '*'}", ")")
+    raise Decline("the members do not fit that container")
+
+
+def unwrap(node: ast.expr) -> list[Edit]:
+    """The only member of a sequence, in its place."""
+    if isinstance(node, ast.Tuple | ast.List):
+        return [replace(node, syntax.text(node.elts[0]))]
+    return [replace(node, f"{operand(node)}[0]")]
+
+
+def pair(node: ast.expr, second: str) -> list[Edit]:
+    """Makes `node, second` of what a function returns."""
+    opening, closing = ("(", ")") if is_bare(node) else ("", "")
+    if isinstance(syntax.parent(node), ast.Return):
+        return wrap(node, opening, f"{closing}, {second}")
+    return wrap(node, f"({opening}", f"{closing}, {second})")
+
+
+def rearrange(node: ast.expr, members: Sequence[str]) -> list[Edit]:
+    """Writes a sequence anew, with the brackets that it had. Any other expression becomes a tuple."""
+    inside = ", ".join(members)
+    if "#" in syntax.text(node):
+        raise Decline("a comment would be lost")
+    if isinstance(node, ast.List):
+        return [replace(node, f"[{inside}]")]
+    inside += "," * (len(members) == 1)
+    needs_none = is_bare(node) or (not isinstance(node, ast.Tuple) and isinstance(syntax.parent(node), ast.Return))
+    return [replace(node, inside if needs_none else f"({inside})")]
+
+
+def add_entries(node: ast.expr, entries: Mapping[Key, str]) -> list[Edit]:
+    """Adds to any expression whose value is a dict."""
+    is_dict_call = isinstance(node, ast.Call) and ast.unparse(node.func) == "dict"
+    if isinstance(node, ast.Call) and is_dict_call and all(str(key).isidentifier() for key in entries):
+        return [calls.change_arguments(node, keywords={str(key): value for key, value in entries.items()})]
+    quote = "'" if "'" in syntax.text(node) and '"' not in syntax.text(node) else '"'
+    pairs = [f"{repr(key).replace(chr(39), quote)}: {value}" for key, value in entries.items()]
+    if not isinstance(node, ast.Dict):
+        return wrap(node, "{**", f", {', '.join(pairs)}}}")
+    if not node.values:
+        return [replace(node, f"{{{', '.join(pairs)}}}")]
+    document, span = syntax.document(node), syntax.span(node)
+    last = node.keys[-1] or node.values[-1]
+    above = document.lines[span.end_line - 2]
+    if last.lineno > span.line and above.partition("#")[0].rstrip().endswith(",") and last.lineno < span.end_line:
+        lines = "".join(f"\n{syntax.indentation(last)}{each}," for each in pairs)
+        return [insert(document, (span.end_line - 1, len(above)), lines)]
+    end = document.offset(span.start) + len(syntax.text(node)[:-1].rstrip().removesuffix(","))
+    if "#" in document.text[document.offset(syntax.span(node.values[-1]).end) : end]:
+        raise Decline("a comment ends the dict")
+    return [insert(document, document.position(end), "".join(f", {each}" for each in pairs))]
+
+
+def rename_key(node: ast.expr, old: Key, new: Key) -> list[Edit]:
+    for key in node.keys if isinstance(node, ast.Dict) else ():
+        if isinstance(key, ast.Constant) and key.value == old:
+            return [replace(key, syntax.text(key).replace(str(old), str(new)))]
+    if isinstance(node, ast.Call) and (keyword := syntax.keyword(node, str(old))) and str(new).isidentifier():
+        return [replace(keyword, f"{new}={syntax.text(keyword.value)}")]
+    raise Decline("the key is not written out")
+
+
+def is_bare(node: ast.expr) -> bool:
+    """A tuple without brackets of its own. `(a), (b)` is one."""
+    if not isinstance(node, ast.Tuple):
+        return False
+    try:
+        return (
+            isinstance(ast.parse(f"f{syntax.text(node)}", mode="eval").body, ast.Tuple) or syntax.text(node)[0] != "("
+        )
+    except SyntaxError:
+        return True
+
+
+def _needs_comma(node: ast.Tuple | ast.List) -> bool:
+    return len(node.elts) == 1 and not syntax.text(node)[:-1].rstrip().endswith(",")
+
+
+def _rebracket(node: ast.Tuple | ast.List, opening: str, closing: str) -> list[Edit]:
+    if is_bare(node):
+        return wrap(node, opening, closing)
+    document, span = syntax.document(node), syntax.span(node)
+    first = document.span(span.start, (span.line, span.column + 1))
+    last = document.span((span.end_line, span.end_column - 1), span.end)
+    return [replace_span(document, first, opening), replace_span(document, last, closing)]

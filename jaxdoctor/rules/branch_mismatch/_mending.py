@@ -1,0 +1,146 @@
+"""Decides which branch is the wrong one, and how to make it like the others."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from jaxdoctor.evidence.trees import Difference, Path, Tree, facet
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import arrays, basic, padding
+from jaxdoctor.rules import remedies
+from jaxdoctor.rules.branch_mismatch import _choice
+from jaxdoctor.rules.branch_mismatch._branches import Branches
+from jaxdoctor.rules.remedies import Remedy
+from jaxdoctor.rules.sides import Side
+from jaxdoctor.source import syntax
+
+Part = tuple[Side, Tree]
+
+
+def options(branches: Branches) -> list[list[Remedy]]:
+    """The alternatives for each thing to change, likeliest first."""
+    if whole := list(_unused_result(branches)) or list(_reordering(branches)):
+        return [whole]
+    found = [each for difference in branches.differences for each in _for_difference(branches, difference)]
+    return found if all(found) else [_choice.outside_the_trace(branches)]
+
+
+def _for_difference(branches: Branches, difference: Difference) -> Iterator[list[Remedy]]:
+    parts, path = list(zip(branches.sides, difference.parts, strict=True)), difference.path
+    if difference.aspect == "dtype":
+        yield from _casts(parts, path)
+    elif difference.aspect == "varying":
+        yield from filter(None, (list(remedies.vary(side, path, part, difference.parts)) for side, part in parts))
+    elif difference.aspect == "static":
+        yield []
+    elif all(part.kind == "dict" for part in difference.parts):
+        yield from _entries(parts, path)
+    else:
+        model = max(parts, key=partial(_authority, branches, difference))[1]
+        for side, part in parts:
+            if facet(part, difference.aspect) == facet(model, difference.aspect):
+                continue
+            if difference.aspect == "structure":
+                yield list(remedies.restructure(side, path, part, model))
+            else:
+                yield list(_shapes(branches, side, path, part, model))
+
+
+def _authority(branches: Branches, difference: Difference, candidate: Part) -> tuple[object, ...]:
+    """How likely a branch is to have the type that was meant."""
+    side, part = candidate
+    shape = part.type.shape if part.type else ()
+    size = math.prod(shape) if part.type else sum(1 for _ in part.leaves())
+    is_computed = part.kind != "None" and side.fill_value(difference.path) is None
+    votes = sum(facet(each, difference.aspect) == facet(part, difference.aspect) for each in difference.parts)
+    is_wrapped = len(part.children) == 1 and part.kind in ("tuple", "list")
+    given = (operand.at(difference.path) for operand in (*branches.fact.operands, _tuple(branches.fact.operands)))
+    is_as_given = any(each is not None and each.matches(part) for each in given)
+    return is_computed, size, votes, not is_wrapped, is_as_given, -len(shape), bool(part.fields), part.kind == "tuple"
+
+
+def _tuple(members: Sequence[Tree]) -> Tree:
+    return Tree("tuple", children=dict(enumerate(members)))
+
+
+def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
+    """A placeholder takes the dtype of the computed values where it can. Otherwise the narrower side is widened."""
+    typed = [(side, part.type.dtype, side.fill_value(path)) for side, part in parts if part.type]
+    target = arrays.common_dtype({dtype for _, dtype, value in typed if value is None} or {typed[0][1]})
+    is_computed = any(value is None for _, _, value in typed)
+    if not (target and is_computed and all(value is None or arrays.holds(target, value) for _, _, value in typed)):
+        target = arrays.common_dtype({dtype for _, dtype, _ in typed})
+    yield from ([remedies.cast(side, path, target)] if target else [] for side, dtype, _ in typed if dtype != target)
+
+
+def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
+    every = Tree("dict", children={key: child for _, part in parts for key, child in part.children.items()})
+    first = parts[0][1]
+    for side, part in parts:
+        odd = sorted(set(part.children) ^ set(first.children), key=str)
+        if len(parts) == len(odd) == 2 and len(part.children) == len(first.children) and remedies.is_misspelling(*odd):
+            yield list(remedies.restructure(side, path, part, first))
+            return
+    for side, part in parts:
+        if len(part.children) < len(every.children):
+            yield list(remedies.restructure(side, path, part, every))
+
+
+def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) -> Iterator[Remedy]:
+    if part.type is None or model.type is None:
+        return
+    have, want = part.type.shape, model.type.shape
+    if refilled := list(remedies.refill(side, path, part, model, exact=False)):
+        yield from refilled
+        return
+    reshaped = list(remedies.reshape(side, path, have, want))
+    if remedies.differs_by_unit_axes(have, want):
+        yield from reshaped
+        return
+    if len(have) == len(want) and all(size <= wanted for size, wanted in zip(have, want, strict=True)):
+        title = f"pad the {side.name} with zeros to {want}"
+        reshaped.append(Remedy(title, side.place(path), partial(_pad, side, path, have, want), note=padding.NOTE))
+    outside = _choice.outside_the_trace(branches)
+    yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]
+
+
+def _pad(side: Side, path: Path, have: tuple[int, ...], want: tuple[int, ...]) -> list[Edit]:
+    node, made, library = side.editable(path), side.operations.get(path), side.facts.dialect.library
+    cuts = [each for each in ast.walk(node) if isinstance(each, ast.Slice)]
+    is_cut_from_whole = made is not None and node is side.operation(path) and made.operands[0].shape == want
+    keeps_front = cuts and all(cut.lower is None and cut.step is None for cut in cuts)
+    if isinstance(node, ast.Subscript) and is_cut_from_whole and keeps_front and library == "jax.numpy":
+        return padding.pad_slice(node)
+    return padding.pad(node, have, want, library)
+
+
+def _reordering(branches: Branches) -> Iterator[Remedy]:
+    """One branch returns the right things in the wrong order."""
+    found = branches.differences
+    if len(branches.sides) != 2 or len(found) < 2 or len({each.path[:-1] for each in found}) > 1:
+        return
+    if any(side.fill_value(each.path) is not None for side in branches.sides for each in found):
+        return
+    path = found[0].path[:-1]
+    first, second = branches.sides
+    given = (*branches.fact.operands, _tuple(branches.fact.operands))
+    ordered = (first, second) if any(map(second.tree.matches, given)) else (second, first)
+    for side, other in (ordered, ordered[::-1]):
+        if wanted := other.tree.at(path):
+            yield from remedies.reorder(side, path, wanted)
+
+
+def _unused_result(branches: Branches) -> Iterator[Remedy]:
+    """The `cond` is there for a side effect, and a branch that does nothing returns a dummy."""
+    others = [side for side in branches.sides if side.tree.kind != "None"]
+    is_unused = isinstance(syntax.parent(branches.call), ast.Expr) and len(others) < len(branches.sides)
+    dummies = [side.expression for side in others if side.expression and not _calls(side.expression)]
+    if is_unused and len(dummies) == len(others):
+        yield Remedy("return `None` from every branch", dummies[0], lambda: [basic.replace(d, "None") for d in dummies])
+
+
+def _calls(expression: ast.expr) -> bool:
+    return any(isinstance(node, ast.Call) for node in ast.walk(expression))

@@ -1,0 +1,166 @@
+"""Mends a carry that the body makes longer or shorter on every step."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.trees import Path
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.carry_mismatch._loop import Loop
+from jaxdoctor.rules.remedies import Remedy, Shape
+from jaxdoctor.source import names, parts, placeholders, syntax
+
+_JOINS = ("concatenate", "concat", "append", "hstack", "vstack")
+
+
+def is_resized(loop: Loop, path: Path, before: Shape, after: Shape) -> bool:
+    """Whether the body joins something to the carry, or cuts something off it."""
+    made = loop.body.operations.get(path)
+    is_from_carry = made is not None and any(each.shape == before for each in made.operands)
+    is_cut = made is not None and made.primitive in ("slice", "gather", "concatenate", "pad")
+    return len(before) == len(after) and (0 in before or (is_from_carry and (is_cut or bool(_joined(loop, path)))))
+
+
+def remedies(loop: Loop, path: Path, before: Shape, after: Shape) -> Iterator[Remedy]:
+    joined, node = _joined(loop, path), loop.body.operation(path)
+    axes = [axis for axis, (old, new) in enumerate(zip(before, after, strict=True)) if old != new]
+    if joined and node is not None and len(axes) == 1:
+        added = after[axes[0]] - before[axes[0]]
+        if 0 not in before and loop.start.fill_value(path) is not None and before[axes[0]] > added:
+            note = "the carry stays a window on the latest entries"
+            yield Remedy(
+                "drop the oldest entry on each step", node, partial(_slide, loop, joined, axes[0], added), note=note
+            )
+        if before[0] == 0 and added == 1 and axes == [0] and loop.fact.call.construct == "fori_loop":
+            edits = partial(_preallocate, loop, path, node, joined, after)
+            yield Remedy("make room for every step at the start, and write by index", node, edits, exact=True)
+    yield from python_loop(loop, exact=0 in before, at=node)
+
+
+def python_loop(loop: Loop, *, exact: bool, at: ast.AST | None = None) -> Iterator[Remedy]:
+    note = "the carry may then change its type, but under `jit` every step is compiled separately"
+    place = at or loop.body.place(loop.differences[0].path)
+    yield Remedy("loop in Python", place, partial(_unroll, loop), exact, note)
+
+
+def _joined(loop: Loop, path: Path) -> list[ast.expr]:
+    """The two things that the body joins."""
+    node = loop.body.operation(path)
+    if not isinstance(node, ast.Call) or (name := placeholders.array_function(node)) not in _JOINS or not node.args:
+        return []
+    pieces = node.args[:2] if name == "append" else getattr(node.args[0], "elts", [])
+    return list(pieces) if len(pieces) == 2 else []
+
+
+def _is_carried(loop: Loop, piece: ast.expr) -> bool:
+    """Whether an expression is the carry or a part of it, untouched."""
+    root = syntax.root(piece)
+    binding = names.definition(root) if isinstance(root, ast.Name) else None
+    source = getattr(syntax.statement(binding), "value", None) if isinstance(binding, ast.Name) else root
+    return isinstance(source, ast.expr) and ast.unparse(syntax.root(source)) == loop.carry
+
+
+def _slide(loop: Loop, joined: list[ast.expr], axis: int, added: int) -> list[Edit]:
+    old = next((piece for piece in joined if _is_carried(loop, piece)), joined[0])
+    kept = f"{added}:" if old is joined[0] else f":-{added}"
+    return [basic.replace(old, f"{basic.operand(old)}[{':, ' * axis}{kept}]")]
+
+
+def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], row: Shape) -> list[Edit]:
+    (history, entry), function = joined, loop.body.function
+    lower, upper, start = loop.argument(0, "lower"), loop.argument(1, "upper"), loop.start.editable(path)
+    made, end = loop.body.operations[path], loop.body.tree.at(path)
+    if not (lower and upper and function and end and end.type and _is_carried(loop, history)):
+        raise Decline("the loop is not plain")
+    binding = names.definition(history) if isinstance(history, ast.Name) else None
+    readers = parts.reads(history.id, history) if isinstance(history, ast.Name) else []
+    counter = syntax.positional_parameters(function)[-2]
+    if sum(names.definition(each) is binding for each in readers) > 1 or not loop.body.receives(counter, node):
+        raise Decline("the body reads what it has collected")
+    if syntax.function(start) is not syntax.function(loop.call):
+        raise Decline("the bounds are not known where the carry starts")
+    offset = "" if ast.unparse(lower) == "0" else f" - {basic.operand(lower)}"
+    written, speller = placeholders.dimensions(start) or [], loop.start.arrays(start)
+    sizes = [syntax.text(upper) + offset, *(map(syntax.text, written[1:]) if written else map(str, row[1:]))]
+    dtype = "" if end.type.dtype == "float32" else f", dtype={speller.dtype(end.type.dtype)}"
+    shape = sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
+    zeros = f"{speller.name('zeros')}({shape}{dtype})"
+    value = _one_entry(entry, len(made.operands[-1].shape) == len(row))
+    stored = f"{basic.operand(history)}.at[{counter}{offset}].set({value})"
+    return [*speller.become(zeros), basic.replace(node, stored)]
+
+
+def _one_entry(entry: ast.expr, is_batch: bool) -> str:
+    """The `x` of `x[None]` and `jnp.array([x])`."""
+    match entry:
+        case ast.Subscript(value=value, slice=index) if ast.unparse(index) in ("None", "(None, :)", "(None, ...)"):
+            return syntax.text(value)
+        case ast.Call(args=[ast.List(elts=[value])]) if placeholders.array_function(entry) in ("array", "asarray"):
+            return syntax.text(value)
+    return f"{basic.operand(entry)}[0]" if is_batch else syntax.text(entry)
+
+
+def _unroll(loop: Loop) -> list[Edit]:
+    start, construct = loop.start.expression, loop.fact.call.construct
+    if start is None or loop.fact.call.library != "jax" or isinstance(syntax.function(loop.call), ast.Lambda):
+        raise Decline("the loop is not a plain call in a statement")
+    carry, imports = names.fresh("loop_carry", loop.call), Imports(loop.call)
+    lines, result = [f"{carry} = {syntax.text(start)}"], carry
+    if construct == "while_loop":
+        test, body = _callable(loop, 0, "cond_fun"), _callable(loop, 1, "body_fun")
+        lines += [f"while {test}({carry}):", f"    {carry} = {body}({carry})"]
+    elif construct == "fori_loop":
+        index, bounds = names.fresh("i", loop.call), (_text(loop, 0, "lower"), _text(loop, 1, "upper"))
+        lines += [
+            f"for {index} in range({', '.join(bounds).removeprefix('0, ')}):",
+            f"    {carry} = {_callable(loop, 2, 'body_fun')}({index}, {carry})",
+        ]
+    else:
+        steps, result = _scan_steps(loop, carry, imports)
+        lines += steps
+    return [
+        basic.insert_before(syntax.statement(loop.call), "\n".join(lines)),
+        basic.replace(loop.call, result),
+        *imports.edits,
+    ]
+
+
+def _scan_steps(loop: Loop, carry: str, imports: Imports) -> tuple[list[str], str]:
+    element, whole, call = loop.fact.element, loop.fact.returned, loop.call
+    if element is None or whole is None or loop.argument(4, "reverse"):
+        raise Decline("the scan is not plain")
+    each, output, outputs = (names.fresh(name, call) for name in ("element", "output", "outputs"))
+    if element.kind == "None":
+        header, each = f"for _ in range({_text(loop, 3, 'length')}):", "None"
+    elif element.type or (element.kind == "tuple" and all(child.type for child in element.children.values())):
+        steps = _text(loop, 2, "xs")
+        header = f"for {each} in {steps if element.type else f'zip(*{steps})'}:"
+    else:
+        raise Decline("the scan runs over a nested pytree")
+    step = f"{_callable(loop, 0, 'f')}({carry}, {each})"
+    if whole.children[1].kind == "None":
+        return [header, f"    {carry}, _ = {step}"], f"({carry}, None)"
+    stacked = f"{imports.spell('jax.numpy.stack')}({outputs})"
+    if whole.children[1].children:
+        stacked = f"{imports.spell('jax.tree.map')}(lambda *{outputs}: {stacked}, *{outputs})"
+    lines = [f"{outputs} = []", header, f"    {carry}, {output} = {step}", f"    {outputs}.append({output})"]
+    return lines, f"({carry}, {stacked})"
+
+
+def _given(loop: Loop, position: int, keyword: str) -> ast.expr:
+    if (given := loop.argument(position, keyword)) is None:
+        raise Decline(f"`{keyword}` is not written out")
+    return given
+
+
+def _text(loop: Loop, position: int, keyword: str) -> str:
+    return syntax.text(_given(loop, position, keyword))
+
+
+def _callable(loop: Loop, position: int, keyword: str) -> str:
+    return basic.operand(_given(loop, position, keyword))

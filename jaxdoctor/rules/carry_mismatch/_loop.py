@@ -1,0 +1,152 @@
+"""The two ends of a refused loop's carry as sides, and the finding that the family's rules share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.control_flow import CarryMismatch
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.trees import Aspect, Difference, Tree
+from jaxdoctor.rules import remedies, sides
+from jaxdoctor.rules.fault import Fault, innermost
+from jaxdoctor.rules.remedies import Remedy
+from jaxdoctor.rules.sides import Side
+from jaxdoctor.source import names, parts, syntax, transformations
+from jaxdoctor.source.program import Program
+
+_START_POSITIONS = {"scan": 1, "while_loop": 2, "fori_loop": 3}
+_MOST_LAYERS = 4
+
+
+@dataclass(frozen=True)
+class Loop:
+    fact: CarryMismatch
+    call: ast.AST
+    start: Side
+    body: Side
+    returned: ast.expr | None  # all that the body returns: for a scan, the carry and the output
+    differences: Sequence[Difference]  # gravest first
+
+    @property
+    def name(self) -> str:
+        return sides.construct(self.call, self.fact.call)
+
+    @property
+    def carry(self) -> str:
+        return next(iter(self.body.parameters), "carry")
+
+    @property
+    def is_unpaired(self) -> bool:
+        """A scan's body does not return its carry and then one output."""
+        whole, start = self.fact.returned, self.start.tree
+        if whole is None:
+            return False
+        if whole.kind not in ("tuple", "list") or len(whole.children) != 2 or whole.matches(start):
+            return True
+        is_second = whole.children[1].matches(start) and start.kind != "None"
+        return is_second and any(each.aspect in ("structure", "shape") for each in self.differences)
+
+    def argument(self, position: int, keyword: str) -> ast.expr | None:
+        """Of a direct call to JAX's or Keras's loop."""
+        if not isinstance(self.call, ast.Call) or self.fact.call.library not in ("jax", "keras"):
+            return None
+        return syntax.argument(self.call, position, keyword) if transformations.transformation(self.call) else None
+
+
+def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
+    for fact in evidence.of(CarryMismatch):
+        if (call := innermost(program, fact.call.stack)) is None:
+            continue
+        function = program.function(fact.result.function) if fact.result.function else None
+        returned = sides.returned(program, fact.result, function)
+        steps = syntax.argument(call, 2, "xs") if isinstance(call, ast.Call) and fact.element else None
+        nearby = (
+            {f"{steps.id}[0]": fact.element.type}
+            if isinstance(steps, ast.Name) and fact.element and fact.element.type
+            else {}
+        )
+        start = Side("start", fact.start, call, fact.call, _start(call, fact), nearby=nearby)
+        carried, parameters = _carried(returned, fact), _parameters(function, fact)
+        body = Side("body", fact.result.tree, call, fact.call, carried, function, fact.result.operations, parameters)
+        yield Loop(fact, call, start, body, returned, sides.compare((start, body)))
+
+
+def differing_in(evidence: Evidence, program: Program, *aspects: Aspect) -> Iterator[Loop]:
+    """Those whose gravest difference is one of these."""
+    for loop in mismatches(evidence, program):
+        if not loop.is_unpaired and (loop.differences[0].aspect if loop.differences else "static") in aspects:
+            yield loop
+
+
+def fault(loop: Loop, options: Sequence[Sequence[Remedy]], advice: str) -> Fault:
+    note = "The body is compiled once and fed its own result, so the carry must end in the type that it starts in."
+    if not loop.differences:
+        message = f"the state that `{loop.name}` carries changes its type in the body"
+        return Fault(message, loop.body.function or loop.call, notes=[note], advice=advice, explains_error=True)
+    first, both = loop.differences[0], (loop.start, loop.body)
+    before, after = (sides.describe(part, first) for part in first.parts)
+    changed = loop.body.operation(first.path) if first.parts[1].type else None
+    labels = [
+        (loop.start.place(first.path), f"starts as {before}"),
+        (changed or loop.body.place(first.path), f"becomes {after}"),
+    ]
+    at = options[0][0].at if options and options[0] else labels[1][0]
+    part = loop.carry + loop.start.tree.spell(first.path)
+    return Fault(
+        f"`{part}` enters `{loop.name}` as {before} and comes back as {after}",
+        at,
+        label=next((text for place, text in labels if place is at), ""),
+        labels=labels,
+        table=list(sides.table(both, loop.differences, loop.carry)),
+        notes=[note],
+        advice=advice,
+        explains_error=True,
+        patches=remedies.patches(options),
+    )
+
+
+def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:
+    if not isinstance(call, ast.Call):
+        return None
+    for keyword in ("init", "init_val", "loop_vars", "initial_carry"):
+        if given := syntax.keyword(call, keyword):
+            return given.value
+    if fact.call.construct == "scan" and fact.call.library in ("linen", "nnx"):
+        return syntax.argument(call, _carry_position(call.func, fact))
+    applied = transformations.transformation(call)
+    position = _START_POSITIONS[fact.call.construct] + (fact.call.library == "linen")  # linen also takes the module
+    return syntax.argument(call, position) if applied and applied.kind == fact.call.construct else None
+
+
+def _carry_position(scanned: ast.AST, fact: CarryMismatch) -> int | None:
+    """Flax's `scan` makes a function or a class, and the carry is given when that is called."""
+    for _ in range(_MOST_LAYERS):
+        scanned = names.resolve(scanned)
+        candidates = getattr(scanned, "decorator_list", [scanned])
+        if applied := next(
+            (t for t in map(transformations.transformation, candidates) if t and t.kind == "scan"), None
+        ):
+            if fact.call.library == "nnx":
+                axes = getattr(applied.option("in_axes"), "elts", ())
+                return next((index for index, axis in enumerate(axes) if ast.unparse(axis).endswith("Carry")), 0)
+            target = names.resolve(applied.targets[0])
+            return int(isinstance(target, syntax.Function) and syntax.owner(target) is None)
+        scanned = sides.callee(scanned)
+    return None
+
+
+def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
+    if returned is None or fact.call.construct != "scan":
+        return returned
+    found = parts.trail(returned, Tree("tuple", children={0: fact.result.tree, 1: Tree("")}), (0,))
+    return found.use if not found.rest else None
+
+
+def _parameters(function: syntax.Function | None, fact: CarryMismatch) -> dict[str, Tree]:
+    taken = syntax.positional_parameters(function) if function else []
+    required = taken[: len(taken) - len(function.args.defaults)] if function else []
+    if fact.call.library == "keras" and fact.call.construct == "while_loop" and fact.start.kind == "tuple":
+        return {}  # each member is an argument of its own
+    return dict.fromkeys(required[-2:-1] if fact.call.construct == "scan" else required[-1:], fact.start)

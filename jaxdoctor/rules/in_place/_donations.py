@@ -1,0 +1,141 @@
+"""Finds the call that donated a deleted buffer, and the statement that gave the buffer a second name."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from jaxdoctor.rewrite import options
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.source import names, syntax, transformations, wrappers
+from jaxdoctor.source.transformations import Transformation
+
+# Calls whose result holds the very buffers of their argument.
+_SHALLOW = ("dict", "list", "tuple", "copy", "asarray", "device_put", "create", "replace", "_replace")
+
+
+@dataclass(frozen=True)
+class Donation:
+    call: ast.Call
+    argument: ast.expr
+    applied: Transformation
+    option: ast.expr  # the value of `donate_argnums`
+    key: int | str  # the member of it that stands for the argument
+
+
+def culprit(
+    use: ast.AST, holders: Sequence[tuple[ast.AST, str]], *, twice: bool
+) -> tuple[Donation, str, ast.expr | None] | None:
+    """The donation, the user's name for the deleted array, and the expression that shared it, if one did."""
+    donations = sorted(_donations(use), key=lambda each: (not _precedes(each.call, use), -_order(each.call)))
+    if twice:
+        own = [each for each in donations if each.call is use]
+        others = [ast.unparse(each) for each in getattr(use, "args", [])]
+        shared = ((each, other, _sharing(each, other, use)) for each in own for other in others)
+        return next((found for found in shared if found[2]), (own[0], "", None) if own else None)
+    for node, dead in holders:
+        for donation in donations:
+            if _overlap(dead, ast.unparse(donation.argument)) and _is_same_variable(node, donation.argument):
+                return donation, dead, None
+            if alias := _sharing(donation, dead, node):
+                return donation, dead, alias
+    earlier = [each for each in donations if _precedes(each.call, use)] or donations
+    return (earlier[0], holders[0][1] if holders else "an array", None) if earlier else None
+
+
+def _donations(near: ast.AST) -> Iterator[Donation]:
+    for document in syntax.document(near).program.documents():
+        for call in (node for node in document.nodes if isinstance(node, ast.Call)):
+            for applied in wrappers.around(call.func):
+                with suppress(Decline):
+                    yield from _donated_by(call, applied)
+
+
+def _donated_by(call: ast.Call, applied: Transformation) -> Iterator[Donation]:
+    if (mode := applied.option("donate")) is not None and "none" not in ast.unparse(mode):  # Equinox
+        first = int("except-first" in ast.unparse(mode))
+        yield from (
+            Donation(call, each, applied, mode, index) for index, each in enumerate(call.args) if index >= first
+        )
+    reached = transformations.callee(call.func)
+    taken = syntax.positional_parameters(reached.function)[reached.bound :] if reached else []
+    skipped = bool(reached and reached.bound and applied.is_decorator)  # a decorator counts `self`
+    for name in ("donate_argnums", "donate_argnames"):
+        for key in options.literal_option(applied, name):
+            position = key - skipped if isinstance(key, int) else taken.index(key) if key in taken else None
+            keyword = key if isinstance(key, str) else next(iter(taken[key - skipped :]), None)
+            if (argument := syntax.argument(call, position, keyword)) and (option := applied.option(name)):
+                yield Donation(call, argument, applied, option, key)
+
+
+def _order(node: ast.AST) -> int:
+    document = syntax.document(node)
+    return (document.cell or 0) * 1_000_000 + syntax.span(node).line
+
+
+def _precedes(call: ast.AST, use: ast.AST) -> bool:
+    return call is not use and _order(call) <= _order(use)
+
+
+def _overlap(first: str, second: str) -> bool:
+    """Whether one expression is the other or a part of it."""
+    shorter, longer = sorted((first, second), key=len)
+    return longer == shorter or longer.startswith((f"{shorter}.", f"{shorter}["))
+
+
+def _is_same_variable(at: ast.AST, other: ast.expr) -> bool:
+    root = syntax.root(other)
+    return (
+        not isinstance(root, ast.Name)
+        or root.id == "self"
+        or names.scope_of(root.id, at) is names.scope_of(root.id, root)
+    )
+
+
+def _sharing(donation: Donation, dead: str, use: ast.AST) -> ast.expr | None:
+    """The last expression by which one of the two names took the other's buffers."""
+    given = ast.unparse(donation.argument)
+    if given == dead:
+        return None
+    scopes = dict.fromkeys(syntax.function(each) for each in (donation.call, use))
+    documents = syntax.document(use).program.documents()
+    found = [
+        shared
+        for document in documents
+        for node in document.nodes
+        if (store := _store(node)) and (syntax.function(node) in scopes or "." in store[0] + given + dead)
+        for holder, source in ((dead, given), (given, dead))
+        if _overlap(store[0], holder)
+        for shared in _members(store[1])
+        if _overlap(ast.unparse(shared), source)
+    ]
+    return found[-1] if found else None
+
+
+def _store(node: ast.AST) -> tuple[str, ast.expr] | None:
+    """The text of what is stored into, and the value."""
+    match node:
+        case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+            holder = node.value if isinstance(node, ast.Subscript) else node
+            return (ast.unparse(holder), value) if (value := names.assigned_value(node)) else None
+        case ast.Call(func=ast.Attribute(value=holder, attr="append"), args=[value]):
+            return ast.unparse(holder), value
+    return None
+
+
+def _members(value: ast.expr) -> Iterator[ast.expr]:
+    """The expressions whose buffers a value holds without a copy."""
+    match value:
+        case ast.Tuple(elts=members) | ast.List(elts=members) | ast.Dict(values=members):
+            yield from (each for member in members for each in _members(member))
+        case ast.Call(func=callee) if ast.unparse(callee).rpartition(".")[2] in _SHALLOW or isinstance(
+            names.resolve(callee), ast.ClassDef
+        ):
+            if names.qualified(callee) not in ("jax.numpy.copy", "numpy.copy"):
+                given = [*value.args, *(each.value for each in value.keywords)]
+                owner = [callee.value] if isinstance(callee, ast.Attribute) and not given else []
+                yield from (each for member in (*given, *owner) for each in _members(member))
+        case _:
+            yield value

@@ -1,0 +1,97 @@
+"""Turns a change in place into a new value under the old name, and sees that it reaches whoever expected the change."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxdoctor.evidence.buffers import Owner
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import names, parts, syntax, transformations
+
+
+def assignment(array: ast.expr, owner: Owner = "mutable") -> tuple[str, str, list[Edit]]:
+    """The text that goes before and after the new value, and what else must change for it to be seen."""
+    if owner == "immutable" or not isinstance(syntax.root(array), ast.Name):
+        raise Decline("the array's holder cannot be given a new one")
+    if owner == "mutable" or not isinstance(array, ast.Attribute):
+        return f"{syntax.text(array)} = ", "", _reach(array) if isinstance(array, ast.Name) else []
+    holder, imports = syntax.text(array.value), Imports(array)
+    opening = f"{holder}._replace(" if owner == "namedtuple" else f"{imports.spell('dataclasses.replace')}({holder}, "
+    reach = _reach(array.value) if isinstance(array.value, ast.Name) else []
+    return f"{holder} = {opening}{array.attr}=", ")", [*reach, *imports.edits]
+
+
+def _reach(name: ast.Name) -> list[Edit]:
+    function, binding = syntax.function(name), names.definition(name)
+    source = names.assigned_value(binding) if binding else None
+    if function is not None and names.scope_of(name.id, name) is not function:
+        return _declare(name, function)
+    if isinstance(binding, ast.arg) and function is not None and not syntax.results(function):
+        return _return_to_callers(name, function)
+    if binding is not None and isinstance(syntax.parent(binding), ast.For) and not _is_read_later(name, binding):
+        raise Decline("a loop's variable is only a copy")
+    if function is not None and not _is_read_later(name, function):
+        return _write_back(name, source)
+    return []
+
+
+def _is_read_later(name: ast.Name, scope: ast.AST) -> bool:
+    statement = syntax.statement(name)
+    within = syntax.statement(scope) if isinstance(scope, ast.Name) else scope
+    return any(
+        within in syntax.ancestors(read)
+        and syntax.span(read).start > syntax.span(statement).end
+        and not _is_being_changed(read)
+        for read in parts.reads(name.id, name)
+    )
+
+
+def _is_being_changed(read: ast.Name) -> bool:
+    above = syntax.parent(read)
+    return isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store)
+
+
+def _write_back(name: ast.Name, source: ast.expr | None) -> list[Edit]:
+    """For `w = params["w"]`, whose change was meant to show in `params`."""
+    is_entry = isinstance(source, ast.Subscript) and isinstance(getattr(source.slice, "value", None), str)
+    if source is None or not (is_entry or isinstance(source, ast.Attribute)):
+        raise Decline("nothing would see the new array")
+    return [basic.insert_after(syntax.statement(name), f"{syntax.text(source)} = {name.id}")]
+
+
+def _declare(name: ast.Name, function: syntax.Function) -> list[Edit]:
+    declared = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Global | ast.Nonlocal))
+    if any(name.id in node.names for node in declared):
+        return []
+    is_traced = any(function in transformations.reachable(reached.function) for reached in _transformed(function))
+    if is_traced or isinstance(function, ast.Lambda):
+        raise Decline("a traced function cannot keep a value outside itself")
+    keyword = "nonlocal" if names.scope_of(name.id, name) else "global"
+    return [basic.insert_before(function.body[ast.get_docstring(function) is not None], f"{keyword} {name.id}")]
+
+
+def _transformed(near: ast.AST) -> list[transformations.Callee]:
+    targets = (target for applied in transformations.all_in_program(near) for target in applied.targets)
+    return list(filter(None, map(transformations.callee, targets)))
+
+
+def _return_to_callers(name: ast.Name, function: syntax.Function) -> list[Edit]:
+    """A procedure changed its argument for its caller's sake."""
+    if isinstance(function, ast.Lambda) or name.id not in (taken := syntax.positional_parameters(function)):
+        raise Decline("the parameter is not plain")
+    edits = [
+        basic.replace(node, f"return {name.id}") for node in syntax.walk_scope(function) if isinstance(node, ast.Return)
+    ]
+    if not isinstance(function.body[-1], ast.Return):
+        edits.append(basic.insert_after(function.body[-1], f"return {name.id}"))
+    for call in transformations.calls_to(function):
+        reached = transformations.callee(call.func)
+        given = syntax.argument(call, taken.index(name.id) - bool(reached and reached.bound), name.id)
+        if given is None or not isinstance(syntax.parent(call), ast.Expr) or (reached and reached.partials):
+            raise Decline("a caller does not pass the array plainly")
+        before, _, more = assignment(given)
+        edits += [*basic.wrap(call, before, "")[:1], *more]
+    return edits

@@ -1,0 +1,73 @@
+"""The result of an `.at[]` update is thrown away.
+
+`x.at[i].set(v)` does not change `x`: it returns a new array. As a statement of its own it has no effect, and nothing
+is raised. Assign the result back to `x`.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from jaxdoctor.evidence.buffers import DroppedUpdate
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.in_place import _rebinding
+from jaxdoctor.source import syntax, updates
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, jax.numpy as jnp
+x = jnp.zeros(3)
+x.at[0].set(1.0)
+total = x.sum()
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+x = jnp.zeros(3)
+x = x.at[0].set(1.0)
+total = x.sum()
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    nodes = filter(None, (program.node(fact.site) for fact in evidence.of(DroppedUpdate)))
+    statements = (syntax.statement(node) for node in nodes)
+    found = dict.fromkeys(statement.value for statement in statements if isinstance(statement, ast.Expr))
+    dropped = {call: array for call in found if (array := updates.updated_array(call)) and _is_wasted(call)}
+    for call, array in dropped.items():
+        name = syntax.brief(array)
+        alike = [
+            (other, its)
+            for other, its in dropped.items()
+            if ast.unparse(its) == ast.unparse(array) and _scope(other) is _scope(call)
+        ]
+        yield Fault(
+            f"the result of `{name}.at[...]` is dropped, so `{name}` does not change",
+            call,
+            label="returns a new array, which nothing keeps",
+            notes=["An `.at[]` update never changes the array that it is called on."],
+            advice=f"Assign the result back to `{name}`, and hand it to the code that must see the change.",
+            patches=[partial(_keep, alike)],
+        )
+
+
+def _scope(node: ast.AST) -> ast.AST:
+    return syntax.function(node) or syntax.document(node).tree
+
+
+def _is_wasted(call: ast.AST) -> bool:
+    """A cell shows its last expression, and one in a `try` may be there to show an error."""
+    statement, document = syntax.statement(call), syntax.document(call)
+    is_shown = document.path is None and statement is document.tree.body[-1]
+    return not is_shown and not isinstance(syntax.parent(statement), ast.Try)
+
+
+def _keep(dropped: Sequence[tuple[ast.AST, ast.expr]]) -> Patch:
+    array = dropped[-1][1]
+    before, _, reach = _rebinding.assignment(array)
+    edits = [basic.wrap(syntax.statement(call), before, "")[0] for call, _ in dropped]
+    return basic.patch(f"assign the result back to `{syntax.brief(array)}`", edits, reach)

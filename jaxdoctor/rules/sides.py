@@ -1,0 +1,165 @@
+"""The sides of a mismatch, be they branches or the two ends of a loop's body, and how they are shown."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jaxdoctor.evidence.control_flow import ControlFlow, Operation, Result
+from jaxdoctor.evidence.core import ArrayType
+from jaxdoctor.evidence.trees import ASPECTS, Aspect, Difference, Path, Tree, differences
+from jaxdoctor.rewrite.arrays import Arrays
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules.fault import Place, innermost
+from jaxdoctor.source import names, parts, placeholders, syntax
+from jaxdoctor.source.program import Program
+
+MOST_SHOWN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str  # "true branch", "start"
+    tree: Tree
+    call: ast.AST  # the `cond` or the loop
+    facts: ControlFlow
+    expression: ast.expr | None  # whose value `tree` describes
+    function: syntax.Function | None = None
+    operations: Mapping[Path, Operation] = field(default_factory=dict)
+    parameters: Mapping[str, Tree] = field(default_factory=dict)
+    nearby: Mapping[str, ArrayType] = field(default_factory=dict)  # more expressions that hold at `call`
+
+    def trail(self, path: Path) -> parts.Trail | None:
+        return parts.trail(self.expression, self.tree, path) if self.expression else None
+
+    def origin(self, path: Path) -> ast.expr | None:
+        """The expression that makes exactly this part."""
+        trail = self.trail(path)
+        return trail.origin if trail and not trail.rest else None
+
+    def editable(self, path: Path) -> ast.expr:
+        trail = self.trail(path)
+        if trail is None or trail.rest:
+            raise Decline("the part is not written out")
+        return trail.editable
+
+    def operation(self, path: Path) -> ast.AST | None:
+        """The expression in the function that gave a part its shape or dtype."""
+        found = self.operations.get(path)
+        node = innermost(syntax.document(self.call).program, found.stack) if found else None
+        return None if node is self.call else node
+
+    def place(self, path: Path) -> ast.AST:
+        """Where to point at a part."""
+        trail = self.trail(path)
+        if trail is None:
+            return self.operation(path) or self.function or self.call
+        is_inside = self.function is not None and self.function in syntax.ancestors(trail.origin)
+        is_written = isinstance(trail.origin, ast.Tuple | ast.List | ast.Dict) or placeholders.is_literal(trail.origin)
+        if is_written or (is_inside and not trail.rest and trail.origin is trail.editable):
+            return trail.origin
+        return (self.operation(path) if trail.rest else None) or trail.use
+
+    def fill_value(self, path: Path) -> float | None:
+        return placeholders.fill_value(self.origin(path))
+
+    def arrays(self, node: ast.expr) -> Arrays:
+        at_call = {**self.nearby, **self.facts.variables}
+        known = {name: tree.type for name, tree in self.parameters.items() if tree.type and self.receives(name, node)}
+        known |= {text: kind for text, kind in at_call.items() if _is_same_value(text, self.call, node)}
+        return Arrays(node, self.facts.dialect, known)
+
+    def receives(self, parameter: str, at: ast.AST) -> bool:
+        """Whether the name still stands for the function's argument at a node."""
+        found = _last_binding(parameter, at)
+        return isinstance(found, ast.arg) and syntax.function(found) is self.function
+
+
+def returned(program: Program, result: Result, function: syntax.Function | None) -> ast.expr | None:
+    """The expression that a function returned. Of several, the first below all that it is known to have run."""
+    results = syntax.results(function) if function else []
+    sites = (site for each in result.operations.values() for site in each.stack if program.function(site) is function)
+    ran = max((syntax.span(node).line for site in sites if (node := program.node(site))), default=None)
+    candidates = results[-1:] if ran is None else [each for each in results if syntax.span(each).end_line >= ran]
+    return candidates[0] if candidates else None
+
+
+def compare(sides: Sequence[Side]) -> list[Difference]:
+    """Gravest first."""
+    return sorted(differences([side.tree for side in sides]), key=lambda each: ASPECTS.index(each.aspect))
+
+
+def describe(part: Tree, difference: Difference) -> str:
+    if difference.aspect == "static":
+        changed = (name for name in part.static if len({each.static.get(name) for each in difference.parts}) > 1)
+        return f"{part.kind}({', '.join(f'{name}={part.static[name]}'.removeprefix('=')[:60] for name in changed)})"
+    if difference.aspect == "varying":
+        return f"{part} varying over {', '.join(part.varying) or 'no axis'}"
+    return str(part)
+
+
+def labels(sides: Sequence[Side], difference: Difference) -> Iterator[tuple[Place | None, str]]:
+    for side, part in zip(sides, difference.parts, strict=True):
+        yield side.place(difference.path), f"{side.name}: {describe(part, difference)}"
+
+
+def table(sides: Sequence[Side], found: Sequence[Difference], root: str) -> Iterator[tuple[str, ...]]:
+    """Each differing part, side by side, with the expression that made it."""
+    for difference in found[:MOST_SHOWN]:
+        if difference.path:
+            yield (root + sides[0].tree.spell(difference.path),)
+        for side, part in zip(sides, difference.parts, strict=True):
+            place = side.place(difference.path)
+            yield side.name, describe(part, difference), "" if _is_vague(place, side) else syntax.brief(place)
+        if difference.aspect == "shape" and (marker := _axis_marker(difference)):
+            yield "", marker
+    if len(found) > MOST_SHOWN:
+        yield (f"and {len(found) - MOST_SHOWN} more",)
+
+
+def callee(call: ast.AST) -> ast.AST:
+    return call.func if isinstance(call, ast.Call) else call
+
+
+def construct(call: ast.AST, facts: ControlFlow) -> str:
+    """The `cond` or loop, in the user's spelling if it is they who call it."""
+    spelled = syntax.brief(callee(call))
+    return spelled if spelled.endswith(facts.construct) else facts.construct
+
+
+def noun(aspect: Aspect) -> str:
+    return {"static": "static data", "varying": "the mesh axes that it varies over"}.get(aspect, aspect)
+
+
+def _is_vague(place: ast.AST, side: Side) -> bool:
+    return place is side.call or isinstance(place, ast.FunctionDef)
+
+
+def _axis_marker(difference: Difference) -> str | None:
+    types = [part.type for part in difference.parts if part.type]
+    if len({(each.dtype, len(each.shape)) for each in types}) > 1:
+        return None
+    axis = next(i for i, sizes in enumerate(zip(*(each.shape for each in types), strict=True)) if len(set(sizes)) > 1)
+    before = "".join(f"{size}," for size in types[0].shape[:axis])
+    return " " * len(f"{types[0].dtype}[{before}") + f"^ axis {axis}"
+
+
+def _last_binding(name: str, at: ast.AST) -> ast.AST | None:
+    """A variable of an enclosing function has its last value by the time that an inner one runs."""
+    found = names.bindings(name, at)
+    if found and syntax.function(found[-1]) is syntax.function(at):
+        start = syntax.span(syntax.statement(at)).start
+        found = [
+            each
+            for each in found
+            if isinstance(each, ast.arg)
+            or syntax.document(each) is not syntax.document(at)
+            or syntax.span(each).start < start
+        ]
+    return found[-1] if found else None
+
+
+def _is_same_value(text: str, call: ast.AST, node: ast.AST) -> bool:
+    used = [each.id for each in ast.walk(ast.parse(text)) if isinstance(each, ast.Name)]
+    return all((found := _last_binding(name, call)) and found is _last_binding(name, node) for name in used)

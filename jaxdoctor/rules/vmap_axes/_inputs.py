@@ -1,0 +1,187 @@
+"""What the rules about `in_axes` share: the arguments side by side, and the patches."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.mapping import Argument, RefusedInputs
+from jaxdoctor.evidence.trees import Tree
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.vmap_axes import _axes, _fitting, _mapped
+from jaxdoctor.rules.vmap_axes._axes import Leaf
+from jaxdoctor.rules.vmap_axes._fitting import Fit, Given
+from jaxdoctor.rules.vmap_axes._mapped import Mapped
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import Program
+
+_MOST_LEAVES = 4
+_MOST_FITS = 4
+
+
+@dataclass(frozen=True)
+class Inputs:
+    fact: RefusedInputs
+    mapped: Mapped
+
+    @property
+    def positional(self) -> list[Argument]:
+        return [each for each in self.fact.arguments if not each.keyword]
+
+    @property
+    def keywords(self) -> list[Argument]:
+        return [each for each in self.fact.arguments if each.keyword]
+
+    @cached_property
+    def entries(self) -> list[Tree] | None:
+        """The axes of each positional argument, or None if `in_axes` does not have their structure."""
+        axes, count = self.fact.in_axes, len(self.positional)
+        entries = [axes] * count if _axes.is_single(axes) else list(axes.children.values())
+        is_dealt = (_axes.is_single(axes) or axes.kind in ("tuple", "list")) and len(entries) == count
+        pairs = zip(entries, self.positional, strict=False)
+        return entries if is_dealt and all(_axes.is_prefix(entry, each.tree) for entry, each in pairs) else None
+
+    @cached_property
+    def leaves(self) -> list[tuple[Argument, Leaf]]:
+        """Keyword arguments are always mapped along axis 0."""
+        entries = [*(self.entries or [_axes.UNMAPPED] * len(self.positional)), *[_axes.along(0)] * len(self.keywords)]
+        pairs = zip(entries, self.fact.arguments, strict=True)
+        return [(each, leaf) for entry, each in pairs for leaf in _axes.assign(entry, each.tree)]
+
+    def sizes(self, *, keywords: bool) -> set[int | None]:
+        """On the mapped axes, with None for an axis that does not exist."""
+        return {leaf.size for each, leaf in self.leaves if leaf.axis is not None and (keywords or not each.keyword)}
+
+    def written(self, argument: Argument) -> ast.expr | None:
+        call = self.mapped.call
+        if not isinstance(call, ast.Call) or argument.keyword:
+            return syntax.argument(call, None, argument.name) if isinstance(call, ast.Call) else None
+        from_end = len(self.positional) - self.positional.index(argument)  # a partial may have bound the first
+        return syntax.argument(call, len(call.args) - from_end) if from_end <= len(call.args) else None
+
+    def name(self, argument: Argument) -> str:
+        written = self.written(argument)
+        return syntax.brief(written, 24) if written and argument.name.startswith("args[") else argument.name
+
+    def given(self, arguments: Sequence[Argument]) -> list[Given]:
+        return [Given(each.tree, each.name, ast.unparse(self.written(each) or ast.Constant(""))) for each in arguments]
+
+
+def refused(evidence: Evidence, program: Program) -> Iterator[Inputs]:
+    for fact in evidence.of(RefusedInputs):
+        if mapped := _mapped.find(fact.call, program):
+            yield Inputs(fact, mapped)
+
+
+def fault(
+    inputs: Inputs,
+    message: str,
+    note: str,
+    advice: str,
+    patches: Sequence[Callable[[], Patch]],
+    at: ast.AST | None = None,
+) -> Fault:
+    mapped = inputs.mapped
+    is_default = at is None and mapped.axes("in_axes") is None
+    is_apart = mapped.call not in (mapped.applied.node, *syntax.ancestors(mapped.applied.node))
+    return Fault(
+        message,
+        at or mapped.place("in_axes"),
+        label="without `in_axes`, every argument is mapped along axis 0" if is_default else "",
+        labels=[(mapped.call if is_apart and at is None else None, "called here")],
+        table=list(_table(inputs)),
+        notes=[note],
+        advice=advice,
+        explains_error=True,
+        patches=patches,
+    )
+
+
+def fitting_axes(inputs: Inputs) -> list[Callable[[], Patch]]:
+    found = _fitting.fits(inputs.fact.in_axes, inputs.given(inputs.positional))
+    keyword_sizes = {leaf.size for each, leaf in inputs.leaves if each.keyword}
+    return [partial(_set_axes, inputs, fit) for fit in found if keyword_sizes <= {fit.size}][:_MOST_FITS]
+
+
+def describe(inputs: Inputs, arguments: Sequence[Argument], fit: Fit) -> str:
+    pairs = list(zip(arguments, fit.axes, strict=True))
+    shared = [f"`{inputs.name(each)}`" for each, axes in pairs if axes == _axes.UNMAPPED]
+    return f"maps over {fit.size} examples" + (f", which all get the whole of {', '.join(shared)}" if shared else "")
+
+
+def spell(inputs: Inputs, fit: Fit) -> str:
+    """An entry that stays keeps its text, which may name a library's own kind of axis."""
+    written = getattr(inputs.mapped.axes("in_axes"), "elts", [])
+    kept = dict(zip(map(id, inputs.fact.in_axes.children.values()), written, strict=False))
+    members = [syntax.text(kept[id(entry)]) if id(entry) in kept else _axes.spell(entry) for entry in fit.axes]
+    return f"({', '.join(members)}{',' * (len(members) == 1)})"
+
+
+def _set_axes(inputs: Inputs, fit: Fit) -> Patch:
+    text = spell(inputs, fit)
+    note = describe(inputs, inputs.positional, fit)
+    return basic.patch(f"set `in_axes={text}`", inputs.mapped.set_axes("in_axes", text), note=note)
+
+
+def lone_key(inputs: Inputs) -> Argument | None:
+    """A mapped argument that is one PRNG key, or too few or too many, beside others that agree on a size."""
+    for each, leaf in inputs.leaves:
+        kind = leaf.tree.type
+        is_key = kind is not None and (
+            kind.dtype.startswith("key<") or (kind.dtype, kind.shape[-1:]) == ("uint32", (2,))
+        )
+        others = {other.size for owner, other in inputs.leaves if owner is not each and other.axis is not None}
+        if is_key and not leaf.path and leaf.axis == 0 and len(others) == 1 and not others & {None, leaf.size}:
+            return each
+    return None
+
+
+def split_key(inputs: Inputs, key: Argument) -> Patch:
+    counted = (
+        f"{basic.operand(written)}{each.tree.spell(leaf.path)}.shape[{leaf.axis}]"
+        for each, leaf in inputs.leaves
+        if each is not key and leaf.size and (written := inputs.written(each))
+    )
+    count, node, kind = next(counted, None), inputs.written(key), key.tree.type
+    if count is None or node is None or kind is None or inputs.fact.call.depth:
+        raise Decline("the arguments are not written out")
+    note, imports = "each example gets random numbers of its own", Imports(node)
+    if len(kind.shape) == (kind.dtype == "uint32"):
+        split = basic.wrap(node, f"{imports.spell('jax.random.split')}(", f", {count})")
+        return basic.patch(f"split `{syntax.brief(node)}` into a key for each example", split, imports.edits, note=note)
+    made = names.resolve(node)
+    if not isinstance(made, ast.Call) or names.qualified(made.func) != "jax.random.split" or not made.args:
+        raise Decline("the keys do not come from a split")
+    used = [each for each in ast.walk(ast.parse(count)) if isinstance(each, ast.Name)]
+    if not all(_is_defined_before(each.id, made) for each in used):
+        count = str(next(leaf.size for each, leaf in inputs.leaves if each is not key and leaf.size))
+    number = syntax.argument(made, 1, "num")
+    edits = [basic.replace(number, count)] if number else basic.wrap(made.args[0], "", f", {count}")[1:]
+    return basic.patch("split as many keys as there are examples", edits, note=note)
+
+
+def _is_defined_before(name: str, node: ast.AST) -> bool:
+    found = names.bindings(name, node)
+    return bool(found) and (
+        syntax.document(found[-1]) is not syntax.document(node) or syntax.span(found[-1]).line < syntax.span(node).line
+    )
+
+
+def _table(inputs: Inputs) -> Iterator[tuple[str, ...]]:
+    for argument in inputs.fact.arguments:
+        name, leaves = inputs.name(argument), [leaf for each, leaf in inputs.leaves if each is argument]
+        if inputs.entries is None or all(leaf.axis is None for leaf in leaves):
+            state = "by keyword" if argument.keyword else "not mapped" if inputs.entries else ""
+            yield name, str(argument.tree), state
+            continue
+        distinct = {(leaf.axis, leaf.size): leaf for leaf in reversed(leaves)}
+        for leaf in list(distinct.values())[::-1][:_MOST_LEAVES]:
+            size = f"size {leaf.size} on axis {leaf.axis}" if leaf.size is not None else f"has no axis {leaf.axis}"
+            yield name + argument.tree.spell(leaf.path), str(leaf.tree), "not mapped" if leaf.axis is None else size
