@@ -22,6 +22,7 @@ class Site:
     end_line: int
     column: int | None = None  # in UTF-8 bytes
     end_column: int | None = None
+    constant: str | None = None  # the repr of what a function returns, where that is all that tells it apart
 
 
 Stack = tuple[Site, ...]

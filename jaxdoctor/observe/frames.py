@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
@@ -102,7 +103,9 @@ def site_of(frame: FrameType) -> Site:
 def site_of_code(code: CodeType) -> Site:
     """A site inside a function, by which `Program.function` finds it even among lambdas on one line."""
     spots = (index for index, (_, _, start, end) in enumerate(code.co_positions()) if end and start != end)
-    return site_at(code, 2 * next(spots, 0))
+    if (spot := next(spots, None)) is None:  # Python 3.12 keeps no columns for `lambda: 0`
+        return replace(site_at(code, 0), constant=repr(code.co_consts[-1]))
+    return site_at(code, 2 * spot)
 
 
 def outward(frame: FrameType | None) -> Iterator[FrameType]:

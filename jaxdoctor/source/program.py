@@ -13,7 +13,7 @@ from types import ModuleType
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Origin
-from jaxdoctor.source import parsing, syntax
+from jaxdoctor.source import autoreload, parsing, syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.ownership import is_user_file
 
@@ -65,6 +65,7 @@ class Program:
 
     def node(self, site: Site) -> ast.AST | None:
         """The expression or statement that a site stands for. None if the text is gone or has changed."""
+        site = self._after_autoreload(site)
         for document, line, shift in self._places(site, site.line):
             found = _node_at(document, site, line, shift)
             if found is not None and _is_in_function(found, site):
@@ -73,14 +74,16 @@ class Program:
 
     def function(self, site: Site) -> syntax.Function | None:
         """The `def` or `lambda` that a site lies in."""
-        name = site.function.rpartition(".")[2]
+        name, site = site.function.rpartition(".")[2], self._after_autoreload(site)
         for document, line, _ in self._places(site, site.first_line):
             found = [
                 node
                 for node in document.nodes
                 if isinstance(node, syntax.Function) and syntax.name(node) == name and syntax.first_line(node) == line
             ]
-            if len(found) > 1 and (inner := self.node(site)) is not None:  # lambdas that share a line
+            if len(found) > 1 and site.constant is not None:
+                found = [node for node in found if _returned_constant(node) == site.constant]
+            elif len(found) > 1 and (inner := self.node(site)) is not None:  # lambdas that share a line
                 around = (each for each in (inner, *syntax.ancestors(inner)) if isinstance(each, syntax.Function))
                 found = [node for node in around if node in found and node is not inner] or found
             if found:
@@ -90,6 +93,10 @@ class Program:
     def has_changed(self, site: Site) -> bool:
         """Whether a site lies in a module whose file no longer holds that code."""
         return os.path.abspath(site.filename) in self._modules().values() and self.node(site) is None
+
+    def _after_autoreload(self, site: Site) -> Site:
+        is_file = autoreload.may_have_moved(site) and site.filename not in self._by_filename
+        return autoreload.in_file(site, file) if is_file and (file := self.file(site.filename)) else site
 
     def _places(self, site: Site, line: int) -> Iterator[tuple[Document, int, int]]:
         """Where a line of compiled code may stand in the user's text: (document, line, column shift)."""
@@ -141,6 +148,13 @@ def _align(ran: list[str], shown: list[str], line: int) -> tuple[int, int] | Non
             found = shown_start + line - start
             return found, _indent(shown[found - 1]) - _indent(ran[line - 1])
     return None
+
+
+def _returned_constant(function: syntax.Function) -> str | None:
+    try:
+        return repr(ast.literal_eval(function.body)) if isinstance(function, ast.Lambda) else None
+    except (ValueError, TypeError):
+        return None
 
 
 def _is_magic(line: str) -> bool:

@@ -2,6 +2,7 @@ import ast
 
 import pytest
 
+from jaxdoctor.observe import frames
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.program import Program
 
@@ -49,3 +50,10 @@ def test_a_cell_that_runs_again_replaces_its_earlier_run():
     program.add_cell(3, "%%jaxdoctor\nx = 1", "<cell 3>", cell_id="a")
     program.add_cell(4, "y = 2", "<cell 4>", cell_id="b")
     assert [cell.cell for cell in program.cells] == [3, 4]
+
+
+def test_lambdas_on_one_line_are_told_apart(book):
+    bodies = ["x", "0", "0.0", "(1, -2)", "None", "x + 1"]
+    book.run(f"functions = [{', '.join(f'lambda x: {body}' for body in bodies)}]")
+    found = (book.program.function(frames.site_of_code(each.__code__)) for each in book.namespace["functions"])
+    assert [syntax.text(function.body) for function in found] == bodies
