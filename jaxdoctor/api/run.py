@@ -45,10 +45,10 @@ class Run:
     def start(self, after_trace: Callable[[], None] | None = None) -> None:
         if not isinstance(self._state, Watch) or self in self._started:
             raise RuntimeError("a run is watched once: call jaxdoctor.watch() again")
-        for outer in self._started:
+        for outer in self._started[-1:]:
             if outer._thread is not self._thread:
                 raise RuntimeError("another thread is inside jaxdoctor.watch(), which sees every thread")
-            outer._notes.append("what ran inside `jaxdoctor.watch()` is in that block's report, not in this one")
+            outer._pause()
         self._started.append(self)
         self._state.after_trace = after_trace
         self._state.start()
@@ -60,8 +60,7 @@ class Run:
             try:
                 watch.stop()
             finally:
-                if self in self._started:
-                    self._started.remove(self)
+                self._leave()
             self._state = self._examine(watch, error)
         return self.examine()
 
@@ -71,6 +70,19 @@ class Run:
             return state
         examination = self._examine(state, error)
         return replace(examination, report=replace(examination.report, complete=False))
+
+    def _pause(self) -> None:
+        """Hooks do not stack, so only the innermost run has them."""
+        if isinstance(self._state, Watch):
+            self._state.stop()
+            self._notes.append("what ran inside `jaxdoctor.watch()` is in that block's report, not in this one")
+
+    def _leave(self) -> None:
+        if self in self._started:
+            was_innermost = self._started[-1] is self
+            self._started.remove(self)
+            if was_innermost and self._started and isinstance(outer := self._started[-1]._state, Watch):
+                outer.start()
 
     def _examine(self, watch: Watch, error: BaseException | None) -> Examination:
         try:

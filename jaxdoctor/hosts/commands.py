@@ -11,7 +11,7 @@ from IPython.core.error import UsageError
 from jaxdoctor.api import context
 from jaxdoctor.api.run import Run
 from jaxdoctor.hosts import files, patching, reference
-from jaxdoctor.hosts.display import Display, bundle
+from jaxdoctor.hosts.display import new_display
 from jaxdoctor.hosts.reporter import Showing
 from jaxdoctor.render.blocks import harmless
 from jaxdoctor.render.excerpts import place
@@ -34,7 +34,8 @@ class Commands:
         error, program = getattr(sys, "last_value", None), self._doctor.program
         if error is None or isinstance(error, UsageError):
             note = "there is no error to explain; put `%%jaxdoctor` at the top of a cell to watch it"
-            Display(self._shell).show(Report(notes=(note,)))
+            with (display := new_display(self._shell)).until_complete():
+                display.show(Report(notes=(note,)))
             return
         cell = context.cell_that_raised(error, program)
         examination = self._reporter.last_failure  # a watched run saw more than its exception holds
@@ -45,7 +46,7 @@ class Commands:
             examination = replace(
                 examination, report=replace(report, notes=tuple(dict.fromkeys((*report.notes, note))))
             )
-        self._reporter.report(examination, Display(self._shell), trial=trial)
+        self._reporter.report(examination, new_display(self._shell), trial=trial)
         self._reporter.wait_if_needed()
 
     def explain_rules(self, word: str = "") -> None:
@@ -53,12 +54,12 @@ class Commands:
             sections = reference.sections(word)
         except reference.UnknownRule as error:
             raise UsageError(str(error)) from None
-        self._shell.display_pub.publish(bundle(self._shell, sections), metadata={})
+        new_display(self._shell).show_sections(sections)
 
     def try_patches(self) -> None:
         last = self._last()
-        last.give_up("it is tried again below")
-        self._reporter.report(last.examination, Display(self._shell), probe=True, requested=True)
+        last.cancel()
+        self._reporter.report(last.examination, new_display(self._shell), probe=True, requested=True)
         self._reporter.wait_if_needed()
 
     def fix(self, which: str = "") -> None:

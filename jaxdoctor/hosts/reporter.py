@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from jaxdoctor.trial import Trial
 
 MOST_TRIALS = 2  # at one time; a third cancels the oldest
+_CANCEL_SECONDS = 5
 
 
 class Manner(Enum):
@@ -29,38 +30,42 @@ class Manner(Enum):
 class Showing:
     """A report on display, which its trial may still change."""
 
-    def __init__(self, examination: Examination, display: Display) -> None:
-        self.examination, self.display = examination, display
+    def __init__(self, examination: Examination, display: Display, said: set[Hashable]) -> None:
+        self.examination, self.display, self._said = examination, display, said
         self.report = examination.report
         self._trial: Trial | None = None
-        self._lock = threading.Lock()
-        self._is_final = False
+        self._completed = threading.Event()
 
     def update(self, report: Report) -> None:
-        with self._lock:
-            if not self._is_final:
-                self.display.show(report)
-                self.report, self._is_final = report, report.complete
+        self.report = report
+        try:
+            self._said.update(_identity(finding, self.examination.program) for finding in report.findings)
+            self.display.show(report)
+        finally:
+            if report.complete:
+                self._completed.set()
 
     def follow(self, trial: Trial) -> None:
         self._trial = trial
-        self.update(trial.report)
-        if not self._is_final:
+        try:
+            self.update(trial.report)
+        finally:
             trial.start(self.update)
 
     def wait(self) -> None:
-        if self._trial and not self._is_final:
+        with self.display.until_complete():
             try:
-                with self.display.waiting():
-                    report = self._trial.wait()
-                self.update(report)
+                self._completed.wait()
             except KeyboardInterrupt:
-                self.give_up("the trial was interrupted")
+                self.cancel()
 
-    def give_up(self, reason: str) -> None:
+    def cancel(self) -> None:
+        """Patches that have been tried keep their status."""
         if self._trial:
             self._trial.cancel()
-        self.update(self.examination.untested(reason))
+            self._completed.wait(_CANCEL_SECONDS)
+        elif not self._completed.is_set():
+            self.update(self.examination.untested("the trial was cancelled"))
 
 
 class Reporter:
@@ -88,21 +93,20 @@ class Reporter:
             examination = self.news(examination)
         if manner is Manner.UNASKED and not (examination.report.findings or display.shown):
             return
-        showing = self.last = Showing(examination, display)
-        self._said.update(_identity(finding, examination.program) for finding in examination.report.findings)
+        showing = self.last = Showing(examination, display, self._said)
         try:
             if (examination.report.findings or probe) and (requested or (trial and self._settings.trial)):
                 limits = {"seconds": self._settings.trial_seconds, "memory": self._settings.trial_memory}
                 showing.follow(examination.trial(self._shell.user_ns, probe=probe, requested=requested, **limits))
             else:
-                showing.give_up("the trial was skipped; `%jaxdoctor try` runs it")
+                showing.update(examination.untested("the trial was skipped; `%jaxdoctor try` runs it"))
         except KeyboardInterrupt:
-            showing.give_up("the trial was interrupted")
+            showing.cancel()
         except Exception as error:
             showing.update(replace(examination.report, notes=(*examination.report.notes, f"no trial: {error!r}")))
         self._unfinished = [each for each in (*self._unfinished, showing) if not each.report.complete]
         if len(self._unfinished) > MOST_TRIALS:
-            self._unfinished.pop(0).give_up("later trials took its place")
+            self._unfinished.pop(0).cancel()
 
     def news(self, examination: Examination) -> Examination:
         """Without the findings that have been shown."""
@@ -118,7 +122,7 @@ class Reporter:
 
     def cancel_trials(self) -> None:
         while self._unfinished:
-            self._unfinished.pop().give_up("the extension was unloaded")
+            self._unfinished.pop().cancel()
 
 
 def _identity(finding: Finding, program: Program) -> Hashable:

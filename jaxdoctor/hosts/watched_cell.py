@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import contextvars
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
 from jaxdoctor.api.examination import Examination
 from jaxdoctor.api.run import Run
-from jaxdoctor.hosts.display import Display
+from jaxdoctor.hosts.display import new_display
 from jaxdoctor.hosts.header import Options
+from jaxdoctor.hosts.lookout import Lookout
 from jaxdoctor.hosts.reporter import Manner, Reporter
 from jaxdoctor.hosts.wrapping import wrapped
 from jaxdoctor.render.blocks import harmless
+from jaxdoctor.report import Span
 from jaxdoctor.source.document import Document
-
-SOONEST_LOOK = 2.0  # seconds from a trace to a look at a cell that is still running
-LATEST_LOOK = 30.0
-_WAIT_PER_LOOK = 100  # the next look waits this many times as long as the last one took
 
 
 class Stopped(BaseException):
@@ -32,12 +28,10 @@ class WatchedCell:
     def __init__(self, shell: Any, reporter: Reporter, document: Document, options: Options, manner: Manner) -> None:
         self._shell, self._reporter, self._document = shell, reporter, document
         self._options, self._manner = options, manner
-        self._display = Display(shell)
+        self._display = new_display(shell)
         self._thread = threading.current_thread()
-        self._context = contextvars.copy_context()  # by it the kernel knows which cell an output belongs to
-        self._lock = threading.Lock()
-        self._timer: threading.Timer | None = None
-        self._wait = SOONEST_LOOK
+        self._lookout = Lookout(self._look)
+        self._shown_early: set[tuple[str, Span]] = set()
         self._is_running = True
         self._caught: BaseException | None = None  # an error that a magic showed, and did not raise
         self._run = Run(shell.user_ns, document.program, document)
@@ -58,9 +52,7 @@ class WatchedCell:
             self._document.failed = True
         with suppress(KeyboardInterrupt):  # it ends the diagnosis, and the report says so
             try:
-                if timer := self._timer:
-                    timer.cancel()
-                    timer.join()
+                self._lookout.stop()
             finally:
                 self._run.finish(error)
         return self._run.examine()
@@ -105,24 +97,18 @@ class WatchedCell:
         if self._options.stop and threading.current_thread() is self._thread:
             if _has_error(self._run.examine()):
                 raise Stopped("`--stop` ended the cell at its first error-level finding")
-            return
-        with self._lock:
-            if self._is_running and self._timer is None and self._manner is not Manner.CHECK:
-                timer = threading.Timer(self._wait, self._context.run, [self._look])
-                timer.daemon = True
-                timer.start()
-                self._timer = timer
+        elif self._manner is not Manner.CHECK:
+            self._lookout.start()
 
     def _look(self) -> None:
-        """Runs on the timer's thread, so that the cell is not held up."""
-        began = time.thread_time()
         examination = self._run.examine()
         if self._manner is Manner.UNASKED:
             examination = self._reporter.news(examination)
-        if self._is_running and _has_error(examination):
+        # Counts and times in a finding's words change from look to look.
+        places = {(finding.rule, finding.span) for finding in examination.report.findings}
+        if self._is_running and _has_error(examination) and not places <= self._shown_early:
+            self._shown_early = places
             self._display.show_early(examination.untested("the cell is still running"))
-        self._wait = min(max(SOONEST_LOOK, _WAIT_PER_LOOK * (time.thread_time() - began)), LATEST_LOOK)
-        self._timer = None
 
 
 def _has_error(examination: Examination) -> bool:

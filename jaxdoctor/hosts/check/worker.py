@@ -52,9 +52,7 @@ def _script(path: str, trial: bool) -> Iterator[Outcome]:
 def _tried(examination: Examination, namespace: dict[str, Any], wanted: bool) -> Report:
     if not (wanted and examination.report.findings):
         return examination.untested("the trial was skipped")
-    trial = examination.trial(namespace)
-    trial.start(lambda report: None)
-    return trial.wait()
+    return examination.trial(namespace).wait()
 
 
 def _shown(error: BaseException, examination: Examination) -> str:

@@ -1,0 +1,20 @@
+import pytest
+
+from tests.hosts import faults
+from tests.support.kernel import kernel
+
+
+@pytest.fixture(scope="session")
+def shared_kernel():
+    with kernel() as started:
+        assert started.run("import jax, sys").error is None
+        yield started
+
+
+@pytest.fixture
+def session(shared_kernel):
+    """A kernel with `Meter` defined, and then the extension loaded anew, with its trial off."""
+    shared_kernel.run("%unload_ext jaxdoctor\n%reset -f\nimport sys\nsys.last_value = None")
+    shared_kernel.meter = shared_kernel.run(faults.METER).count
+    assert shared_kernel.run("%load_ext jaxdoctor\n%config JaxDoctor.trial = False").error is None
+    return shared_kernel
