@@ -61,9 +61,19 @@ def as_subclass(layer: ast.Call, keyword: str | None, others: list[Edit]) -> lis
     return [
         *(edit for edit in others if edit not in inside),
         *imports.edits,
-        basic.insert_before(syntax.statement(layer), code),
+        basic.insert_before(_start_of_paragraph(syntax.statement(layer)), code),
         basic.replace(layer, f"{name}({', '.join(kept)})"),
     ]
+
+
+def _start_of_paragraph(statement: ast.stmt) -> ast.stmt:
+    """The class goes above the assignments that build the model, not among them."""
+    block = getattr(syntax.parent(statement), "body", [])
+    for above in reversed(block[: block.index(statement)] if statement in block else []):
+        if not isinstance(above, ast.Assign) or syntax.span(above).end_line + 1 != statement.lineno:
+            break
+        statement = above
+    return statement
 
 
 def _options(layer: ast.Call) -> list[str]:

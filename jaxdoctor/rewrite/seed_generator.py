@@ -24,7 +24,7 @@ def own_generator(draws: Sequence[ast.Call]) -> Patch:
     Unseeded calls in the same layer or helper would fail next, and are seeded too.
     """
     generators = Generators()
-    for draw in dict.fromkeys([*draws, *(each for draw in draws for each in _unseeded_beside(draw))]):
+    for draw in with_unseeded(draws):
         generators.supply(draw, keras_layers.seed_of(draw), "seed")
     return generators.patch()
 
@@ -37,6 +37,7 @@ class Generators:
         self._attributes: dict[ast.ClassDef, str] = {}
         self._parameters: dict[syntax.Function, str] = {}
         self._lambdas: dict[ast.Call, str | None] = {}  # with the keyword by which the function takes its generator
+        self._replaced: list[ast.expr] = []
         self._supplied: set[ast.AST] = set()
 
     def at(self, node: ast.AST, old_seed: ast.expr | None = None) -> str:
@@ -72,10 +73,11 @@ class Generators:
         elif given is None:
             self._edits.append(calls.change_arguments(call, keywords={keyword: self.at(call)}))
         else:
-            self._edits += [basic.replace(given, self.at(call, given)), *_drop_local_generator(given, call)]
+            self._edits.append(basic.replace(given, self.at(call, given)))
+            self._replaced.append(given)
 
     def patch(self, *edits: Edit) -> Patch:
-        remaining = [*self._edits, *edits]
+        remaining = [*self._edits, *drop_local_generator(self._replaced), *edits]
         for layer, keyword in self._lambdas.items():
             remaining = lambda_layer.as_subclass(layer, keyword, remaining)
         if self._lambdas:
@@ -92,7 +94,7 @@ class Generators:
         positional = syntax.positional_parameters(helper)
         for call in transformations.calls_to(helper):
             reached = transformations.callee(call.func)
-            if reached and not reached.partials and _runs_in_layer(call):
+            if reached and not reached.partials and runs_in_layer(call):
                 index = positional.index(parameter) - reached.bound if parameter in positional else None
                 self.supply(call, syntax.argument(call, index, parameter), parameter)
 
@@ -105,21 +107,28 @@ class Generators:
 
     def _add_generator(self, cls: ast.ClassDef, old_seed: ast.expr | None) -> str:
         name = "seed_generator" if not names.members(cls, "seed_generator") else "own_seed_generator"
-        methods = [each for each in cls.body if isinstance(each, ast.FunctionDef)]
-        init = next((each for each in methods if each.name == "__init__"), None)
-        imports = Imports(methods[0].body[0])
-        made = imports.spell(_GENERATOR)
-        if init is None:
-            is_plain = all(keras_layers.keras_name(base).endswith(("Layer", "Model")) for base in cls.bases)
-            rest = "**kwargs" if is_plain else "*args, **kwargs"
-            lines = (f"super().__init__({rest})", f"self.{name} = {made}()")
-            step = syntax.indentation(methods[0]).removeprefix(syntax.indentation(cls))
-            code = f"def __init__(self, {rest}):\n" + "".join(f"{step}{line}\n" for line in lines)
-            self._edits += [*imports.edits, basic.insert_before(methods[0], code)]
-        else:
-            store = f"{syntax.positional_parameters(init)[0]}.{name} = {made}({_seed_to_keep(init, old_seed)})"
-            self._edits += [*imports.edits, basic.insert_after(_last_setup_statement(init), store)]
+        init = next((each for each in cls.body if isinstance(each, ast.FunctionDef) and each.name == "__init__"), None)
+        imports = Imports(cls.body[-1])
+        made = f"{imports.spell(_GENERATOR)}({_seed_to_keep(init, old_seed) if init else ''})"
+        self._edits += [*imports.edits, keep_in_layer(cls, name, made)]
         return name
+
+
+def keep_in_layer(cls: ast.ClassDef, attribute: str, value: str) -> Edit:
+    """Stores a value in the layer's `__init__`, which is written if there is none."""
+    methods = [each for each in cls.body if isinstance(each, ast.FunctionDef)]
+    if init := next((each for each in methods if each.name == "__init__"), None):
+        store = f"{syntax.positional_parameters(init)[0]}.{attribute} = {value}"
+        return basic.insert_after(_last_setup_statement(init), store)
+    is_plain = all(keras_layers.keras_name(base).endswith(("Layer", "Model")) for base in cls.bases)
+    rest = "**kwargs" if is_plain else "*args, **kwargs"
+    step = syntax.indentation(methods[0]).removeprefix(syntax.indentation(cls))
+    body = "".join(f"{step}{line}\n" for line in (f"super().__init__({rest})", f"self.{attribute} = {value}"))
+    return basic.insert_before(methods[0], f"def __init__(self, {rest}):\n{body}")
+
+
+def with_unseeded(draws: Sequence[ast.Call]) -> list[ast.Call]:
+    return list(dict.fromkeys([*draws, *(each for draw in draws for each in _unseeded_beside(draw))]))
 
 
 def _unseeded_beside(draw: ast.Call) -> list[ast.Call]:
@@ -137,14 +146,14 @@ def _unseeded_beside(draw: ast.Call) -> list[ast.Call]:
     ]
 
 
-def _runs_in_layer(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bool:
+def runs_in_layer(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bool:
     functions = [each for each in syntax.ancestors(node) if isinstance(each, syntax.Function) and each not in seen]
     if any(map(keras_layers.lambda_layers, functions)):
         return True
     if method := keras_layers.layer_method(node):
         return method.name not in _SETUP_METHODS
     callers = transformations.calls_to(functions[-1]) if functions else []
-    return any(_runs_in_layer(call, seen | {*functions}) for call in callers)
+    return any(runs_in_layer(call, seen | {*functions}) for call in callers)
 
 
 def _stores(function: syntax.Function) -> Iterable[ast.Attribute]:
@@ -193,15 +202,16 @@ def _seed_to_keep(init: ast.FunctionDef, old_seed: ast.expr | None) -> str:
     return parameter.arg if len({seed and syntax.text(seed) for seed in seeds}) == len(seeds) else ""
 
 
-def _drop_local_generator(given: ast.expr, call: ast.Call) -> list[Edit]:
-    """Removes `seeds = SeedGenerator()` from a function in which only this call reads it."""
-    scope = syntax.function(call)
-    made = names.follow(given) if isinstance(given, ast.Name) else None
-    if not (scope and made and keras_layers.is_generator(made) and syntax.function(made) is scope):
+def drop_local_generator(replaced: Sequence[ast.expr]) -> list[Edit]:
+    """Removes the local variable that makes a generator, once the names that read it are all replaced."""
+    first = replaced[0] if replaced else None
+    made = names.follow(first) if isinstance(first, ast.Name) else None
+    scope = syntax.function(made) if isinstance(made, ast.Call) else None
+    if made is None or scope is None or scope not in syntax.ancestors(replaced[0]):
         return []
-    reads = [node for node in ast.walk(scope) if isinstance(node, ast.Name) and names.follow(node) is made]
-    others = [node for node in reads if isinstance(node.ctx, ast.Load) and node is not given]
-    return [] if others else [basic.remove(syntax.statement(made))]
+    reads = (node for node in ast.walk(scope) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+    is_needed = any(names.follow(node) is made and node not in replaced for node in reads)
+    return [] if is_needed else [basic.remove(syntax.statement(made))]
 
 
 def _add_optional_parameter(function: ast.FunctionDef, name: str, default: str) -> Edit:

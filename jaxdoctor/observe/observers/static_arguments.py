@@ -93,23 +93,26 @@ def _open_call(crash: Crash, index: int, program: Program, outliner: Outliner) -
     called = values.evaluate(call.func, scope)
     inner = None if issubclass(type(called), partial) else values.unwrap(called)
     function = frames.site_of_code(inner.__code__) if inner and frames.is_user(inner.__code__) else None
-    received = _received(call, crash.calls[index + 1]) if index + 1 < len(crash.calls) else {}
+    route = routes.route(call, program.function(function) if function else None)
+    received = _received(route, crash.calls[index + 1]) if index + 1 < len(crash.calls) else {}
     outlined = {}
-    for node in routes.route(call, program.function(function) if function else None).arguments:
+    for node in route.arguments:
         value = received[node] if node in received else _evaluate(node, _scope_for(node, call, caller))
         if value is not values.MISSING:
             outlined[syntax.span(node)] = outliner.outline(value)
     return OpenCall(caller.site, outlined, function)
 
 
-def _received(call: ast.Call, callee: Call) -> dict[ast.expr, Any]:
+def _received(route: routes.Route, callee: Call) -> dict[ast.expr, Any]:
     """A library's wrapper still holds the arguments that were written as calls or sums."""
     positional, keywords = callee.locals.get("args"), callee.locals.get("kwargs")
     if callee.is_user or type(positional) is not tuple or type(keywords) is not dict:
         return {}
-    found = {each.value: keywords[each.arg] for each in call.keywords if each.arg in keywords}
-    if len(positional) >= len(call.args) and not any(isinstance(node, ast.Starred) for node in call.args):
-        found |= dict(zip(reversed(call.args), reversed(positional), strict=False))  # `self` and partials come first
+    found = {node: keywords[name] for name, node in route.keywords.items() if name in keywords}
+    # Bound methods and partials leave no frame, and have put their arguments first.
+    for written in (route.call.args, *(each.positional for each in route.crossings[:1])):
+        if len(written) == len(positional) and not any(isinstance(node, ast.Starred) for node in written):
+            return found | dict(zip(written, positional, strict=True))
     return found
 
 

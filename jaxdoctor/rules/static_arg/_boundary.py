@@ -45,7 +45,20 @@ class Boundary:
     @property
     def name(self) -> str:
         function = self.route.function
-        return function.name if isinstance(function, ast.FunctionDef) else syntax.brief(self.route.call.func)
+        if isinstance(function, ast.FunctionDef):
+            cls = syntax.owner(function)
+            return cls.name if cls and function.name == "__call__" else function.name
+        is_immediate = self.applied and self.applied.node in (self.route.call, self.route.call.func)
+        return syntax.brief(self.applied.targets[-1] if self.applied and is_immediate else self.route.call.func)
+
+    @property
+    def kind(self) -> str:
+        return self.applied.kind if self.applied else ""
+
+    @property
+    def is_lifted(self) -> bool:
+        """One of linen's transformations, which take care of `self` themselves."""
+        return self.applied is not None and "linen" in self.applied.qualified
 
     @property
     def wrapper(self) -> str:
@@ -129,9 +142,13 @@ def boundary(route: Route, crossing: Crossing | None, values: Mapping[Span, Valu
 
 def siblings(failed: Boundary) -> list[Boundary]:
     """The failed call, and every other that crosses the same transformation: a patch must suit them all."""
-    applied = failed.applied
-    others = [each for each in routes.through(applied) if each.call is not failed.route.call] if applied else []
-    return [failed, *(boundary(each, one, {}) for each in others for one in each.crossings if one.applied == applied)]
+    others = all_through(failed.applied) if failed.applied else []
+    return [failed, *(each for each in others if each.route.call is not failed.route.call)]
+
+
+def all_through(applied: Transformation) -> list[Boundary]:
+    found = routes.through(applied)
+    return [boundary(each, one, {}) for each in found for one in each.crossings if one.applied == applied]
 
 
 def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boundary, Slot]]:

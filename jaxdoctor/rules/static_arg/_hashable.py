@@ -90,8 +90,7 @@ def _is_plainly_hashable(node: ast.expr) -> bool:
 
 
 def _as_python(node: ast.expr, array: Value) -> list[Edit]:
-    assert array.array is not None
-    if len(array.array.shape) > 1:
+    if array.array is None or len(array.array.shape) > 1:
         raise Decline("the array is data")
     if array.array.shape:
         return [basic.replace(node, f"tuple({basic.operand(node)}.tolist())")]

@@ -33,6 +33,13 @@ def fields(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
     return {n.target.id: n for n in annotated if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)}
 
 
+def attributes(cls: ast.ClassDef) -> list[str]:
+    """Its fields, and what its `__init__` stores."""
+    init = [each for each in names.members(cls, "__init__")[:1] if isinstance(each, ast.FunctionDef)]
+    stores = (node for each in init for node in syntax.walk_scope(each) if isinstance(node, ast.Attribute))
+    return list(dict.fromkeys([*fields(cls), *(node.attr for node in stores if isinstance(node.ctx, ast.Store))]))
+
+
 def _sources(node: ast.AST, steps: int) -> list[ast.expr]:
     """One step back."""
     match node:

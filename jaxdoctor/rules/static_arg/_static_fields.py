@@ -150,17 +150,13 @@ def _rebuild(cls: ast.ClassDef, unflatten: syntax.Function, traced: list[str], h
         places |= {name: f"{static}[{i}]" for i, name in enumerate(held)}
         made = f"{maker}({', '.join(f'{name}={places[name]}' for name in taken)})"
         code = made if isinstance(unflatten, ast.Lambda) else f"return {made}"
-    elif init and not isinstance(unflatten, ast.Lambda) and set(_stored(init)) <= {*traced, *held}:
+    elif init and not isinstance(unflatten, ast.Lambda) and set(_origins.attributes(cls)) <= {*traced, *held}:
         code = unflatten_body(maker, traced, held, (static, children))
     else:
         raise Decline("the instance cannot be rebuilt from its fields")
     body, document = syntax.body(unflatten), syntax.document(unflatten)
     span = document.span(syntax.span(body[0]).start, syntax.span(body[-1]).end)
     return basic.replace_span(document, span, basic.indent(code, syntax.indentation(body[0])).lstrip())
-
-
-def _stored(init: ast.FunctionDef) -> list[str]:
-    return [n.attr for n in syntax.walk_scope(init) if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)]
 
 
 def _registrations(cls: ast.ClassDef, function: str) -> list[ast.Call]:

@@ -14,9 +14,8 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.static import Value
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _origins, _static_fields, _values
+from jaxdoctor.rules.static_arg import _boundary, _static_fields, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Failed
-from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -37,7 +36,7 @@ RIGHT = WRONG.replace(' = field(metadata={"static": True})', "")
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "metadata", "leak", "unhashable"):
-        for cls, name, held in _observed(failed, program) or _constructed(failed):
+        for cls, name, held in _held_static(failed, program):
             yield Fault(
                 f"`{cls.name}` keeps {held} in its static field `{name}`",
                 _static_fields.static_fields(cls)[name],
@@ -50,9 +49,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             )
 
 
-def _observed(failed: Failed, program: Program) -> list[tuple[ast.ClassDef, str, str]]:
+def _held_static(failed: Failed, program: Program) -> list[tuple[ast.ClassDef, str, str]]:
     found = []
-    for instance in (part for value in _suspects(failed) for _, part in _values.walk(value) if part.pytree):
+    for instance in (part for value in _suspects(failed) for _, part in _values.walk(value) if part.kind == "object"):
         cls = _values.definition(instance, program)
         static = _static_fields.static_fields(cls) if cls else {}
         for key, field in instance.parts:
@@ -68,24 +67,10 @@ def _suspects(failed: Failed) -> list[Value]:
     slots = [slot for at in failed.boundaries for slot in at.slots]
     if failed.refusal.complaint == "unhashable" and any(slot.static for slot in slots):
         return []
-    return [*(slot.value for slot in slots if slot.value), *failed.refusal.pytrees]
+    return [*(slot.value for slot in slots if slot.value), *failed.refusal.pytrees, *_constructed(failed)]
 
 
-def _constructed(failed: Failed) -> list[tuple[ast.ClassDef, str, str]]:
-    """An instance that was made in the call itself is gone, so its constructor's arguments have to tell."""
-    found = []
-    for call in ast.walk(failed.node) if failed.refusal.complaint == "metadata" else ():
-        for made in _origins.origins(call) if isinstance(call, ast.Call) else ():
-            cls = names.resolve(made.func) if isinstance(made, ast.Call) else None
-            if isinstance(cls, ast.ClassDef):
-                fields = _static_fields.static_fields(cls)
-                found += [
-                    (cls, name, "an array") for name in fields if any(map(_is_array, _origins.origins(made, [name])))
-                ]
-    return found
-
-
-def _is_array(made: ast.expr) -> bool:
-    calls = (node for node in ast.walk(made) if isinstance(node, ast.Call))
-    is_converted = syntax.text(made).startswith(("tuple(", "int(", "float("))
-    return not is_converted and any((names.qualified(call.func) or "").startswith(("jax.", "numpy.")) for call in calls)
+def _constructed(failed: Failed) -> list[Value]:
+    """An instance that was made in the call itself is gone, so its text has to tell."""
+    calls = [node for node in ast.walk(failed.node) if isinstance(node, ast.Call)]
+    return [_written.outline(call) for call in calls if failed.refusal.complaint == "metadata"]

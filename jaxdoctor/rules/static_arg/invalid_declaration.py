@@ -88,7 +88,7 @@ def _renumbered(numbers: list[int], numbering: list[str], needed: list[str]) -> 
     excess = max([0, *(number - len(numbering) + 1 for number in numbers)])
     is_right = {n: 0 <= n < len(numbering) and numbering[n] in (*needed, "self") for n in numbers}
     shifted = [n - excess for n in numbers]
-    if not all(0 <= n and (numbering[n] in needed or not needed) for n in shifted):
+    if not all(n >= 0 and (numbering[n] in needed or not needed) for n in shifted):
         shifted = [n if is_right[n] else n - excess for n in numbers]
     return [numbering[n] for n in shifted if 0 <= n < len(numbering)]
 

@@ -12,7 +12,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _declare, _values
+from jaxdoctor.rules.static_arg import _boundary, _declare, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
 from jaxdoctor.source.program import Program
 
@@ -78,11 +78,7 @@ def _fault(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: str = "") 
         "matches no argument" if stray else f"holds {_declare.listed(wrong)} static",
         labels=[(at.route.call, "called here")],
         table=[
-            (
-                str(slot.position) if slot.position is not None else "",
-                slot.parameter,
-                "static" if slot.static else "traced",
-            )
+            ("" if slot.position is None else str(slot.position), slot.parameter, "static" * slot.static)
             for slot in at.slots
         ],
         notes=[f"`{at.wrapper}` counts `self` as position 0."] * has_self,
@@ -93,9 +89,10 @@ def _fault(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: str = "") 
 
 
 def _is_plainly_data(at: Boundary, slot: Slot) -> bool:
-    if slot.value is None or slot.node is at.route.receiver or slot.value.kind == "object":
+    value = slot.value or _written.outline(slot.node)
+    if slot.node is at.route.receiver or value.kind == "object" or (_values.is_data(value) and at.needs_value(slot)):
         return False
-    return any(_values.is_data(part) and not _values.is_scalar(part) for _, part in _values.walk(slot.value))
+    return any(_values.is_data(part) and (not part.array or part.array.shape) for _, part in _values.walk(value))
 
 
 def _is_idle_neighbour(at: Boundary, slot: Slot, needed: Slot) -> bool:
@@ -111,15 +108,11 @@ def _could_be_static(slot: Slot) -> bool:
 
 
 def _must_be_static(at: Boundary) -> list[Slot]:
-    is_lifted = at.applied is not None and "linen" in at.applied.qualified  # Flax takes care of `self`
-    return [
-        slot
-        for slot in at.slots
-        if not slot.static and not (is_lifted and slot.node is at.route.receiver)
-        if (
-            slot.value
-            and _values.untraceable(slot.value)
-            and (slot.node is at.route.receiver or not _values.holds_data(slot.value))
-        )
-        or (_could_be_static(slot) and not _values.holds_data(slot.value) and at.needs_value(slot))
-    ]
+    return [slot for slot in at.slots if not slot.static and _cannot_be_traced(at, slot)]
+
+
+def _cannot_be_traced(at: Boundary, slot: Slot) -> bool:
+    is_untraceable = slot.value is not None and _values.untraceable(slot.value) is not None
+    if slot.node is at.route.receiver:
+        return is_untraceable and not at.is_lifted
+    return not _values.holds_data(slot.value) and (is_untraceable or (_could_be_static(slot) and at.needs_value(slot)))

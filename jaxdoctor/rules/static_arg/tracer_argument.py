@@ -8,7 +8,7 @@ Make it static all the way out, or stop declaring it static. The same holds for 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
@@ -17,8 +17,9 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _custom_rules, _declare, _origins, _usage, _values
+from jaxdoctor.rules.static_arg import _boundary, _custom_rules, _declare, _origins, _usage, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, FailedCall, Slot
+from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.source import routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
@@ -71,69 +72,62 @@ def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
 def _is_traced_parameter(parameter: ast.arg) -> bool:
     function = syntax.function(parameter)
     jits = [each for each in transformations.applied_to(function) if each.kind == "jit"] if function else []
-    calls = (
-        _boundary.boundary(r, c, {})
-        for jit in jits
-        for r in routes.through(jit)
-        for c in r.crossings
-        if c.applied == jit
-    )
-    return any(slot.parameter == parameter.arg and not slot.static for at in calls for slot in at.slots)
+    slots = (slot for jit in jits for at in _boundary.all_through(jit) for slot in at.slots)
+    return any(slot.parameter == parameter.arg and not slot.static for slot in slots)
 
 
 def _fault(failed: Failed, at: Boundary, slot: Slot) -> Fault:
     outer = failed.boundaries[: failed.boundaries.index(at)]
-    sources = _boundary.tracing(outer, slot.node)[:1] or list(failed.traced_from(slot.node))
-    settings = [pair for pair in sources if _is_setting(*pair)]
-    is_custom = at.applied is not None and at.applied.kind.startswith("custom")
-    is_needed = at.applied is None or at.needs_value(slot)
-    # Each place at which the fault can be mended, with its label and patch, likeliest first.
-    cures: list[tuple[ast.AST | None, str, Callable[[], Patch]]] = []
-    if settings and len(settings) == len(sources):
-        source = settings[0][0]
-        added = [each for boundary, each in settings if boundary is source]
-        cures.append(
-            (source.declaration, f"traces {_declare.listed(added)}", partial(_static_outside, failed, source, added))
-        )
+    sources = _sources(failed, _boundary.tracing(outer, slot.node)[:1] or list(failed.traced_from(slot.node)))
+    cures = []
+    if sources and all(_is_setting(failed, *each) for each in sources):
+        outermost, traced = sources[-1]
+        cures.append(Cure(outermost.declaration, f"traces `{traced.parameter}`", partial(_static_outside, sources)))
     elif not (outer or list(_usage.parameters_behind(slot.node))) and (made := _origins.origins(slot.node)):
-        cures.append((made[0], "computed under the trace, so it is a tracer", partial(_compute_early, made[0], slot)))
-    trace_it = (
-        partial(_custom_rules.make_ordinary, at, slot) if is_custom else partial(_declare.redeclare, at, remove=[slot])
-    )
-    inner = (at.declaration, f"`{slot.parameter}` is declared static", trace_it)
-    is_float = any(each.value and each.value.type_name == "float" for _, each in settings)
-    if not is_needed:
-        cures.insert(0 if is_float else len(cures), inner)
+        if _written.outline(made[0]).kind == "array":
+            cures.append(Cure(made[0], "computed under the trace", partial(_compute_early, made[0], slot)))
+    if at.kind.startswith("custom"):
+        trace_it = partial(_custom_rules.make_ordinary, at, slot)
+    else:
+        trace_it = partial(_declare.redeclare, at, remove=[slot])
+    declared = f"`{slot.parameter}` is declared static"
+    if at.applied and not at.needs_value(slot):
+        is_float = any(each.value and each.value.type_name == "float" for _, each in sources)
+        cures.insert(0 if is_float else len(cures), Cure(at.declaration, declared, trace_it))
     elif not cures:
-        cures.append((slot.node, "a tracer", trace_it))
+        cures.append(Cure(slot.node, "a tracer", trace_it))
     what = f"the static `{slot.parameter}`" if at.applied else "a static argument"
-    place, label, _ = cures[0]
+    traces = [(each.declaration, f"traces `{traced.parameter}`") for each, traced in sources]
     return Fault(
         f"a traced value is passed as {what} of `{at.name}`",
-        place or slot.node,
-        label,
-        labels=[
-            (slot.node, "a tracer"),
-            inner[:2],
-            *((each.declaration, f"traces `{s.parameter}`") for each, s in sources),
-        ],
+        cures[0].at or slot.node,
+        cures[0].label,
+        labels=[(slot.node, "a tracer"), (at.declaration, declared), *traces],
         notes=["A static argument is compiled in, so its value must be known while the caller is traced."],
         advice=f"Compute the value in Python from static values, or write `{at.name}` so that it can be traced.",
         explains_error=True,
-        patches=[cure for _, _, cure in cures],
+        patches=[cure.build for cure in cures],
     )
 
 
-def _is_setting(at: Boundary, slot: Slot) -> bool:
-    can_declare = at.applied is not None and at.applied.kind in _boundary.OPTIONS
-    return can_declare and not _values.holds_data(slot.value)
+def _sources(failed: Failed, nearest: list[tuple[Boundary, Slot]]) -> list[tuple[Boundary, Slot]]:
+    """Every transformation that traces the value on its way in, innermost first."""
+    found = list(nearest)
+    for _, slot in found:
+        found += [each for each in failed.traced_from(slot.node) if each not in found]
+    return found
 
 
-def _static_outside(failed: Failed, source: Boundary, added: list[Slot]) -> Patch:
-    """Transformations further out may trace the value as well."""
-    further = [pair for slot in added for pair in failed.traced_from(slot.node) if _is_setting(*pair)]
-    edits = [edit for at, slot in further for edit in _declare.static_edits(at, [slot])]
-    return _declare.redeclare(source, added, also=edits)
+def _is_setting(failed: Failed, at: Boundary, slot: Slot) -> bool:
+    """It could be static: a Python value, or one that is a tracer only because of a transformation further out."""
+    is_handed_on = any(failed.traced_from(slot.node))
+    return at.kind in _boundary.OPTIONS and (is_handed_on or not _values.holds_data(slot.value))
+
+
+def _static_outside(sources: list[tuple[Boundary, Slot]]) -> Patch:
+    groups = {each.applied: (each, [slot for at, slot in sources if at is each]) for each, _ in sources}
+    *inner, outermost = groups.values()
+    return _declare.redeclare(*outermost, also=[edit for each in inner for edit in _declare.static_edits(*each)])
 
 
 def _compute_early(made: ast.expr, slot: Slot) -> Patch:

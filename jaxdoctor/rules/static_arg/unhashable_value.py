@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import ArrayType, Evidence
@@ -17,10 +17,11 @@ from jaxdoctor.evidence.static import Kind, Refusal, Value
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _declare, _hashable, _origins, _traceable, _values
+from jaxdoctor.rules.static_arg import _boundary, _declare, _hashable, _traceable, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, Slot
+from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.rules.static_arg._values import Part
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -32,7 +33,6 @@ folded = fold(jnp.arange(6), [2, 3])
 RIGHT = WRONG.replace("[2, 3]", "(2, 3)")
 
 _KINDS: dict[str, Kind] = {"list": "list", "dict": "dict", "set": "set", "ndarray": "array", "ArrayImpl": "array"}
-Cure = tuple[ast.AST | None, str, Callable[[], Patch]]
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
@@ -61,61 +61,48 @@ def _refused(failed: Failed) -> list[tuple[Boundary, Slot, Part]]:
         is_declared = any(slot.static for slot in at.slots)
         for slot in (slot for slot in at.slots if slot.static or not is_declared):
             if slot.value is None:
-                value = _from_error(slot, failed.refusal) if slot.static else None
+                value = _from_error(at, slot, failed.refusal) if slot.static else None
                 if value and (part := _values.unhashable(value)):
                     guessed.append((at, dataclasses.replace(slot, value=value), part))
             elif is_filtered and (part := _values.unhashable_leaf(slot.value)):
                 seen.append((at, slot, part))
             elif slot.static or (slot.value.type_name == failed.refusal.hashed and not is_filtered):
                 seen += [(at, slot, part)] if (part := _values.unhashable(slot.value, failed.refusal.leaf)) else []
+    guessed.sort(key=lambda each: not _values.unhashable(_written.outline(each[1].node)))
     # With no declaration to go by, options come after the data.
     return (seen if any(slot.static for _, slot, _ in seen) else seen[::-1]) + guessed
 
 
-def _from_error(slot: Slot, refusal: Refusal) -> Value | None:
-    """Outlines an argument that was computed in the call itself, from the classes that JAX named."""
-    kind = _KINDS.get(refusal.leaf, "object")
-    array = ArrayType("int32", ()) if kind == "array" and _is_count(slot.node) else None
-    made = next(iter(_origins.origins(slot.node)))
-    cls = names.resolve(made.func) if isinstance(made, ast.Call) else None
-    module = (syntax.document(cls).module or "__main__") if isinstance(cls, ast.ClassDef) else "__main__"
-    leaf = Value(kind, refusal.leaf, array, module=module, hashing="none")
-    if refusal.leaf == refusal.hashed:
-        return None if isinstance(cls, ast.ClassDef) and cls.name != refusal.hashed else leaf
-    keys = _origins.fields(cls) if isinstance(cls, ast.ClassDef) else range(len(getattr(made, "elts", ())))
-    lists = [key for key in keys if any(isinstance(n, ast.List | ast.ListComp) for n in _origins.origins(made, [key]))]
-    parts = tuple((key, leaf) for key in lists if kind == "list")
-    if not parts:
-        return dataclasses.replace(leaf, kind="object", type_name=refusal.hashed, module="")
-    return Value("object" if cls else "tuple", refusal.hashed, parts=parts, module=module, hashing="parts")
-
-
-def _is_count(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and syntax.text(node.func).endswith(("sum", "max", "prod", "astype", "int32"))
+def _from_error(at: Boundary, slot: Slot, refusal: Refusal) -> Value:
+    """Outlines an argument that was computed in the call itself, from its text or the class that JAX named."""
+    written = _written.outline(slot.node)
+    if written.type_name == refusal.hashed and _values.unhashable(written):
+        return written
+    kind = _KINDS.get(refusal.hashed, "object")
+    is_count = kind == "array" and at.needs_value(slot) and not syntax.text(slot.node).endswith("])")
+    return Value(kind, refusal.hashed, ArrayType("int32", ()) if is_count else None, hashing="none")
 
 
 def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure]:
-    """Each place at which the fault can be mended, with its label and patch, likeliest first."""
     assert slot.value is not None
     trail, leaf = found
-    cls = _values.definition(leaf, program)
-    if cls:
-        place, label = _hashable.dataclass_decorator(cls) or cls, "compared by value, and not frozen"
+    hashable = partial(_hashable.make_hashable, at, slot)
+    if cls := _values.definition(leaf, program):
+        cures = [Cure(_hashable.dataclass_decorator(cls) or cls, "compared by value, and not frozen", hashable)]
     else:
-        place, label = next(iter(_hashable.edited_places(slot.node, trail, leaf)), slot.node), _values.describe(leaf)
-    cures: list[Cure] = [(place, label, partial(_hashable.make_hashable, at, slot))]
+        place = next(iter(_hashable.edited_places(slot.node, trail, leaf)), slot.node)
+        cures = [Cure(place, _values.describe(leaf), hashable)]
+    holds = partial(Cure, at.declaration, f"holds `{slot.parameter}` static")
     has_data = _values.holds_data(slot.value)
-    if (owner := _values.definition(slot.value, program)) and not slot.value.pytree and (has_data or cls is owner):
-        traced = (at.declaration, f"holds `{slot.parameter}` static", partial(_trace_as_pytree, at, slot, owner))
-        cures.insert(0 if has_data else 1, traced)
+    owner = _values.definition(slot.value, program)
+    if has_data and "equinox" in slot.value.libraries:
+        cures.insert(0, holds(partial(_traceable.filter_transformations, at)))
+    elif owner and slot.static and not slot.value.pytree and (has_data or cls is owner):
+        cures.insert(0 if has_data else 1, holds(partial(_trace_as_pytree, at, slot, owner)))
     elif slot.static and not _values.untraceable(slot.value):
         is_data = (has_data or leaf.kind == "dict") and not at.needs_value(slot)
-        traced = (at.declaration, f"holds `{slot.parameter}` static", partial(_declare.redeclare, at, remove=[slot]))
-        cures.insert(0 if is_data or (has_data and slot.value.kind != "array") else 1, traced)
-    if has_data and "equinox" in slot.value.libraries:
-        cures.insert(
-            0, (at.declaration, "holds the whole module static", partial(_traceable.filter_transformations, at))
-        )
+        comes_first = is_data or (has_data and slot.value.kind != "array")
+        cures.insert(0 if comes_first else 1, holds(partial(_declare.redeclare, at, remove=[slot])))
     return cures
 
 

@@ -7,8 +7,7 @@ make its class a pytree and keep only the other fields static.
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
@@ -24,8 +23,10 @@ from jaxdoctor.rules.static_arg import (
     _static_fields,
     _traceable,
     _values,
+    _written,
 )
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
+from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.rules.static_arg._values import Part
 from jaxdoctor.source.program import Program
 
@@ -38,8 +39,6 @@ def smooth(x, edge):
 y = jax.jit(smooth)(jnp.arange(5.0), "same")
 """
 RIGHT = WRONG.replace("jax.jit(smooth)", 'jax.jit(smooth, static_argnames="edge")')
-
-Cure = tuple[ast.AST | None, str, Callable[[], Patch]]
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
@@ -64,77 +63,53 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _traced(at: Boundary) -> list[Slot]:
     """Flax takes care of a lifted method's `self`, and `grad` looks only at what it differentiates."""
-    assert at.applied is not None
-    slots = [slot for slot in at.slots if not slot.static]
-    if "linen" in at.applied.qualified:
-        return [slot for slot in slots if slot.node is not at.route.receiver]
-    return (
-        slots[:1]
-        if "grad" in at.applied.kind and at.applied.option("argnums") is None and not _is_positional(at)
-        else slots
-    )
-
-
-def _is_positional(at: Boundary) -> bool:
-    return at.applied is not None and isinstance(at.applied.node, ast.Call) and len(at.applied.node.args) > 1
+    slots = [slot for slot in at.slots if not slot.static and not (at.is_lifted and slot.node is at.route.receiver)]
+    if "grad" in at.kind or at.kind.startswith(("jac", "hess")):
+        return [slot for slot in slots if slot.value and any(part.rejected for _, part in _values.walk(slot.value))]
+    return slots
 
 
 def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Program) -> Iterator[Cure]:
-    """Each place at which the fault can be mended, with its label and patch, likeliest first."""
-    assert at.applied is not None and slot.value is not None
+    """Likeliest first."""
     trail, leaf = found
-    traces = (at.declaration, f"traces `{slot.parameter}`")
+    traces = partial(Cure, at.declaration, f"traces `{slot.parameter}`")
     cls = _values.definition(leaf, program) if leaf.kind == "object" else None
     has_data = _values.holds_data(slot.value)
     settings = [each for each in odd if each is slot or not _values.holds_data(each.value)]
+    # A pytree with arrays in it can be neither hashed nor traced.
+    can_declare = at.kind in _boundary.OPTIONS and not (has_data and trail)
+    is_self = slot.node is at.route.receiver and not _values.unhashable(leaf)
+    is_state = cls is not None and (_hashable.is_changed(cls) or (has_data and not is_self))
     if leaf.kind == "array-like":
-        yield slot.node, _values.describe(leaf), partial(_traceable.as_array, slot)
-    if any("equinox" in holder.libraries for holder, _ in trail) and at.applied.kind in _traceable.FILTERED:
-        yield *traces, partial(_traceable.filter_transformations, at)
-    can_declare = at.applied.kind in _boundary.OPTIONS and not _is_mixed(slot)
-    is_fixed_self = (
-        slot.node is at.route.receiver
-        and not (cls and _hashable.is_changed(cls))
-        and not _values.unhashable(slot.value)
-    )
-    is_state = cls is not None and not is_fixed_self and (has_data or _hashable.is_changed(cls))
+        yield Cure(slot.node, _values.describe(leaf), partial(_traceable.as_array, slot))
+    if any("equinox" in holder.libraries for holder, _ in trail) and at.kind in _traceable.FILTERED:
+        yield traces(partial(_traceable.filter_transformations, at))
     if can_declare and not is_state:
-        yield *traces, partial(_make_static, at, settings)
-    if at.applied.kind == "vmap" and not has_data:
-        yield *traces, partial(_traceable.broadcast, at, settings)
+        yield traces(partial(_make_static, at, settings))
+    if at.kind == "vmap" and not (has_data and trail):
+        yield traces(partial(_traceable.broadcast, at, settings))
     if cls:
-        yield cls, "not a pytree", partial(_traceable.register, leaf, cls)
+        yield Cure(cls, "not a pytree", partial(_traceable.register, leaf, cls))
     for holder, key in reversed(trail):
         if holder.kind == "object" and (owner := _values.definition(holder, program)):
             field = _origins.fields(owner).get(str(key), owner)
-            yield field, "a traced field", partial(_static_fields.hold_static, holder, owner)
+            yield Cure(field, "a traced field", partial(_static_fields.hold_static, holder, owner))
             break
     if can_declare and is_state:
-        yield *traces, partial(_make_static, at, settings)
+        yield traces(partial(_make_static, at, settings))
     keys = [key for _, key in trail]
     placed = next(iter(_origins.placements(slot.node, keys) if keys else ()), slot.node)
-    yield placed, _values.describe(leaf), partial(_traceable.wrap_leaves, at, odd)
-
-
-def _is_mixed(slot: Slot) -> bool:
-    """A pytree with arrays in it can be neither hashed nor traced."""
-    return slot.value is not None and slot.value.pytree and _values.holds_data(slot.value)
+    yield Cure(placed, _values.describe(leaf), partial(_traceable.wrap_leaves, at, odd))
 
 
 def _make_static(at: Boundary, slots: list[Slot]) -> Patch:
-    assert at.applied is not None
     count = len(slots) + sum(slot.static for slot in at.slots)
-    if at.applied.kind.startswith("custom") and not _custom_rules.expects_static(at, count):
+    if at.kind.startswith("custom") and not _custom_rules.expects_static(at, count):
         raise Decline("the derivative takes no static arguments")
-    # A string that only another call passes would fail next.
-    passed = {slot.parameter for slot in slots}
-    for other in _boundary.siblings(at)[1:]:
-        strings = (each for each in other.slots if isinstance(getattr(each.node, "value", None), str))
-        slots = [*slots, *(each for each in strings if not each.static and each.parameter not in passed)]
-        passed = {slot.parameter for slot in slots}
-    edits = (
-        [edit for slot in slots for edit in _hashable.hashable_edits(at, slot)]
-        if at.applied.kind != "checkpoint"
-        else []
-    )
-    return _declare.redeclare(at, slots, also=edits)
+    wanted = {slot.parameter: slot for slot in slots}
+    for other in (slot for call in _boundary.siblings(at)[1:] for slot in call.slots if not slot.static):
+        if _written.outline(other.node).kind == "string":  # only that call passes it, and would fail next
+            wanted.setdefault(other.parameter, other)
+    hashed = slots if at.kind in ("jit", "pmap") else []
+    edits = [edit for slot in hashed for edit in _hashable.hashable_edits(at, slot)]
+    return _declare.redeclare(at, list(wanted.values()), also=edits)

@@ -1,0 +1,50 @@
+"""Facts about random numbers that were drawn while a function was traced."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.core import Site, Stack, Trace
+
+NUMPY = "numpy.random"
+STDLIB = "random"
+
+
+@dataclass(frozen=True)
+class UnseededDraw:
+    """Keras refused a draw without a seed."""
+
+    stack: Stack
+    in_setup: bool  # while a layer was being built
+
+
+@dataclass(frozen=True)
+class IntegerSeedDraw:
+    stack: Stack
+    seed: int
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class FreshGeneratorDraw:
+    """Keras drew from a SeedGenerator that was made under the same trace."""
+
+    stack: Stack
+    made_at: Site
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class HostGeneratorUse:
+    """The state of a generator outside JAX changed during a trace."""
+
+    generator: str  # NUMPY, STDLIB, or the last name by which the traced code knows an object
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class EntropyUse:
+    """The user's code asked the operating system for random bits during a trace, as `default_rng()` does."""
+
+    stack: Stack
+    trace: Trace

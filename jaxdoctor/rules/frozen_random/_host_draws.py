@@ -1,0 +1,133 @@
+"""Finds the calls that advanced a host generator, in the code that a trace ran."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxdoctor.evidence.randomness import NUMPY, STDLIB, HostGeneratorUse
+from jaxdoctor.rules.frozen_random import _once
+from jaxdoctor.source import keras_layers, names, routes, syntax, transformations
+from jaxdoctor.source.program import Program
+
+_NOT_DRAWS = ("seed", "get_state", "getstate", "set_state", "setstate", "default_rng", "spawn")
+_LIBRARIES = ("flax.", "equinox.", "keras.", "haiku.")
+
+
+@dataclass(frozen=True)
+class Draw:
+    call: ast.Call
+    style: Literal["numpy", "stdlib", "scipy"]
+    method: str  # the function, or the SciPy distribution
+    generator: str  # as HostGeneratorUse names it; empty for an object that is passed in
+    receiver: ast.expr | None  # the object, unless it is a module's global generator
+
+
+def draw(node: ast.AST) -> Draw | None:
+    """The call as a draw, if it could be one. Only evidence can tell that its receiver is a generator."""
+    if not isinstance(node, ast.Call):
+        return None
+    module, _, method = (names.qualified(node.func) or "").rpartition(".")
+    if module in (NUMPY, STDLIB):
+        return Draw(node, "numpy" if module == NUMPY else "stdlib", method, module, None)
+    if not isinstance(node.func, ast.Attribute):
+        return None
+    if node.func.attr == "rvs":
+        state = syntax.argument(node, None, "random_state")
+        return Draw(node, "scipy", module.removeprefix("scipy.stats."), _last_name(state) if state else NUMPY, state)
+    if module:
+        return None
+    made = names.resolve(node.func.value)
+    is_stdlib = isinstance(made, ast.Call) and names.qualified(made.func) == "random.Random"
+    generator = _last_name(node.func.value)
+    return Draw(node, "stdlib" if is_stdlib else "numpy", node.func.attr, generator, node.func.value)
+
+
+def draws_behind(use: HostGeneratorUse, program: Program) -> list[Draw]:
+    entry = program.function(use.trace.function) if use.trace.function else None
+    if entry is None or _once.is_setup(entry):
+        return []
+    found = _matching(use, _run_by([entry, *_called_by_libraries(program, entry)]))
+    # A generator that the traced code seeds itself gives a deliberate constant.
+    is_seeded = any(each.method in ("seed", "set_state", "setstate") for each in found)
+    is_draw = (each for each in found if each.method not in _NOT_DRAWS and each.method.islower())
+    return [] if is_seeded else [each for each in is_draw if not _once.is_meant_once(each.call)]
+
+
+def _matching(use: HostGeneratorUse, functions: list[syntax.Function]) -> list[Draw]:
+    draws = list(filter(None, (draw(node) for function in functions for node in syntax.walk_scope(function))))
+    return [each for each in draws if use.generator in _aliases(each)]
+
+
+def _aliases(found: Draw) -> Iterator[str]:
+    """The names that the generator goes by, back through local variables and parameters."""
+    source = names.definition(found.receiver) if isinstance(found.receiver, ast.Name) else None
+    if isinstance(source, ast.Name) and syntax.function(source):
+        value = names.assigned_value(source)
+        is_made_here = isinstance(value, ast.Call) and syntax.function(source) is syntax.function(found.call)
+        yield from () if is_made_here else (found.generator, _last_name(value))
+        return
+    yield found.generator
+    if isinstance(source, ast.arg) and (function := syntax.function(source)):
+        calls = transformations.calls_to(function)
+        yield from (_last_name(routes.route(call).passed.get(source.arg)) for call in calls)
+
+
+def _last_name(node: ast.expr | None) -> str:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str() as name)):
+            return name
+    return ""
+
+
+def _run_by(entries: list[syntax.Function]) -> list[syntax.Function]:
+    """Leaves out host callbacks, which run at every step, and initializers, which run once."""
+    found = list(dict.fromkeys(entries))
+    for current in found:
+        for node in syntax.walk_scope(current):
+            is_name = isinstance(node, ast.Name | ast.Attribute)
+            is_used = is_name and isinstance(syntax.parent(node), ast.Call | ast.keyword | ast.List)
+            reached = transformations.callee(node) if is_used or isinstance(node, ast.Lambda) else None
+            if (
+                reached
+                and reached.function not in found
+                and not (_once.is_setup(reached.function) or _is_set_aside(node))
+            ):
+                found.append(reached.function)
+    return found
+
+
+def _is_set_aside(reference: ast.AST) -> bool:
+    above = syntax.parent(reference)
+    if isinstance(above, ast.Call) and above.func is reference:
+        return _once.is_meant_once(reference) and syntax.function(reference) is not None
+    calls = (each for each in syntax.ancestors(reference) if isinstance(each, ast.Call))
+    is_initializer = isinstance(above, ast.keyword) and "init" in (above.arg or "")
+    return is_initializer or any("callback" in syntax.text(c.func) or _once.declares_parameter(c) for c in calls)
+
+
+def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[syntax.Function]:
+    """Layers and losses, which Keras and Flax call without the user's text showing it."""
+    reached = (node for each in _run_by([entry]) for node in syntax.walk_scope(each))
+    calls = (node for node in reached if isinstance(node, ast.Call) and not transformations.callee(node.func))
+    runs_model = any(re.search(r"apply|model|net|call", syntax.text(call.func), re.IGNORECASE) for call in calls)
+    if not (runs_model or _is_library_method(entry) or keras_layers.lambda_layers(entry)):
+        return
+    for node in (node for document in program.documents() for node in document.nodes):
+        if isinstance(node, syntax.Function) and _is_library_method(node):
+            yield node
+        elif isinstance(node, ast.Call):
+            is_lambda = keras_layers.keras_name(node.func) == "layers.Lambda"
+            given = syntax.argument(node, 0, "function") if is_lambda else syntax.argument(node, None, "loss")
+            if given and (callee := transformations.callee(given)):
+                yield callee.function
+
+
+def _is_library_method(function: syntax.Function) -> bool:
+    cls = syntax.owner(function)
+    bases = (names.qualified(base) or "" for each in (names.lineage(cls) if cls else ()) for base in each.bases)
+    is_entry = syntax.name(function) in ("__call__", "call", "compute_loss", "train_step")
+    return is_entry and any(base.startswith(_LIBRARIES) for base in bases)

@@ -1,0 +1,131 @@
+"""Patches for numbers that were drawn outside JAX."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import partial
+
+from jaxdoctor.evidence.core import Trace
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, options, seed_generator
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.draft import Draft
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import pass_in, supply
+from jaxdoctor.rules.frozen_random import _equivalents, _keys
+from jaxdoctor.rules.frozen_random._host_draws import Draw
+from jaxdoctor.source import names, syntax, transformations
+
+_MOST_OUTCOMES = 16
+
+
+def patches(draws: list[Draw], trace: Trace) -> list[Callable[[], Patch]]:
+    calls = [draw.call for draw in draws]
+    rewrite = partial(_with_key, draws)
+    if seed_generator.runs_in_layer(calls[0]):
+        return [partial(_from_layer, calls, rewrite)]
+    if any(map(_condition, calls)):
+        return [partial(_choose_outside, calls)]
+    is_mapped = "jax.vmap" in (trace.transformation, *trace.outer)
+    return [partial(_from_key, draws, is_mapped), partial(_draw_outside, calls), partial(_choose_outside, calls)]
+
+
+def _with_key(draws: list[Draw], call: ast.Call, key: str, imports: Imports) -> list[Edit]:
+    if seeded := _key_made_from(call):
+        return [basic.replace(seeded, key)]
+    draw = next(each for each in draws if each.call is call)
+    unused = seed_generator.drop_local_generator([each.receiver for each in draws if each.receiver])
+    return [*_equivalents.with_key(draw, key, imports), *unused]
+
+
+def _from_key(draws: list[Draw], is_mapped: bool) -> Patch:
+    calls, rewrite = [draw.call for draw in draws], partial(_with_key, draws)
+    try:
+        return _keys.passed_in(calls, rewrite, partial(_new_key, draws[0]))
+    except Decline:
+        if is_mapped:
+            raise
+        return _keys.carried(calls, rewrite)
+
+
+def _from_layer(calls: list[ast.Call], rewrite: _keys.Rewrite) -> Patch:
+    if any(map(_condition, calls)):
+        raise Decline("Python cannot act on a traced draw")
+    generators, imports = seed_generator.Generators(), Imports(calls[0])
+    edits = [edit for call in calls for edit in rewrite(call, f"{generators.at(call)}.next()", imports)]
+    return generators.patch(*imports.edits, *edits)
+
+
+def _new_key(draw: Draw, imports: Imports) -> tuple[str, list[Edit]]:
+    """Seeded from the generator that was used before, so that the user's own seed still decides the run."""
+    if (seeded := _key_made_from(draw.call)) and not _uses_locals(seeded):
+        return syntax.text(seeded), []
+    made = names.resolve(draw.receiver) if draw.receiver else None
+    is_kept = isinstance(made, ast.Call) and syntax.function(made) is not syntax.function(draw.call)
+    if draw.receiver and made and is_kept:
+        numpy = "randint(2**31)" if "RandomState" in syntax.text(made) else "integers(2**31)"
+        seed = f"{syntax.text(draw.receiver)}.{'getrandbits(31)' if draw.style == 'stdlib' else numpy}"
+    elif draw.style == "stdlib":
+        seed = f"{imports.spell('random.getrandbits')}(31)"
+    else:
+        seed = f"{imports.spell('numpy.random.randint')}(2**31)"
+    return f"{imports.spell('jax.random.key')}({seed})", []
+
+
+def _uses_locals(node: ast.expr) -> bool:
+    return any(isinstance(each, ast.Name) and names.scope_of(each.id, each) for each in ast.walk(node))
+
+
+def _key_made_from(call: ast.Call) -> ast.Call | None:
+    """The `jax.random.key(...)` that the draw is the seed of."""
+    around = (each for each in syntax.ancestors(call) if isinstance(each, ast.Call))
+    keys = (each for each in around if names.qualified(each.func) in ("jax.random.key", "jax.random.PRNGKey"))
+    return next(keys, None)
+
+
+def _condition(call: ast.Call) -> ast.expr | None:
+    """The test of a Python `if` that the draw is part of."""
+    tests = (above.test for above in syntax.ancestors(call) if isinstance(above, ast.If | ast.IfExp))
+    return next((test for test in tests if call in ast.walk(test)), None)
+
+
+def _draw_outside(calls: list[ast.Call]) -> Patch:
+    if any(isinstance(syntax.parent(call), ast.Expr) for call in calls):
+        raise Decline("it changes its argument in place")
+    edits = pass_in([_key_made_from(call) or _as_array(call) for call in calls], each_run=True)
+    return basic.patch("draw outside the compiled function, and pass the numbers in", edits, oracle="draws")
+
+
+def _as_array(call: ast.Call) -> ast.Call:
+    match syntax.parent(call):
+        case ast.Call(func=made) as above if (names.qualified(made) or "").endswith(("numpy.array", "numpy.asarray")):
+            return above
+    return call
+
+
+def _choose_outside(calls: list[ast.Call]) -> Patch:
+    """A draw that Python itself acts on stays a Python value: it is passed in as a static argument."""
+    chosen = [_condition(call) or call for call in calls]
+    if any(each in calls and not _is_one_of_few(each) for each in chosen):
+        raise Decline("each new number would compile the function again")
+    draft = Draft(syntax.document(calls[0]).program)
+    name = names.fresh("choice" if len(chosen) == 1 else "choices", calls[0])
+    uses = [name] if len(chosen) == 1 else [f"{name}[{index}]" for index in range(len(chosen))]
+    value = syntax.text(chosen[0]) if len(chosen) == 1 else f"({', '.join(map(syntax.text, chosen))})"
+    draft.apply(supply(chosen[0], name, value, list(map(basic.replace, chosen, uses)), each_run=True))
+    nodes = (node for each in draft.documents(name) for node in each.nodes)
+    takers = filter(None, (syntax.function(n) for n in nodes if isinstance(n, ast.arg) and n.arg == name))
+    jits = [applied for each in takers for applied in transformations.applied_to(each) if applied.kind == "jit"]
+    draft.apply(edit for applied in jits for edit in options.mark_static(applied, [name]))
+    note = "the function is compiled once for each outcome"
+    return basic.patch("make the random choice outside, as a static argument", draft.edits(), oracle="draws", note=note)
+
+
+def _is_one_of_few(draw: ast.expr) -> bool:
+    if not isinstance(draw, ast.Call) or _key_made_from(draw) or draw.keywords or len(draw.args) > 2:
+        return False
+    method = syntax.text(draw.func).rpartition(".")[2]
+    bounds = [getattr(names.resolve(each), "value", None) for each in draw.args]
+    is_small = all(isinstance(bound, int) and bound <= _MOST_OUTCOMES for bound in bounds)
+    return (method == "choice" and len(bounds) == 1) or (method in ("randint", "randrange", "integers") and is_small)

@@ -1,0 +1,65 @@
+"""The patches that the Keras rules share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, calls, seed_generator
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.frozen_random import _keys
+from jaxdoctor.source import keras_layers, names, syntax
+
+ADVICE = (
+    "Draw inside a layer that makes a `keras.random.SeedGenerator` in `__init__` and passes it as `seed=`. "
+    "Outside a layer, pass a `jax.random` key into the compiled function and use that as the seed."
+)
+
+
+def patches(draws: Sequence[ast.Call]) -> list[Callable[[], Patch]]:
+    own = [each for each in seed_generator.with_unseeded(draws) if syntax.function(each) is syntax.function(draws[0])]
+    return [
+        partial(seed_generator.own_generator, draws),
+        partial(_from_step_count, own),
+        partial(_outside_layers, partial(_keys.passed_in, own, _seeded, partial(_shared_generator, own[0])), own),
+        partial(_outside_layers, partial(_keys.carried, own, _seeded), own),
+    ]
+
+
+def _outside_layers(build: Callable[[], Patch], draws: Sequence[ast.Call]) -> Patch:
+    if seed_generator.runs_in_layer(draws[0]):
+        raise Decline("Keras compiles this code itself")
+    return build()
+
+
+def _seeded(draw: ast.Call, key: str, _: Imports) -> list[Edit]:
+    given = keras_layers.seed_of(draw)
+    if given is None:
+        return [calls.change_arguments(draw, keywords={"seed": key})]
+    return [basic.replace(given, key), *seed_generator.drop_local_generator([given])]
+
+
+def _shared_generator(draw: ast.Call, imports: Imports) -> tuple[str, list[Edit]]:
+    top = _keys.top_level(draw)
+    name = _keys.unused_global("seed_generator", draw)
+    return f"{name}.next()", [basic.insert_before(top, f"{name} = {imports.spell('keras.random.SeedGenerator')}()\n")]
+
+
+def _from_step_count(draws: Sequence[ast.Call]) -> Patch:
+    """A JAX `train_step` is given its state, in which the optimizer's first variable counts the steps."""
+    method = keras_layers.layer_method(draws[0])
+    if method is None or method.name != "train_step" or len(parameters := syntax.positional_parameters(method)) != 3:
+        raise Decline("the draw is not in a `train_step`")
+    imports, keys = Imports(draws[0]), names.fresh("step_key", draws[0])
+    fold = imports.spell("jax.random.fold_in")
+    made = f"{keys} = {fold}({imports.spell('jax.random.PRNGKey')}(0), {parameters[1]}[2][0])  # optimizer.iterations"
+    if _keys.is_repeated(draws):
+        raise Decline("every pass of the loop would get the same key")
+    seeds = [keys] if len(draws) == 1 else [f"{fold}({keys}, {index})" for index in range(len(draws))]
+    edits = [edit for draw, seed in zip(draws, seeds, strict=True) for edit in _seeded(draw, seed, imports)]
+    first = method.body[1 if ast.get_docstring(method) else 0]
+    title = "derive a key from the optimizer's step count"
+    return basic.patch(title, imports.edits, basic.insert_before(first, made), edits, oracle="draws")

@@ -1,0 +1,67 @@
+"""Outlines a value from its text. One that was made in the refused call itself is gone by the time the error is seen."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import Literal
+
+from jaxdoctor.evidence.static import Key, Value
+from jaxdoctor.rules.static_arg import _hashable, _origins
+from jaxdoctor.source import names, syntax
+
+_MOST_DEPTH = 4
+_UNKNOWN = Value("number", "")
+_ARRAY = Value("array", "Array", hashing="none")
+
+
+def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
+    """Of the part that `keys` lead to. What cannot be told is taken for a harmless number."""
+    made = next(iter(_origins.origins(node, keys)), None) if len(keys) < _MOST_DEPTH else None
+
+    def parts(inner: Sequence[Key]) -> tuple[tuple[Key, Value], ...]:
+        return tuple((key, outline(node, [*keys, key])) for key in inner)
+
+    match made:
+        case ast.Constant(value=constant):
+            return Value("string" if isinstance(constant, str) else "number", type(constant).__name__)
+        case ast.Tuple(elts=members):
+            return Value("tuple", "tuple", parts=parts(range(len(members))), hashing="parts", pytree=True)
+        case ast.List(elts=members):
+            return Value("list", "list", parts=parts(range(len(members))), hashing="none", pytree=True)
+        case ast.ListComp() | ast.Call(func=ast.Name(id="list" | "sorted") | ast.Attribute(attr="tolist")):
+            return Value("list", "list", hashing="none", pytree=True)
+        case ast.Dict(keys=written):
+            named = [each.value for each in written if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+            return Value("dict", "dict", parts=parts(named), hashing="none", pytree=True)
+        case ast.Call(func=ast.Name(id="dict"), keywords=given):
+            return Value(
+                "dict", "dict", parts=parts([each.arg for each in given if each.arg]), hashing="none", pytree=True
+            )
+        case ast.Set() | ast.SetComp() | ast.Call(func=ast.Name(id="set")):
+            return Value("set", "set", hashing="none")
+        case ast.Call() if cls := _class_made(made):
+            module = syntax.document(cls).module or "__main__"
+            return Value("object", cls.name, None, parts(_origins.attributes(cls)), module, hashing=_hashing(cls))
+        case ast.Call(func=ast.Name(id="tuple" | "int" | "float" | "bool" | "len")) | None:
+            return _UNKNOWN
+    calls = (each for each in ast.walk(made) if isinstance(each, ast.Call))
+    is_array = any(
+        (names.qualified(call.func) or "").startswith(("jax.numpy.", "jax.random.", "numpy.")) for call in calls
+    )
+    return _ARRAY if is_array else _UNKNOWN
+
+
+def _class_made(call: ast.Call) -> ast.ClassDef | None:
+    if syntax.text(call.func).endswith("replace"):
+        original = call.args[0] if call.args else getattr(call.func, "value", call.func)
+        return next((_class_made(each) for each in _origins.origins(original) if isinstance(each, ast.Call)), None)
+    cls = names.resolve(call.func)
+    return cls if isinstance(cls, ast.ClassDef) else None
+
+
+def _hashing(cls: ast.ClassDef) -> Literal["none", "parts"]:
+    decorator = _hashable.dataclass_decorator(cls)
+    compares = bool(decorator or names.members(cls, "__eq__")) and not names.members(cls, "__hash__")
+    options = syntax.text(decorator).replace(" ", "") if decorator else ""
+    return "none" if compares and "frozen=True" not in options and "hash=True" not in options else "parts"
