@@ -38,7 +38,7 @@ def assert_mended(case, outcome):
 def test_case(path, request):
     case = cases.load(path)
     cases.skip_unless_installed(case.header.get("needs", ()))
-    outcome = run_cells(case.cells)
+    outcome = run_cells(case.cells, case.header.get("flow", "magic"))
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
     if not case.faults:
         assert not outcome.findings, outcome.findings[0].message
@@ -49,6 +49,7 @@ def test_case(path, request):
         from jaxdoctor.render.text import plain_text
 
         shown = plain_text(outcome.report).replace(f"{outcome.folder}/", "").rstrip() + "\n"
+        shown = re.sub(r"took \d+\.\d+ s", "took 0.00 s", shown)
         if request.config.getoption("--bless"):
             expected.write_text(shown, encoding="utf-8")
         assert shown == expected.read_text(encoding="utf-8")

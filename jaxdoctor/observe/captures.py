@@ -49,8 +49,16 @@ def captures(frame: FrameType) -> list[Capture]:
     """For a frame that is about to run. Its parameters count too, since a static one is the caller's own object."""
     own = {name: partial(_in_frame, frame, name) for name in frame.f_code.co_freevars}
     given = {name: partial(_constant, value) for name, value in frame.f_locals.items() if not values.is_tracer(value)}
-    pending: list[tuple[CodeType, dict[str, Any], Mapping[str, Callable[[], Any]]]]
-    pending = [(frame.f_code, frame.f_globals, {**given, **own})]
+    return _captures([(frame.f_code, frame.f_globals, {**given, **own})])
+
+
+def of_function(function: FunctionType, arguments: Mapping[str, Any]) -> list[Capture]:
+    """For a function that is not running, with those of its arguments that are known."""
+    given = {name: partial(_constant, value) for name, value in arguments.items()}
+    return _captures([(function.__code__, function.__globals__, _known_locals(function, None) | given)])
+
+
+def _captures(pending: list[tuple[CodeType, dict[str, Any], Mapping[str, Callable[[], Any]]]]) -> list[Capture]:
     seen: set[tuple[int, int]] = set()
     found = []
     for code, module, local in pending:

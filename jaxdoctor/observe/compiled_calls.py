@@ -16,7 +16,7 @@ from jaxdoctor.observe.hooks import AnyFunction, Hooks
 from jaxdoctor.observe.tracing import TraceSite, Tracing, is_jax_function
 
 CACHED_CALLS = 1500  # watched after the cell starts and after each trace; then cached dispatch runs with no hook
-_CALLS_PER_SITE = 8  # are shown in a row; later ones only when their number is a power of two
+_SAMPLE_BITS = 4  # the first 16 calls from a place are shown, and then 8 for each doubling of their number
 _MOST_SITES = 2000
 _PLAIN = (str, bytes, bool, int, float, type(None))
 _THIN_WRAPPERS = ("jax", "equinox", "flax")
@@ -89,6 +89,7 @@ class CompiledCalls:
     def _resume(self) -> None:
         self._left = CACHED_CALLS
         _swap_post_hook(None, self._on_hit)
+        _uncover_post_hook(self._on_hit)
 
     def _on_hit(self, compiled: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], _: object) -> None:
         self._left -= 1
@@ -104,6 +105,7 @@ class CompiledCalls:
             self._show(CompiledCall(function, options, arguments, keywords, caller, number))
 
     def _missed(self, frame: FrameType) -> None:
+        _uncover_post_hook(self._on_hit)
         local = frame.f_locals
         options = local["jit_info"]
         if is_jax_function(options.fun_sourceinfo):
@@ -127,7 +129,8 @@ class CompiledCalls:
         return self._counts[place]
 
     def _is_shown(self, number: int) -> bool:
-        return number <= (CACHED_CALLS if self._thorough else _CALLS_PER_SITE) or number.bit_count() == 1
+        gap = 1 << max(number.bit_length() - _SAMPLE_BITS, 0)
+        return number % gap == 0 or (self._thorough and number <= CACHED_CALLS)
 
     def _show(self, call: CompiledCall) -> None:
         if not self._busy:
@@ -146,3 +149,11 @@ def _swap_post_hook(expected: AnyFunction | None, new: AnyFunction | None) -> No
             api._post_hook_state.set_global(new)
     elif api.jax_jit.global_state().post_hook == expected:
         api.jax_jit.global_state().post_hook = new
+
+
+def _uncover_post_hook(ours: AnyFunction) -> None:
+    """Leaving `jax.debug_nans(...)`, as some of JAX's own functions do, hides the global hook from that thread."""
+    api = sys.modules["jax._src.api"]
+    state = getattr(api, "_post_hook_state", None)
+    if state is not None and state.value is None and state.get_global() == ours:
+        state.set_local(api.config_ext.unset)

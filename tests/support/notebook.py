@@ -117,7 +117,8 @@ class Outcome:
 
 
 def run_cells(cells, flow="magic"):
-    """`flow` is "magic", "retry" (the doctor cell runs plain first) or "postmortem" (only its error is read)."""
+    """`flow` is "magic", "retry" (the doctor cell runs plain first), "postmortem" (only its error is read) or "on"
+    (the earlier cells are watched too)."""
     with notebook() as book:
         index_of = {}
         for index, cell in enumerate(cells):
@@ -125,10 +126,12 @@ def run_cells(cells, flow="magic"):
                 book.write(cell.path, cell.text)
                 index_of[None, str(book.folder / cell.path)] = index
         for index, cell in enumerate(cells):
-            if cell.kind == "code" and book.run(cell.text):
-                raise book.error
+            if cell.kind == "code":
+                (book.watch if flow == "on" else book.run)(cell.text)
+                if book.error:
+                    raise book.error
             if cell.kind == "doctor":
-                if flow != "magic":
+                if flow in ("retry", "postmortem"):
                     book.run(cell.text)
                 report = book.explain() if flow == "postmortem" else book.watch(cell.text)
                 result = type(book.error).__name__ if book.error else "clean"

@@ -1,0 +1,29 @@
+"""Facts about the outside values that a compiled function read while it was traced."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.core import Site, Stack
+
+
+@dataclass(frozen=True)
+class Change:
+    read: Site  # in the function, or a helper that it calls
+    within: tuple[str, ...]  # the way on from there to what changed: (".kernel", "[0]")
+    then: str
+    now: str
+    is_certain: bool  # false for a member of a container, which the function may never have looked at
+    is_data: bool  # what is read could be a traced argument
+    keeps_type: bool  # an array with other elements
+
+
+@dataclass(frozen=True)
+class StaleCapture:
+    """A compiled function was called again with no new trace, after something that it reads had changed."""
+
+    function: Site
+    changes: tuple[Change, ...]
+    traced_at: Stack
+    called_at: Stack
+    was_seen: bool  # false where the change was found after a loop whose later calls were not watched

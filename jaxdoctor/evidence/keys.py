@@ -1,0 +1,43 @@
+"""Facts about PRNG keys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxdoctor.evidence.core import Site, Stack
+
+Action = Literal["draw", "split", "call"]
+"""call: the key decides a draw inside the compiled function that is called."""
+
+
+@dataclass(frozen=True)
+class KeyUse:
+    action: Action
+    stack: Stack
+    argument: tuple[int | str, ...] = ()  # for a call: the way from its arguments to the key; empty if built in
+    draw: Site | None = None  # for a call: the draw inside
+    repeated: bool = False  # the same stack used the same key again
+
+
+@dataclass(frozen=True)
+class KeyReuse:
+    """All the uses of one key in one cell, in order."""
+
+    uses: tuple[KeyUse, ...]
+    seeded: bool  # it was made anew from the same integer
+    numbers: frozenset[str]  # the user's variables that held one real number at a repeat
+    choices: frozenset[str]  # and those that held a string, a function or a class
+
+
+@dataclass(frozen=True)
+class KeyInBody:
+    """A key was used in a function that is traced once and runs for many steps or examples."""
+
+    use: KeyUse
+    transformation: str
+    started_at: Stack
+    function: Site | None
+    from_outside: bool  # otherwise it changes with the function's own arguments
+    seeded: bool  # the function makes it from an integer
+    maps_numbers: bool  # each mapped argument is a single real number

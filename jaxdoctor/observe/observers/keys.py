@@ -1,0 +1,280 @@
+"""Sees the user's code draw from keys, split them, and pass them to compiled functions."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from types import CodeType, FrameType, FunctionType
+from typing import Any
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.evidence.keys import Action, KeyInBody, KeyReuse, KeyUse
+from jaxdoctor.observe import frames, jaxpr_draws, values
+from jaxdoctor.observe.compiled_calls import CompiledCall
+from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.observe.identity import IdentityMap
+from jaxdoctor.observe.key_identity import Key, Keys, Path, is_key, key_at, keys_in
+from jaxdoctor.observe.observer import Observer, Scene
+from jaxdoctor.observe.tracing import OpenTrace, Tracing
+
+_USES_PER_SITE = 256  # a loop that has turned this often without reusing a key is left alone
+_MOST_KEYS = 2048
+_MOST_PLACES = 8
+_MOST_FACTS = 64
+_MOST_VARIANTS = 16
+_LOOPS = ("jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop")
+_MAPS = ("jax.vmap", "jax.lax.map")
+_NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
+_RUN_ONCE = ("jax.grad", "jax.value_and_grad", "jax.vjp", "jax.jvp", "jax.vmap")
+
+Instructions = tuple[tuple[CodeType, int], ...]  # the user's frames, innermost first
+_Draws = list[tuple[Path | Key, Site | None]]  # the way to a key among the arguments, or one that is built in
+_draws_of: IdentityMap[dict[object, _Draws]] = IdentityMap()  # by function and variant; it outlasts a cell
+
+
+@dataclass
+class _Use:
+    action: Action
+    instructions: Instructions
+    staged_in: float | None  # when the trace that recorded it began; None if it ran at once
+    argument: Path = ()
+    draw: Site | None = None
+    repeated: bool = False
+
+    def record(self) -> KeyUse:
+        return KeyUse(self.action, frames.stack_of(self.instructions), self.argument, self.draw, self.repeated)
+
+
+@dataclass
+class _History:
+    seeded_at: float
+    uses: list[_Use] = field(default_factory=list)
+    numbers: frozenset[str] = frozenset()
+    choices: frozenset[str] = frozenset()
+
+
+class KeyObserver(Observer):
+    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
+        super().__init__(hooks, tracing)
+        self._keys = Keys()
+        self._seen: Counter[tuple[int, int]] = Counter()
+        self._histories: OrderedDict[int, _History] = OrderedDict()
+        self._reused: dict[object, KeyReuse] = {}
+        self._in_bodies: dict[object, KeyInBody] = {}
+        self._folding: dict[int, Key] = {}  # by the id of the frame of `fold_in`
+
+    def attach(self) -> None:
+        _exclude_from_source_info()
+        random = sys.modules[sys.modules["jax"].random.split.__module__]
+        self.hooks.wrap(random, "_check_prng_key", partial(self._after, self._checked))
+        self.hooks.wrap(random, "_key", partial(self._after, self._seeded))
+        self.hooks.wrap(random, "_return_prng_keys", partial(self._after, self._returned))
+        self.hooks.wrap(sys.modules["jax._src.numpy.indexing"], "rewriting_take", partial(self._after, self._indexed))
+
+    def _after(self, note: AnyFunction, original: AnyFunction) -> AnyFunction:
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            __tracebackhide__ = True
+            result = original(*arguments, **keywords)
+            if self.failure is None:
+                try:  # not `guard`, which costs more than the common path does
+                    note(result, *arguments[:2])
+                except RecursionError:
+                    pass
+                except Exception as error:
+                    self.failure = error.with_traceback(None)
+            return result
+
+        return wrapper
+
+    def _checked(self, _: object, name: str, array: Any) -> None:
+        function = sys._getframe(2)
+        caller = None if name in ("key_data", "key_impl") else _users_call(function)
+        if caller is None or self._is_settled(caller):
+            return
+        if name != "fold_in":
+            self._use(self._keys.of(array), "split" if name == "split" else "draw", caller)
+        elif type(data := function.f_locals["data"]) is int:
+            self._folding = {id(function): self._keys.of(array).child("fold_in", data)}
+
+    def _seeded(self, array: Any, _: str, seed: object) -> None:
+        caller = _users_call(sys._getframe(2)) if type(seed) is int else None
+        if caller is not None and not self._is_settled(caller):
+            # Making one seed in two places is how independent examples are written, so those count as two keys.
+            self._keys.note(array, Key(hash((seed, _instructions(caller))), seeded_at=time.perf_counter()))
+
+    def _returned(self, array: Any, _: bool, typed: Any) -> None:
+        function = sys._getframe(2)
+        if function.f_code.co_name == "PRNGKey":
+            self._keys.note(array, self._keys.of(typed))
+        elif self._folding and (folded := self._folding.pop(id(function), None)):
+            self._keys.note(array, folded)
+
+    def _indexed(self, element: Any, array: Any, index: object = None) -> None:
+        if type(index) is int and is_key(element):
+            self._keys.note(element, self._keys.of(array).child(index % array.shape[0]))
+
+    def _is_settled(self, caller: FrameType) -> bool:
+        if len(self._seen) > _MOST_KEYS:
+            self._seen.clear()
+        place = id(caller.f_code), caller.f_lasti
+        self._seen[place] += 1
+        return self._seen[place] > _USES_PER_SITE and self.tracing.top is None
+
+    def called(self, call: CompiledCall) -> None:
+        variants = _draws_of.get(call.function)
+        if variants is None and call.jaxpr is None:
+            return
+        given = {**dict(enumerate(call.arguments)), **call.keywords}
+        if call.traced or (call.jaxpr is not None and call.variant not in (variants or ())):
+            paths = {id(array): path for path, array in keys_in(given)}
+            if not ((paths or self._seen) and call.is_users):
+                return
+            variants = variants if variants and len(variants) < _MOST_VARIANTS else _draws_of.put(call.function, {})
+            variants[call.variant] = list(_decided_draws(call, paths))
+        for source, draw in variants.get(call.variant, ()) if variants and any(variants.values()) else ():
+            if isinstance(source, Key):
+                self._use(source, "call", call.caller, (), draw)
+            elif (array := key_at(given, source)) is not None:
+                self._use(self._keys.of(array), "call", call.caller, source, draw)
+
+    def _use(self, key: Key, action: Action, caller: FrameType, path: Path = (), draw: Site | None = None) -> None:
+        traces = list(_outward(self.tracing.top))
+        if any(trace.transformation in _NEVER_RUN for trace in traces) or not (instructions := _instructions(caller)):
+            return
+        staged = [trace.started for trace in traces if trace.transformation not in _RUN_ONCE]
+        use = _Use(action, instructions, next(iter(staged), None), path, draw)
+        if traces:
+            self._note_body(key, use, traces, caller)
+        history = self._histories.setdefault(key.token, _History(key.seeded_at))
+        if len(self._histories) > _MOST_KEYS:
+            self._histories.popitem(last=False)
+        # A closed trace may be a branch not taken or a first attempt. Other cells are other experiments.
+        cell = instructions[-1][0].co_filename
+        history.uses = [
+            each
+            for each in history.uses
+            if (each.staged_in is None or each.staged_in in staged) and each.instructions[-1][0].co_filename == cell
+        ]
+        same = next((each for each in history.uses if each.instructions == instructions), None)
+        if same is None and len(history.uses) < _MOST_PLACES:
+            history.uses.append(use)
+        elif same is not None and not same.repeated:
+            same.repeated = True
+            history.numbers, history.choices = _settings(caller)
+        else:
+            return
+        if (same or len(history.uses) > 1) and len(self._reused) < _MOST_FACTS:
+            uses = tuple(each.record() for each in history.uses)
+            reuse = KeyReuse(uses, key.seeded_at != history.seeded_at, history.numbers, history.choices)
+            known = self._reused.get(reuse.uses[0].stack)
+            if known is None or _extent(reuse) > _extent(known):
+                self._reused[reuse.uses[0].stack] = reuse
+
+    def _note_body(self, key: Key, use: _Use, traces: list[OpenTrace], caller: FrameType) -> None:
+        home = next((trace for trace in traces if id(trace.jax_trace) == key.trace), None)
+        if (key.trace is not None and home is None) or (home and home.transformation in _MAPS):
+            return  # a key for each example is shared by an inner loop on purpose
+        inside = traces[: traces.index(home)] if home else traces
+        body = next((trace for trace in inside if trace.transformation in _LOOPS + _MAPS), None)
+        if body is None and home is not None and home.transformation in _LOOPS:
+            body = home
+        if body is None or body.site is None or len(self._in_bodies) >= _MOST_FACTS:
+            return
+        if (place := (body.site, body is home)) not in self._in_bodies:
+            where = body.transformation, body.site.stack, body.site.function
+            self._in_bodies[place] = KeyInBody(
+                use.record(), *where, body is not home, key.seeded_at > body.started, _maps_numbers(body, caller)
+            )
+
+    def facts(self, scene: Scene) -> Iterable[object]:
+        return [*self._reused.values(), *self._in_bodies.values()]
+
+
+@cache
+def _exclude_from_source_info() -> None:
+    """Or JAX would take our wrappers for the user's code, and name them in its errors."""
+    sys.modules["jax._src.source_info_util"].register_exclusion(os.path.abspath(__file__))
+    sys.modules["jax._src.traceback_util"].register_exclusion(os.path.abspath(__file__))
+
+
+def _users_call(function: FrameType) -> FrameType | None:
+    """The user's frame that called one of `jax.random`'s functions, at most through other parts of JAX."""
+    for frame in frames.outward(function.f_back):
+        filename = frame.f_code.co_filename
+        if filename == function.f_code.co_filename and frame.f_code.co_name not in ("key", "PRNGKey"):
+            return None
+        if frames.library_of(filename) != "jax":
+            return frame if frames.is_user(frame.f_code) else None
+    return None
+
+
+def _instructions(caller: FrameType) -> Instructions:
+    """Empty under `%timeit`, which repeats its code on purpose."""
+    found = []
+    for frame in frames.outward(caller):
+        code = frame.f_code
+        if code.co_filename == "<magic-timeit>":
+            return ()
+        if frames.is_user(code):
+            found.append((code, frame.f_lasti))
+            if code.co_name == "<module>":
+                break
+    return tuple(found)
+
+
+def _outward(trace: OpenTrace | None) -> Iterator[OpenTrace]:
+    while trace is not None:
+        if trace.site is not None:
+            yield trace
+        trace = trace.parent
+
+
+def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[tuple[Path | Key, Site | None]]:
+    for draw in jaxpr_draws.draws(call.jaxpr):
+        if draw.source == jaxpr_draws.CONSTANT:
+            yield from [(Key.unique(), draw.site)] if draw.site else []
+        elif draw.source < len(call.inputs) and (path := paths.get(id(call.inputs[draw.source]))):
+            yield path, draw.site
+
+
+def _extent(reuse: KeyReuse) -> int:
+    return sum(1 + use.repeated for use in reuse.uses)
+
+
+def _is_number(value: Any) -> bool:
+    kind = values.array_type(value)
+    return type(value) is float or (kind is not None and not kind.shape and "float" in kind.dtype)
+
+
+def _settings(caller: FrameType) -> tuple[frozenset[str], frozenset[str]]:
+    held: dict[str, Any] = {}
+    for frame in frames.outward(caller):
+        if frames.is_user(code := frame.f_code):
+            local = frame.f_locals
+            held = {
+                name: local[name] for name in (*code.co_names, *code.co_varnames, *code.co_cellvars) if name in local
+            } | held
+    is_choice = (str, FunctionType, type, partial)
+    return (
+        frozenset(name for name, value in held.items() if _is_number(value)),
+        frozenset(name for name, value in held.items() if issubclass(type(value), is_choice) or values.unwrap(value)),
+    )
+
+
+def _maps_numbers(body: OpenTrace, caller: FrameType) -> bool:
+    inside = [frame for frame in frames.outward(caller) if frames.is_user(frame.f_code)]
+    function = body.site.function if body.site else None
+    mapped = [
+        value
+        for frame in inside
+        if function
+        and (frame.f_code.co_qualname, frame.f_code.co_firstlineno) == (function.function, function.first_line)
+        for name in frame.f_code.co_varnames[: frame.f_code.co_argcount]
+        if values.is_tracer(value := frame.f_locals.get(name)) and value._trace is body.jax_trace
+    ]
+    return bool(mapped) and all(map(_is_number, mapped))

@@ -1,0 +1,188 @@
+"""Compares what a compiled function reads from outside, as it was when traced and as it is at later calls."""
+
+from __future__ import annotations
+
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any
+
+from jaxdoctor.evidence.captures import Change, StaleCapture
+from jaxdoctor.evidence.core import Stack
+from jaxdoctor.observe import captures, fingerprints, frames, values
+from jaxdoctor.observe.captures import Capture, Read
+from jaxdoctor.observe.compiled_calls import CompiledCall
+from jaxdoctor.observe.fingerprints import Mark, Path
+from jaxdoctor.observe.hooks import Hooks
+from jaxdoctor.observe.identity import IdentityMap
+from jaxdoctor.observe.observer import Observer, Scene
+from jaxdoctor.observe.tracing import SAMPLES_PER_SITE, Tracing
+from jaxdoctor.observe.values import MISSING
+
+_MOST_SNAPSHOTS = 16
+_MOST_CHANGES = 24
+_MOST_FUNCTIONS = 64
+_MOST_LAYERS = 16
+_TYPE_ONLY = ("shape", "ndim", "size", "dtype")
+
+_Reads = dict[tuple[Read, int], dict[Path, Mark]]  # a method's read stands once for each instance
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    variant: object
+    jaxpr: weakref.ref[Any]  # it dies when JAX forgets the trace
+    traced_at: Stack
+    reads: _Reads
+
+
+_snapshots: IdentityMap[list[_Snapshot]] = IdentityMap()  # by function; it outlasts a cell
+
+
+class StaleCaptureObserver(Observer):
+    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
+        super().__init__(hooks, tracing)
+        self._stale: dict[object, StaleCapture] = {}
+        self._looping: dict[object, tuple[weakref.ref[Any], object, Stack]] = {}
+        self._kept: list[object] = []
+
+    def called(self, call: CompiledCall) -> None:
+        if call.traced is not None:
+            self._remember(call, call.traced.stack, call.traced.count)
+        elif _snapshots.get(call.function) and (target := _target(call.function, _statics(call))):
+            place = frames.site_of_code(target[0].__code__), call.options.fun_sourceinfo
+            if call.is_users and len(self._stale) < _MOST_FUNCTIONS:
+                stack = frames.user_stack(call.caller)
+                if (place, stack) not in self._stale and (found := _stale(call.function, call.variant, target, stack)):
+                    self._stale[place, stack] = found
+                if call.number > SAMPLES_PER_SITE and not _statics(call) and len(self._looping) < _MOST_FUNCTIONS:
+                    self._looping[place] = weakref.ref(call.function), call.variant, stack
+
+    def _remember(self, call: CompiledCall, stack: Stack, count: int) -> None:
+        known = [each for each in _snapshots.get(call.function) or () if each.jaxpr() is not None]
+        target = _target(call.function, _statics(call)) if call.is_users else None
+        if target is None or len(known) >= _MOST_SNAPSHOTS or count > _MOST_FUNCTIONS:
+            _snapshots.put(call.function, [])  # what is kept must cover every trace of a variant
+            return
+        baked = {id(constant) for constant in call.jaxpr.consts}
+        reads = {
+            read: {path: mark for path, mark in found.items() if _counts(mark, baked)}
+            for read, found in _reads(*target).items()
+        }
+        if self.thorough:
+            self._kept += [mark.array() for found in reads.values() for mark in found.values() if mark.array]
+        _snapshots.put(call.function, [*known, _Snapshot(call.variant, weakref.ref(call.jaxpr), stack, reads)])
+
+    def facts(self, scene: Scene) -> Iterable[object]:
+        found = list(self._stale.values())
+        if scene.finished and self.tracing.missed_cached_calls and not found:
+            for reference, variant, stack in self._looping.values():
+                target = _target(function := reference(), {})
+                found += filter(None, [target and _stale(function, variant, target, stack, was_seen=False)])
+        return found
+
+
+_Target = tuple[FunctionType, Mapping[str, Any]]
+
+
+def _stale(function: Any, variant: object, target: _Target, stack: Stack, was_seen: bool = True) -> StaleCapture | None:
+    """The call may have been served by any trace of its variant, so all of them must be out of date."""
+    snapshots = [each for each in _snapshots.get(function) or () if each.variant == variant and each.jaxpr()]
+    now = _reads(*target) if snapshots else {}
+    changes = [tuple(_changes(each.reads, now)) for each in snapshots]
+    if not changes or not all(changes):
+        return None
+    return StaleCapture(frames.site_of_code(target[0].__code__), changes[0], snapshots[0].traced_at, stack, was_seen)
+
+
+def _changes(then: _Reads, now: _Reads) -> Iterator[Change]:
+    left = _MOST_CHANGES
+    for place, marks in then.items():
+        for path, old in marks.items():
+            new = now.get(place, {}).get(path)
+            if new is not None and left and (shown := fingerprints.difference(old, new)):
+                left -= 1
+                is_certain = (
+                    not path or old.is_libraries or (old.array is not None and bool(old.type and old.type.shape))
+                )
+                kinds = {"array"} if old.is_libraries else {"array", "number"}
+                is_data = old.is_reachable and {old.kind, new.kind} <= kinds
+                keeps_type = old.type is not None and old.type == new.type
+                yield Change(place[0].site, path, *shown, is_certain, is_data, keeps_type)
+                if old.array is not None:
+                    break  # one of a model's weights tells the story
+
+
+def _counts(mark: Mark, baked: set[int]) -> bool:
+    """An array that the program does not hold lent only its shape, or was swapped for a traced one."""
+    array = mark.array() if mark.array else None
+    return array is None or id(array) in baked or (array.ndim == 0 and not mark.is_libraries)
+
+
+def _reads(function: FunctionType, given: Mapping[str, Any]) -> _Reads:
+    seen: Counter[Read] = Counter()
+    found: _Reads = {}
+    for capture in captures.of_function(function, given):
+        seen[capture.read] += 1
+        found[capture.read, seen[capture.read]] = _marks(capture)
+    return found
+
+
+def _marks(capture: Capture) -> dict[Path, Mark]:
+    """Where the read goes on through a property or a library's method, all of the object before it counts."""
+    value = capture.root()
+    for is_attribute, key in capture.read.steps:
+        if values.array_type(value):
+            return fingerprints.type_mark(value) if key in _TYPE_ONLY else fingerprints.marks(value)
+        member = values.attribute(value, key) if is_attribute else values.item(value, key)
+        if is_attribute and key in getattr(type(value), "_fields", ()):
+            member = values.item(value, type(value)._fields.index(key))
+        if member is MISSING or type(member).__name__.endswith("descriptor"):
+            break
+        value = member
+    return fingerprints.marks(value)
+
+
+def _statics(call: CompiledCall) -> dict[int | str, Any]:
+    numbers = [
+        number % len(call.arguments) for number in call.options.static_argnums if number < len(call.arguments) > 0
+    ]
+    named = [name for name in call.options.static_argnames if name in call.keywords]
+    return {**{number: call.arguments[number] for number in numbers}, **{name: call.keywords[name] for name in named}}
+
+
+def _target(function: Any, statics: Mapping[int | str, Any]) -> _Target | None:
+    """The user's function inside what was compiled, and those of its arguments that are not traced."""
+    bound: list[Any] = []
+    keywords = {name: value for name, value in statics.items() if isinstance(name, str)}
+    for _ in range(_MOST_LAYERS):
+        if type(function) is MethodType:
+            function, bound = function.__func__, [function.__self__, *bound]
+        elif issubclass(type(function), partial):
+            function, bound, keywords = function.func, [*function.args, *bound], function.keywords | keywords
+        elif (wrapped := values.attributes(function).get("__wrapped__")) is not None:
+            function = wrapped
+        elif (
+            type(function) is not FunctionType and type(method := values.attribute(function, "__call__")) is MethodType
+        ):
+            function = method
+        else:
+            break
+    if type(function) is not FunctionType or not frames.is_user(code := function.__code__):
+        # Equinox compiles one function of its own, and passes the user's as a static argument.
+        inner = [
+            each
+            for each in _flattened(tuple(statics.values()))
+            if type(each) is FunctionType and frames.is_user(each.__code__)
+        ]
+        return (inner[0], {}) if inner else None
+    numbered = dict(enumerate(bound)) | {len(bound) + n: value for n, value in statics.items() if isinstance(n, int)}
+    return function, keywords | {code.co_varnames[n]: value for n, value in numbered.items() if n < code.co_argcount}
+
+
+def _flattened(value: Any) -> Iterator[Any]:
+    for each in value:
+        yield from _flattened(each) if type(each) is tuple else [each]

@@ -1,0 +1,102 @@
+"""Finds what repeats a use of a key, and judges whether that is meant."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.keys import KeyReuse, KeyUse
+from jaxdoctor.rules.key_reuse import _intent
+from jaxdoctor.rules.key_reuse._trail import Hop, is_seed, origin, random_function, trail
+from jaxdoctor.source import loops, names, syntax
+from jaxdoctor.source.loops import Loop
+from jaxdoctor.source.program import Program
+
+_TREE_MAPS = re.compile(r"jax\.(tree\.map|tree_util\.tree_map)(_with_path)?")
+_TIMERS = re.compile(r"perf_counter|time\(\)|block_until_ready|timeit")
+_FEATURES = ("normal", "uniform", "orthogonal", "rademacher")  # what a fixed random matrix is drawn with
+
+
+@dataclass(frozen=True)
+class Repeat:
+    use: KeyUse
+    hops: list[Hop]  # from the call that is repeated down to the use
+    key: ast.expr
+    loop: Loop | None  # None where `tree.map` repeats it
+    is_meant: bool
+
+
+def repeat(reuse: KeyReuse, program: Program) -> Repeat | None:
+    found = [each for use in reuse.uses if use.repeated and (each := _repeat(reuse, use, program))]
+    return min(found, key=lambda each: each.is_meant, default=None)
+
+
+def _repeat(reuse: KeyReuse, use: KeyUse, program: Program) -> Repeat | None:
+    hops = trail(use, program)
+    if not hops or _intent.is_folded_later(hops[-1]):
+        return None
+    for level, hop in reversed(list(enumerate(hops))):
+        if hop.key is None:
+            return None
+        if _TREE_MAPS.fullmatch(names.qualified(hop.call.func) or ""):
+            if hop.passes_key and not isinstance(syntax.function(hop.key), ast.Lambda):
+                continue  # a tree of keys
+            return Repeat(use, hops[level:], hop.key, None, _intent.is_named_fixed(hop.key))
+        for loop in loops.around(hop.call):
+            if not loop.varies(hop.key):
+                part = _intent.takes_one_part(hops[-1].call) if use.action == "split" else None
+                if part and not part.lstrip("-").isdigit():
+                    return None
+                return Repeat(
+                    use, hops[level:], hop.key, loop, _is_meant(reuse, use, hops[level:], hop.key, loop, program)
+                )
+    return None
+
+
+def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop: Loop, program: Program) -> bool:
+    call = hops[0].call
+    arguments = [call.func, *call.args, *(keyword.value for keyword in call.keywords)]
+    inputs = loop.inputs(*arguments)
+    feeds_itself = bool(loops.assigned_by(syntax.statement(call)) & inputs) and _is_inside(syntax.statement(call), loop)
+    if _intent.is_named_fixed(key) or (loops.is_only_shown(call) and hops[0].passes_key):
+        return True
+    if reuse.seeded or (use.action == "call" and is_seed(origin(key)) and not use.argument):
+        draw = program.node(use.draw) if use.draw else hops[-1].call
+        is_matrix = draw is None or (random_function(draw) in _FEATURES and ".shape" not in syntax.text(draw))
+        return is_matrix or use.action == "split" or not feeds_itself
+    if feeds_itself:
+        return False
+    scope = syntax.function(call) or syntax.document(call).tree
+    if _intent.is_named_fixed(call.func) or _intent.is_compared(call) or _is_sweep(reuse, hops, loop, inputs):
+        return True
+    if inputs & loop.targets:
+        return False
+    # It measures something that the loop changes elsewhere, or it is being timed.
+    is_direct = len(hops) == 1 and use.action != "call"
+    return not is_direct and (loop.varies(*arguments) or bool(_TIMERS.search(ast.unparse(scope))))
+
+
+def _is_sweep(reuse: KeyReuse, hops: list[Hop], loop: Loop, inputs: set[str]) -> bool:
+    """The loop tries settings, and each gets the same random numbers so that they can be compared."""
+    if loop.header is None:
+        return False
+    if loop.targets & reuse.numbers:
+        return True
+    call, source = hops[0].call, names.resolve(loop.header.iter)
+    is_in_function = syntax.function(call) is not None
+    if is_in_function and random_function(call):
+        return False
+    if loop.targets & reuse.choices or (isinstance(source, ast.List | ast.Tuple | ast.Dict) and not is_in_function):
+        return not (inputs & loop.targets and _holds_arrays(source))
+    counts = isinstance(source, ast.Call) and syntax.text(source.func) == "range" and len(source.args) > 1
+    return counts and any(isinstance(each, ast.Name) and each.id in loop.targets for each in call.args)
+
+
+def _holds_arrays(source: ast.AST) -> bool:
+    elements = getattr(source, "elts", [])
+    return any(isinstance(each, ast.Call) and "numpy" in (names.qualified(each.func) or "") for each in elements)
+
+
+def _is_inside(node: ast.AST, loop: Loop) -> bool:
+    return loop.node in syntax.ancestors(node)

@@ -1,0 +1,97 @@
+"""A static argument has a new value on each call.
+
+JAX compiles one program for each static value. A step number or a learning rate that is only computed with need not be
+static: traced, it needs one program for all its values.
+
+It is a hint where the value shapes the program, so that it could not simply be traced.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.retraces import Difference
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic, options
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.recompile._common import Case, cases, rows
+from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax
+
+decay = jax.jit(lambda x, step: x / (1 + step), static_argnums=1)
+values = [decay(1.0, step) for step in range(6)]
+"""
+
+RIGHT = """
+import jax
+
+decay = jax.jit(lambda x, step: x / (1 + step))
+values = [decay(1.0, step) for step in range(6)]
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for case in cases(evidence, program):
+        changing = [each for each in case.differing("value") if len(set(each.shown)) == len(each.shown)]
+        if case.fact.is_fresh or not changing or case.differing("type"):
+            continue
+        first = changing[0]
+        declared = case.jit and (case.jit.option("static_argnames") or case.jit.option("static_argnums"))
+        argument = case.argument(first.parameter)
+        is_number = all(each.lstrip("-")[:1].isdigit() for each in first.shown)
+        yield Fault(
+            f"{case.headline}, since the static `{first.parameter}{first.within}` keeps changing",
+            declared or argument or case.call,
+            "one program for each value",
+            [(argument or case.call, "a new value on each call")],
+            table=rows(changing),
+            notes=[case.cost],
+            advice="Let the value be traced, and use `jnp.where` or a `lax` loop where Python would need it.",
+            severity=case.severity(
+                is_number and ((case.is_one_program and not case.fact.changes_shapes) or _counts_up(first))
+            ),
+            patches=[partial(_trace_it, case, changing), partial(_as_array, case, first)] if is_number else [],
+        )
+
+
+def _counts_up(difference: Difference) -> bool:
+    """As the number of a step does, and a setting in a short sweep does not."""
+    numbers = [int(each) for each in difference.shown if each.isdigit()]
+    return len(numbers) >= 7 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def _trace_it(case: Case, changing: list[Difference]) -> Patch:
+    jit = case.jit
+    reached = transformations.callee(jit.targets[0]) if jit else None
+    if jit is None or reached is None or reached.partials or any(each.within for each in changing):
+        raise Decline("the value is part of a static object")
+    traced = [each.parameter for each in changing]
+    positional = syntax.positional_parameters(case.function)[reached.bound :]
+    dropped = {*traced, *(positional.index(name) for name in traced if name in positional)}
+    left = {
+        name: options.spell_option(each for each in options.literal_option(jit, name) if each not in dropped)
+        for name in ("static_argnums", "static_argnames")
+        if jit.option(name)
+    }
+    if not left:
+        raise Decline("nothing is declared static")
+    listed = " and ".join(f"`{name}`" for name in traced)
+    return basic.patch(f"let {listed} be traced", options.set_options(jit, left), oracle="original")
+
+
+def _as_array(case: Case, difference: Difference) -> Patch:
+    """Equinox takes all that is not an array for static."""
+    argument: ast.expr | None = case.argument(difference.parameter)
+    if argument is None or difference.within or not (case.jit and "filter_" in case.jit.qualified):
+        raise Decline("an array would be static too")
+    imports = Imports(argument)
+    edits = basic.wrap(argument, f"{imports.spell('jax.numpy.asarray')}(", ")")
+    return basic.patch(f"pass `{difference.parameter}` as an array", imports.edits, edits, oracle="original")

@@ -1,0 +1,187 @@
+"""A compiled function keeps the old value of something that it reads from outside.
+
+`jax.jit` runs the Python once. Globals, closures, attributes of a static `self` and the helpers that it calls are built
+into the program as they are at that moment, and later calls do not look at them again. Pass them as arguments.
+
+It is a hint where one cell defines the function, changes the value and only prints the result, as a lesson does.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.captures import Change, StaleCapture
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import pass_in
+from jaxdoctor.rules.fault import Fault, innermost
+from jaxdoctor.rules.stale_capture import _assignments
+from jaxdoctor.source import loops, names, stores, syntax, transformations
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax
+
+rate = 1.0
+
+@jax.jit
+def scale(x):
+    return rate * x
+
+before = scale(3.0)
+rate = 2.0
+after = scale(3.0)
+"""
+
+RIGHT = """
+import jax
+
+@jax.jit
+def scale(x, rate):
+    return rate * x
+
+before = scale(3.0, 1.0)
+after = scale(3.0, 2.0)
+"""
+
+_READS_NO_ELEMENT = ("len", "shape", "ndim", "zeros_like", "ones_like", "empty_like")
+_REPORTS = ("info", "debug", "warn", "warning")
+Stale = tuple[Change, ast.expr]
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(StaleCapture):
+        function = program.function(fact.function)
+        if function is None:
+            continue
+        readers = filter(None, (program.function(change.read) for change in fact.changes))
+        traced = list(
+            dict.fromkeys(each for start in (function, *readers) for each in transformations.reachable(start))
+        )
+        found = [
+            (change, read)
+            for change in fact.changes
+            if (read := _read(change, program)) and _matters(change, read, traced)
+        ]
+        if found and (fault := _fault(fact, function, _distinct(found), traced, program)):
+            yield fault
+
+
+def _fault(
+    fact: StaleCapture, function: syntax.Function, found: list[Stale], traced: list[syntax.Function], program: Program
+) -> Fault | None:
+    (change, read), call = found[0], innermost(program, fact.called_at)
+    assignment = _assignments.ignored(change, read, call, traced)
+    is_in_loop = (
+        call
+        and assignment
+        and any(loop.node in (assignment, *syntax.ancestors(assignment)) for loop in loops.around(call))
+    )
+    if not fact.was_seen and not is_in_loop:
+        return None
+    owner = "a compiled function" if isinstance(function, ast.Lambda) else f"the compiled `{function.name}`"
+    is_lesson = (
+        call and loops.is_only_shown(call) and syntax.document(call) is syntax.document(function) and not is_in_loop
+    )
+    return Fault(
+        f"{owner} keeps the old value of `{_spelled(change, read)}`",
+        read,
+        "read once, when it was traced",
+        [
+            (assignment, "this change is ignored"),
+            (call, "called again, with no new trace"),
+            *((other, "out of date too") for _, other in found[1:]),
+        ],
+        table=[("", "when traced", "now"), *(_row(*each) for each in found)],
+        notes=["A compiled function runs its Python once, and what it reads from outside becomes a constant."],
+        advice="Pass what changes as an argument, or compile the function anew after the change.",
+        severity="hint" if is_lesson else "warning",
+        patches=[partial(_as_arguments, found, traced), partial(_trace_again, assignment)],
+    )
+
+
+def _read(change: Change, program: Program) -> ast.expr | None:
+    """The part of the read that names the value: `weights` in `weights.sum()`."""
+    node = program.node(change.read)
+    if isinstance(node, ast.Call):
+        node = node.func
+    if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+        return None
+    above = syntax.parent(node)
+    is_method = isinstance(node, ast.Attribute) and isinstance(above, ast.Call) and above.func is node
+    return node.value if is_method and isinstance(node, ast.Attribute) and (change.within or change.is_data) else node
+
+
+def _matters(change: Change, read: ast.expr, traced: list[syntax.Function]) -> bool:
+    """The value reaches the result, and is not state that the traced code itself keeps."""
+    if loops.is_only_shown(read) or isinstance(syntax.statement(read), ast.Assert | ast.Raise):
+        return False
+    above = syntax.parent(read)
+    if isinstance(above, ast.Call) and read in above.args:
+        called = syntax.text(above.func).rpartition(".")[2]
+        if called in _REPORTS or (called in _READS_NO_ELEMENT and change.keeps_type):
+            return False
+    place = (*stores.keys_of(read), *(step.strip(".[]") for step in change.within))
+    for store in (each for function in traced for each in stores.in_function(function)):
+        if all(key in (None, other) for key, other in zip(store.keys, place[: len(store.keys)], strict=False)):
+            return False
+    steps = [step.strip(".[]'") for step in change.within if not step[1:-1].isdigit()]
+    return change.is_certain or not steps or any(_mentions(function, steps[-1]) for function in traced)
+
+
+def _mentions(function: syntax.Function, member: str) -> bool:
+    return any(member in (getattr(node, "attr", None), getattr(node, "value", None)) for node in ast.walk(function))
+
+
+def _distinct(found: list[Stale]) -> list[Stale]:
+    """One change is often reached twice: inside an object, and as an attribute that its method reads."""
+    chosen: dict[object, Stale] = {}
+    for change, read in sorted(found, key=lambda pair: not pair[0].is_certain):
+        last = _spelled(change, read).rpartition(".")[2]
+        chosen.setdefault((change.then, change.now, last), (change, read))
+    return list(chosen.values())
+
+
+def _spelled(change: Change, read: ast.expr) -> str:
+    """A library's private attributes are left out."""
+    public = "".join(change.within).partition("._")[0].removesuffix(".raw_value")
+    return syntax.brief(read) + public
+
+
+def _row(change: Change, read: ast.expr) -> tuple[str, str, str]:
+    other = "a new definition" if change.now.startswith("`") else "other values"
+    return _spelled(change, read), change.then.strip("`"), other if change.now == change.then else change.now.strip("`")
+
+
+def _as_arguments(found: list[Stale], traced: list[syntax.Function]) -> Patch:
+    if not all(change.is_data for change, _ in found):
+        raise Decline("only numbers and arrays can be traced")
+    spelled = dict.fromkeys(ast.unparse(read) for _, read in found)
+    scopes = {(syntax.text(root := syntax.root(read)), names.scope_of(syntax.text(root), root)) for _, read in found}
+    reads = [
+        node
+        for function in traced
+        for node in syntax.walk_scope(function)
+        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+        and ast.unparse(node) in spelled
+        and ((name := syntax.text(syntax.root(node))) == "self" or (name, names.scope_of(name, node)) in scopes)
+    ]
+    if not reads:
+        raise Decline("the value is read in another form")
+    listed = " and ".join(f"`{each}`" for each in spelled)
+    title = f"pass {listed} as {'arguments' if len(spelled) > 1 else 'an argument'}"
+    return basic.patch(title, pass_in(reads), oracle="uncompiled")
+
+
+def _trace_again(assignment: ast.AST | None) -> Patch:
+    if assignment is None or isinstance(assignment, ast.For):
+        raise Decline("no one statement makes the change")
+    statement, imports = syntax.statement(assignment), Imports(assignment)
+    edit = basic.insert_after(statement, f"{imports.spell('jax.clear_caches')}()")
+    note = "every compiled function is compiled again, each time that this line runs"
+    return basic.patch("forget the old trace after the change", imports.edits, edit, oracle="uncompiled", note=note)

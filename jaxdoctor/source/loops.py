@@ -1,0 +1,89 @@
+"""Python loops and comprehensions, and what changes from one turn of them to the next."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from jaxdoctor.source import syntax
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass(frozen=True)
+class Loop:
+    node: ast.AST  # the whole statement or comprehension
+    header: ast.For | ast.comprehension | None  # None for `while`
+
+    @cached_property
+    def targets(self) -> set[str]:
+        return names_in(self.header.target) if self.header else set()
+
+    @cached_property
+    def _sources(self) -> dict[str, set[str]]:
+        """For each name that the loop binds, the names that it is computed from."""
+        found: dict[str, set[str]] = {}
+        for node in ast.walk(self.node):
+            if node is not self.header:
+                for name in assigned_by(node):
+                    value = getattr(node, "value", None) or getattr(node, "iter", node)
+                    found.setdefault(name, set()).update(names_in(value), [name] * isinstance(node, ast.AugAssign))
+        return found
+
+    def inputs(self, *expressions: ast.AST) -> set[str]:
+        """The names that expressions depend on, through the loop's own assignments."""
+        return self._closure({name for each in expressions for name in names_in(each)})
+
+    def binds(self, expression: ast.AST) -> bool:
+        return bool(names_in(expression) & (self.targets | self._sources.keys()))
+
+    def varies(self, *expressions: ast.AST) -> bool:
+        """They depend on the loop's variable, or on something that one turn hands to the next."""
+        return any(
+            name in self.targets or name in self._closure(self._sources.get(name, set()))
+            for name in self.inputs(*expressions)
+        )
+
+    def _closure(self, names: set[str]) -> set[str]:
+        found = list(names)
+        for name in found:
+            found += self._sources.get(name, set()) - set(found)
+        return set(found)
+
+
+def around(node: ast.AST) -> Iterator[Loop]:
+    """The loops that repeat a node within its own function, innermost first."""
+    path = [node, *syntax.ancestors(node)]
+    for index, above in enumerate(path[1:], 1):
+        if isinstance(above, syntax.Function):
+            return
+        if isinstance(above, ast.While):
+            yield Loop(above, None)
+        elif isinstance(above, ast.For) and path[index - 1] in above.body:
+            yield Loop(above, above)
+        elif isinstance(above, _COMPREHENSIONS) and above.generators[0].iter not in path:
+            yield from (Loop(above, generator) for generator in reversed(above.generators))
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def assigned_by(node: ast.AST) -> set[str]:
+    """The names that an assignment or loop header binds, or stores into."""
+    targets = getattr(node, "targets", None) or [getattr(node, "target", None)]
+    stored = (each for target in filter(None, targets) for each in ast.walk(target))
+    roots = (syntax.root(each) for each in stored if isinstance(each, ast.expr) and _is_stored(each))
+    return {root.id for root in roots if isinstance(root, ast.Name)}
+
+
+def _is_stored(node: ast.expr) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def is_only_shown(node: ast.AST) -> bool:
+    """Its value goes straight to `print` or `display`."""
+    calls = (each for each in syntax.ancestors(node) if isinstance(each, ast.Call))
+    return any(isinstance(call.func, ast.Name) and call.func.id in ("print", "display") for call in calls)
