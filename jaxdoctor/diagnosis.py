@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ MOST_PATCHES = 4
 MOST_LABELS = 8
 MOST_ROWS = 40
 CONTEXT_LINES = 3
+PATCH_SECONDS = 3.0  # of processor time, after which further findings get advice only
 _SEVERITIES = ("error", "warning", "hint")
 
 
@@ -30,10 +32,7 @@ def diagnose(evidence: Evidence, program: Program, cell: Document | None = None)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:
         notes.append(f"{len(chosen) - MOST_FINDINGS} more findings are left out")
-    findings = tuple(
-        replace(finding, patches=tuple(_patches(finding, fault, program, notes))[:MOST_PATCHES])
-        for finding, fault in chosen[:MOST_FINDINGS]
-    )
+    findings = tuple(_with_patches(chosen[:MOST_FINDINGS], program, notes))
     report = Report(
         findings,
         evidence.backend,
@@ -108,6 +107,16 @@ def _one_for_each_fault(found: list[tuple[Finding, Fault]]) -> Iterator[tuple[Fi
         if not keys & seen:
             seen |= keys
             yield finding, fault
+
+
+def _with_patches(chosen: list[tuple[Finding, Fault]], program: Program, notes: list[str]) -> Iterator[Finding]:
+    deadline = time.thread_time() + PATCH_SECONDS
+    for finding, fault in chosen:
+        if time.thread_time() < deadline:
+            yield replace(finding, patches=tuple(_patches(finding, fault, program, notes))[:MOST_PATCHES])
+        else:
+            notes.append("patches for the later findings are left out, to save time; mend the first and run again")
+            yield finding
 
 
 def _patches(finding: Finding, fault: Fault, program: Program, notes: list[str]) -> Iterator[Patch]:
