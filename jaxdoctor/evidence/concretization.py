@@ -30,6 +30,7 @@ class Argument:
     path: str  # "steps", or "config['steps']"
     slot: int | str | None = None  # the position or keyword that it was passed by
     constant: str | None = None  # its text, where it was a hashable Python value
+    field: tuple[str, str] | None = None  # the class and attribute, where the path ends in a Python value
     forwarded: bool = False  # it was a tracer already, whose own arguments are listed too
 
 

@@ -54,6 +54,13 @@ def origin(tracers: list[Any], crash: Crash) -> Origin | None:
     return Origin(name, crash.stack_above(index), tuple(arguments), draw, ordered, is_constant)
 
 
+def is_jax_function(jaxpr: Any) -> bool:
+    """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
+    debug = getattr(jaxpr, "debug_info", None)
+    filename = getattr(debug, "func_filename", None) or ""
+    return getattr(debug, "traced_for", "") == "jit" and frames.library_of(filename) == "jax"
+
+
 def _innermost(tracer: Any) -> Any:
     """Differentiation passes values through, so under `jit(grad(f))` it is `jit` that hides them."""
     while values.is_tracer(primal := values.attributes(tracer).get("primal")):
@@ -100,8 +107,8 @@ def _argument(tracer: Any, path: str, crash: Crash) -> Iterator[tuple[Argument, 
     for label, slot, value in _passed(crash, index) if name in _TAKE_STATICS else ():
         if re.match(rf"{re.escape(label)}($|[.\[])", path):
             outer = [value] if values.is_tracer(value) else []
-            constant = _constant(value)
-            yield dataclasses.replace(argument, slot=slot, constant=constant, forwarded=bool(outer)), outer
+            constant, field = _constant(value), _field(value, path.removeprefix(label))
+            yield dataclasses.replace(argument, slot=slot, constant=constant, field=field, forwarded=bool(outer)), outer
             return
     yield argument, []
 
@@ -122,6 +129,14 @@ def _passed(crash: Crash, index: int) -> Iterable[tuple[str, int | str, Any]]:
     for keyword, value in scope.get("kwargs", {}).items():
         yield keyword, keyword, value
         yield f"{kinds.get(inspect.Parameter.VAR_KEYWORD)}[{keyword!r}]", keyword, value
+
+
+def _field(value: Any, path: str) -> tuple[str, str] | None:
+    if not re.fullmatch(r"(\.\w+)+", path):
+        return None
+    for name in path.split(".")[1:]:
+        owner, value = value, values.attribute(value, name)
+    return (type(owner).__name__, name) if _constant(value) else None
 
 
 def _constant(value: Any) -> str | None:

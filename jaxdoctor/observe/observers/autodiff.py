@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from jaxdoctor.evidence import autodiff as facts
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
-from jaxdoctor.observe import frames, values
+from jaxdoctor.observe import frames, provenance, values
 from jaxdoctor.observe.crash import Crash
 from jaxdoctor.observe.observer import Observer, Scene
 
@@ -52,7 +52,7 @@ def _read(crash: Crash) -> object | None:
         return facts.UnfitOutput(derivative, "no pair")
     is_callback = "callback" in last.name and ("jvp" in last.name or "transpose" in last.name)
     if is_callback or ("NotImplementedError" in crash.kinds and _NO_RULE.search(crash.text)):
-        stack = max(crash.stack, _equation_stack(crash), key=len)
+        stack = _equation_stack(crash) or crash.stack
         return facts.MissingRule(derivative, stack, is_callback, _first_sentence(crash))
     return None
 
@@ -76,7 +76,8 @@ def _local(crash: Crash, name: str) -> Any:
 
 def _equation_stack(crash: Crash) -> Stack:
     """Where the user wrote the operation that JAX was transforming, which may have been traced long before."""
-    equations = (call.locals.get("eqn") for call in reversed(crash.tail))
+    scopes = (call.locals for call in reversed(crash.tail))
+    equations = (scope.get("eqn") for scope in scopes if not provenance.is_jax_function(scope.get("jaxpr")))
     return next(filter(None, (frames.recorded_stack(getattr(each, "source_info", None)) for each in equations)), ())
 
 

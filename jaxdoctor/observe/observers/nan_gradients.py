@@ -10,10 +10,10 @@ from typing import Any
 
 from jaxdoctor.evidence.autodiff import Derivative, NanResult
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.observe import frames, nans
+from jaxdoctor.observe import frames, nans, provenance
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.tracing import OpenTrace, TraceSite
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, names, syntax, transformations
 
 _MOST_EQUATIONS = 5000
 _MOST_DERIVATIVES = 16
@@ -51,15 +51,8 @@ def _sources(equations: Iterable[Any]) -> Iterator[Any]:
         for parameter in equation.params.values():
             for inner in parameter if type(parameter) is tuple else (parameter,):
                 jaxpr = getattr(inner, "jaxpr", inner)
-                if hasattr(jaxpr, "eqns") and not _is_jax_function(jaxpr):
+                if hasattr(jaxpr, "eqns") and not provenance.is_jax_function(jaxpr):
                     yield from _sources(jaxpr.eqns)
-
-
-def _is_jax_function(jaxpr: Any) -> bool:
-    """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
-    debug = jaxpr.debug_info
-    filename = getattr(debug, "func_filename", None) or ""
-    return getattr(debug, "traced_for", "") == "jit" and frames.library_of(filename) == "jax"
 
 
 def _repeats(started: ast.AST, cell: ast.Module) -> list[ast.stmt]:
@@ -82,6 +75,11 @@ def _results(statement: ast.stmt) -> list[str]:
             return [holder]
         case ast.Expr() if statement is syntax.document(statement).tree.body[-1]:
             return [] if dataflow.builtin(statement.value) else ["_"]
+        case ast.Assign(targets=[ast.Tuple(elts=[first, second])], value=ast.Call(func=callee)):
+            # Beside the gradient may stand metrics, in which NaN can mean "none".
+            applied = next((each for each in transformations.layers(callee) if "grad" in each.kind), None)
+            if applied and applied.option("has_aux"):
+                return dataflow.assigned(first if applied.kind == "grad" else second)
         case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=holder))]):
             return [holder]
     return dataflow.assigned(statement)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,6 +52,12 @@ class Suspects:
         return [(self.derivative.place, f"differentiated here, and {self.result} holds NaN")]
 
     @cached_property
+    def has_gaps(self) -> bool:
+        """Whether NaN is there on purpose: in the data, or written by the code that ran."""
+        functions = {syntax.function(each) or each for each in (*self.operations, self.derivative.call)}
+        return bool(self.fact.gaps) or any(_is_nan(node) for function in functions for node in ast.walk(function))
+
+    @cached_property
     def masked(self) -> list[Masked]:
         found = [each for operation in self.operations for each in self._masked(operation)]
         return [each for each in found if _is_tested(each)] or [
@@ -60,12 +67,12 @@ class Suspects:
     @cached_property
     def singular(self) -> list[ast.expr]:
         """Those with a finite value and an infinite slope at some point. Where the data has NaN, that explains it."""
-        found = [] if self.fact.gaps else [each for each in self.operations if _is_singular(each)]
+        found = [] if self.has_gaps else [each for each in self.operations if _is_singular(each)]
         return sorted(found, key=lambda each: not _measures_a_difference(each))
 
     @cached_property
     def overflowing(self) -> list[ast.expr]:
-        return [] if self.fact.gaps else [each for each in self.operations if stable_form(each)]
+        return [] if self.has_gaps else [each for each in self.operations if stable_form(each)]
 
     def _masked(self, operation: ast.expr) -> Iterator[Masked]:
         operand, safe = _domain(operation, bool(self.fact.gaps))
@@ -77,7 +84,7 @@ class Suspects:
             name = dataflow.called(call)
             if name in ("where", "select") and len(call.args) == 3:
                 inside = [operation in dataflow.ingredients(arm) for arm in call.args]
-                if inside in ([False, True, False], [False, False, True]):
+                if inside in ([False, True, False], [False, False, True]) and not any(map(_is_nan, call.args)):
                     yield Masked(operation, operand, safe, call, call.args[0], inside[1])
                     return
             elif (name in _NAN_REDUCTIONS or syntax.keyword(call, "where")) and operation in dataflow.ingredients(call):
@@ -158,6 +165,10 @@ def _domain(node: ast.expr, has_gaps: bool) -> tuple[ast.expr | None, str]:
         ):
             return value, _SAFE_POINTS.get(name, "1.0")
     return None, ""
+
+
+def _is_nan(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute | ast.Name | ast.Call) and bool(re.search(r"\bnan('\))?$", ast.unparse(node)))
 
 
 def _is_division(node: ast.expr) -> bool:

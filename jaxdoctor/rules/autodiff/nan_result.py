@@ -27,7 +27,7 @@ slope = jax.grad(lambda x: jnp.log(x) ** 2)(2.0)
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for found in suspects(evidence, program):
-        if not (found.fact.gaps or found.masked or found.singular or found.overflowing):
+        if not (found.has_gaps or found.masked or found.singular or found.overflowing):
             yield Fault(
                 f"{found.result} holds NaN after `{found.derivative.name}`",
                 found.derivative.place,

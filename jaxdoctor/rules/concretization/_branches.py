@@ -16,8 +16,19 @@ from jaxdoctor.source import dataflow, names, syntax
 
 _RETURN = "return"  # stands as the target of a returned value
 _SIGNS = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
-    **{ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"},
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.MatMult: "@",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
 }
 
 
@@ -79,7 +90,7 @@ def with_cond(fork: Fork, logic: ArrayLogic) -> list[str]:
     inside = [each for arm in fork.arms for statement in arm for each in _statements(statement)]
     if any(isinstance(each, ast.Break | ast.Continue | ast.Raise | ast.Expr) for each in inside):
         raise Decline("an arm has an effect")
-    if any(isinstance(getattr(n, "ctx", None), ast.Store) and hasattr(n, "value") for s in inside for n in ast.walk(s)):
+    if any(map(stores_into_object, inside)):
         raise Decline("an arm stores into an object")
     written = dataflow.assigned(*fork.arms[0], *fork.arms[1])
     operands = [name for name in written if dataflow.is_bound_before(name, fork.statement)]
@@ -127,6 +138,11 @@ def store(statement: ast.stmt, logic: ArrayLogic) -> Store:
     raise Decline("the statement gives no value to select")
 
 
+def stores_into_object(statement: ast.stmt) -> bool:
+    targets = (node for node in ast.walk(statement) if isinstance(node, ast.Attribute | ast.Subscript))
+    return any(isinstance(node.ctx, ast.Store) for node in targets)
+
+
 def either(test: str, first: Store, second: Store, logic: ArrayLogic) -> Store:
     if len(first.values) != len(second.values) or len(first.values) < len(first.targets):
         raise Decline("the values cannot be paired")
@@ -144,16 +160,17 @@ class _Selection:
         self._tests = 0
 
     def merged(self, fork: Fork, live: set[str]) -> list[Store]:
+        name = self._fresh("taken")
         visible = live | dataflow.read(*fork.arms[1])
         first, second = self._stores(fork.arms[0], visible), self._stores(fork.arms[1], live)
         if len({arm[-1].targets == (_RETURN,) if arm else False for arm in (first, second)}) > 1:
             raise Decline("only one arm returns")
         test, merged = self._logic.text(fork.statement.test), []
         if len({each.targets for each in (*first, *second)}) > 1 or first[1:] or second[1:]:
-            written = {name for each in (*first, *second) for name in each.targets}
+            written = {target for each in (*first, *second) for target in each.targets}
             if not test.isidentifier() or test in written:
-                merged.append(Store((self._fresh("taken"),), (test,)))
-                test = merged[0].targets[0]
+                merged.append(Store((name,), (test,)))
+                test = name
         defined: set[str] = set()
         while first or second:
             if first and second and first[0].targets == second[0].targets:
@@ -163,7 +180,7 @@ class _Selection:
                 arm, other = (second, first) if waits else (first, second)
                 own = arm.pop(0)
                 seen = live.union(*(each.reads for each in other))
-                if any(self._must_keep(name, seen, defined) for name in own.targets):
+                if any(self._must_keep(target, seen, defined) for target in own.targets):
                     old = Store(own.targets, own.targets)
                     own = either(test, old, own, self._logic) if waits else either(test, own, old, self._logic)
                 merged.append(own)

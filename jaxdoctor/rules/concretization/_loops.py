@@ -15,11 +15,21 @@ _JUMPS = ast.Break | ast.Continue | ast.Return | ast.Yield | ast.Raise
 
 
 def to_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
-    state = _State(loop)
+    """A `break` becomes a flag in the carry."""
+    exits = _exits(loop)
+    if any(isinstance(each.body[-1], ast.Return) for each in exits):
+        raise Decline("the result has no value before the first pass")
+    done = names.fresh("done", loop)
+    state = _State(loop, [done] if exits else [])
+    tests = [] if ast.unparse(loop.test) == "True" else [logic.test(loop.test)]
+    tests += [logic.jnp("logical_not", done)] if exits else []
+    test = logic.jnp("logical_and", *tests) if tests[1:] else tests[0]
     keep_going, step = names.fresh("keep_going", loop), names.fresh("step", loop)
-    test = [f"def {keep_going}({state.parameter}):", *state.unpacking, f"    return {logic.test(loop.test)}", ""]
-    yield _new_header(loop, [*test, f"def {step}({state.parameter}):", *state.unpacking])
-    yield from _body(loop, logic)
+    header = [f"def {keep_going}({state.parameter}):", *state.unpacking, f"    return {test}", ""]
+    yield _new_header(
+        loop, [*[f"{done} = False", ""] * bool(exits), *header, f"def {step}({state.parameter}):", *state.unpacking]
+    )
+    yield from _flagged_body(loop, done, state.carried, (), logic) if exits else _body(loop, logic)
     yield state.closing(f"{logic.spell('lax.while_loop')}({keep_going}, {step}, {state.value})")
 
 
@@ -30,7 +40,9 @@ def to_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
                 raise Decline("the index is read after the loop")
         case _:
             raise Decline("the loop does not count by one")
-    state, step = _State(loop), names.fresh("step", loop)
+    if _exits(loop):
+        raise Decline("the loop may end early")
+    state, step = _State(loop, []), names.fresh("step", loop)
     yield _new_header(loop, [f"def {step}({index}, {state.parameter}):", *state.unpacking])
     yield from _body(loop, logic)
     limits = ", ".join(["0", *map(syntax.text, bounds)][-2:])
@@ -39,13 +51,7 @@ def to_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
 
 def without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     """Every pass runs. Once `done` holds, the names that outlive the loop keep their values."""
-    exits = [each for each in loop.body if isinstance(each, ast.If) and left_loop(each)]
-    ends = [each.body[-1] for each in exits]
-    if loop.orelse or any(each.orelse for each in exits) or len(set(map(type, ends))) > 1:
-        raise Decline("the loop ends in several ways")
-    if any(isinstance(node, _JUMPS) and node not in ends for node in ast.walk(loop)):
-        raise Decline("the loop has another exit")
-    done, returns = names.fresh("done", loop), isinstance(ends[0], ast.Return)
+    done, returns = names.fresh("done", loop), isinstance(_exits(loop)[0].body[-1], ast.Return)
     final = _branches.store(_final_return(loop), logic) if returns else None
     count = len(final.values) if final else 0
     results = tuple(names.fresh("result" if count == 1 else f"result{n + 1}", loop) for n in range(count))
@@ -55,21 +61,39 @@ def without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
         raise Decline("the index is read after the loop")
     unset = [*results, *(name for name in kept if not dataflow.is_bound_before(name, loop))]
     yield insert_before(loop, f"{', '.join([done, *unset])} = {', '.join(['False', *(['0'] * len(unset))])}")
-    for statement in loop.body:
-        if isinstance(statement, ast.If) and statement in exits:
-            yield _branches.Fork.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
-        elif isinstance(statement, ast.Expr):
-            raise Decline("a statement's effect would go on after the exit")
-        elif isinstance(statement, ast.If) and logic.is_traced(statement.test):
-            fork = _branches.Fork.at(statement, ())
-            yield fork.replace([str(_frozen(each, done, kept, logic)) for each in _branches.selections(fork, logic)])
-        elif set(dataflow.assigned(statement)) & set(kept):
-            yield replace(statement, str(_frozen(_branches.store(statement, logic), done, kept, logic)))
-        else:
-            yield from logic.edits([statement])
+    yield from _flagged_body(loop, done, kept, results, logic)
     if final:
         chosen = (logic.jnp("where", done, *pair) for pair in zip(results, final.values, strict=True))
         yield replace(_final_return(loop), f"return {', '.join(chosen)}")
+
+
+def _exits(loop: ast.For | ast.While) -> list[ast.If]:
+    """The `if`s that leave a loop, where they are its only jumps."""
+    exits = [each for each in loop.body if isinstance(each, ast.If) and left_loop(each)]
+    ends = [each.body[-1] for each in exits]
+    if loop.orelse or any(each.orelse for each in exits) or len(set(map(type, ends))) > 1:
+        raise Decline("the loop ends in several ways")
+    inside = (node for node in ast.walk(loop) if isinstance(node, _JUMPS | ast.Expr) and node not in ends)
+    if any(syntax.function(node) is syntax.function(loop) for node in inside):
+        raise Decline("the loop has another jump, or an effect")
+    return exits
+
+
+def _flagged_body(
+    loop: ast.For | ast.While, done: str, kept: Sequence[str], results: tuple[str, ...], logic: ArrayLogic
+) -> Iterator[Edit]:
+    frozen = () if isinstance(loop, ast.While) else kept  # a `while_loop` starts no pass once it is done
+    for statement in loop.body:
+        if isinstance(statement, ast.If) and left_loop(statement):
+            yield _branches.Fork.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
+            frozen = kept
+        elif isinstance(statement, ast.If) and logic.is_traced(statement.test):
+            fork = _branches.Fork.at(statement, ())
+            yield fork.replace([str(_frozen(each, done, frozen, logic)) for each in _branches.selections(fork, logic)])
+        elif set(dataflow.assigned(statement)) & set(frozen):
+            yield replace(statement, str(_frozen(_branches.store(statement, logic), done, frozen, logic)))
+        else:
+            yield from logic.edits([statement])
 
 
 def _exit(statement: ast.If, done: str, results: tuple[str, ...], logic: ArrayLogic) -> Iterator[str]:
@@ -111,17 +135,14 @@ def _rebound_after(loop: ast.For) -> list[str]:
 class _State:
     """The names that one pass of a loop hands to the next."""
 
-    def __init__(self, loop: ast.For | ast.While) -> None:
-        inside = [node for statement in loop.body for node in ast.walk(statement)]
-        stores_into = any(
-            isinstance(getattr(node, "ctx", None), ast.Store) and hasattr(node, "value") for node in inside
-        )
-        if loop.orelse or stores_into or any(isinstance(node, _JUMPS | ast.Expr) for node in inside):
-            raise Decline("the loop has an exit or an effect")
+    def __init__(self, loop: ast.For | ast.While, flags: Sequence[str]) -> None:
+        if any(map(_branches.stores_into_object, loop.body)):
+            raise Decline("the loop stores into an object")
         written = dataflow.assigned(*loop.body)
         carried = [name for name in written if dataflow.is_bound_before(name, loop)]
         if not carried or (set(written) - set(carried)) & dataflow.read_after(loop):
             raise Decline("a result has no value before the first pass")
+        self.carried = carried = [*carried, *flags]
         self._loop, self._listed = loop, ", ".join(carried)
         self.value = f"({self._listed})" if carried[1:] else self._listed
         self.parameter = names.fresh("state", loop) if carried[1:] else self._listed

@@ -31,14 +31,12 @@ class Mask:
         return f"{_atom(self.text)}[:{', None' * self.after}]" if self.after else self.text
 
 
-def masked(need: Need, imports: Imports, mask_of: Callable[[ast.Subscript], Mask]) -> list[Edit]:
-    """Converts the subscript that failed, and the others in its function that have the same index."""
-    if need.lookup is None:
-        raise Decline("the selection is made by a library")
-    scope, index = syntax.function(need.node) or need.node, ast.unparse(need.lookup.slice)
+def masked(need: Need, imports: Imports, index: ast.AST, mask_of: Callable[[ast.Subscript], Mask]) -> list[Edit]:
+    """Converts every subscript with a given index in the function that failed."""
+    scope = syntax.function(need.node) or need.node
     plan = _Plan(need, imports, scope)
     for node in ast.walk(scope):
-        if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == index:
+        if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == ast.unparse(index):
             plan.select(node, mask_of(node))
     return list(Rewriter(plan.convert).edits([scope]))
 

@@ -74,7 +74,8 @@ class Need:
         option = _SIZE_OPTIONS.get(dataflow.called(self.node))
         if option is None or not isinstance(self.node, ast.Call) or syntax.keyword(self.node, option):
             return None
-        return option if self.fact.type.shape else None
+        by_position = {"num_segments": 2, "size": 1 if dataflow.called(self.node) == "where" else 3}
+        return None if self.node.args[by_position.get(option, 3) :] else option
 
     def is_traced(self, node: ast.AST) -> bool:
         held = (self.operand(each).kind for each in dataflow.value_nodes(node) if hasattr(each, "ctx"))
@@ -117,9 +118,10 @@ class Need:
             return " that comes from a random draw", [(draw, "drawn here")]
         if origin.is_constant:
             return "", [(self.node, "its value is needed here")]
-        paths = list(dict.fromkeys(each.path for each in origin.arguments if each.path and not each.forwarded))
+        paths = sorted({each.path for each in origin.arguments if each.path and not each.forwarded})
         if not paths:  # mapped and differentiated values keep no history, but the text shows it
-            parameters = (each for each in dataflow.ingredients(at) if isinstance(each, ast.arg))
+            needed = self.lookup.slice if self.lookup and at is self.node and self.fact.demand != "number" else at
+            parameters = (each for each in dataflow.ingredients(needed) if isinstance(each, ast.arg))
             paths = [each.arg for each in parameters if any(name == each.arg for _, name in self.fact.traced)]
         listed = ", ".join(f"`{path}`" for path in paths[:3]) + (" and more" if paths[3:] else "")
         return f" that comes from the argument{'s' if paths[1:] else ''} {listed}" if paths else "", []

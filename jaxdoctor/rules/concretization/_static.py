@@ -10,13 +10,23 @@ from functools import partial
 from jaxdoctor.evidence.concretization import Argument
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import options
-from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.basic import Decline, patch, replace
+from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import dataflow, syntax, transformations
+from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
 ADVICE = "pass it as a Python value that is marked static, if it takes only a few values"
+
+
+_FIELDS = {
+    "flax.struct.dataclass": ("flax.struct.field", "pytree_node=False"),
+    "flax.struct.PyTreeNode": ("flax.struct.field", "pytree_node=False"),
+    "equinox.Module": ("equinox.field", "static=True"),
+    "jax.tree_util.register_dataclass": ("dataclasses.field", 'metadata={"static": True}'),
+}
 
 
 def builder(need: Need) -> Callable[[], Patch]:
@@ -35,14 +45,48 @@ def _mark_static(need: Need) -> Patch:
     if origin.draw or not origin.arguments:
         raise Decline("the value is not decided by the arguments")
     groups: dict[Transformation, list[Argument]] = {}
+    edits: list[Edit] = []
     for argument in origin.arguments:
-        _require_steady(need, argument)
-        groups.setdefault(_declaration(need, argument), []).append(argument)
-    listed = " and ".join(dict.fromkeys(f"`{_name(each)}`" for each in origin.arguments))
-    edits = [edit for applied, arguments in groups.items() for edit in _declare(applied, arguments)]
+        if argument.field and _is_updated(need.program, argument.field[1]):
+            raise Decline("the field changes, and each value would compile")
+        if argument.field and argument.constant is None:
+            edits += _static_field(need.program, *argument.field)
+        else:
+            _require_steady(need, argument)
+            groups.setdefault(_declaration(need, argument), []).append(argument)
+    marked = {each.path if each.field and each.constant is None else _name(each) for each in origin.arguments}
+    listed = " and ".join(f"`{name}`" for name in sorted(marked))
+    edits += [edit for applied, arguments in groups.items() for edit in _declare(applied, arguments)]
     return patch(
         f"mark {listed} as static", edits, oracle="uncompiled", note="each new value compiles the function again"
     )
+
+
+def _static_field(program: Program, owner: str, name: str) -> list[Edit]:
+    nodes = [node for document in program.documents(containing=name) for node in document.nodes]
+    for cls in (each for each in reversed(nodes) if isinstance(each, ast.ClassDef) and each.name == owner):
+        makers = (names.qualified(each) or "" for each in (*cls.decorator_list, *cls.bases))
+        style = next((_FIELDS[each] for each in makers if each in _FIELDS), None)
+        fields = (each for each in cls.body if isinstance(each, ast.AnnAssign) and ast.unparse(each.target) == name)
+        if style and (field := next(fields, None)) and not isinstance(field.value, ast.Call):
+            imports = Imports(cls)
+            default = f", default={syntax.text(field.value)}" if field.value else ""
+            declared = f"{name}: {syntax.text(field.annotation)} = {imports.spell(style[0])}({style[1]}{default})"
+            return [replace(field, declared), *imports.edits]
+    raise Decline("the class has no static fields")
+
+
+def _is_updated(program: Program, field: str) -> bool:
+    nodes = (node for document in program.documents(containing=field) for node in document.nodes)
+    return any(isinstance(node, ast.Call) and _updates(node, field) for node in nodes)
+
+
+def _updates(call: ast.Call, field: str) -> bool:
+    """Whether a call makes a copy with another value in a field."""
+    is_replaced = dataflow.called(call) in ("replace", "_replace") and syntax.keyword(call, field) is not None
+    sums = (each for each in (*call.args, *(k.value for k in call.keywords)) if isinstance(each, ast.BinOp))
+    is_rebuilt = isinstance(names.resolve(call.func), ast.ClassDef) or dataflow.called(call) == "tree_at"
+    return is_replaced or (is_rebuilt and any(f".{field}" in ast.unparse(each) for each in sums))
 
 
 def _require_steady(need: Need, argument: Argument) -> None:

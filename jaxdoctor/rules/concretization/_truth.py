@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from jaxdoctor.evidence.core import Evidence
@@ -58,8 +58,9 @@ def left_loop(node: ast.AST) -> ast.For | ast.While | None:
 class ArrayLogic(Rewriter):
     """Spells `and`, `or`, `not`, chains, `in`, conditionals, `min` and `max` of traced values with `jnp`."""
 
-    def __init__(self, need: Need, imports: Imports, asker: ast.AST) -> None:
-        super().__init__(lambda node, _: self._converted(node))
+    def __init__(self, need: Need, imports: Imports, asker: ast.AST, given: Mapping[ast.AST, str] = {}) -> None:
+        """`given` has the new text of some nodes."""
+        super().__init__(lambda node, _: given.get(node) or self._converted(node))
         self._need, self._imports = need, imports
         self._asked = {asker, getattr(asker, "test", None)}
 

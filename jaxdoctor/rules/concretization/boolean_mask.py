@@ -42,8 +42,10 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _keep_the_shape(need: Need) -> Patch:
+    if need.lookup is None:
+        raise Decline("the selection is made by a library")
     imports = Imports(need.node)
-    edits = _masking.masked(need, imports, partial(_mask, need))
+    edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need))
     return patch("keep the whole array, and apply the mask to the result", edits, imports.edits, oracle="uncompiled")
 
 

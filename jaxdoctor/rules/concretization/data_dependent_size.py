@@ -15,7 +15,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _static
+from jaxdoctor.rules.concretization import _masking, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import dataflow, syntax
@@ -41,6 +41,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 f"pass `{option}=` as a Python integer, and allow for the padding; or compute with a mask",
                 [
                     partial(_without_indices, need, need.node),
+                    partial(_as_mask, need, need.node),
                     partial(_padded, need.node, option),
                     _static.builder(need),
                 ],
@@ -49,10 +50,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _without_indices(need: Need, call: ast.Call) -> Patch:
     """Of the indices where a test holds, often only the first or their number is wanted."""
-    name = dataflow.called(call)
-    if name not in ("where", "nonzero", "flatnonzero", "argwhere") or len(need.fact.type.shape) != 1 or not call.args:
-        raise Decline("these are not the indices of a vector")
-    test = syntax.text(call.args[0]) if need.fact.type.dtype == "bool" else f"{operand(call.args[0])} != 0"
+    name, test = dataflow.called(call), _test(need, call)
     whole, imports = ast.unparse(call) + ("[0]" if name in ("where", "nonzero") else ""), Imports(call)
     first = (f"{whole}[0][0]", f"{whole}[0, 0]") if name == "argwhere" else (f"{whole}[0]", f"{whole}.min()")
     for above in syntax.ancestors(call):
@@ -62,6 +60,40 @@ def _without_indices(need: Need, call: ast.Call) -> Patch:
             new = f"{imports.spell(f'jax.numpy.{function}')}({test})"
             return patch(f"use `{function}`", replace(above, new), imports.edits, oracle="uncompiled")
     raise Decline("all of the indices are used")
+
+
+def _test(need: Need, call: ast.Call) -> str:
+    """The mask of a call that lists where a vector is true."""
+    if dataflow.called(call) not in ("where", "nonzero", "flatnonzero", "argwhere") or len(call.args) != 1:
+        raise Decline("these are not indices")
+    given = call.args[0]
+    held = [type_ for each in dataflow.value_nodes(given) if (type_ := need.operand(each).type)]
+    if max((len(each.shape) for each in held), default=0) != 1:
+        raise Decline("these are not the indices of a vector")
+    is_mask = isinstance(given, ast.Compare) or all(each.dtype == "bool" for each in held)
+    return syntax.text(given) if is_mask else f"{operand(given)} != 0"
+
+
+def _as_mask(need: Need, call: ast.Call) -> Patch:
+    """Indices that only select do the work of their mask."""
+    test, imports = _test(need, call), Imports(call)
+    above = syntax.parent(call)
+    indices = above if isinstance(above, ast.Subscript) and above.value is call else call
+    match syntax.parent(indices):
+        case ast.Assign(targets=[ast.Name() as index]):
+            uses = (each for each in ast.walk(syntax.function(call) or call) if getattr(each, "id", "") == index.id)
+            if not all(each is index or getattr(syntax.parent(each), "slice", None) is each for each in uses):
+                raise Decline("the indices are used as numbers")
+            edits = [replace(indices, test), *_masking.masked(need, imports, index, partial(_mask, need, index.id))]
+        case ast.Subscript():
+            edits = _masking.masked(need, imports, indices, partial(_mask, need, test))
+        case _:
+            raise Decline("the indices are used as numbers")
+    return patch("compute with the mask, and not its indices", edits, imports.edits, oracle="uncompiled")
+
+
+def _mask(need: Need, text: str, lookup: ast.Subscript) -> _masking.Mask:
+    return _masking.Mask(text, *_masking.placed(need, lookup, lookup.slice))
 
 
 def _padded(call: ast.Call, option: str) -> Patch:

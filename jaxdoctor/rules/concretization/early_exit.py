@@ -12,7 +12,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.basic import patch
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _loops, _static, _truth
 from jaxdoctor.rules.concretization._need import Need
@@ -58,9 +58,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _run_to_the_end(need: Need, node: ast.If, loop: ast.For | ast.While) -> Patch:
-    if not isinstance(loop, ast.For):
-        raise Decline("the loop has no last pass")
     imports = Imports(node)
-    edits = list(_loops.without_exits(loop, _truth.ArrayLogic(need, imports, node)))
-    title = "run every pass, and keep what held at the first exit"
-    return patch(title, edits, imports.edits, oracle="uncompiled", note="every pass is compiled and run")
+    logic = _truth.ArrayLogic(need, imports, node)
+    if isinstance(loop, ast.While):
+        edits = list(_loops.to_while_loop(loop, logic))
+        title, note = "write the loop as `lax.while_loop`", "`jax.grad` cannot pass through it"
+    else:
+        edits = list(_loops.without_exits(loop, logic))
+        title, note = "run every pass, and keep what held at the first exit", "every pass is compiled and run"
+    return patch(title, edits, imports.edits, oracle="uncompiled", note=note)

@@ -10,7 +10,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace as changed
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
@@ -21,7 +20,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _branches, _static, _truth
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import dataflow, syntax
+from jaxdoctor.source import dataflow, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -63,34 +62,43 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             )
             continue
         rewrites = [partial(_select, need, node), partial(_cond, need, node)]
-        # `where` differentiates the branch that is not taken too, and a NaN there spoils the gradient.
-        if need.is_differentiated and _may_be_undefined(node) and not need.fact.type.shape:
+        if _suits_cond(need, node):
             rewrites.reverse()
         advice = f"select with `jnp.where` or `lax.cond`, or {_static.ADVICE}"
         yield need.fault(message, advice, _static.ordered(need, *rewrites), at=node.test)
 
 
+def _suits_cond(need: Need, node: ast.If | ast.IfExp) -> bool:
+    """`where` takes no pytrees, and differentiates the branch that is left out too, whose NaN spoils the gradient."""
+    held = (need.fact.operands.get(ast.unparse(each)) for each in _outcomes(node))
+    has_pytree = any(each and each.kind in ("other", "numbers") for each in held)
+    takes_gradient = need.is_differentiated or any("grad" in each.kind for each in transformations.all_in_program(node))
+    return not need.fact.type.shape and (has_pytree or (takes_gradient and _may_be_undefined(node)))
+
+
 def _select(need: Need, node: ast.If | ast.IfExp) -> Patch:
-    edits = _converted(need, node, _branches.with_where)
-    return patch("select the outcome with `where`", edits, oracle="uncompiled", note="both outcomes are computed")
+    imports = Imports(node)
+    edits = _converted(node, _truth.ArrayLogic(need, imports, node), _branches.with_where)
+    note = "both outcomes are computed"
+    return patch("select the outcome with `where`", edits, imports.edits, oracle="uncompiled", note=note)
 
 
 def _cond(need: Need, node: ast.If | ast.IfExp) -> Patch:
-    if isinstance(node, ast.If):
-        edits = _converted(need, node, _branches.with_cond)
-    else:
-        imports = Imports(node)
-        logic = _truth.ArrayLogic(need, imports, node)
-        arms = ", ".join(f"lambda: {logic.text(arm)}" for arm in (node.body, node.orelse))
-        edits = [replace(node, f"{logic.spell('lax.cond')}({logic.text(node.test)}, {arms})"), *imports.edits]
-    return patch("choose the branch with `lax.cond`", edits, oracle="uncompiled")
-
-
-def _converted(need: Need, node: ast.If | ast.IfExp, convert: Conversion) -> list[Edit]:
+    # `cond` does not promote an integer to the other branch's float.
+    whole = [each for each in _outcomes(node) if ast.unparse(each).isdigit() and _may_be_undefined(node)]
     imports = Imports(node)
-    logic = _truth.ArrayLogic(need, imports, node)
+    logic = _truth.ArrayLogic(need, imports, node, {each: f"{ast.unparse(each)}.0" for each in whole})
+    if isinstance(node, ast.If):
+        edits = _converted(node, logic, _branches.with_cond)
+    else:
+        arms = ", ".join(f"lambda: {logic.text(arm)}" for arm in (node.body, node.orelse))
+        edits = [replace(node, f"{logic.spell('lax.cond')}({logic.text(node.test)}, {arms})")]
+    return patch("choose the branch with `lax.cond`", edits, imports.edits, oracle="uncompiled")
+
+
+def _converted(node: ast.If | ast.IfExp, logic: _truth.ArrayLogic, convert: Conversion) -> list[Edit]:
     if isinstance(node, ast.IfExp):
-        return [*logic.edits([syntax.statement(node)]), *imports.edits]
+        return list(logic.edits([syntax.function(node) or node]))
     first = _branches.Fork.at(node)
     lines = convert(first, logic)
     if syntax.text(node).startswith("elif"):  # the tests above it are Python's own
@@ -99,7 +107,7 @@ def _converted(need: Need, node: ast.If | ast.IfExp, convert: Conversion) -> lis
     for fork in _branches.traced_forks(_branches.following(first.last), logic):
         with suppress(Decline):  # the next run will report it
             edits.append(fork.replace(convert(fork, logic)))
-    return [*edits, *imports.edits]
+    return edits
 
 
 def _outcomes(node: ast.If | ast.IfExp) -> list[ast.expr]:
@@ -130,9 +138,12 @@ def _pad(need: Need, node: ast.If | ast.IfExp, short: ast.Subscript) -> Patch:
     edits = padding.pad_slice(short)
     if len(edits) != 1:
         raise Decline("the slice does not start at the beginning")
-    selected = _select(need, node)
-    padded = [changed(each, new=each.new.replace(syntax.text(short), edits[0].new)) for each in selected.edits]
-    return patch("pad the short outcome with zeros, and select with `where`", padded, note=padding.NOTE)
+    imports = Imports(node)
+    logic = _truth.ArrayLogic(need, imports, node, {short: edits[0].new})
+    selected = _converted(node, logic, _branches.with_where)
+    return patch(
+        "pad the short outcome with zeros, and select with `where`", selected, imports.edits, note=padding.NOTE
+    )
 
 
 def _may_be_undefined(node: ast.If | ast.IfExp) -> bool:

@@ -109,8 +109,10 @@ def _axis(index: list[ast.expr], cut: ast.expr) -> int:
 
 
 def _mask_the_rest(need: Need) -> Patch:
+    if need.lookup is None:
+        raise Decline("the slice is taken by a library")
     imports = Imports(need.node)
-    edits = _masking.masked(need, imports, partial(_mask, need, imports))
+    edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports))
     return patch("keep the whole array, and mask what the slice left out", edits, imports.edits, oracle="uncompiled")
 
 
