@@ -15,6 +15,7 @@ class UnseededDraw:
     """Keras refused a draw without a seed."""
 
     stack: Stack
+    transformations: tuple[str, ...]  # those that were tracing, outermost first
     in_setup: bool  # while a layer was being built
 
 

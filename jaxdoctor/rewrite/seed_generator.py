@@ -207,7 +207,7 @@ def drop_local_generator(replaced: Sequence[ast.expr]) -> list[Edit]:
     first = replaced[0] if replaced else None
     made = names.follow(first) if isinstance(first, ast.Name) else None
     scope = syntax.function(made) if isinstance(made, ast.Call) else None
-    if made is None or scope is None or scope not in syntax.ancestors(replaced[0]):
+    if made is None or scope is None or scope is not syntax.function(replaced[0]):
         return []
     reads = (node for node in ast.walk(scope) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
     is_needed = any(names.follow(node) is made and node not in replaced for node in reads)

@@ -37,7 +37,8 @@ class KerasRandom(Observer):
         refused = [crash for crash in scene.crashes if "[JAX RNG]" in crash.text]
         if refused:
             deepest = max(reversed(refused), key=lambda crash: len(crash.stack))
-            yield UnseededDraw(deepest.stack, _is_within((call.frame.f_code for call in deepest.calls), _SETUP))
+            in_setup = _is_within((call.frame.f_code for call in deepest.calls), _SETUP)
+            yield UnseededDraw(deepest.stack, deepest.failure().transformations, in_setup)
 
     def _wrap(self, keras: ModuleType) -> None:
         backend = sys.modules.get("keras.src.backend.jax.random")

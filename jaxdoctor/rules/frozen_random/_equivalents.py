@@ -38,6 +38,7 @@ _FORMS = {
         "poisson": _Form("lam=1.0 size", "R.poisson({key}, {lam}, {size})"),
         "binomial": _Form("n p size", "R.binomial({key}, {n}, {p}, {size}).astype(int)"),
         "permutation": _Form("x", "R.permutation({key}, {x})"),
+        "shuffle": _Form("x", "{x} = R.permutation({key}, {x})"),
         "choice": _Form("a size replace=True p=None", "R.choice({key}, {a}, {size}, replace={replace}, p={p})"),
     },
     "stdlib": {
@@ -68,6 +69,8 @@ def with_key(draw: Draw, key: str, imports: Imports) -> list[Edit]:
         name: default for name, _, default in (each.partition("=") for each in form.parameters.split()) if default
     }
     spelled |= {name: basic.operand(node) if name == "b" else syntax.text(node) for name, node in given.items()}
+    if draw.method == "shuffle" and not (isinstance(x := given.get("x"), ast.Name) and names.scope_of(x.id, x)):
+        raise Decline("others may see the shuffled array")
     if form.code == _INTEGERS.code and "high" not in given:
         spelled |= {"low": "0", "high": spelled.get("low", "")}
     if draw.method in ("choice", "sample") and "a" in given:
@@ -108,7 +111,13 @@ def _shape(draw: Draw, given: dict[str, ast.expr], imports: Imports) -> str:
         is_length = isinstance(names.resolve(size), ast.Constant) or syntax.text(size).startswith("len(")
         return f"({syntax.text(size)},)" if is_length else syntax.text(size)
     # Without a size, NumPy draws one number for each element of the parameters.
-    is_elementwise = draw.style != "stdlib" and draw.method not in ("choice", "permutation", "randint", "integers")
+    is_elementwise = draw.style != "stdlib" and draw.method not in (
+        "choice",
+        "permutation",
+        "shuffle",
+        "randint",
+        "integers",
+    )
     arrays = [syntax.text(node) for name, node in given.items() if name != "dtype" and not _is_number(node)]
     if not (is_elementwise and arrays):
         return "()"

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from jaxdoctor.evidence.core import Trace
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options, seed_generator
 from jaxdoctor.rewrite.basic import Decline
@@ -20,15 +19,17 @@ from jaxdoctor.source import names, syntax, transformations
 _MOST_OUTCOMES = 16
 
 
-def patches(draws: list[Draw], trace: Trace) -> list[Callable[[], Patch]]:
+def patches(draws: list[Draw], around: _keys.Surroundings) -> list[Callable[[], Patch]]:
     calls = [draw.call for draw in draws]
     rewrite = partial(_with_key, draws)
     if seed_generator.runs_in_layer(calls[0]):
         return [partial(_from_layer, calls, rewrite)]
+    keyed = partial(_keys.with_keys, calls, rewrite, partial(_new_key, draws[0]), around)
+    chosen, drawn = partial(_choose_outside, calls), partial(_draw_outside, calls)
+    is_once_a_call = not (around.is_looped or around.is_mapped or around.is_compiled_by_keras)
     if any(map(_condition, calls)):
-        return [partial(_choose_outside, calls)]
-    is_mapped = "jax.vmap" in (trace.transformation, *trace.outer)
-    return [partial(_from_key, draws, is_mapped), partial(_draw_outside, calls), partial(_choose_outside, calls)]
+        return [chosen] if is_once_a_call else []
+    return [keyed, drawn, chosen] if is_once_a_call else [keyed]
 
 
 def _with_key(draws: list[Draw], call: ast.Call, key: str, imports: Imports) -> list[Edit]:
@@ -37,16 +38,6 @@ def _with_key(draws: list[Draw], call: ast.Call, key: str, imports: Imports) -> 
     draw = next(each for each in draws if each.call is call)
     unused = seed_generator.drop_local_generator([each.receiver for each in draws if each.receiver])
     return [*_equivalents.with_key(draw, key, imports), *unused]
-
-
-def _from_key(draws: list[Draw], is_mapped: bool) -> Patch:
-    calls, rewrite = [draw.call for draw in draws], partial(_with_key, draws)
-    try:
-        return _keys.passed_in(calls, rewrite, partial(_new_key, draws[0]))
-    except Decline:
-        if is_mapped:
-            raise
-        return _keys.carried(calls, rewrite)
 
 
 def _from_layer(calls: list[ast.Call], rewrite: _keys.Rewrite) -> Patch:

@@ -19,20 +19,11 @@ ADVICE = (
 )
 
 
-def patches(draws: Sequence[ast.Call]) -> list[Callable[[], Patch]]:
+def patches(draws: Sequence[ast.Call], around: _keys.Surroundings) -> list[Callable[[], Patch]]:
     own = [each for each in seed_generator.with_unseeded(draws) if syntax.function(each) is syntax.function(draws[0])]
-    return [
-        partial(seed_generator.own_generator, draws),
-        partial(_from_step_count, own),
-        partial(_outside_layers, partial(_keys.passed_in, own, _seeded, partial(_shared_generator, own[0])), own),
-        partial(_outside_layers, partial(_keys.carried, own, _seeded), own),
-    ]
-
-
-def _outside_layers(build: Callable[[], Patch], draws: Sequence[ast.Call]) -> Patch:
     if seed_generator.runs_in_layer(draws[0]):
-        raise Decline("Keras compiles this code itself")
-    return build()
+        return [partial(seed_generator.own_generator, draws), partial(_from_step_count, own)]
+    return [partial(_keys.with_keys, own, _seeded, partial(_shared_generator, own[0]), around)]
 
 
 def _seeded(draw: ast.Call, key: str, _: Imports) -> list[Edit]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
+from jaxdoctor.evidence.core import Trace
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
@@ -12,21 +14,63 @@ from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, supply, thread_state
 from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.program import Program
 
 Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
 """Makes a draw use the key that an expression gives."""
 NewKey = Callable[[Imports], tuple[str, list[Edit]]]
 """An expression that gives another key each time that it runs outside the trace, and the edits that it needs."""
 
+_LOOPS = {"jax.lax.scan", "jax.lax.map", "jax.lax.fori_loop", "jax.lax.while_loop"}
+_KERAS_STEPS = ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch", "predict_on_batch")
 _NEXT_KEY = """\
 def {function}():
-    global {key}
+    {declaration}
     {key}, subkey = {split}({key})
     return subkey
 """
 
 
-def passed_in(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey) -> Patch:
+@dataclass(frozen=True)
+class Surroundings:
+    """What was tracing when a draw ran."""
+
+    transformations: tuple[str, ...]
+    callers: tuple[ast.AST | None, ...]
+
+    @classmethod
+    def of(cls, trace: Trace, program: Program) -> Surroundings:
+        return cls((*trace.outer, trace.transformation), tuple(map(program.node, trace.stack)))
+
+    @property
+    def is_mapped(self) -> bool:
+        return "jax.vmap" in self.transformations
+
+    @property
+    def is_looped(self) -> bool:
+        return bool(_LOOPS & set(self.transformations))
+
+    @property
+    def is_compiled_by_keras(self) -> bool:
+        methods = (call.func for call in self.callers if isinstance(call, ast.Call))
+        return any(getattr(each, "attr", "") in _KERAS_STEPS and not transformations.callee(each) for each in methods)
+
+
+def with_keys(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey, around: Surroundings) -> Patch:
+    if around.is_compiled_by_keras:
+        raise Decline("no argument can be added to a step that Keras compiles")
+    if around.is_mapped and (around.is_looped or _only_vmap(draws[0]) is None):
+        raise Decline("every example would get the same key")
+    if not around.is_looped:
+        try:
+            return _passed_in(draws, rewrite, new_key)
+        except Decline:
+            if around.is_mapped:
+                raise
+    return _carried(draws, rewrite, new_key if around.transformations[1:] == () and around.is_looped else None)
+
+
+def _passed_in(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey) -> Patch:
     """For draws that run once a call, or once an example of a `vmap`."""
     imports = Imports(draws[0])
     value, edits = new_key(imports)
@@ -48,30 +92,35 @@ def passed_in(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey) -> P
     return basic.patch("draw from a `jax.random` key that is new on every call", threaded, oracle="draws")
 
 
-def carried(draws: Sequence[ast.Call], rewrite: Rewrite) -> Patch:
-    """For draws in loops: one key is split for each of them, and threaded through every transformation above."""
-    function, top = syntax.function(draws[0]), top_level(draws[0])
+def _carried(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey | None) -> Patch:
+    """One key is split for every draw, and threaded through each transformation above.
+
+    With `new_key`, the loop is the outermost trace, and the function that defines its body can start the key.
+    """
+    function, start = syntax.function(draws[0]), top_level(draws[0])
     assert function is not None
-    imports = Imports(top)
+    imports = Imports(start)
     key, split = unused_global("noise_key", draws[0]), imports.spell("jax.random.split")
-    header = f"{key} = {imports.spell('jax.random.key')}(0)\n"
+    is_body = any(f"jax.lax.{each.kind}" in _LOOPS for each in transformations.applied_to(function))
+    if new_key and is_body and syntax.function(function):
+        start, declaration, (first_key, edits) = syntax.statement(function), f"nonlocal {key}", new_key(imports)
+    else:
+        declaration, first_key, edits = f"global {key}", f"{imports.spell('jax.random.key')}(0)", []
+    header = f"{key} = {first_key}\n"
     statements = list(dict.fromkeys(map(syntax.statement, draws)))
-    is_inline = isinstance(function, ast.FunctionDef) and len(statements) == len(draws) and all(map(_runs_once, draws))
-    if isinstance(function, ast.FunctionDef) and is_inline:
+    if isinstance(function, ast.FunctionDef) and len(statements) == len(draws) and all(map(_runs_once, draws)):
         subkey = names.fresh("subkey", draws[0])
-        first = function.body[1 if ast.get_docstring(function) else 0]
-        edits = [basic.insert_before(first, f"global {key}")]
+        edits.append(basic.insert_before(function.body[1 if ast.get_docstring(function) else 0], declaration))
         edits += [basic.insert_before(each, f"{key}, {subkey} = {split}({key})") for each in statements]
     else:
-        writer = unused_global("next_key", draws[0])
-        header += "\n" + _NEXT_KEY.format(function=writer, key=key, split=split)
-        subkey, edits = f"{writer}()", []
+        helper = unused_global("next_key", draws[0])
+        header += "\n" + _NEXT_KEY.format(function=helper, declaration=declaration, key=key, split=split)
+        subkey = f"{helper}()"
     edits += [edit for draw in draws for edit in rewrite(draw, subkey, imports)]
-    draft = Draft(syntax.document(top).program)
-    draft.apply([*imports.edits, basic.insert_before(top, header), *edits])
+    draft = Draft(syntax.document(start).program)
+    draft.apply([*imports.edits, basic.insert_before(start, header), *edits])
     nodes = (node for document in draft.documents(containing=key) for node in document.nodes)
-    declared = next(node for node in nodes if isinstance(node, ast.Global) and node.names == [key])
-    holder = syntax.function(declared)
+    holder = syntax.function(next(n for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) and n.names == [key]))
     assert holder is not None
     threaded = thread_state([(holder, State(key))])
     if threaded.is_guess:

@@ -19,7 +19,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, seed_generator
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.frozen_random import _keras, _once
+from jaxdoctor.rules.frozen_random import _keras, _keys, _once
 from jaxdoctor.source import keras_layers, names, syntax
 from jaxdoctor.source.program import Program
 
@@ -42,13 +42,15 @@ RIGHT = WRONG.replace("seed=keras.random.SeedGenerator()", "seed=self.seeds")
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    uses: dict[ast.Call, list[ast.AST | None]] = {}
+    uses: dict[ast.Call, list[FreshGeneratorDraw]] = {}
     for fact in evidence.of(FreshGeneratorDraw):
         made = program.node(fact.made_at)
         if isinstance(made, ast.Call) and not _once.is_meant_once(made):
-            uses.setdefault(made, []).append(program.node(fact.stack[-1]))
-    for made, nodes in uses.items():
+            uses.setdefault(made, []).append(fact)
+    for made, facts in uses.items():
+        nodes = (program.node(fact.stack[-1]) for fact in facts)
         draws = [node for node in nodes if isinstance(node, ast.Call) and keras_layers.is_draw(node)]
+        around = _keys.Surroundings.of(facts[0].trace, program)
         is_generator = keras_layers.is_generator(made)
         yield Fault(
             f"`{syntax.brief(made.func)}` is made on every call, so every step draws the same numbers",
@@ -58,7 +60,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=["Keras advances only the generators that a layer holds."],
             advice=_keras.ADVICE if is_generator else "Make the layer once, in `__init__`.",
             severity="warning",
-            patches=_keras.patches(draws) if is_generator and draws else [partial(_make_once, made)],
+            patches=_keras.patches(draws, around) if is_generator and draws else [partial(_make_once, made)],
         )
 
 

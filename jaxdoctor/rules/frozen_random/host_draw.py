@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from jaxdoctor.evidence.core import Evidence, Trace
 from jaxdoctor.evidence.randomness import EntropyUse, HostGeneratorUse
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.frozen_random import _host_draws, _host_patches, _once
+from jaxdoctor.rules.frozen_random import _host_draws, _host_patches, _keys, _once
 from jaxdoctor.rules.frozen_random._host_draws import Draw
 from jaxdoctor.source import keras_layers, names, syntax
 from jaxdoctor.source.program import Program
@@ -57,7 +57,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=["JAX runs the Python once and replays only the array operations."],
             advice="Draw with `jax.random` from a key that is passed in and split, or draw outside and pass the result in.",
             severity="warning",
-            patches=_host_patches.patches([draws[call] for call in (first, *others)], trace),
+            patches=_host_patches.patches(
+                [draws[call] for call in (first, *others)], _keys.Surroundings.of(trace, program)
+            ),
         )
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.randomness import IntegerSeedDraw
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.frozen_random import _keras, _once
+from jaxdoctor.rules.frozen_random import _keras, _keys, _once
 from jaxdoctor.source import keras_layers, names, syntax
 from jaxdoctor.source.program import Program
 
@@ -53,7 +53,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=["An integer seed has no state to advance; a `SeedGenerator` has."],
             advice=_keras.ADVICE,
             severity="warning",
-            patches=_keras.patches([draw, *(each for each, _ in others)]),
+            patches=_keras.patches([draw, *(each for each, _ in others)], _keys.Surroundings.of(fact.trace, program)),
         )
 
 

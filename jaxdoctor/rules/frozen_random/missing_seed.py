@@ -8,7 +8,7 @@ every step draws the same numbers.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
@@ -17,7 +17,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.frozen_random import _keras
+from jaxdoctor.rules.frozen_random import _keras, _keys
 from jaxdoctor.source import keras_layers, syntax
 from jaxdoctor.source.program import Program
 
@@ -44,9 +44,10 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         draw = innermost(program, refused.stack)
         if not isinstance(draw, ast.Call):
             continue
-        patches = []
+        around = _keys.Surroundings(refused.transformations, tuple(map(program.node, refused.stack)))
+        patches: list[Callable[[], Patch]] = []
         if keras_layers.is_draw(draw):
-            patches = [partial(_seed_once, draw)] if refused.in_setup else _keras.patches([draw])
+            patches = [partial(_seed_once, draw)] if refused.in_setup else _keras.patches([draw], around)
         yield Fault(
             f"`{syntax.brief(draw.func)}` draws without a seed while JAX is tracing",
             draw,

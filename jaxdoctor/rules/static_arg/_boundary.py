@@ -79,7 +79,7 @@ class Boundary:
         return _numbering(self.route, self.crossing) if self.applied else []
 
     def needs_value(self, slot: Slot) -> bool:
-        return _usage.needs_value(self.route.function, slot.parameter)
+        return self.applied is None or _usage.needs_value(self.route.function, slot.parameter)
 
 
 @dataclass(frozen=True)

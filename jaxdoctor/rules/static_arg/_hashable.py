@@ -9,10 +9,13 @@ from jaxdoctor.evidence.static import Value
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules.static_arg import _boundary, _origins, _values
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.static_arg import _boundary, _origins, _static_fields, _values
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
 from jaxdoctor.rules.static_arg._values import Trail
 from jaxdoctor.source import names, syntax
+
+_NAMESPACES = {"Namespace": "argparse.Namespace", "SimpleNamespace": "types.SimpleNamespace"}
 
 
 def make_hashable(at: Boundary, slot: Slot) -> Patch:
@@ -22,12 +25,12 @@ def make_hashable(at: Boundary, slot: Slot) -> Patch:
     trail, leaf = found
     place = _values.spell(slot.parameter, trail)
     match leaf.kind:
-        case "object":
-            title = f"make `{leaf.type_name}` a frozen dataclass"
+        case "object" if leaf.type_name not in _NAMESPACES:
+            title = f"give `{leaf.type_name}` a hash"
         case "array" if _values.is_scalar(leaf):
             title = f"pass `{place}` as a Python number"
-        case "dict":
-            title = f"pass `{place}` as a tuple of its items"
+        case "dict" | "object":
+            title = f"pass `{place}` in an immutable form"
         case _:
             title = f"pass `{place}` as a {'frozenset' if leaf.kind == 'set' else 'tuple'}"
     return basic.patch(title, hashable_edits(at, slot), oracle="uncompiled")
@@ -41,10 +44,12 @@ def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
     for trail, part in _values.walk(slot.value, _has_hashed_parts):
         if part.hashing != "none" or any(holder.kind == "list" for holder, _ in trail):
             continue
-        if part.kind == "object":
-            yield _freeze(_values.definition(part, syntax.document(slot.node).program))
-        elif part.kind == "dict":
+        if part.kind == "dict" and _uses_flax(slot.node):
+            yield from (edit for node in nodes for edit in _as_frozen_dict(node, trail))
+        elif part.kind == "dict" or part.type_name in _NAMESPACES:
             yield from _as_items(at, slot, trail, nodes)
+        elif part.kind == "object":
+            yield _give_hash(_values.definition(part, syntax.document(slot.node).program))
         else:
             yield from (edit for node in nodes for edit in _convert(node, trail, part, required=node is slot.node))
 
@@ -53,9 +58,9 @@ def edited_places(node: ast.expr, trail: Trail, part: Value) -> list[ast.expr]:
     """The lists to write as tuples, or else the expressions to convert."""
     keys = [key for _, key in trail]
     made = _origins.origins(node, keys)
-    if part.kind == "list" and made and all(isinstance(each, ast.List | ast.Tuple) for each in made):
-        if not any(map(_is_used_as_list, made)):
-            return made
+    is_written_out = all(isinstance(each, ast.List | ast.Tuple) and not _is_used_as_list(each) for each in made)
+    if part.kind == "list" and made and is_written_out:
+        return made
     return _origins.placements(node, keys) if keys else [node]
 
 
@@ -127,23 +132,59 @@ def _is_used_as_list(display: ast.expr) -> bool:
     return False
 
 
+def _uses_flax(node: ast.AST) -> bool:
+    nodes = (each for document in syntax.document(node).program.documents("flax") for each in document.nodes)
+    return any(isinstance(each, ast.alias) and names.imported_name(each).startswith("flax") for each in nodes)
+
+
+def _as_frozen_dict(node: ast.expr, trail: Trail) -> Iterator[Edit]:
+    if any(holder.kind == "dict" for holder, _ in trail):
+        return  # it freezes the dicts inside it
+    places = _origins.placements(node, [key for _, key in trail]) if trail else [node]
+    if not places:
+        raise Decline("the place that puts the dict there is unknown")
+    for place in places:
+        imports = Imports(place)
+        yield from [*basic.wrap(place, f"{imports.spell('flax.core.FrozenDict')}(", ")"), *imports.edits]
+
+
 def _as_items(at: Boundary, slot: Slot, trail: Trail, nodes: list[ast.expr]) -> Iterator[Edit]:
-    function = at.route.function
-    if trail or not isinstance(function, ast.FunctionDef) or _values.holds_data(slot.value):
-        raise Decline("the dict cannot be put together again")
-    for node in nodes:
-        yield from basic.wrap(node, "tuple(", ".items())")
+    """The items cross as a tuple, and the function puts them together again."""
+    function, name = at.route.function, slot.parameter
+    if trail or slot.value is None or not isinstance(function, ast.FunctionDef) or _values.holds_data(slot.value):
+        raise Decline("it cannot be put together again")
+    imports, rebuilt, around = Imports(function), f"dict({name})", ("tuple(", ".items())")
+    if namespace := _NAMESPACES.get(slot.value.type_name):
+        rebuilt, around = f"{imports.spell(namespace)}(**{rebuilt})", ("tuple(vars(", ").items())")
+    yield from (edit for node in nodes for edit in basic.wrap(node, *around))
     first = function.body[1 if ast.get_docstring(function) and len(function.body) > 1 else 0]
-    yield basic.insert_before(first, f"{slot.parameter} = dict({slot.parameter})")
+    yield from [*imports.edits, basic.insert_before(first, f"{name} = {rebuilt}")]
 
 
-def _freeze(cls: ast.ClassDef | None) -> Edit:
-    decorator = dataclass_decorator(cls) if cls else None
-    if cls is None or decorator is None or is_changed(cls):
-        raise Decline("the class cannot be frozen")
+def _give_hash(cls: ast.ClassDef | None) -> Edit:
+    if cls is None or is_changed(cls):
+        raise Decline("a hash would go stale")
+    decorator = dataclass_decorator(cls)
+    if decorator is None:
+        return _hash_like_equality(cls)
+    option = "unsafe_hash" if any(map(_stores_attribute, names.members(cls, "__post_init__"))) else "frozen"
     if isinstance(decorator, ast.Call):
-        return calls.change_arguments(decorator, keywords={"frozen": "True"})
-    return basic.replace(decorator, f"{syntax.text(decorator)}(frozen=True)")
+        return calls.change_arguments(decorator, keywords={option: "True"})
+    return basic.replace(decorator, f"{syntax.text(decorator)}({option}=True)")
+
+
+def _hash_like_equality(cls: ast.ClassDef) -> Edit:
+    equality = next((each for each in cls.body if isinstance(each, ast.FunctionDef) and each.name == "__eq__"), None)
+    read = {node.attr for node in ast.walk(equality) if isinstance(node, ast.Attribute)} if equality else set()
+    compared = [name for name in _origins.attributes(cls) if name in read]
+    if equality is None or not compared:
+        raise Decline("what makes two of them equal is not plain")
+    hashed = _static_fields.attribute_tuple("self", compared)
+    return basic.insert_after(equality, f"\ndef __hash__(self):\n    return hash({hashed})")
+
+
+def _stores_attribute(code: ast.AST) -> bool:
+    return any(isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in ast.walk(code))
 
 
 def dataclass_decorator(cls: ast.ClassDef) -> ast.expr | None:
@@ -152,11 +193,11 @@ def dataclass_decorator(cls: ast.ClassDef) -> ast.expr | None:
 
 
 def is_changed(cls: ast.ClassDef) -> bool:
-    """Whether an attribute of an instance is set anywhere but in `__init__`."""
+    """Whether an attribute of an instance is set after it is made."""
     for document in syntax.document(cls).program.documents():
         for node in document.nodes:
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 method = syntax.function(node)
-                if not (method and syntax.name(method) == "__init__") and names.class_of(node.value) is cls:
+                if not (method and syntax.name(method).endswith("init__")) and names.class_of(node.value) is cls:
                     return True
     return False

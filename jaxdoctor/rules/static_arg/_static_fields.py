@@ -32,20 +32,17 @@ def static_fields(cls: ast.ClassDef) -> dict[str, ast.AST]:
 
 def trace_field(cls: ast.ClassDef, name: str) -> Patch:
     place = static_fields(cls)[name]
-    if isinstance(place, ast.AnnAssign):
-        edits = [_unmark(place)]
-    else:
-        edits = list(_move(cls, [name], static=False))
+    edits = [_unmark(place)] if isinstance(place, ast.AnnAssign) else list(_move(cls, [name], static=False))
     return basic.patch(f"make `{name}` a traced part of `{cls.name}`", edits, oracle="uncompiled")
 
 
 def hold_static(instance: Value, cls: ast.ClassDef) -> Patch:
     """Makes static every field of a pytree that holds a string or a function."""
-    already = static_fields(cls)
-    odd = [str(key) for key, part in instance.parts if key not in already and _is_static_only(part)]
+    already, declared = static_fields(cls), _origins.fields(cls)
+    own = [str(key) for key, part in instance.parts if key in _origins.attributes(cls) and _is_static_only(part)]
+    odd = [name for name in own if name not in already]
     if not odd:
         raise Decline("no field is wholly static")
-    declared = _origins.fields(cls)
     is_listed = any(syntax.argument(call, 2, "meta_fields") for call in _registrations(cls, "register_dataclass"))
     if is_listed or _flatteners(cls):
         edits = list(_move(cls, odd, static=True))

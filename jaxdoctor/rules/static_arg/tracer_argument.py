@@ -83,15 +83,15 @@ def _fault(failed: Failed, at: Boundary, slot: Slot) -> Fault:
     if sources and all(_is_setting(failed, *each) for each in sources):
         outermost, traced = sources[-1]
         cures.append(Cure(outermost.declaration, f"traces `{traced.parameter}`", partial(_static_outside, sources)))
-    elif not (outer or list(_usage.parameters_behind(slot.node))) and (made := _origins.origins(slot.node)):
-        if _written.outline(made[0]).kind == "array":
-            cures.append(Cure(made[0], "computed under the trace", partial(_compute_early, made[0], slot)))
+    elif not (outer or any(_usage.parameters_behind(slot.node))) and _written.outline(slot.node).kind == "array":
+        made = _origins.origins(slot.node)[0]
+        cures.append(Cure(made, "computed under the trace", partial(_compute_early, made, slot)))
     if at.kind.startswith("custom"):
         trace_it = partial(_custom_rules.make_ordinary, at, slot)
     else:
         trace_it = partial(_declare.redeclare, at, remove=[slot])
     declared = f"`{slot.parameter}` is declared static"
-    if at.applied and not at.needs_value(slot):
+    if not at.needs_value(slot):
         is_float = any(each.value and each.value.type_name == "float" for _, each in sources)
         cures.insert(0 if is_float else len(cures), Cure(at.declaration, declared, trace_it))
     elif not cures:

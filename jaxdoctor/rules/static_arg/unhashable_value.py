@@ -61,7 +61,8 @@ def _refused(failed: Failed) -> list[tuple[Boundary, Slot, Part]]:
         is_declared = any(slot.static for slot in at.slots)
         for slot in (slot for slot in at.slots if slot.static or not is_declared):
             if slot.value is None:
-                value = _from_error(at, slot, failed.refusal) if slot.static else None
+                is_option = at.applied is None and slot.position != 0 and _written.outline(slot.node).hashing == "none"
+                value = _from_error(at, slot, failed.refusal) if slot.static or is_option else None
                 if value and (part := _values.unhashable(value)):
                     guessed.append((at, dataclasses.replace(slot, value=value), part))
             elif is_filtered and (part := _values.unhashable_leaf(slot.value)):
@@ -88,7 +89,7 @@ def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure
     trail, leaf = found
     hashable = partial(_hashable.make_hashable, at, slot)
     if cls := _values.definition(leaf, program):
-        cures = [Cure(_hashable.dataclass_decorator(cls) or cls, "compared by value, and not frozen", hashable)]
+        cures = [Cure(_hashable.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)]
     else:
         place = next(iter(_hashable.edited_places(slot.node, trail, leaf)), slot.node)
         cures = [Cure(place, _values.describe(leaf), hashable)]

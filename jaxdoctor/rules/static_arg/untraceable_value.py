@@ -43,7 +43,9 @@ RIGHT = WRONG.replace("jax.jit(smooth)", 'jax.jit(smooth, static_argnames="edge"
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "untraceable"):
-        for at in (at for at in failed.boundaries if at.applied):
+        # Of the transformations around one function, the last to be entered is the one that refused.
+        refuser = "".join(evidence.failure.transformations[-1:]) if evidence.failure else ""
+        for at in sorted((at for at in failed.boundaries if at.applied), key=lambda at: not refuser.endswith(at.kind)):
             found = [(slot, part) for slot in _traced(at) if slot.value and (part := _values.untraceable(slot.value))]
             for slot, (trail, leaf) in (pair for pair in found if pair[1][1].rejected):
                 cures = list(_cures(at, slot, (trail, leaf), [each for each, _ in found], program))
