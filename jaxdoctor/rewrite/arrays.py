@@ -57,12 +57,11 @@ class Arrays:
         value = placeholders.fill_value(node)
         if value is not None and isinstance(node, ast.Constant | ast.UnaryOp):
             return self.become(self.full(ArrayType(dtype, ()), value))
-        if isinstance(node, ast.Call) and name in _DTYPE_POSITIONS:
+        converts = name in ("array", "asarray") and not placeholders.is_literal(node)  # its rounding must stay
+        if isinstance(node, ast.Call) and name in _DTYPE_POSITIONS and not converts:
             spelled, given = self.dtype(dtype), syntax.argument(node, _DTYPE_POSITIONS[name], "dtype")
             edit = replace(given, spelled) if given else calls.change_arguments(node, keywords={"dtype": spelled})
             return [edit, *self.imports.edits]
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("astype", "cast") and node.args:
-            return [replace(node.args[-1], self.dtype(dtype)), *self.imports.edits]
         return self.apply("cast" if self._is_keras else "asarray", self.dtype(dtype))
 
     def fill(self, wanted: ArrayType, value: float, have: ArrayType) -> list[Edit]:

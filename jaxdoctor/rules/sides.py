@@ -59,6 +59,8 @@ class Side:
         is_written = isinstance(trail.origin, ast.Tuple | ast.List | ast.Dict) or placeholders.is_literal(trail.origin)
         if is_written or (is_inside and not trail.rest and trail.origin is trail.editable):
             return trail.origin
+        if self.function is None:
+            return trail.editable
         return (self.operation(path) if trail.rest else None) or trail.use
 
     def fill_value(self, path: Path) -> float | None:

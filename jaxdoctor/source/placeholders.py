@@ -51,7 +51,7 @@ def is_literal(node: ast.AST) -> bool:
     return isinstance(written, ast.List | ast.Tuple) or fill_value(node) is not None
 
 
-def dimensions(node: ast.AST) -> list[ast.expr] | None:
+def dimensions(node: ast.AST | None) -> list[ast.expr] | None:
     """The sizes that `zeros`, `ones` or `full` is given one by one."""
     if not isinstance(node, ast.Call) or array_function(node) not in (*_FILLED, "full"):
         return None

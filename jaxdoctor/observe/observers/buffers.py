@@ -64,7 +64,7 @@ def _site(node: ast.Call) -> Site:
 class BufferErrors(Observer):
     def facts(self, scene: Scene) -> Iterator[object]:
         for crash in scene.crashes:
-            users = [call for call in reversed(crash.calls) if call.is_user]
+            users = [call for call in reversed(crash.calls) if call.is_user][: len(crash.stack)]
             if users and (fact := _read(crash, users, scene)):
                 yield fact
                 return

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from jaxdoctor.evidence.control_flow import BranchMismatch, CarryMismatch, ControlFlow, Dialect, Operation, Result
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.evidence.trees import Path, Tree, differences
+from jaxdoctor.evidence.trees import Key, Path, Tree, differences
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.crash import Crash
 from jaxdoctor.observe.jaxprs import Dataflow
@@ -136,7 +136,7 @@ def _unpack_carry(tree: Tree, crash: Crash) -> Tree:
             tree = members[place]
         elif call.library == "keras" and "is_tuple" in call.locals:
             counted = call.locals["maximum_iterations"] is not None
-            kept = dict(enumerate(members[: len(members) - counted]))
+            kept = dict[Key, Tree](enumerate(members[: len(members) - counted]))
             tree = replace(tree, children=kept) if call.locals["is_tuple"] else members[0]
     return tree
 

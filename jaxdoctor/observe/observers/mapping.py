@@ -81,6 +81,9 @@ def _scope(call: Call) -> Mapping[str, Any]:
     scope = dict(call.locals)
     if call.library == "jax" and "infer_params" in scope:  # `pmap` keeps its options in this closure
         scope |= inspect.getclosurevars(scope["infer_params"]).nonlocals
+    if call.library == "jax" and "prepare_pmap_fn" in scope:  # and in this partial on older versions
+        names = ("fun", "in_axes", "out_axes", "static_broadcasted_tuple", "donate_tuple", "devices", "backend")
+        scope |= dict(zip(names, scope["prepare_pmap_fn"].args, strict=False))
     if call.library == "equinox" and "_in_axes" in (own := values.attributes(scope.get("self"))):
         scope = {"in_axes": own["_in_axes"], **scope, "fun": own["_fun"]}
     return scope

@@ -47,7 +47,8 @@ def fault(branches: Branches, mend: Callable[[Branches], Sequence[Sequence[Remed
     options, first = mend(branches), branches.differences[0]
     labels = list(sides.labels(branches.sides, first))
     odd = min(range(len(labels)), key=lambda i: (sum(map(first.parts[i].matches, first.parts)), -i))
-    at = options[0][0].at if options and options[0] else branches.sides[odd].place(first.path)
+    has_remedy = options and options[0] and first.aspect != "static"
+    at = options[0][0].at if has_remedy else branches.sides[odd].place(first.path)
     return Fault(
         f"the branches of `{branches.name}` differ in {sides.noun(first.aspect)}",
         at,

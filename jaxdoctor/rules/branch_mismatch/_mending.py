@@ -11,7 +11,7 @@ from jaxdoctor.evidence.trees import Difference, Path, Tree, facet
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, padding
 from jaxdoctor.rules import remedies
-from jaxdoctor.rules.branch_mismatch import _choice
+from jaxdoctor.rules.branch_mismatch import _choice, _reductions
 from jaxdoctor.rules.branch_mismatch._branches import Branches
 from jaxdoctor.rules.remedies import Remedy
 from jaxdoctor.rules.sides import Side
@@ -25,7 +25,11 @@ def options(branches: Branches) -> list[list[Remedy]]:
     if whole := list(_unused_result(branches)) or list(_reordering(branches)):
         return [whole]
     found = [each for difference in branches.differences for each in _for_difference(branches, difference)]
-    return found if all(found) else [_choice.outside_the_trace(branches)]
+    usual = found if all(found) else [_choice.outside_the_trace(branches)]
+    first = branches.differences[0]
+    is_one_shape = len(branches.differences) == 1 and first.aspect == "shape"
+    reduced = list(_reductions.remedies(branches.sides, first)) if is_one_shape else []
+    return [reduced + (usual[0] if len(usual) == 1 else [])] if reduced else usual
 
 
 def _for_difference(branches: Branches, difference: Difference) -> Iterator[list[Remedy]]:
@@ -96,7 +100,9 @@ def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree)
     if refilled := list(remedies.refill(side, path, part, model, exact=False)):
         yield from refilled
         return
-    reshaped = list(remedies.reshape(side, path, have, want))
+    made = side.operations.get(path)
+    is_cut = made is not None and made.primitive == "slice" and len(have) == len(want)  # a row is not a broadcast
+    reshaped = [] if is_cut else list(remedies.reshape(side, path, have, want))
     if remedies.differs_by_unit_axes(have, want):
         yield from reshaped
         return

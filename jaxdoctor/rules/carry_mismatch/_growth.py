@@ -31,7 +31,8 @@ def remedies(loop: Loop, path: Path, before: Shape, after: Shape) -> Iterator[Re
     axes = [axis for axis, (old, new) in enumerate(zip(before, after, strict=True)) if old != new]
     if joined and node is not None and len(axes) == 1:
         added = after[axes[0]] - before[axes[0]]
-        if 0 not in before and loop.start.fill_value(path) is not None and before[axes[0]] > added:
+        is_buffer = loop.start.fill_value(path) == 0 or placeholders.dimensions(loop.start.origin(path))
+        if is_buffer and before[axes[0]] > added:
             note = "the carry stays a window on the latest entries"
             yield Remedy(
                 "drop the oldest entry on each step", node, partial(_slide, loop, joined, axes[0], added), note=note

@@ -35,14 +35,25 @@ def culprit(
         others = [ast.unparse(each) for each in getattr(use, "args", [])]
         shared = ((each, other, _sharing(each, other, use)) for each in own for other in others)
         return next((found for found in shared if found[2]), (own[0], "", None) if own else None)
-    for node, dead in holders:
+    # A comprehension's variable is gone by now, so the container that it ran over must speak for it.
+    read = holders or [(use, each.id) for each in ast.walk(use) if isinstance(each, ast.Name)]
+    containers = [(at, source) for at, text in read for source in _looped_over(text, at)]
+    for node, dead in (*holders, *containers):
         for donation in donations:
             if _overlap(dead, ast.unparse(donation.argument)) and _is_same_variable(node, donation.argument):
                 return donation, dead, None
             if alias := _sharing(donation, dead, node):
                 return donation, dead, alias
     earlier = [each for each in donations if _precedes(each.call, use)] or donations
-    return (earlier[0], holders[0][1] if holders else "an array", None) if earlier else None
+    return (earlier[0], holders[0][1] if holders else syntax.brief(use), None) if earlier else None
+
+
+def _looped_over(name: str, at: ast.AST) -> Iterator[str]:
+    """The containers that a loop's variable may come from."""
+    for binding in names.bindings(name, at):
+        loop = next(each for each in syntax.ancestors(binding) if not isinstance(each, ast.Tuple))
+        if isinstance(loop, ast.For | ast.comprehension):
+            yield from (node.id for node in ast.walk(loop.iter) if isinstance(node, ast.Name))
 
 
 def _donations(near: ast.AST) -> Iterator[Donation]:

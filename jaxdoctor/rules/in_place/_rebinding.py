@@ -33,33 +33,40 @@ def _reach(name: ast.Name) -> list[Edit]:
         return _return_to_callers(name, function)
     if binding is not None and isinstance(syntax.parent(binding), ast.For) and not _is_read_later(name, binding):
         raise Decline("a loop's variable is only a copy")
-    if function is not None and not _is_read_later(name, function):
-        return _write_back(name, source)
+    is_entry = isinstance(source, ast.Subscript) and isinstance(getattr(source.slice, "value", None), str)
+    is_seen = function is None or _is_read_later(name, function)
+    if source is not None and (is_entry or (isinstance(source, ast.Attribute) and not is_seen)):
+        holder = syntax.root(source)  # after `w = params["w"]`, the change was meant to show in `params`
+        if function is None or not is_seen or _is_read_later(name, function, ast.unparse(holder)):
+            return [basic.insert_after(syntax.statement(name), f"{syntax.text(source)} = {name.id}")]
+    if not is_seen:
+        raise Decline("nothing would see the new array")
     return []
 
 
-def _is_read_later(name: ast.Name, scope: ast.AST) -> bool:
+def caveat(array: ast.expr) -> str:
+    """What to know where a function changes a parameter, and returns something else."""
+    function = syntax.function(array)
+    is_parameter = isinstance(array, ast.Name) and isinstance(names.definition(array), ast.arg)
+    results = syntax.results(function) if function and is_parameter else []
+    is_kept = not results or any(ast.dump(array) == ast.dump(m) for r in results for m in getattr(r, "elts", [r]))
+    return "" if is_kept else f"the caller's `{syntax.brief(array)}` stays as it was"
+
+
+def _is_read_later(name: ast.Name, scope: ast.AST, variable: str = "") -> bool:
     statement = syntax.statement(name)
     within = syntax.statement(scope) if isinstance(scope, ast.Name) else scope
     return any(
         within in syntax.ancestors(read)
         and syntax.span(read).start > syntax.span(statement).end
         and not _is_being_changed(read)
-        for read in parts.reads(name.id, name)
+        for read in parts.reads(variable or name.id, name)
     )
 
 
 def _is_being_changed(read: ast.Name) -> bool:
     above = syntax.parent(read)
     return isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store)
-
-
-def _write_back(name: ast.Name, source: ast.expr | None) -> list[Edit]:
-    """For `w = params["w"]`, whose change was meant to show in `params`."""
-    is_entry = isinstance(source, ast.Subscript) and isinstance(getattr(source.slice, "value", None), str)
-    if source is None or not (is_entry or isinstance(source, ast.Attribute)):
-        raise Decline("nothing would see the new array")
-    return [basic.insert_after(syntax.statement(name), f"{syntax.text(source)} = {name.id}")]
 
 
 def _declare(name: ast.Name, function: syntax.Function) -> list[Edit]:

@@ -22,7 +22,8 @@ def split(target: ast.Subscript, depth: int) -> tuple[ast.expr, list[ast.expr]]:
     array: ast.expr = target
     indices: list[ast.expr] = []
     while isinstance(array, ast.Subscript) and len(indices) < depth:
-        array, indices = array.value, [array.slice, *indices]
+        indices.insert(0, array.slice)
+        array = array.value
     return updates.without_at(array), indices
 
 
@@ -32,8 +33,9 @@ def functional_updates(targets: Sequence[ast.Subscript], fact: ItemAssignment) -
     edits = [
         edit for each in statements for edit in _rewrite(each, fact, before, after, is_first=each is statements[0])
     ]
-    array = syntax.brief(split(targets[0], fact.depth)[0])
-    return basic.patch(f"update `{array}` with `.at[]`, and keep the result", edits, reach)
+    array = split(targets[0], fact.depth)[0]
+    title = f"update `{syntax.brief(array)}` with `.at[]`, and keep the result"
+    return basic.patch(title, edits, reach, note=_rebinding.caveat(array))
 
 
 def _rewrite(statement: ast.stmt, fact: ItemAssignment, before: str, after: str, *, is_first: bool) -> list[Edit]:
@@ -45,9 +47,9 @@ def _rewrite(statement: ast.stmt, fact: ItemAssignment, before: str, after: str,
             pairs = [(target, value)]
         case ast.Assign(targets=[ast.Tuple(elts=members)]):  # a swap: each value still reads the old array
             pairs = [
-                (each, value)
+                (each, given)
                 for each in members
-                if isinstance(each, ast.Subscript) and (value := names.assigned_value(each))
+                if isinstance(each, ast.Subscript) and (given := names.assigned_value(each))
             ]
             if len(pairs) < len(members) or len({ast.unparse(split(each, fact.depth)[0]) for each, _ in pairs}) > 1:
                 raise Decline("the statement assigns to other things too")

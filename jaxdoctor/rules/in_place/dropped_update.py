@@ -70,4 +70,6 @@ def _keep(dropped: Sequence[tuple[ast.AST, ast.expr]]) -> Patch:
     array = dropped[-1][1]
     before, _, reach = _rebinding.assignment(array)
     edits = [basic.wrap(syntax.statement(call), before, "")[0] for call, _ in dropped]
-    return basic.patch(f"assign the result back to `{syntax.brief(array)}`", edits, reach)
+    return basic.patch(
+        f"assign the result back to `{syntax.brief(array)}`", edits, reach, note=_rebinding.caveat(array)
+    )

@@ -13,7 +13,6 @@ from functools import partial
 
 from jaxdoctor.evidence.buffers import ItemAssignment
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.report import Patch
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.in_place import _updates
 from jaxdoctor.source import syntax
@@ -37,9 +36,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         node = innermost(program, fact.stack)
         target = node.target if isinstance(node, ast.AugAssign) else node
         if isinstance(target, ast.Subscript) and fact.direct:
-            targets = [target, *_later_targets(target, fact.depth)]
-            mend = partial(_updates.functional_updates, targets, fact)
-            yield from (_fault(each, fact, mend, is_first=each is target) for each in targets)
+            yield from _faults(target, fact)
         elif node is not None:
             message = f"`{syntax.brief(getattr(node, 'func', node))}` assigns to the items of a JAX array"
             advice = (
@@ -48,17 +45,19 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield Fault(message, node, notes=[_NOTE], advice=advice, explains_error=True)
 
 
-def _fault(target: ast.Subscript, fact: ItemAssignment, mend: partial[Patch], *, is_first: bool) -> Fault:
-    array = syntax.brief(_updates.split(target, fact.depth)[0])
-    return Fault(
-        f"an item of `{array}` is assigned to, but a JAX array cannot be changed",
+def _faults(target: ast.Subscript, fact: ItemAssignment) -> Iterator[Fault]:
+    array, later = syntax.brief(_updates.split(target, fact.depth)[0]), list(_later_targets(target, fact.depth))
+    message = f"an item of `{array}` is assigned to, but a JAX array cannot be changed"
+    yield Fault(
+        message,
         target,
-        label=f"`{array}` is a {fact.type}" if fact.type and is_first else "",
-        notes=[_NOTE] if is_first else [],
+        label=f"`{array}` is a {fact.type}" if fact.type else "",
+        notes=[_NOTE],
         advice=f"Make a new array with `{array}.at[...].set(...)`, and hand it to the code that must see the change.",
-        explains_error=is_first,
-        patches=[mend],
+        explains_error=True,
+        patches=[partial(_updates.functional_updates, [target, *later], fact)],
     )
+    yield from (Fault(message, each, advice=f"It needs the same change as line {target.lineno}.") for each in later)
 
 
 def _later_targets(first: ast.Subscript, depth: int) -> Iterator[ast.Subscript]:

@@ -12,7 +12,7 @@ from jaxdoctor.rules.vmap_axes import _axes
 from jaxdoctor.rules.vmap_axes._axes import UNMAPPED
 
 # Words by which people call what all examples share, and what holds the examples.
-_SHARED = re.compile(r"(.*_)?(params?|parameters|weights?|bias|kernel|model|net|theta|variables|config|[wb]\d?)", re.I)
+_SHARED = re.compile(r"(.*_)?(params?|parameters|weights?|bias|kernel|model|net|theta|variables|config|w\d?)", re.I)
 _BATCHED = re.compile(r".*batch.*|xs|ys|(.*_)?(keys|inputs|samples|examples|images|labels|targets)", re.I)
 _MOST_ALIGNMENTS = 30
 

@@ -104,7 +104,7 @@ def fault(
     )
 
 
-def fitting_axes(inputs: Inputs) -> list[Callable[[], Patch]]:
+def fitting_axes(inputs: Inputs) -> Sequence[Callable[[], Patch]]:
     found = _fitting.fits(inputs.fact.in_axes, inputs.given(inputs.positional))
     keyword_sizes = {leaf.size for each, leaf in inputs.leaves if each.keyword}
     return [partial(_set_axes, inputs, fit) for fit in found if keyword_sizes <= {fit.size}][:_MOST_FITS]

@@ -1,0 +1,54 @@
+"""Mends a branch that does not reduce its result as the others do."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from jaxdoctor.evidence.trees import Difference, Path
+from jaxdoctor.rewrite import calls
+from jaxdoctor.rules.remedies import Remedy, quoted
+from jaxdoctor.rules.sides import Side
+from jaxdoctor.source import syntax
+
+_REDUCTIONS = ("mean", "sum", "max", "min", "prod", "std", "var", "median", "norm", "any", "all", "argmax", "argmin")
+
+
+def remedies(sides: Sequence[Side], difference: Difference) -> Iterator[Remedy]:
+    """For the one branch whose shape differs from that of all the others."""
+    path, shapes = difference.path, [part.type.shape if part.type else () for part in difference.parts]
+    for odd, shape in zip(sides, shapes, strict=True):
+        others = [(side, its) for side, its in zip(sides, shapes, strict=True) if side is not odd]
+        model, wanted = others[0]
+        if shape == wanted or any(its != wanted for _, its in others) or not (example := _reduction(model, path)):
+            continue
+        own, axis = _reduction(odd, path), syntax.keyword(example, "axis")
+        is_outvoted = len(others) > 1
+        if own and axis and not syntax.keyword(own, "keepdims") and (is_outvoted or not shape):
+            yield _take_axis(own, syntax.text(axis.value))
+        elif not own and not wanted and _is_computed(odd, path) and _name(example) != "norm":
+            yield _reduce(odd, path, _name(example))
+
+
+def _reduction(side: Side, path: Path) -> ast.Call | None:
+    node = side.operation(path)
+    return node if isinstance(node, ast.Call) and _name(node) in _REDUCTIONS else None
+
+
+def _name(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+def _is_computed(side: Side, path: Path) -> bool:
+    """Not a placeholder, and not an array that the branch only hands on."""
+    return side.operation(path) is not None and side.fill_value(path) is None
+
+
+def _take_axis(own: ast.Call, axis: str) -> Remedy:
+    title = f"reduce along axis {axis} here too"
+    return Remedy(title, own, lambda: [calls.change_arguments(own, keywords={"axis": axis})])
+
+
+def _reduce(side: Side, path: Path, name: str) -> Remedy:
+    title = f"take the `{name}` of {quoted(side, path)} here too"
+    return Remedy(title, side.place(path), lambda: side.arrays(side.editable(path)).apply(name))
