@@ -113,11 +113,14 @@ def layers(expression: ast.AST) -> Iterator[Transformation]:
         yield from reached.transformations
         return
     for _ in range(_MOST_LAYERS):
-        applied = transformation(names.resolve(expression))
-        if applied is None:
+        node = names.resolve(expression)
+        if applied := transformation(node):
+            yield applied
+            expression = applied.targets[0]
+        elif isinstance(node, ast.Call):  # a partial, a factory of the user's, or a class that Flax has transformed
+            expression = node.args[0] if is_partial(node) else _only_result(names.resolve(node.func)) or node.func
+        else:
             return
-        yield applied
-        expression = applied.targets[0]
 
 
 def applied_to(function: syntax.Function) -> list[Transformation]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import names, syntax, transformations, wrappers
+from jaxdoctor.source import dataflow, names, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
 
 # Calls whose result holds the very buffers of their argument.
@@ -59,7 +59,7 @@ def _looped_over(name: str, at: ast.AST) -> Iterator[str]:
 def _donations(near: ast.AST) -> Iterator[Donation]:
     for document in syntax.document(near).program.documents():
         for call in (node for node in document.nodes if isinstance(node, ast.Call)):
-            for applied in wrappers.around(call.func):
+            for applied in transformations.layers(call.func):
                 with suppress(Decline):
                     yield from _donated_by(call, applied)
 
@@ -141,7 +141,7 @@ def _members(value: ast.expr) -> Iterator[ast.expr]:
     match value:
         case ast.Tuple(elts=members) | ast.List(elts=members) | ast.Dict(values=members):
             yield from (each for member in members for each in _members(member))
-        case ast.Call(func=callee) if ast.unparse(callee).rpartition(".")[2] in _SHALLOW or isinstance(
+        case ast.Call(func=callee) if dataflow.called(value) in _SHALLOW or isinstance(
             names.resolve(callee), ast.ClassDef
         ):
             if names.qualified(callee) not in ("jax.numpy.copy", "numpy.copy"):

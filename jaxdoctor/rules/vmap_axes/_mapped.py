@@ -10,7 +10,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import syntax, transformations, wrappers
+from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
@@ -57,7 +57,7 @@ def find(fact: MappedCall, program: Program) -> Mapped | None:
     if call is None:
         return None
     made = transformations.transformation(call)
-    layers = [made] if made else wrappers.around(call.func) if isinstance(call, ast.Call) else []
+    layers = [made] if made else list(transformations.layers(call.func)) if isinstance(call, ast.Call) else []
     maps = [each for each in layers if each.kind in _MAPS]
     function = program.function(fact.function) if fact.function else None
     if len(maps) <= fact.depth and function:  # the mapped function was handed here as a value
