@@ -1,6 +1,6 @@
 /** Finds quoted lines again in a text that may have changed. When in doubt it finds nothing. */
 import { quotedLines, type Quote } from './report';
-import { combine, type Extent, type Splice, type Text, type TextEdit } from './text';
+import { combine, Text, type Extent, type Splice, type TextEdit } from './text';
 
 /** A text as it was: all of it, or lines with holes between them. */
 export interface Original {
@@ -33,15 +33,16 @@ export function relocate(original: Original, text: Text, extent: Extent): Extent
 
 /** The edits as splices of the present text, less insertions that it has already. Null if any does not fit. */
 export function relocateEdits(original: Original, text: Text, edits: TextEdit[]): Splice[] | null {
-  const changed = !isUnchanged(original, text);
+  const quoted = new Text(original.lines.join('\n'));
   const splices: Splice[] = [];
-  for (const edit of edits) {
+  for (const edit of edits.toSorted((a, b) => a.line - b.line || a.column - b.column)) {
     const extent = relocate(original, text, edit);
     const splice = extent && text.splice({ ...edit, ...extent });
-    if (!splice) {
+    // Out of order, they may be copies: a patch that wraps a function repeats its first lines further down.
+    if (!splice || splice.from < (splices.at(-1)?.from ?? 0)) {
       return null;
     }
-    if (changed && isInserted(text, splice)) {
+    if (standsBeside(text, splice) && !standsBeside(quoted, quoted.splice(edit))) {
       continue;
     }
     if (joinsBlock(edit) && codeAbove(original.lines, edit.line) !== codeAbove(text.lines, extent.line)) {
@@ -95,7 +96,12 @@ function startsWith(lines: string[], prefix: string[]): boolean {
   return prefix.every((line, index) => line === lines[index]);
 }
 
-function isInserted({ value }: Text, { from, to, insert }: Splice): boolean {
+/** Whether the splice is an insertion whose text is next to its place already. */
+function standsBeside({ value }: Text, splice: Splice | null): boolean {
+  if (!splice) {
+    return false;
+  }
+  const { from, to, insert } = splice;
   return from === to && (value.startsWith(insert, from) || value.endsWith(insert, from));
 }
 

@@ -109,6 +109,23 @@ def test_an_insertion_is_made_once_and_only_in_its_block(lab):
         expect(lab.sidebar).to_contain_text(reason)
 
 
+def test_a_bracket_is_inserted_even_beside_another(lab):
+    cell = Source(1, "y = f(x)")
+    edits = cell.edit("", "float(", after="f("), cell.edit("", ")", after="x")
+    lab.open(*cells([cell], finding("the type", cell.span("x"), *edits)), kernel=None)
+    lab.set_source(0, "x = 1\ny = f(x)")
+    apply(lab)
+    assert lab.sources == ["x = 1\ny = f(float(x))"]
+
+
+def test_a_patch_that_repeats_its_own_lines_does_not_fit_twice(lab):
+    cell = Source(1, "def f():\n    work()")
+    edits = cell.edit("f", "_f", after="def "), cell.edit("", "\n    return 1\ndef f():\n    _f()", after="work()")
+    lab.open(*cells([cell], finding("the state", cell.span("work"), *edits)), kernel=None)
+    apply(lab)
+    expect(lab.reports).to_contain_text("Applied.")
+
+
 def test_apply_all_verified_shares_an_import_and_names_the_patch_it_skips(lab):
     cell = Source(1, "x = 0\na = [1]\nb = [2]\nc = [3]")
     add_import = cell.edit("", "import jax\n")

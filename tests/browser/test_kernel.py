@@ -37,8 +37,10 @@ import keras
 
 
 class Jitter(keras.layers.Layer):
-    def call(self, x):
-        return x + keras.random.normal(keras.ops.shape(x))
+    def call(self, x, training=False):
+        if training:
+            x = x + keras.random.normal(keras.ops.shape(x))
+        return x
 """
 
 
@@ -90,11 +92,14 @@ def test_state_is_threaded_across_two_cells(lab):
 
 def test_a_keras_layer_in_a_file_gets_a_seed_generator(lab):
     (lab.folder / "noise.py").write_text(NOISE)
-    build = (
-        "import keras, numpy as np\nfrom noise import Jitter\nmodel = keras.Sequential([keras.Input((2,)), Jitter()])"
-    )
-    predict = "a, b = (model.predict(np.zeros((1, 2)), verbose=0) for _ in range(2))"
-    lab.open(build, predict, "print('draws differ:', (a != b).all())")
+    build = """\
+import keras, numpy as np
+from noise import Jitter
+
+model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(2), Jitter()])
+model.compile(keras.optimizers.SGD(0.0), "mae")"""
+    fit = "x = np.zeros((1, 2))\nlosses = model.fit(x, x, epochs=2, verbose=0).history['loss']"
+    lab.open(build, fit, "print('draws differ:', losses[0] != losses[1])")
     lab.run(0)
     diagnose(lab, 1)
     expect(lab.sidebar.get_by_role("heading", name="noise.py")).to_be_visible()

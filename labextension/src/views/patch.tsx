@@ -16,7 +16,7 @@ export function Remedies(props: { doctor: Doctor; report: Report; finding: Findi
     <>
       {finding.patches.length === 0 && finding.advice && (
         <p>
-          <Prose text={finding.advice} />
+          <strong>help:</strong> <Prose text={finding.advice} />
         </p>
       )}
       {finding.patches.map((patch, index) => (
