@@ -120,7 +120,9 @@ class Arrays:
         if like is not None and wanted.shape:
             return f"{self.name(f'{function}_like')}({', '.join([like, *rest])})"
         rest += [] if wanted.dtype == self._float else [f"dtype={self.dtype(wanted.dtype)}"]
-        return f"{self.name(function)}({', '.join([self.shape(wanted.shape, sizes), *rest])})"
+        shape = self.shape(wanted.shape, sizes)
+        shape = shape[1:-2] if shape.endswith(",)") and not self._is_keras else shape
+        return f"{self.name(function)}({', '.join([shape, *rest])})"
 
     def shape(self, shape: tuple[int, ...], sizes: Mapping[int, str] = {}) -> str:
         """In terms of arrays at hand where it can, so that the patch also fits inputs of other sizes."""

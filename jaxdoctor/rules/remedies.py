@@ -12,10 +12,10 @@ from functools import partial
 
 from jaxdoctor.evidence.trees import SEQUENCES, Key, Path, Tree
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import arrays, basic, containers
+from jaxdoctor.rewrite import arrays, basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.sides import Side
-from jaxdoctor.source import names, parts, syntax
+from jaxdoctor.source import dataflow, names, parts, syntax
 
 Shape = tuple[int, ...]
 
@@ -34,20 +34,22 @@ def patches(options: Sequence[Sequence[Remedy]]) -> list[Callable[[], Patch]]:
     if not all(options):
         return []
     count = max(map(len, options), default=0)
-    return [partial(_combined, [each[min(n, len(each) - 1)] for each in options]) for n in range(count)]
+    # Where the likeliest patch changes what plain Python would give, agreeing with plain Python proves nothing.
+    has_oracle = all(each[0].exact for each in options)
+    return [partial(_combined, [each[min(n, len(each) - 1)] for each in options], has_oracle) for n in range(count)]
 
 
-def _combined(chosen: Sequence[Remedy]) -> Patch:
+def _combined(chosen: Sequence[Remedy], has_oracle: bool) -> Patch:
     titles = list(dict.fromkeys(remedy.title for remedy in chosen))
     title = ", and ".join(titles) if len(titles) < 3 else f"{titles[0]}, and mend {len(titles) - 1} more parts"
     note = "; ".join(dict.fromkeys(remedy.note for remedy in chosen if remedy.note))
-    exact = all(remedy.exact for remedy in chosen)
+    exact = has_oracle and all(remedy.exact for remedy in chosen)
     return basic.patch(title, *(each.edits() for each in chosen), oracle="uncompiled" if exact else "none", note=note)
 
 
 def quoted(side: Side, path: Path) -> str:
     trail = side.trail(path)
-    return f"`{syntax.brief(trail.use, 32)}`" if trail else f"the {side.name}"
+    return f"`{syntax.brief(trail.use, 32)}`" if trail else side.phrase
 
 
 def broadcasts(have: Shape, want: Shape) -> bool:
@@ -201,13 +203,22 @@ def _replace_none(side: Side, path: Path, want: Tree) -> Iterator[Remedy]:
     last = side.function.body[-1] if isinstance(side.function, ast.FunctionDef) else None
     if isinstance(side.origin(path), ast.Constant):
         yield Remedy(f"put {want} in place of `None`", side.place(path), edits)
-    elif side.expression is not None:
-        return
+    elif (trail := side.trail(path)) is not None:
+        holder, made = side.tree.at(path[:-1]), trail.origin
+        if len(trail.rest) == 1 and holder and isinstance(made, ast.Call) and dataflow.called(made) == holder.kind:
+            yield Remedy(f"give `{path[-1]}` a value", made, partial(_set_field, side, path, want, made))
     elif isinstance(last, ast.Expr):
         yield Remedy("return the last expression", last, lambda: basic.wrap(last, "return ", "")[:1])
     elif isinstance(last, ast.Assign | ast.AugAssign):
         stored = ast.unparse(syntax.root(last.targets[0] if isinstance(last, ast.Assign) else last.target))
         yield Remedy(f"return `{stored}`", last, lambda: [basic.insert_after(last, f"return {stored}")])
+
+
+def _set_field(side: Side, path: Path, want: Tree, constructor: ast.Call) -> list[Edit]:
+    """For a field that was left at its default of `None`."""
+    speller = side.arrays(constructor)
+    edit = calls.change_arguments(constructor, keywords={str(path[-1]): _filler(side, path, want, speller)})
+    return [edit, *speller.imports.edits]
 
 
 def _add_entries(side: Side, path: Path, want: Tree, missing: Sequence[Key]) -> Remedy:
@@ -216,7 +227,7 @@ def _add_entries(side: Side, path: Path, want: Tree, missing: Sequence[Key]) -> 
         entries = {key: _filler(side, (*path, key), want.children[key], speller) for key in missing}
         return [*containers.add_entries(speller.node, entries), *speller.imports.edits]
 
-    return Remedy(f"add `{'`, `'.join(map(str, missing))}` to the {side.name}", side.place(path), edits)
+    return Remedy(f"add `{'`, `'.join(map(str, missing))}` to {side.phrase}", side.place(path), edits)
 
 
 def _lengthen(side: Side, path: Path, have: Tree, want: Tree) -> list[Edit]:

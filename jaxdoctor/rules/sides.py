@@ -30,6 +30,10 @@ class Side:
     parameters: Mapping[str, Tree] = field(default_factory=dict)
     nearby: Mapping[str, ArrayType] = field(default_factory=dict)  # more expressions that hold at `call`
 
+    @property
+    def phrase(self) -> str:
+        return self.name if self.name[-1].isdigit() else f"the {self.name}"
+
     def trail(self, path: Path) -> parts.Trail | None:
         return parts.trail(self.expression, self.tree, path) if self.expression else None
 

@@ -118,7 +118,8 @@ def _is_only_use(expression: ast.expr) -> bool:
     if isinstance(expression, ast.Name):
         binding = names.definition(expression)
         same = [read for read in reads(expression.id, expression) if names.definition(read) is binding]
-        return not isinstance(binding, ast.alias) and same == [expression]
+        is_chained = binding is not None and len(getattr(syntax.parent(binding), "targets", ())) > 1  # `a = b = value`
+        return not isinstance(binding, ast.alias) and not is_chained and same == [expression]
     if isinstance(expression, ast.Call) and (reached := transformations.callee(expression.func)):
         if isinstance(expression.func, ast.Name):
             return _is_only_use(expression.func)

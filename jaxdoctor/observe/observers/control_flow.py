@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 from jaxdoctor.evidence.control_flow import BranchMismatch, CarryMismatch, ControlFlow, Dialect, Operation, Result
-from jaxdoctor.evidence.core import Site
+from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.evidence.trees import Key, Path, Tree, differences
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.crash import Crash
@@ -28,11 +28,15 @@ _PACKERS = {
     ("flax", "iteration.py", "simple_scan_wrapper"): 0,
     ("numpyro", "scan.py", "scan_wrapper"): -1,
 }
+_NNX_CARRIES = (("val", "out"), ("carry_arg", "carry_arg_out"))
 
 
 class ControlFlowErrors(Observer):
     def facts(self, scene: Scene) -> Iterator[object]:
         for crash in scene.crashes:
+            if refused := _refused_by_nnx(crash):
+                yield refused
+                return
             last = crash.tail[-1] if crash.tail else None
             if last is None or last.library != "jax" or "TypeError" not in crash.kinds:
                 continue
@@ -64,7 +68,7 @@ def _branches(crash: Crash, program: Program) -> BranchMismatch:
     for index, jaxpr in enumerate(jaxprs):
         flow = Dataflow(jaxpr)
         operations = _operations(flow, trees, index) or (_operations(flow, states, index) if all(states) else {})
-        results.append(Result(trees[index], _function(given[index], flow, call), operations, states[index]))
+        results.append(Result(trees[index], _function(given[index], flow.stacks(), call), operations, states[index]))
     operands = describe_value(tuple(inside["operands"]))
     if call.library == "numpyro":  # it passes (key, operand)
         operands = replace(operands, children={0: operands.children[0].children[1]})
@@ -100,11 +104,24 @@ def _carry(crash: Crash) -> CarryMismatch:
     flow = Dataflow(inside.get("jaxpr") or inside["body_jaxpr"])
     inputs = len(list(start.leaves())) + len(inside.get("x_avals", ()))
     start, tree = (_unpack_carry(each, crash) for each in (start, tree))
-    function = _function(_arguments(crash, "body_fun", "body_fn", "body", "f"), flow, call)
+    function = _function(_arguments(crash, "body_fun", "body_fn", "body", "f"), flow.stacks(), call)
     result = Result(tree, function, _operations(flow, (start, tree), 1, inputs))
     if call.construct != "scan" or call.library not in ("jax", "keras"):
         return CarryMismatch(call, start, result, None, None)
     return CarryMismatch(call, start, result, _returned(inside), _element(inside))
+
+
+def _refused_by_nnx(crash: Crash) -> CarryMismatch | None:
+    """NNX compares the structures of the carry itself, before JAX does."""
+    for frame in (each for each in crash.tail if (each.library, each.file) == ("flax", "iteration.py")):
+        for ends in _NNX_CARRIES:
+            if "ValueError" in crash.kinds and all(name in frame.locals for name in ends):
+                start, end = (describe_value(frame.locals[name]) for name in ends)
+                if any(each.aspect == "structure" for each in differences((start, end))):
+                    call = _call(crash)
+                    function = _function(_arguments(crash, "body_fun", "f"), (), call)
+                    return CarryMismatch(call, start, Result(end, function), None, None)
+    return None
 
 
 def _unpaired(crash: Crash) -> Iterator[CarryMismatch]:
@@ -117,7 +134,7 @@ def _unpaired(crash: Crash) -> Iterator[CarryMismatch]:
     else:
         start = describe(inside["init_avals"].tree, inside["init_avals"])
     returned = _returned(inside)
-    result = Result(returned, _function([inside["f"]], Dataflow(inside["jaxpr"]), call))
+    result = Result(returned, _function([inside["f"]], Dataflow(inside["jaxpr"]).stacks(), call))
     yield CarryMismatch(call, start, result, returned, _element(inside))
 
 
@@ -181,9 +198,9 @@ def _arguments(crash: Crash, *names: str) -> list[Any]:
     return [call.locals[name] for call in crash.tail for name in names if name in call.locals]
 
 
-def _function(given: Sequence[Any], flow: Dataflow, call: ControlFlow) -> Site | None:
+def _function(given: Sequence[Any], stacks: Iterable[Stack], call: ControlFlow) -> Site | None:
     for function in map(values.unwrap, given):
         if function is not None and frames.is_user(function.__code__):
             return frames.site_of_code(function.__code__)
     depth = len(call.stack)
-    return next((stack[depth] for stack in flow.stacks() if len(stack) > depth), None)
+    return next((stack[depth] for stack in stacks if len(stack) > depth), None)

@@ -57,7 +57,7 @@ def _authority(branches: Branches, difference: Difference, candidate: Part) -> t
     """How likely a branch is to have the type that was meant."""
     side, part = candidate
     shape = part.type.shape if part.type else ()
-    size = math.prod(shape) if part.type else sum(1 for _ in part.leaves())
+    size = math.prod(shape) if difference.aspect == "shape" else sum(1 for _ in part.leaves())
     is_computed = part.kind != "None" and side.fill_value(difference.path) is None
     votes = sum(facet(each, difference.aspect) == facet(part, difference.aspect) for each in difference.parts)
     is_wrapped = len(part.children) == 1 and part.kind in ("tuple", "list")
@@ -107,7 +107,7 @@ def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree)
         yield from reshaped
         return
     if len(have) == len(want) and all(size <= wanted for size, wanted in zip(have, want, strict=True)):
-        title = f"pad the {side.name} with zeros to {want}"
+        title = f"pad {side.phrase} with zeros to {want}"
         reshaped.append(Remedy(title, side.place(path), partial(_pad, side, path, have, want), note=padding.NOTE))
     outside = _choice.outside_the_trace(branches)
     yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]

@@ -10,6 +10,7 @@ from jaxdoctor.rewrite import calls
 from jaxdoctor.rules.remedies import Remedy, quoted
 from jaxdoctor.rules.sides import Side
 from jaxdoctor.source import syntax
+from jaxdoctor.source.dataflow import called
 
 _REDUCTIONS = ("mean", "sum", "max", "min", "prod", "std", "var", "median", "norm", "any", "all", "argmax", "argmin")
 
@@ -26,17 +27,13 @@ def remedies(sides: Sequence[Side], difference: Difference) -> Iterator[Remedy]:
         is_outvoted = len(others) > 1
         if own and axis and not syntax.keyword(own, "keepdims") and (is_outvoted or not shape):
             yield _take_axis(own, syntax.text(axis.value))
-        elif not own and not wanted and _is_computed(odd, path) and _name(example) != "norm":
-            yield _reduce(odd, path, _name(example))
+        elif not own and not wanted and _is_computed(odd, path) and called(example) != "norm":
+            yield _reduce(odd, path, called(example))
 
 
 def _reduction(side: Side, path: Path) -> ast.Call | None:
     node = side.operation(path)
-    return node if isinstance(node, ast.Call) and _name(node) in _REDUCTIONS else None
-
-
-def _name(call: ast.Call) -> str:
-    return ast.unparse(call.func).rpartition(".")[2]
+    return node if isinstance(node, ast.Call) and called(node) in _REDUCTIONS else None
 
 
 def _is_computed(side: Side, path: Path) -> bool:

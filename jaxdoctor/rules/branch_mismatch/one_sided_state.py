@@ -58,7 +58,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         library, own = branches.fact.call.library, list(_own_state(branches))
         noun = "sample sites" if library == "numpyro" else "variables" if library in _ADVICE else "static data"
         places = [(_maker(side, path, library), side, path) for side, path in own]
-        labels = [(place, f"only the {side.name} makes `{_spell(path)}`") for place, side, path in places]
+        labels = [(place, f"only {side.phrase} makes `{_spell(path)}`") for place, side, path in places]
         at, label = next(((place, text) for place, text in labels if place), (branches.call, ""))
         yield Fault(
             f"the branches of `{branches.name}` differ in their {noun}",

@@ -17,7 +17,6 @@ from jaxdoctor.source import names, parts, syntax, transformations
 from jaxdoctor.source.program import Program
 
 _START_POSITIONS = {"scan": 1, "while_loop": 2, "fori_loop": 3}
-_MOST_LAYERS = 4
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,14 @@ class Loop:
             return False
         if whole.kind not in ("tuple", "list") or len(whole.children) != 2 or whole.matches(start):
             return True
-        is_second = whole.children[1].matches(start) and start.kind != "None"
-        return is_second and any(each.aspect in ("structure", "shape") for each in self.differences)
+        if not whole.children[1].matches(start) or start.kind == "None":
+            return False
+        # An output often has the carry's type, so that alone does not show that the two are swapped.
+        members = getattr(self.returned, "elts", [])
+        if len(members) != 2 or (ast.unparse(members[1]) == self.carry and self.body.receives(self.carry, members[1])):
+            return False
+        named = [isinstance(each, ast.Name) and self.carry in (each.id, *each.id.split("_")) for each in members]
+        return named == [False, True] if start.type else whole.children[0].type is not None
 
     def argument(self, position: int, keyword: str) -> ast.expr | None:
         """Of a direct call to JAX's or Keras's loop."""
@@ -122,19 +127,14 @@ def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:
 
 def _carry_position(scanned: ast.AST, fact: CarryMismatch) -> int | None:
     """Flax's `scan` makes a function or a class, and the carry is given when that is called."""
-    for _ in range(_MOST_LAYERS):
-        scanned = names.resolve(scanned)
-        candidates = getattr(scanned, "decorator_list", [scanned])
-        if applied := next(
-            (t for t in map(transformations.transformation, candidates) if t and t.kind == "scan"), None
-        ):
-            if fact.call.library == "nnx":
-                axes = getattr(applied.option("in_axes"), "elts", ())
-                return next((index for index, axis in enumerate(axes) if ast.unparse(axis).endswith("Carry")), 0)
-            target = names.resolve(applied.targets[0])
-            return int(isinstance(target, syntax.Function) and syntax.owner(target) is None)
-        scanned = sides.callee(scanned)
-    return None
+    applied = next((each for each in transformations.layers(scanned) if each.kind == "scan"), None)
+    if applied is None:
+        return None
+    if fact.call.library == "nnx":
+        axes = getattr(applied.option("in_axes"), "elts", ())
+        return next((index for index, axis in enumerate(axes) if ast.unparse(axis).endswith("Carry")), 0)
+    target = names.resolve(applied.targets[0])
+    return int(isinstance(target, syntax.Function) and syntax.owner(target) is None)  # after the module
 
 
 def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
