@@ -14,11 +14,11 @@ from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 
 Mark = tuple[Origin, int, type[ast.AST]]
-"""Stands for a node from one step to the next, as long as its first character is not replaced."""
+"""Stands for a function from one step to the next, as long as its first character is not replaced."""
 
 
 class Draft(Program):
-    """After each `apply` the changed text is parsed anew, so older nodes must be found again through a `mark`."""
+    """After each `apply` the changed text is parsed anew, so a function must be found again through its `mark`."""
 
     def __init__(self, original: Program) -> None:
         super().__init__()
@@ -35,18 +35,18 @@ class Draft(Program):
     def documents(self, containing: str = "") -> Iterator[Document]:
         return (each for each in (*self._copies.values(), *self.cells) if containing in each.text)
 
-    def mark(self, node: ast.AST) -> Mark:
-        """For a node of the current text, which before the first step is the original's too."""
+    def mark(self, node: syntax.Function) -> Mark:
+        """For a function of the current text, which before the first step is the original's too."""
         document = syntax.document(node)
         return document.origin, self._identities_of(document)[document.offset(syntax.span(node).start)], type(node)
 
-    def find(self, mark: Mark) -> ast.AST:
+    def function_at(self, mark: Mark) -> syntax.Function:
         origin, identity, kind = mark
         document = self._document(origin)
         identities = self._identities_of(document)
         start = document.position(identities.index(identity)) if identity in identities else None
         for node in document.nodes:
-            if type(node) is kind and syntax.span(node).start == start:
+            if isinstance(node, syntax.Function) and type(node) is kind and syntax.span(node).start == start:
                 return node
         raise basic.Decline("an earlier step rewrote this code")
 

@@ -212,4 +212,9 @@ def _member(attribute: ast.Attribute) -> ast.AST | None:
     base = resolve(attribute.value)
     cls = base if isinstance(base, ast.ClassDef) else class_of(attribute.value)
     found = members(cls, attribute.attr) if cls else []
-    return next((node for node in found if node is not attribute), None)
+    # In `self.f = jit(self.f)`, the read comes before the store.
+    later = [
+        n for n in found if syntax.function(n) is syntax.function(attribute) is not None and not _precedes(n, attribute)
+    ]
+    ordered = sorted(found, key=later.__contains__)
+    return next((node for node in ordered if node is not attribute), None)

@@ -25,6 +25,8 @@ class ModuleErrors(Observer):
         for crash in scene.crashes:
             for kind in crash.kinds & _REFUSALS.keys():
                 yield from _foreign_mutation(crash, _REFUSALS[kind])
+            if "ValueError" in crash.kinds and "graph node from different trace level" in crash.text:
+                yield from _foreign_mutation(crash, "nnx")  # a closed-over module was given to an inner transformation
             if "UnexpectedTracerError" in crash.kinds:
                 yield from _numpyro_module_arrays(crash, scene)
 

@@ -65,6 +65,7 @@ def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> St
         step.edits += inside.return_state(part.function, results[part], void) if part in results else ()
     for site, call in sites:
         there = [replace(route, state=_spelled_at(route.state, site, call)) for route in routes]
+        there = there if site.is_traced else [replace(route, arrival="whole") for route in there]
         step.edits += _call_with_state(site, call, there, held[parts[-1]], void)
         step.stored += [(call, route.state) for route in there]
     out_axes = ["None" if route.arrival == "whole" else "0" for route in routes if route.path is not None]

@@ -74,13 +74,12 @@ def _meet(draft: Draft, needs: list[_Need], each_run: bool) -> list[Edit]:
         if met == len(needs):
             return draft.edits()
         need = needs[met]
-        function = draft.find(need.function)
-        assert isinstance(function, syntax.Function)
+        function = draft.function_at(need.function)
         found = uses.uses(function)
         if each_run and any(_repeats(use) for use in found):
             raise Decline("every step or example would get the same value")
         outer = syntax.function(function)
-        if outer and _is_compiled(outer) and not _uses_own_names(need.value, function):
+        if outer and uses.is_compiled(outer) and not _uses_own_names(need.value, function):
             if each_run and len(found) > 1:
                 raise Decline("every call would get the same value")
             if (enclosed := _Need(draft.mark(outer), need.name, need.value)) not in needs:
@@ -102,7 +101,7 @@ def _preparations(function: syntax.Function, found: Sequence[Use]) -> Iterator[l
         uses.require_known(use)
         if use.layers and not use.control:
             yield prepare.thin_outer(use)
-    moved = [use for use in found if use.is_traced or _is_compiled(syntax.function(use.whole))]
+    moved = [use for use in found if use.is_traced or uses.is_compiled(syntax.function(use.whole))]
     is_public = isinstance(function, ast.FunctionDef) and not prepare.is_private(function, function.name)
     if is_public and moved and all(use.is_direct for use in moved):
         yield prepare.split(*moved)
@@ -119,7 +118,7 @@ def _add_input(
             site = call or use.whole
             given = spelling.outside(need.value, function, site, uses.bound_to(use, call))
             yield from spelling.imports_for(given, site)
-            if (caller := syntax.function(site)) and _is_compiled(caller):
+            if (caller := syntax.function(site)) and uses.is_compiled(caller):
                 mark = draft.mark(caller)
                 known = (each for each in needs if (each.function, each.value) == (mark, given) and not each_run)
                 if (passed_on := next(known, None)) is None:
@@ -137,20 +136,10 @@ def _add_input(
         yield from outside.configure(use, 1) if calls else ()
 
 
-def _is_compiled(function: syntax.Function | None, seen: tuple[ast.AST, ...] = ()) -> bool:
-    """The function is compiled, or one that runs it is."""
-    if function is None or function in seen:
-        return False
-    found = uses.uses(function)
-    callers = (syntax.function(site) for use in found for site in use.calls() or [use.whole])
-    is_jitted = any(applied.kind == "jit" for use in found for applied in use.layers)
-    return is_jitted or any(_is_compiled(caller, (*seen, function)) for caller in callers)
-
-
 def _repeats(use: Use) -> bool:
     """One run of the compiled code runs the function many times."""
     is_mapped = any(applied.kind == "vmap" for applied in use.layers)
-    is_looped = any(_is_in_loop(call) and _is_compiled(syntax.function(call)) for call in use.calls())
+    is_looped = any(_is_in_loop(call) and uses.is_compiled(syntax.function(call)) for call in use.calls())
     return is_mapped or is_looped or (use.control is not None and use.control.kind in uses.LOOPS)
 
 

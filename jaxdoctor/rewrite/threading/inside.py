@@ -39,7 +39,7 @@ def hold(function: syntax.Function, state: State, *, is_passed: bool, locally: b
         name = spelling.unused(state.names, function, taken)
         return Held(name, name, [basic.replace(node, name) for node in mentions])
     name = spelling.unused([state.names[0], f"old_{state.names[0]}", *state.names], function, [*taken, state.root])
-    entry = [*declaration(function, state), state.set_to(name)] if is_passed else []
+    entry = [*declaration(function, state), state.set_to(name, function)] if is_passed else []
     return Held(name, state.value, on_entry=entry, is_local=False)
 
 
@@ -115,14 +115,15 @@ def return_state(
         for path, text in added.items():
             part = shapes.part(result, path)
             assert part is not None
-            edits += [basic.replace(part, text)] if path in void else shapes.pair_with(part, text)
+            edits += [shapes.stand_in(part, text)] if path in void else shapes.pair_with(part, text)
     if isinstance(function, ast.Lambda):
         return edits
-    edits += [basic.replace(each, f"return {added[()]}") for each in _returns(function) if each.value is None]
+    alone = f"return {shapes.ungrouped(added.get((), ''))}"
+    edits += [basic.replace(each, alone) for each in _returns(function) if each.value is None]
     if _may_fall_through(function.body):
         if () not in void:
             raise Decline("the function does not always return a value")
-        edits.append(basic.insert_after(function.body[-1], "\n".join([*leaving, f"return {added[()]}"])))
+        edits.append(basic.insert_after(function.body[-1], "\n".join([*leaving, alone])))
     return [*edits, *_without_annotation(function)]
 
 

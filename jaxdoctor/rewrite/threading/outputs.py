@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft, Mark
-from jaxdoctor.rewrite.threading import boundary, inputs, outside, prepare, signatures, spelling, uses
+from jaxdoctor.rewrite.threading import boundary, inputs, loops, outside, prepare, signatures, spelling, uses
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
-from jaxdoctor.source import syntax
+from jaxdoctor.source import names, syntax
 from jaxdoctor.source.transformations import Transformation
 
 _MOST_STEPS = 60
@@ -29,6 +29,7 @@ Written = dict[syntax.Function, list[State | None]]
 class Threaded:
     draft: Draft
     functions: list[Mark] = field(default_factory=list)  # those that now take and return state, innermost first
+    states: list[State] = field(default_factory=list)  # as the outermost caller spells them
     is_guess: bool = False  # a value under vmap is kept for every example, which the author may not have meant
 
 
@@ -42,8 +43,8 @@ def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bo
         named = _give_name(draft, mark)
         pending = [(named if each == mark else each, state) for each, state in pending]
     for _ in range(_MOST_STEPS):
-        sealed = [draft.find(mark) for mark in done.functions]
-        written, traced = _spread([(_function(draft, mark), state) for mark, state in pending], sealed)
+        sealed = [draft.function_at(mark) for mark in done.functions]
+        written, traced = _spread([(draft.function_at(mark), state) for mark, state in pending], sealed)
         if not traced:
             if not sealed:
                 raise Decline("no transformation was found above the store")
@@ -51,6 +52,7 @@ def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bo
         step, parts = _next_step(*_innermost(traced, written), locally)
         if step.stored:
             done.functions += [draft.mark(part.function) for part in parts if part.function in written]
+            done.states = list(dict.fromkeys(state for _, state in step.stored))
             done.is_guess |= step.is_guess
             pending += [(draft.mark(caller), state) for call, state in step.stored if (caller := syntax.function(call))]
         if step.edits:
@@ -60,7 +62,7 @@ def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bo
 
 def _give_name(draft: Draft, mark: Mark) -> Mark:
     """Turns a lambda that writes state into a `def`, which a mark can follow through the later steps."""
-    function = draft.find(mark)
+    function = draft.function_at(mark)
     if not isinstance(function, ast.Lambda) or prepare.surfaced(function):
         raise Decline("the lambda lies too deep")
     definition, mention = prepare.as_def(function, ["compute"])
@@ -70,19 +72,13 @@ def _give_name(draft: Draft, mark: Mark) -> Mark:
     return draft.mark(next(node for node in made if node.lineno == definition.span.line))
 
 
-def _function(draft: Draft, mark: Mark) -> syntax.Function:
-    found = draft.find(mark)
-    assert isinstance(found, syntax.Function)
-    return found
-
-
 def _spread(writes: list[tuple[syntax.Function, State | None]], sealed: Sequence[ast.AST]) -> tuple[Written, list[Use]]:
     """Follows plain calls upwards, and finds the transformations at which they end."""
     written: Written = {}
     known: dict[syntax.Function, list[Use]] = {}
     traced = []
     for function, state in writes:
-        states = written.setdefault(function, [])
+        states, state = written.setdefault(function, []), state and state.of_each(function)
         if function in sealed or state in states:
             continue
         if len(states) > _MOST_STATES:
@@ -91,7 +87,6 @@ def _spread(writes: list[tuple[syntax.Function, State | None]], sealed: Sequence
         if function not in known:
             known[function] = uses.uses(function)
         for use in known[function]:
-            call, caller = uses.call_of(use.whole), syntax.function(use.whole)
             try:
                 there = state and _lifted(state, use)
             except spelling.MadeInside:
@@ -100,7 +95,7 @@ def _spread(writes: list[tuple[syntax.Function, State | None]], sealed: Sequence
                 there = None
             if use.is_traced:
                 traced.append(use)
-            elif caller and (call or use.holder is None):  # a function that is handed on is taken to run there
+            elif caller := syntax.function(use.whole):  # a function that is handed on is taken to run there
                 writes.append((caller, there))
     return written, traced
 
@@ -117,7 +112,7 @@ def _innermost(traced: Sequence[Use], written: Written) -> tuple[Use, list[State
     use = next(lowest, traced[0])
     uses.require_known(use)
     together = [each for each in traced if each == use or (use.control and each.control == use.control)]
-    states: dict[str, State] = {}
+    states: dict[tuple[str, str], State] = {}
     for part in dict.fromkeys(together):
         for state in written[part.function]:
             if state is None:
@@ -126,9 +121,10 @@ def _innermost(traced: Sequence[Use], written: Written) -> tuple[Use, list[State
                 there = _lifted(state, part) if use.control else state
             except spelling.MadeInside:
                 continue
-            states[there.place] = replace(there, is_log=there.is_log and states.get(there.place, there).is_log)
+            key = ast.unparse(there.node), there.reading
+            states[key] = replace(there, is_log=there.is_log and states.get(key, there).is_log)
     # A container that is threaded whole takes its entries along.
-    whole = [state for place, state in states.items() if not any(place.startswith(f"{each}[") for each in states)]
+    whole = [state for (place, _), state in states.items() if not any(place.startswith(f"{p}[") for p, _ in states)]
     return use, whole
 
 
@@ -151,6 +147,8 @@ def _preparations(use: Use, states: Sequence[State], locally: bool) -> Iterator[
     if use.control:
         yield outside.with_operands(use.control)
         yield from (_own_function(target, use.control, states) for target in use.control.targets)
+        if use.control.kind == "fori_loop" and any(state.is_log for state in states):
+            yield loops.as_scan(use)
     elif not all(state.is_module and use.takes(state.root) for state in states):
         yield prepare.thin_outer(use)
         yield _own_wrapped_function(use, states, locally)
@@ -169,7 +167,9 @@ def _own_wrapped_function(use: Use, states: Sequence[State], locally: bool) -> l
     if use.is_direct and isinstance(function, ast.FunctionDef) and not function.decorator_list:
         others = [each for each in uses.uses(function) if each.reference is not use.reference]
         is_plain = all(not each.is_traced and uses.call_of(each.reference) and each.is_direct for each in others)
-        if prepare.is_private(function, function.name) and is_plain and len(others) < 2:
+        cls = syntax.owner(function)  # after `self.f = jit(self.f)`, the method has no other name
+        is_hidden = cls is not None and isinstance(names.members(cls, function.name)[0], ast.Attribute)
+        if (is_hidden or prepare.is_private(function, function.name)) and is_plain and len(others) < 2:
             return []
         if locally and all(state.is_only_in(function) and state.mentions(function) for state in states):
             return prepare.split(use)

@@ -40,7 +40,7 @@ def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: 
     name = spelling.unused([*logged, f"new_{state.names[0]}"], spelling.scope_around(call), taken)
     taken.append(name)
     if state.writing:
-        return Received(name, [state.set_to(name)])
+        return Received(name, [state.set_to(name, spelling.scope_around(call))])
     method = "append" if held.entry else "extend"
     if arrival == "whole":
         return Received(name, [f"{place}.{method}({name})"])
@@ -68,7 +68,7 @@ def store(
     for path, group in received.items():
         part, targets = shapes.part(statement.targets[0], path), shapes.group([each.target for each in group])
         assert part is not None
-        edits += [basic.replace(part, targets)] if path in void else shapes.pair_with(part, targets)
+        edits += [shapes.stand_in(part, targets)] if path in void else shapes.pair_with(part, targets)
     then = [line for group in received.values() for each in group for line in each.then]
     return [*edits, basic.insert_after(statement, "\n".join(then))] if then else edits
 

@@ -41,7 +41,7 @@ def thin_outer(use: Use) -> list[Edit]:
         stem = (uses.identifier(target) or "call").strip("_")
         outer = _new_name([stem, f"run_{stem}"], use.whole)
         inner = spelling.unused([f"_{outer.lstrip('_')}", f"_traced_{outer.lstrip('_')}"], scope, [outer])
-        code = f"{inner} = {syntax.text(use.whole)}\n\n{_forwarder(outer, parameters, inner, arguments, returns)}\n"
+        code = f"{inner} = {_moved(use.whole)}\n\n{_forwarder(outer, parameters, inner, arguments, returns)}\n"
         return surfaced(use.whole) or [_insert_above(statement, code), basic.replace(use.whole, outer)]
     inner = spelling.unused([f"_{holder.id}", f"_traced_{holder.id}"], scope)
     edits = [basic.replace(holder, inner)]
@@ -67,7 +67,11 @@ def split(use: Use, *others: Use) -> list[Edit]:
     callee = f"{arguments.pop(0)}.{inner}" if cls else inner
     annotation = f" -> {syntax.text(function.returns)}" if function.returns and not _changes_result(own) else ""
     outer = _forwarder(function.name, parameters, callee, arguments, returns_value(own), annotation)
-    edits = [_rename(function, inner), _insert_below(function, outer)]
+    edits = [_rename(function, inner)]
+    if ast.get_docstring(function) is not None and len(function.body) > 1:
+        outer = outer.replace(":\n", f":\n{basic.indent(_moved(function.body[0]), '    ')}\n", 1)
+        edits.append(basic.remove(function.body[0]))
+    edits.append(_insert_below(function, outer))
     for reference in (each.reference for each in (use, *others) if not each.is_decorated):
         base = f"{syntax.text(reference.value)}." if isinstance(reference, ast.Attribute) else ""
         if not base and syntax.document(reference).path != syntax.document(function).path:
@@ -89,7 +93,7 @@ def adapter(wrapped: ast.AST, parameters: Sequence[str], arguments: Sequence[str
 
 def as_def(function: ast.Lambda, candidates: Sequence[str]) -> list[Edit]:
     name = _new_name(candidates, function)
-    body = syntax.text(function.body)
+    body = _moved(function.body)
     body = (
         f"return ({body})" if "\n" in body and not isinstance(function.body, ast.Call | ast.Tuple) else f"return {body}"
     )
@@ -124,9 +128,9 @@ def unpacked_call(call: ast.Call, paths: Collection[shapes.Path], leaves: Sequen
     """Gives a call a statement of its own, whose target shows the paths. `leaves` name the parts of its result."""
     statement = syntax.statement(call)
     is_own = getattr(statement, "value", None) is call
-    if is_own and isinstance(statement, ast.Assign) and len(statement.targets) == 1:
-        if all(shapes.part(statement.targets[0], path) for path in paths):
-            return []
+    targets = getattr(statement, "targets", ())
+    if is_own and len(targets) == 1 and all(shapes.part(targets[0], path) for path in paths):
+        return []
     if is_own and isinstance(statement, ast.Expr):
         return [
             basic.insert(
@@ -175,8 +179,11 @@ def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[s
         return chosen[-1]
 
     pattern, statement = shapes.spell(paths, leaf), syntax.statement(node)
+    match syntax.parent(node):
+        case ast.Subscript(slice=ast.Constant(0 | 1 as index)) as picked if len(chosen) == 2:
+            return [_insert_above(statement, f"{pattern} = {_moved(node)}"), basic.replace(picked, chosen[int(index)])]
     is_whole = syntax.parent(node) is statement and isinstance(statement, ast.Return | ast.Assign)
-    text = syntax.text(node)
+    text = _moved(node)
     text = f"({text})" if "\n" in text and not isinstance(node, ast.Call) else text
     return [
         _insert_above(statement, f"{pattern} = {text}"),
@@ -221,3 +228,8 @@ def _insert_below(statement: ast.stmt, code: str) -> Edit:
 def _within_statement(node: ast.AST) -> list[ast.AST]:
     around = list(syntax.ancestors(node))
     return around[: around.index(syntax.statement(node))]
+
+
+def _moved(node: ast.AST) -> str:
+    """A node's text without the indentation of its statement, which inserting it puts back."""
+    return syntax.text(node).replace(f"\n{syntax.indentation(syntax.statement(node))}", "\n")

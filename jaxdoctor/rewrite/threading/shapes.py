@@ -33,11 +33,24 @@ def group(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"({', '.join(items)})"
 
 
+def stand_in(node: ast.expr, added: str) -> Edit:
+    """Puts a group in the place of a part that held nothing."""
+    return basic.replace(node, ungrouped(added) if _is_whole(node) else added)
+
+
+def ungrouped(added: str) -> str:
+    return added[1:-1] if added.startswith("(") else added
+
+
 def pair_with(node: ast.expr, added: str) -> list[Edit]:
     """Turns `x` into `(x, added)`. A whole result or target needs no brackets."""
-    is_whole = isinstance(syntax.parent(node), ast.Return | ast.Assign)
+    is_whole = _is_whole(node)
     before, after = ("(", ")") if is_bare_tuple(node) else ("", "")
     return basic.wrap(node, "(" * (not is_whole) + before, f"{after}, {added}" + ")" * (not is_whole))
+
+
+def _is_whole(node: ast.expr) -> bool:
+    return isinstance(syntax.parent(node), ast.Return | ast.Assign)
 
 
 def is_bare_tuple(node: ast.expr) -> bool:

@@ -25,13 +25,13 @@ def outside(code: str, function: syntax.Function, target: ast.AST, given: Mappin
     def spell(name: str) -> str:
         if names.scope_of(name, source) is not function:
             return _seen_from(target, name, source)
-        (binding, *others) = names.bindings(name, source)
+        binding, *others = names.bindings(name, source)
         if isinstance(binding, ast.arg) and not others and name in given:
             return _argument(given[name], target)
         values = [names.assigned_value(each) for each in (binding, *others)]
         if not others and name != code and values[0] and is_path(values[0]):
             return outside(syntax.text(values[0]), function, target, given)
-        is_own = name == code or all(value and not is_path(value) for value in values)
+        is_own = not isinstance(binding, ast.arg) and (name == code or all(v and not is_path(v) for v in values))
         raise (MadeInside if is_own else Decline)(f"`{name}` has no name outside `{syntax.name(function)}`")
 
     return _substituted(code, spell)

@@ -6,15 +6,16 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.threading import spelling, uses
+from jaxdoctor.rewrite.threading import callees, spelling, uses
 from jaxdoctor.source import names, syntax
 
 Reduction = Literal["sum", "max", "min"]
 _EXTREMES: dict[str, Reduction] = {"maximum": "max", "minimum": "min"}
-_DICT_WRITES = ("update", "setdefault")
+_DICT: dict[str, Any] = {"reading": "dict({place})", "writing": "{place}.update({value})"}
+_COMPUTED = object()
 
 
 @dataclass(frozen=True)
@@ -26,25 +27,48 @@ class State:
     # For state that is no plain value, such as a Keras variable: how to get the value, and how to put one in place.
     reading: str = "{place}"
     writing: str | None = None
+    label: str | None = None  # a name for that value
+    member: str = "variable"  # and one for each of its parts
 
     @classmethod
     def written_by(cls, store: ast.expr) -> State:
         """`store` is an assignment's target, or a call such as `xs.append(v)`."""
-        place: ast.expr = store
-        if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute):
-            place = store.func.value
-        is_log = addition(place) is not None
-        if place is not store and not is_log and uses.identifier(getattr(store, "func", store)) not in _DICT_WRITES:
-            raise Decline("what the call changes is not known")
-        # Where the key is computed, the whole container is the state.
-        step = place
-        while isinstance(step, ast.Attribute | ast.Subscript):
-            if isinstance(step, ast.Subscript) and not isinstance(step.slice, ast.Constant):
-                place, is_log = step.value, False
-            step = step.value
-        if not spelling.is_path(place):
-            raise Decline("the state has no name")
-        return cls(spelling.without_aliases(syntax.text(place), store), is_log)
+        match store:
+            case ast.Call(setter, [owner, ast.Constant(str(name)), _]) if "setattr" in syntax.text(setter):
+                writing = f'{syntax.text(setter)}({{place}}, "{name}", {{value}})'
+                return cls(_spelled(owner), reading=f"{{place}}.{name}", writing=writing)
+            case ast.Call(ast.Attribute(container, "update" | "setdefault")):
+                return cls(_spelled(container), **_DICT)
+            case ast.Call(ast.Attribute(log, _)) if addition(log):
+                place = log
+            case ast.Call():
+                raise Decline("what the call changes is not known")
+            case _:
+                place = store
+        # Where a key is computed, the whole container is the state.
+        computed = [step for step in _steps(place) if isinstance(step, ast.Subscript) and _key(step) is _COMPUTED]
+        if not computed:
+            return cls(_spelled(place), is_log=addition(place) is not None)
+        if addition(place):
+            raise Decline("which list grows is not known")
+        container = computed[-1].value
+        return cls(_spelled(container), **(_DICT if computed[-1] is place and _is_dict(container) else {}))
+
+    def of_each(self, function: syntax.Function) -> State:
+        """In a function with `for layer in layers`, the state `layer.mean` is that of all the layers."""
+        members = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Name) and node.id == self.root)
+        found = (callees.collection_of(node) for node in members if isinstance(node.ctx, ast.Load))
+        collection = next(filter(None, found), None)
+        if collection is None or self.is_log or self.writing or self.is_module or self.is_variable:
+            return self
+        rest = self.place.removeprefix(self.root)
+        attribute = uses.identifier(list(_steps(self.node))[-2])
+        is_uniform = attribute is None or isinstance(names.resolve(collection), ast.ListComp)
+        clause = "for {each} in {place}" + ("" if is_uniform else f' if hasattr({{each}}, "{attribute}")')
+        owners = "{place}" if is_uniform else f"[{{each}} {clause}]"
+        writing = f"for {{each}}, {{item}} in zip({owners}, {{value}}):\n    {{each}}{rest} = {{item}}"
+        reading, label = f"[{{each}}{rest} {clause}]", f"{self.names[0]}s"
+        return State(_spelled(collection), reading=reading, writing=writing, label=label, member=self.root)
 
     @cached_property
     def node(self) -> ast.expr:
@@ -56,10 +80,11 @@ class State:
 
     @property
     def value(self) -> str:
-        return self.reading.format(place=self.place)
+        return self.reading.format(place=self.place, each=self.member)
 
-    def set_to(self, value: str) -> str:
-        return (self.writing or "{place} = {value}").format(place=self.place, value=value)
+    def set_to(self, value: str, scope: ast.AST) -> str:
+        each, item = (spelling.unused(wanted, scope, [value]) for wanted in ([self.member, "each"], ["value", "item"]))
+        return (self.writing or "{place} = {value}").format(place=self.place, value=value, each=each, item=item)
 
     @property
     def root(self) -> str:
@@ -68,7 +93,8 @@ class State:
     @property
     def names(self) -> list[str]:
         """What a variable that holds it might be called, best first."""
-        words = [word.strip("_").lower() for word in _words(self.node)]
+        keys = (self.label, *map(_key, _steps(self.node)))
+        words = [key.strip("_").lower() for key in keys if isinstance(key, str) and key.isidentifier()]
         return [words[0], *(f"{owner}_{words[0]}" for owner in words[1:2] if owner != "self"), f"{words[0]}_state"]
 
     def is_at(self, node: ast.AST) -> bool:
@@ -127,26 +153,39 @@ def addition(log: ast.expr) -> tuple[str, ast.expr] | None:
     return method, value
 
 
-def _words(place: ast.expr) -> Iterator[str]:
-    while True:
-        key = _key(place)
-        if isinstance(key, str) and key.isidentifier():
-            yield key
-        if not isinstance(place, ast.Attribute | ast.Subscript):
-            return
-        place = place.value
+def _spelled(place: ast.expr) -> str:
+    if not spelling.is_path(place):
+        raise Decline("the state has no name")
+    return spelling.without_aliases(syntax.text(place), place)
+
+
+def _is_dict(container: ast.expr) -> bool:
+    """A dict is updated in place, since other names may stand for it. So is a parameter, which cannot be rebound."""
+    made = names.resolve(container)
+    is_parameter = isinstance(container, ast.Name) and isinstance(made, ast.arg)
+    maker = uses.identifier(made.func) or "" if isinstance(made, ast.Call) else ""
+    return is_parameter or isinstance(made, ast.Dict | ast.DictComp) or maker.lower().endswith("dict")
+
+
+def _steps(place: ast.expr) -> Iterator[ast.expr]:
+    """From the whole path down to its root."""
+    yield place
+    if isinstance(place, ast.Attribute | ast.Subscript):
+        yield from _steps(place.value)
 
 
 def _key(node: ast.AST) -> object:
-    return getattr(node.slice, "value", None) if isinstance(node, ast.Subscript) else uses.identifier(node)
+    if not isinstance(node, ast.Subscript):
+        return uses.identifier(node)
+    return node.slice.value if isinstance(node.slice, ast.Constant) else _COMPUTED
 
 
 def _may_be(node: ast.expr, place: ast.expr) -> bool:
     above = syntax.parent(node)
     if isinstance(place, ast.Subscript):
         if isinstance(node, ast.Subscript):
-            return _key(node) == _key(place)
-        is_indexed = isinstance(above, ast.Subscript) and isinstance(above.slice, ast.Constant)
+            return _key(node) == _key(place) or (_key(node) is _COMPUTED and _may_be(node.value, place.value))
+        is_indexed = isinstance(above, ast.Subscript) and above.value is node
         return not is_indexed and _may_be(node, place.value)
     if uses.identifier(node) != uses.identifier(place):
         return False

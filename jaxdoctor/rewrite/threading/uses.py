@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.threading import callees
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.transformations import Callee, Transformation
 
@@ -14,8 +15,7 @@ LOOPS = ("scan", "map", "fori_loop", "while_loop")
 BRANCHES = ("cond", "switch")
 GRADIENTS = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian")
 WRAPPERS = ("jit", "checkpoint", "vmap", *GRADIENTS)
-_CALL_METHODS = ("__call__", "call")
-_MOST_HOPS = 3
+_CALL_METHODS = ("__call__", "call", "__next__")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def uses(function: syntax.Function) -> list[Use]:
     own = transformations.callee(function)
     if own and own.transformations:
         return [Use(own, function, function, own.transformations[::-1])]
-    return [use_at(reference, reached) for reference in references(function) if (reached := denoted(reference))]
+    return [use_at(each, reached) for each in references(function) if (reached := denoted(each, function))]
 
 
 def use_at(reference: ast.AST, reached: Callee) -> Use:
@@ -107,25 +107,16 @@ def references(function: syntax.Function) -> list[ast.AST]:
     found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
     for document in home.program.documents():
         for node in document.nodes if document is home or not document.path or word in document.text else ():
-            if _is_read(node) and (identifier(node) == name or call_of(node) or _is_transformed(node)):
-                reached = denoted(node)
-                if reached and own and reached.function is function and reached.transformations == own.transformations:
+            if _is_read(node) and (identifier(node) == name or _is_run(node)):
+                reached = denoted(node, function)
+                if reached and own and reached.transformations == own.transformations:
                     found.append(node)
     return found
 
 
-def denoted(expression: ast.AST, hops: int = _MOST_HOPS) -> Callee | None:
-    """Like `transformations.callee`, and also through a parameter, to the function that callers give for it."""
-    if reached := transformations.callee(expression):
-        return reached
-    parameter = names.resolve(expression)
-    function = syntax.function(parameter) if isinstance(parameter, ast.arg) else None
-    if not isinstance(parameter, ast.arg) or not isinstance(function, ast.FunctionDef) or not hops:
-        return None
-    if isinstance(expression, ast.expr) and (cls := names.class_of(expression)):
-        method = next(iter(names.members(cls, "__call__")), None)
-        return Callee(method, (), (), True) if isinstance(method, ast.FunctionDef) else None
-    return next(filter(None, (denoted(each, hops - 1) for each in _arguments_for(function, parameter.arg))), None)
+def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee | None:
+    """A function of the user's that an expression may stand for; if one is given, that one or None."""
+    return next((each for each in callees.candidates(expression) if among in (None, each.function)), None)
 
 
 def below(function: syntax.Function) -> list[syntax.Function]:
@@ -141,13 +132,20 @@ def run_by(node: ast.AST) -> Iterator[syntax.Function]:
     parts = syntax.body(node) if isinstance(node, syntax.Function) else [node]
     read = (each for part in parts for each in ast.walk(part) if _is_read(each))
     for each in sorted(read, key=lambda each: syntax.span(each).end):
-        if call_of(each) or _is_transformed(each):
-            reached = denoted(each)
-        else:
-            reached = transformations.callee(each)
-            reached = reached if reached and identifier(each) == syntax.name(reached.function) else None
-        if reached:
+        if _is_run(each):
+            yield from (reached.function for reached in callees.candidates(each))
+        elif (reached := transformations.callee(each)) and identifier(each) == syntax.name(reached.function):
             yield reached.function
+
+
+def is_compiled(function: syntax.Function | None, seen: tuple[ast.AST, ...] = ()) -> bool:
+    """The function is compiled, or one that runs it is."""
+    if function is None or function in seen:
+        return False
+    found = uses(function)
+    callers = (syntax.function(site) for use in found for site in use.calls() or [use.whole])
+    is_jitted = any(applied.kind == "jit" for use in found for applied in use.layers)
+    return is_jitted or any(is_compiled(caller, (*seen, function)) for caller in callers)
 
 
 def call_of(node: ast.AST) -> ast.Call | None:
@@ -165,7 +163,7 @@ def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
     given = [each for partial in (*use.reached.partials[::-1], *use.partials) for each in partial.args[1:]]
     bound = {each.arg: each.value for part in (*use.partials, call) if part for each in part.keywords if each.arg}
     instance = call.func if call and use.is_decorated else use.reference
-    reached = denoted(instance)
+    reached = denoted(instance, use.function)
     if reached and reached.bound and positional and isinstance(instance, ast.expr):
         if isinstance(instance, ast.Attribute) and instance.attr == syntax.name(use.function):
             bound[positional[0]] = instance.value
@@ -190,28 +188,14 @@ def require_known(use: Use) -> None:
         raise Decline(f"state cannot be threaded through `{use.control.qualified}`")
 
 
-def _arguments_for(function: ast.FunctionDef, parameter: str) -> Iterator[ast.expr]:
-    cls = syntax.owner(function)
-    word = cls.name if cls and function.name == "__init__" else function.name
-    positional = syntax.positional_parameters(function)[cls is not None :]
-    index = positional.index(parameter) if parameter in positional else None
-    for document in syntax.document(function).program.documents(containing=word):
-        for node in document.nodes:
-            if identifier(node) == word and _is_read(node):
-                use = use_at(node, Callee(function, (), (), False))
-                for call in (*use.partials, *use.calls()):
-                    shift = call in use.partials
-                    if argument := syntax.argument(call, None if index is None else index + shift, parameter):
-                        yield argument
-
-
 def _is_read(node: ast.AST) -> bool:
     return isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load)
 
 
-def _is_transformed(node: ast.AST) -> bool:
+def _is_run(node: ast.AST) -> bool:
     call = _call_given(node)
-    return call is not None and (transformations.is_partial(call) or transformations.transformation(call) is not None)
+    is_wrapped = call is not None and (transformations.is_partial(call) or transformations.transformation(call))
+    return bool(call_of(node) or is_wrapped or callees.is_advanced(node))
 
 
 def _call_given(node: ast.AST) -> ast.Call | None:

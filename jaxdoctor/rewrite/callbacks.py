@@ -1,0 +1,49 @@
+"""Makes a store run on the host, with real values, each time that the traced code runs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import State, uses
+from jaxdoctor.rewrite.threading.state import addition
+from jaxdoctor.source import names, syntax
+
+_NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
+
+
+def store_by_callback(stores: Sequence[ast.expr]) -> Patch:
+    """For what is only recorded. It works under any transformation, also one that a library applies."""
+    edits = [edit for store in stores for edit in _deferred(store)]
+    return basic.patch("record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=_NOTE)
+
+
+def _deferred(store: ast.expr) -> list[Edit]:
+    statement, function, state = syntax.statement(store), syntax.function(store), State.written_by(store)
+    if not isinstance(function, ast.FunctionDef):
+        raise Decline("the store is no statement of its own")
+    mentions = (node for each in uses.below(function) for node in state.mentions(each))
+    if any(syntax.statement(node) is not statement and not addition(node) for node in mentions):
+        raise Decline("the traced code reads the value back")
+    place = store.func.value if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute) else store
+    imports, value = Imports(store), names.assigned_value(store)
+    if added := addition(place):
+        receiver, value = f"{syntax.text(place)}.{added[0]}", added[1]
+    elif value is None or syntax.parent(store) is not statement or state.mentions(value):
+        raise Decline("the store is not a plain record")
+    elif isinstance(store, ast.Attribute):
+        receiver = f'{imports.spell("functools.partial")}(setattr, {syntax.text(store.value)}, "{store.attr}")'
+    elif isinstance(store, ast.Subscript):
+        setter = f"{syntax.text(store.value)}.__setitem__"
+        receiver = f"{imports.spell('functools.partial')}({setter}, {syntax.text(store.slice)})"
+    else:
+        raise Decline("a callback cannot assign a variable")
+    given = (
+        basic.operand(value) if isinstance(value, ast.Tuple) and syntax.text(value)[0] != "(" else syntax.text(value)
+    )
+    call = f"{imports.spell('jax.debug.callback')}({receiver}, {given}, ordered=True)"
+    return [basic.replace(statement, call), *imports.edits]

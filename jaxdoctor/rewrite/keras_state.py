@@ -1,0 +1,153 @@
+"""State in Keras's own terms: variables that are assigned, draws made before a branch, and `stateless_call`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.draft import Draft
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import State, spelling, supply, thread_state, uses
+from jaxdoctor.source import keras_layers, names, syntax
+
+_ASSIGNS = ("assign", "assign_add", "assign_sub")
+_IN_PLACE = {ast.Add: "assign_add", ast.Sub: "assign_sub"}
+_ALL_VALUES = "[variable.value for variable in {place}]"
+_ASSIGN_ALL = "for {each}, {item} in zip({place}, {value}):\n    {each}.assign({item})"
+
+
+def assign_to_weights(stores: Sequence[ast.expr]) -> Patch:
+    """Assigns to a layer's variables in place of rebinding them. A plain attribute becomes a variable first."""
+    edits = []
+    for store in stores:
+        method = keras_layers.layer_method(store)
+        cls = syntax.owner(method) if method else None
+        if not isinstance(store, ast.Attribute) or cls is None or names.class_of(store.value) is not cls:
+            raise Decline("this is no attribute of a layer")
+        members = names.members(cls, store.attr)
+        made = [each for each in members if getattr(syntax.function(each), "name", "") in ("__init__", "build")]
+        values = [value for each in made if (value := names.assigned_value(each)) and syntax.text(value) != "None"]
+        if not values:
+            raise Decline("the attribute has no first value to give a variable its shape")
+        later = [each for each in members if each not in made and isinstance(each, ast.Attribute)]
+        edits += [edit for each in later for edit in _as_assign(each)]
+        edits += [edit for value in values if not _is_variable(value) for edit in _as_variable(value, later)]
+    return basic.patch("keep the state in a Keras variable, and assign to it", edits)
+
+
+def draw_beforehand(draw: ast.AST) -> Patch:
+    """Moves a draw, or a call of a random layer, out of the branch that makes it."""
+    branch = syntax.function(draw)
+    found = uses.uses(branch) if branch else []
+    control = found[0].control if len(found) == 1 else None
+    if not isinstance(draw, ast.Call) or branch is None or control is None or control.kind not in uses.BRANCHES:
+        raise Decline("the call is not directly in a branch")
+    if uses.identifier(draw.func) in _ASSIGNS or not isinstance(control.node, ast.Call):
+        raise Decline("an assignment must stay in its branch")
+    operands = control.node.args[3 if control.kind == "cond" else 2 :]
+    given = dict(zip(found[0].unbound, operands, strict=False))
+    moved = spelling.outside(syntax.text(draw), branch, control.node, given)
+    if syntax.function(control.node) not in syntax.ancestors(branch):
+        raise Decline("the branch cannot see the caller's variables")
+    name = spelling.unused(["noise" if keras_layers.is_draw(draw) else "drawn"], spelling.scope_around(control.node))
+    edits = [basic.insert_before(syntax.statement(control.node), f"{name} = {moved}"), basic.replace(draw, name)]
+    return basic.patch(f"draw before the `{control.kind}`, and use the result in the branch", edits, oracle="draws")
+
+
+def thread_variables(at: ast.AST) -> Patch:
+    """Threads the variables that a call changes through the transformations around it."""
+    function = syntax.function(at)
+    if function is None:
+        raise Decline("the call is in no function")
+    state = _changed_by(at)
+    edits = thread_state([(function, state)], locally=False).draft.edits()
+    return basic.patch(f"pass `{state.place}` in, and assign its new value outside", edits, oracle="uncompiled")
+
+
+def call_statelessly(at: ast.AST) -> Patch:
+    """Calls a model with its variables as arguments, and assigns the changed ones outside the compiled function."""
+    function = syntax.function(at)
+    is_model = _changed_by(at).place.endswith(".non_trainable_variables")
+    if not isinstance(at, ast.Call) or not isinstance(function, ast.FunctionDef) or not is_model:
+        raise Decline("this is no call of a model")
+    if not any(use.is_traced for use in uses.uses(function)):
+        raise Decline("a helper makes the call")
+    draft, model = Draft(syntax.document(at).program), syntax.text(at.func)
+    mark, state = draft.mark(function), replace(_changed_by(at), label="state")
+    outputs, weights = spelling.unused(["outputs"], function), spelling.unused(["weights"], function)
+    given = ", ".join([weights, state.place, *map(syntax.text, (*at.args, *at.keywords))])
+    # That list cannot be assigned: the threading below puts a local variable in its place.
+    call = basic.insert_before(syntax.statement(at), f"{outputs}, {state.place} = {model}.stateless_call({given})")
+    trainable = _ALL_VALUES.format(place=f"{model}.trainable_variables")
+    edits = supply(at, weights, trainable, [call, basic.replace(at, outputs)])
+    draft.apply(edits)
+    draft.apply(thread_state([(draft.function_at(mark), state)]).draft.edits())
+    return basic.patch("use `stateless_call`, and assign the new state outside", draft.edits(), oracle="uncompiled")
+
+
+def draws_from(store: ast.expr) -> list[ast.Call]:
+    """The draws that use a lazily made SeedGenerator, by its name or through the function that makes it."""
+    state, maker = State.written_by(store), syntax.function(store)
+    nodes = (node for each in syntax.document(store).program.documents(containing="random") for node in each.nodes)
+    draws = [
+        (node, keras_layers.seed_of(node))
+        for node in nodes
+        if isinstance(node, ast.Call) and keras_layers.is_draw(node)
+    ]
+    sources = [
+        (draw, names.resolve(seed) if isinstance(seed, ast.Name) else seed, seed) for draw, seed in draws if seed
+    ]
+    return [draw for draw, source, seed in sources if state.mentions(seed) or maker in uses.run_by(source)]
+
+
+def _changed_by(call: ast.AST) -> State:
+    if not isinstance(call, ast.Call):
+        raise Decline("the change is not made by a call")
+    seed = keras_layers.seed_of(call) if keras_layers.is_draw(call) else None
+    if seed is not None and spelling.is_path(seed):
+        return State(f"{syntax.text(seed)}.state", reading="{place}.value", writing="{place}.assign({value})")
+    if isinstance(call.func, ast.Attribute) and call.func.attr in _ASSIGNS and spelling.is_path(call.func.value):
+        return State(syntax.text(call.func.value), reading="{place}.value", writing="{place}.assign({value})")
+    if keras_layers.keras_name(call.func) or not spelling.is_path(call.func):
+        raise Decline("the state is Keras's own")
+    if isinstance(call.func, ast.Attribute) and call.func.attr == "update_state":
+        return State(f"{syntax.text(call.func.value)}.variables", reading=_ALL_VALUES, writing=_ASSIGN_ALL)
+    return State(f"{syntax.text(call.func)}.non_trainable_variables", reading=_ALL_VALUES, writing=_ASSIGN_ALL)
+
+
+def _is_variable(value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and uses.identifier(value.func) in ("add_weight", "add_variable", "Variable")
+
+
+def _as_assign(store: ast.Attribute) -> Iterator[Edit]:
+    statement, target = syntax.statement(store), syntax.text(store)
+    match statement:
+        case ast.Assign(targets=[only], value=value) if only is store:
+            opening = f"{target}.assign("
+        case ast.AugAssign(op=operator, value=value) if type(operator) in _IN_PLACE:
+            opening = f"{target}.{_IN_PLACE[type(operator)]}("
+        case ast.AugAssign(op=operator, value=value):
+            combined = ast.unparse(ast.BinOp(store, operator, value))
+            yield basic.replace(statement, f"{target}.assign({combined})")
+            return
+        case _:
+            raise Decline("the assignment has several targets")
+    yield basic.replace(statement, f"{opening}{syntax.text(value)})")
+
+
+def _as_variable(value: ast.expr, stores: Sequence[ast.expr]) -> list[Edit]:
+    imports = Imports(value)
+    is_count = all(_adds_whole_number(syntax.statement(store)) for store in stores)
+    is_widened = isinstance(value, ast.Constant) and type(value.value) is int and not is_count
+    options = 'dtype="float32", trainable=False' if is_widened else "trainable=False"
+    return [*basic.wrap(value, f"{imports.spell('keras.Variable')}(", f", {options})"), *imports.edits]
+
+
+def _adds_whole_number(statement: ast.stmt) -> bool:
+    value = getattr(statement, "value", None)
+    step = value.right if isinstance(value, ast.BinOp) else value
+    return isinstance(step, ast.Constant) and type(step.value) is int

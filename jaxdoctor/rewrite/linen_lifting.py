@@ -1,0 +1,137 @@
+"""Keeps linen's parameters from being made under a transformation that Flax does not see."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import loops, uses
+from jaxdoctor.rewrite.threading.uses import Use
+from jaxdoctor.source import names, syntax
+
+_LIFTED = {"checkpoint": "remat", "jit": "jit", "vmap": "vmap"}
+
+
+def call_while_initializing(use: Use) -> Patch:
+    """Runs the function once, untransformed, so that its parameters exist before the transformation needs them."""
+    module, call = _module_around(use), _call(use)
+    if _needs_lifting(use.function):
+        raise Decline("each call would make parameters or draw random numbers anew")
+    arguments = ", ".join(_first_arguments(use, call, imports := Imports(call)))
+    code = f"if {module}.is_initializing():\n    {basic.operand(use.reference)}({arguments})"
+    edits = [basic.insert_before(syntax.statement(call), code), *imports.edits]
+    return basic.patch("call the module once during `init`, outside the transformation", edits, oracle="uncompiled")
+
+
+def lift(use: Use) -> Patch:
+    """Uses linen's form of the transformation, whose function takes the module first."""
+    function, call, applied = use.function, _call(use), use.control or use.layers[0]
+    if uses.references(function) != [use.reference] or not syntax.function(function) or len(use.layers) > 1:
+        raise Decline("the function is used elsewhere too")
+    module, imports = _submodule_used_by(function) or _module_around(use), Imports(call)
+    has_dropout = "dropout" in syntax.text(syntax.enclosing(call, ast.ClassDef) or function).lower()
+    rngs = 'split_rngs={"params": False, "dropout": True}' if has_dropout else 'split_rngs={"params": False}'
+    if applied.kind in ("scan", "fori_loop"):
+        edits = list(_lifted_loop(use, call, module, f'variable_broadcast="params", {rngs}', imports))
+    elif applied.kind in _LIFTED and isinstance(wrapper := applied.node, ast.Call):
+        options = ""
+        if applied.kind == "vmap":
+            options = f', variable_axes={{"params": None}}, {rngs}'
+        elif wrapper.keywords:
+            raise Decline("the options count the arguments")
+        edits = [
+            calls.add_parameters(function, [module], 0),
+            basic.replace(applied.callee, imports.spell(f"flax.linen.{_LIFTED[applied.kind]}")),
+            basic.insert(syntax.document(call), syntax.span([*wrapper.args, *wrapper.keywords][-1]).end, options),
+            calls.change_arguments(call, insert={0: module}),
+        ]
+    else:
+        raise Decline("linen's form of it cannot make parameters either")
+    return basic.patch("use linen's lifted transformation", edits, imports.edits, oracle="uncompiled")
+
+
+def _lifted_loop(use: Use, call: ast.Call, module: str, options: str, imports: Imports) -> Iterator[Edit]:
+    function, document = use.function, syntax.document(call)
+    if use.control and use.control.kind == "scan":
+        initial, inputs, length = (_given(call, *slot) for slot in ((1, "init"), (2, "xs"), (3, "length")))
+        others = [syntax.text(each) for each in call.keywords if each.arg in ("reverse", "unroll")]
+        options = ", ".join([options, *others, *([] if length == "None" else [f"length={length}"])])
+        ending = f")({module}, {initial}, {inputs})"
+        yield calls.add_parameters(function, [module], 0)
+    else:
+        ending = f")({', '.join([module, *loops.scan_arguments(call, imports)])})[0]"
+        yield from loops.scan_body(use, before=f"{module}, ")
+    whole, inner = syntax.span(call), syntax.span(use.whole)
+    yield basic.replace_span(document, document.span(whole.start, inner.start), f"{imports.spell('flax.linen.scan')}(")
+    yield basic.replace_span(document, document.span(inner.end, whole.end), f", {options}{ending}")
+
+
+def _first_arguments(use: Use, call: ast.Call, imports: Imports) -> list[str]:
+    """What the transformation first calls the function with."""
+
+    def first_of(stacked: str) -> str:
+        return stacked if stacked == "None" else f"{imports.spell('jax.tree.map')}(lambda leaf: leaf[0], {stacked})"
+
+    applied = use.control or use.layers[0]
+    match applied.kind:
+        case "scan":
+            return [_given(call, 1, "init"), first_of(_given(call, 2, "xs"))]
+        case "map":
+            return [first_of(_given(call, 1, "xs"))]
+        case "fori_loop":
+            return [_given(call, 0, "lower"), _given(call, 3, "init_val")]
+        case "while_loop":
+            return [_given(call, 2, "init_val")]
+        case "cond" | "switch":
+            return [syntax.text(each) for each in call.args[3 if applied.kind == "cond" else 2 :]]
+        case "vmap" if len(getattr(applied.node, "args", ())) > 1 or applied.option("in_axes"):
+            raise Decline("the mapped axes are not plain")
+        case "vmap":
+            return [first_of(syntax.text(each)) for each in call.args]
+    return [syntax.text(each) for each in (*call.args, *call.keywords)]
+
+
+def _given(call: ast.Call, index: int, name: str) -> str:
+    argument = syntax.argument(call, index, name)
+    return syntax.text(argument) if argument else "None"
+
+
+def _call(use: Use) -> ast.Call:
+    found = [use.control.node] if use.control else list[ast.expr](use.calls())
+    if len(found) != 1 or not isinstance(found[0], ast.Call) or use.is_decorated:
+        raise Decline("the transformed function is not called in one place")
+    return found[0]
+
+
+def _module_around(use: Use) -> str:
+    methods = (each for each in syntax.ancestors(use.whole) if isinstance(each, ast.FunctionDef) and syntax.owner(each))
+    method = next(methods, None)
+    if method is None:
+        raise Decline("the transformation is not in a module's method")
+    return syntax.positional_parameters(method)[0]
+
+
+def _needs_lifting(function: syntax.Function) -> bool:
+    called = [node.func for node in ast.walk(function) if isinstance(node, ast.Call)]
+    return any(_is_module_class(each) or uses.identifier(each) in ("param", "variable", "make_rng") for each in called)
+
+
+def _submodule_used_by(function: syntax.Function) -> str | None:
+    """The `cell` of a `cell = nn.Dense(...)` that stands above the function."""
+    called = (node.func for node in ast.walk(function) if isinstance(node, ast.Call))
+    outer = (each for each in called if isinstance(each, ast.Name) and names.scope_of(each.id, each) is not function)
+    found = {each.id for each in outer if _is_module_class(getattr(names.resolve(each), "func", None))}
+    if len(found) > 1:
+        raise Decline("a lifted transformation takes one module")
+    return next(iter(found), None)
+
+
+def _is_module_class(node: ast.expr | None) -> bool:
+    cls = names.resolve(node) if node else None
+    bases = [base for each in names.lineage(cls) for base in each.bases] if isinstance(cls, ast.ClassDef) else [node]
+    qualified = (names.qualified(each) or "" for each in bases if each)
+    return any(each.startswith("flax.linen.") and each.rpartition(".")[2][0].isupper() for each in qualified)

@@ -1,0 +1,103 @@
+"""Gives NNX modules to NNX's own transformations, which carry their updates out."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.threading import State, spelling, thread_state, uses
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.transformations import Transformation
+
+_COUNTERPARTS = {
+    "checkpoint": "remat",
+    **{
+        kind: kind
+        for kind in ("jit", "grad", "value_and_grad", "vmap", *uses.BRANCHES, "fori_loop", "while_loop", "scan")
+    },
+}
+
+
+def pass_modules(modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
+    """Each module, as a function spells it, becomes an argument or carry of every transformation above."""
+    threaded = thread_state((function, State(place, is_module=True)) for function, place in modules)
+    draft, kinds = threaded.draft, []
+    for mark in threaded.functions:
+        function = draft.function_at(mark)
+        applied = [each for use in uses.uses(function) for each in (*use.layers, use.control) if each]
+        kinds += [each.kind for each in applied]
+        if edits := [edit for each in applied if each.qualified.startswith("jax.") for edit in _as_nnx(each)]:
+            draft.apply(edits)
+    # Run uncompiled, a plain gradient still loses the update, and a loop in place of vmap repeats it.
+    is_comparable = not any(kind in uses.GRADIENTS or kind == "vmap" for kind in kinds)
+    listed = " and ".join(f"`nnx.{_COUNTERPARTS.get(kind, kind)}`" for kind in dict.fromkeys(kinds))
+    return basic.patch(f"give the module to {listed}", draft.edits(), oracle="uncompiled" if is_comparable else "none")
+
+
+def closed_over(frames: Sequence[ast.AST], traced: syntax.Function) -> list[tuple[syntax.Function, str]]:
+    """The modules that traced code reaches from outside: the one that the frames call, then others that it names."""
+    functions = uses.below(traced)
+    inner = [node for node in frames if syntax.function(node) in functions]
+    called = list(filter(None, map(_receiver, inner)))[:1]
+    named = (
+        node for node in ast.walk(traced) if isinstance(node, ast.Name | ast.Attribute) and _is_outer(node, traced)
+    )
+    found = [*called, *(node for node in named if _is_module(node) and not _is_module(getattr(node, "value", None)))]
+    if not found:
+        raise Decline("the module has no name here")
+    places = {syntax.text(node): syntax.function(node) or traced for node in reversed(found)}
+    return [(function, place) for place, function in reversed(places.items())]
+
+
+def _receiver(node: ast.AST) -> ast.expr | None:
+    """The outermost object on the way to what a frame calls or assigns that may be a module."""
+    target = getattr(node, "func", None) or getattr(node, "target", None) or getattr(node, "targets", [node])[0]
+    if not isinstance(target, ast.expr) or not spelling.is_path(target):
+        return None
+    steps = [target]
+    while isinstance(steps[0], ast.Attribute | ast.Subscript):
+        steps.insert(0, steps[0].value)
+    for step in steps:
+        value = names.resolve(step)
+        is_plain = isinstance(value, syntax.Function | ast.ClassDef | ast.alias | ast.Dict | ast.List)
+        is_wrapper = (reached := uses.denoted(step)) is not None and bool(reached.transformations or reached.partials)
+        if _is_module(step) or not (is_plain or is_wrapper or names.class_of(step) or names.qualified(step)):
+            return step
+    return None
+
+
+def _is_module(node: ast.expr | None) -> bool:
+    if node is None:
+        return False
+    if cls := names.class_of(node):
+        made_by: list[ast.expr] = [base for each in names.lineage(cls) for base in each.bases]
+    else:
+        made_by = [value.func] if isinstance(value := names.resolve(node), ast.Call) else []
+    qualified = (names.qualified(each) or "" for each in made_by)
+    return any(each.startswith("flax.nnx.") and each.rpartition(".")[2][0].isupper() for each in qualified)
+
+
+def _is_outer(node: ast.expr, function: syntax.Function) -> bool:
+    root = syntax.root(node)
+    scope = names.scope_of(root.id, root) if isinstance(root, ast.Name) else function
+    return scope is None or (scope is not function and function not in syntax.ancestors(scope))
+
+
+def _as_nnx(applied: Transformation) -> Iterator[Edit]:
+    if applied.kind not in _COUNTERPARTS:
+        raise Decline(f"NNX has no `{applied.kind}`")
+    imports, call = Imports(applied.node), applied.node
+    name = imports.spell(f"flax.nnx.{_COUNTERPARTS[applied.kind]}")
+    yield from imports.edits
+    if applied.kind != "scan" or not isinstance(call, ast.Call):
+        yield basic.replace(applied.callee, name)
+        return
+    slots = ((0, "f"), (1, "init"), (2, "xs"), (3, "length"))
+    body, initial, inputs, length = (each and syntax.text(each) for each in (syntax.argument(call, *s) for s in slots))
+    options = [syntax.text(each) for each in call.keywords if each.arg not in dict(slots).values()]
+    options += [f"length={length}"] if length else []
+    yield basic.replace(call, f"{name}({', '.join([body or '', *options])})({initial}, {inputs})")
