@@ -1,7 +1,6 @@
 """`jaxdoctor check`. The files really run, each in a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -11,6 +10,7 @@ from jaxdoctor.hosts.check import inputs, notebook_file
 from jaxdoctor.hosts.cli import main
 from jaxdoctor.report import Report
 from tests.hosts.faults import CLEAN, CRASH, CRASH_KIND, LEAK, METER, STORE_LINE
+from tests.support.terminal import terminal
 
 
 @pytest.fixture(autouse=True)
@@ -112,12 +112,10 @@ def test_a_script_that_fails(folder, capsys, code, said):
 
 
 def test_progress_shows_on_a_terminal(folder):
-    pexpect = pytest.importorskip("pexpect")
     (folder / "book.ipynb").write_text(notebook("1", "import time; time.sleep(0.3)"))
-    arguments = ["-m", "jaxdoctor", "check", "book.ipynb"]
-    with pexpect.spawn(sys.executable, arguments, env={**os.environ, "TERM": "xterm"}, timeout=120) as terminal:
-        terminal.expect_exact("book.ipynb: cell 2 of 2")
-        terminal.expect_exact("no findings")
+    with terminal("-m", "jaxdoctor", "check", "book.ipynb", cwd=folder) as screen:
+        screen.expect_exact("book.ipynb: cell 2 of 2")
+        screen.expect_exact("no findings")
 
 
 @pytest.mark.parametrize(

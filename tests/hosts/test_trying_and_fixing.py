@@ -1,11 +1,9 @@
 """The trial's wiring and `%jaxdoctor fix`, in a real kernel and a real terminal."""
 
-import os
-import sys
-
 import pytest
 
 from tests.hosts.faults import CRASH, CRASH_KIND, METER
+from tests.support.terminal import terminal
 
 
 def statuses(report):
@@ -91,22 +89,13 @@ def test_fix_writes_a_module_and_undo_restores_it(session):
 
 @pytest.mark.stacks
 def test_in_a_terminal(tmp_path):
-    pexpect = pytest.importorskip("pexpect")
-    (tmp_path / "meters.py").write_text(METER)
-    environment = {**os.environ, "IPYTHONDIR": str(tmp_path), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    environment.pop("NO_COLOR", None)
-    arguments = ["-m", "IPython", "--no-banner", "--ext=jaxdoctor", "--JaxDoctor.trial_seconds=0.2", "--no-autoindent"]
-    with pexpect.spawn(
-        sys.executable, arguments, cwd=tmp_path, env=environment, timeout=120, encoding="utf-8", dimensions=(90, 200)
-    ) as terminal:
-        terminal.expect("In \\[")
-        terminal.send("%%jaxdoctor\rfrom meters import *; " + CRASH.replace("\n", "; ") + "\r\r\r")
-        terminal.expect_exact("`%tb` shows the whole traceback")
-        terminal.expect_exact("\x1b[1;31merror")
-        terminal.expect_exact("Ctrl-C skips it")
-        terminal.expect_exact("limit of 0.2 s")
-        terminal.expect_exact("applies patch N")
-        terminal.expect("In \\[")
-        terminal.send("%jaxdoctor fix\r")
-        terminal.expect_exact("the next input holds")
-        terminal.expect_exact("meter")
+    (tmp_path / "meters.py").write_text(f"{METER}\nmeter = Meter()\nstep = jax.jit(meter.add)\n")
+    arguments = ["--no-banner", "--ext=jaxdoctor", "--JaxDoctor.trial_seconds=0.3"]
+    with terminal("-m", "IPython", *arguments, cwd=tmp_path) as screen:
+        screen.expect_exact("In [")
+        screen.send("%%jaxdoctor\rimport meters\rmeters.step(meters.jnp.ones(3))\rfloat(meters.meter.total)\r\r")
+        for shown in ("`%tb` shows", "\x1b[1;31merror", "Ctrl-C skips it", "limit of 0.3 s", "applies patch N", "In ["):
+            screen.expect_exact(shown)
+        screen.send("%jaxdoctor fix\r")
+        for shown in ("wrote meters.py", "In [", "importlib"):
+            screen.expect_exact(shown)

@@ -190,8 +190,9 @@ USE_MODULE = "%%jaxdoctor\n" + LEAK.replace("Meter", "meters.Meter")
 
 @pytest.mark.stacks
 def test_autoreload(session, module):
-    if session.run("%load_ext autoreload\n%autoreload 2").error == "ModuleNotFoundError":
-        pytest.skip("this IPython's autoreload does not run on this Python")
+    started = session.run("%load_ext autoreload\n%autoreload 2")
+    if started.error == "ModuleNotFoundError":
+        pytest.skip("IPython 7.34's autoreload needs `imp`, which Python 3.12 dropped")
     try:
         assert place(session.run(USE_MODULE)) == (str(module), STORE_LINE)
         module.write_text("# edited\n\n" + METER.replace("x.sum()", "x.max(  )"))
@@ -269,7 +270,10 @@ def test_a_missing_private_name_costs_one_line(session):
 
 def test_a_long_report_says_what_it_left_out(session):
     stores = "".join(f"def f{n}(x):\n    box.v{n} = x\njax.jit(f{n})(1.0)\n" for n in range(23))
+    session.run("import jaxdoctor.diagnosis as engine\nreal, engine.PATCH_SECONDS = engine.PATCH_SECONDS, 0")
     cell = session.run(f"%%jaxdoctor\nbox = Meter()\n{stores}")
+    session.run("engine.PATCH_SECONDS = real")
+    assert "patches for the later findings are left out" in cell.bundles[0]["text/plain"]
     assert len(cell.report.findings) == 20
     assert "3 more findings are left out" in cell.report.notes
 
