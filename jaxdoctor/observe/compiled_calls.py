@@ -107,8 +107,8 @@ class CompiledCalls:
     def _missed(self, frame: FrameType) -> None:
         _uncover_post_hook(self._on_hit)
         local = frame.f_locals
-        options = local["jit_info"]
-        if is_jax_function(options.fun_sourceinfo):
+        options = local.get("jit_info")  # none where a transformation runs a finished jaxpr
+        if options is None or is_jax_function(options.fun_sourceinfo):
             return
         site, started = self._tracing.take_compiled(options.fun_sourceinfo)
         number = self._count(options, frame)

@@ -92,7 +92,7 @@ class KeyObserver(Observer):
         return wrapper
 
     def _checked(self, _: object, name: str, array: Any) -> None:
-        function = sys._getframe(2)
+        function = _jax_frame(sys._getframe(2))
         caller = None if name in ("key_data", "key_impl") else _users_call(function)
         if caller is None or self._is_settled(caller):
             return
@@ -202,6 +202,11 @@ def _exclude_from_source_info() -> None:
     sys.modules["jax._src.traceback_util"].register_exclusion(os.path.abspath(__file__))
 
 
+def _jax_frame(frame: FrameType) -> FrameType:
+    """A trial has a wrapper of its own around ours."""
+    return next(each for each in frames.outward(frame) if frames.library_of(each.f_code.co_filename) == "jax")
+
+
 def _users_call(function: FrameType) -> FrameType | None:
     """The user's frame that called one of `jax.random`'s functions, at most through other parts of JAX."""
     for frame in frames.outward(function.f_back):
@@ -222,7 +227,7 @@ def _instructions(caller: FrameType) -> Instructions:
             return ()
         if frames.is_user(code):
             found.append((code, frame.f_lasti))
-            if code.co_name == "<module>":
+            if code.co_qualname == "<module>":
                 break
     return tuple(found)
 

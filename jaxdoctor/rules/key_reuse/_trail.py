@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.keys import KeyUse
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 _KEY_LIKE = re.compile(r"key|rng|^k\d*$", re.IGNORECASE)
@@ -38,7 +38,7 @@ def trail(use: KeyUse, program: Program) -> list[Hop]:
 
 
 def random_function(node: ast.AST | None) -> str | None:
-    """ "split" for a call of `jax.random.split`."""
+    """The name of the function of `jax.random` that a node calls."""
     module, _, name = ((isinstance(node, ast.Call) and names.qualified(node.func)) or "").rpartition(".")
     return name if module == "jax.random" else None
 
@@ -115,18 +115,11 @@ def _one_call_out(inner: Hop, call: ast.Call) -> ast.expr | None:
 
 
 def _passed_for(parameter: str, function: syntax.Function, call: ast.Call) -> ast.expr | None:
-    reached = transformations.callee(call.func)
-    if reached is None or reached.function is not function:
-        by_name = _key_like(call)
-        return by_name[0] if len(by_name) == 1 else None
-    positional = syntax.positional_parameters(function)[reached.bound :]
-    for each in (*reversed(reached.partials), call):
-        skipped = each is not call
-        index = positional.index(parameter) + skipped if parameter in positional else None
-        if found := syntax.argument(each, index, parameter):
-            return found
-        positional = positional[len(each.args) - skipped :]
-    return None
+    route = routes.route(call)
+    if route.function is function and not transformations.transformation(call):
+        return route.passed.get(parameter)
+    by_name = _key_like(call)
+    return by_name[0] if len(by_name) == 1 else None
 
 
 def _key_like(call: ast.Call) -> list[ast.expr]:

@@ -10,7 +10,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.retraces import Difference, Retraced
 from jaxdoctor.report import Severity
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import loops, syntax, transformations
+from jaxdoctor.source import loops, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
@@ -50,11 +50,7 @@ class Case:
 
     def argument(self, parameter: str) -> ast.expr | None:
         """What the call passes for one of the function's parameters."""
-        reached = transformations.callee(self.call.func) if isinstance(self.call, ast.Call) else None
-        if reached is None or reached.partials or not isinstance(self.call, ast.Call):
-            return None
-        positional = syntax.positional_parameters(self.function)[reached.bound :]
-        return syntax.argument(self.call, positional.index(parameter) if parameter in positional else None, parameter)
+        return routes.route(self.call, self.function).passed.get(parameter) if isinstance(self.call, ast.Call) else None
 
 
 def cases(evidence: Evidence, program: Program) -> Iterator[Case]:

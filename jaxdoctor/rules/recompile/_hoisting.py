@@ -59,9 +59,7 @@ def compile_once(jit: Transformation, function: syntax.Function, *, static: bool
         lines.append(f"{name} = {_text_with(jit.node, inside)}")
         here = [basic.remove(statement)] if is_moved_whole else _use(jit.node, name, given, imports)
     title = "compile it once" + (f", with {'static ' * static}arguments for what it was built with" if given else "")
-    inserted = basic.insert_before(
-        anchor, "\n".join(lines) + "\n" * (not isinstance(anchor, ast.For | ast.While) and not jit.is_decorator)
-    )
+    inserted = basic.insert_before(anchor, "\n".join(lines) + "\n" * (not isinstance(anchor, ast.For | ast.While)))
     return basic.patch(title, imports.edits, inserted, removed, here, oracle="original")
 
 

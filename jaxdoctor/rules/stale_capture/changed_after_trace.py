@@ -3,7 +3,7 @@
 `jax.jit` runs the Python once. Globals, closures, attributes of a static `self` and the helpers that it calls are built
 into the program as they are at that moment, and later calls do not look at them again. Pass them as arguments.
 
-It is a hint where one cell defines the function, changes the value and only prints the result, as a lesson does.
+It is a hint where one cell shows a result, changes the value and shows the result again, as a lesson does.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.stale_capture import _assignments
-from jaxdoctor.source import loops, names, stores, syntax, transformations
+from jaxdoctor.source import dataflow, loops, names, stores, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -85,9 +85,8 @@ def _fault(
     if not fact.was_seen and not is_in_loop:
         return None
     owner = "a compiled function" if isinstance(function, ast.Lambda) else f"the compiled `{function.name}`"
-    is_lesson = (
-        call and loops.is_only_shown(call) and syntax.document(call) is syntax.document(function) and not is_in_loop
-    )
+    both = [each for each in (innermost(program, fact.traced_at), call) if each]
+    is_lesson = len(set(map(syntax.document, both))) == 1 and all(map(_is_shown, both)) and not is_in_loop
     return Fault(
         f"{owner} keeps the old value of `{_spelled(change, read)}`",
         read,
@@ -103,6 +102,11 @@ def _fault(
         severity="hint" if is_lesson else "warning",
         patches=[partial(_as_arguments, found, traced), partial(_trace_again, assignment)],
     )
+
+
+def _is_shown(call: ast.AST) -> bool:
+    statement = syntax.statement(call)
+    return loops.is_only_shown(call) or (isinstance(statement, ast.Expr) and syntax.function(statement) is None)
 
 
 def _read(change: Change, program: Program) -> ast.expr | None:
@@ -123,7 +127,7 @@ def _matters(change: Change, read: ast.expr, traced: list[syntax.Function]) -> b
         return False
     above = syntax.parent(read)
     if isinstance(above, ast.Call) and read in above.args:
-        called = syntax.text(above.func).rpartition(".")[2]
+        called = dataflow.called(above)
         if called in _REPORTS or (called in _READS_NO_ELEMENT and change.keeps_type):
             return False
     place = (*stores.keys_of(read), *(step.strip(".[]") for step in change.within))
