@@ -13,7 +13,8 @@ from tests.browser.server import KERNEL
 from tests.browser.stored import Source, finding
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "colab.ipynb"
-KERNEL_STAND_IN = "import sys, types; sys.modules['google.colab'] = types.ModuleType('google.colab')"
+# JAX imports `google.colab.output` when it sees that it is on Colab.
+KERNEL_STAND_IN = "import sys, types; sys.modules['google.colab'] = types.SimpleNamespace(output=None)"
 PAGE_STAND_IN = "added = []; google = { colab: { notebook: { addCell: async (...cell) => added.push(cell) } } }"
 
 
@@ -59,9 +60,12 @@ def test_the_added_cell_mends_each_fault_of_the_notebook(show, run):
     _install, *examples = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     assert run(f"{KERNEL_STAND_IN}\n%load_ext jaxdoctor") == ("ok", None)
     for code in examples:
-        _, bundle = run(code)
-        if code.startswith("%%jaxdoctor"):
+        status, bundle = run(code)
+        if not code.startswith("%%jaxdoctor"):
+            assert status == "ok"
+        else:
             assert bundle[MIME_TYPE]["complete"]
+            assert "patch 1" in bundle["text/plain"]
             page = show(bundle["text/html"])
             actions = page.get_by_role("group", name="Patch 1")
             button(actions, "Add as a new cell").click()
