@@ -13,8 +13,8 @@ def shared_kernel():
 
 @pytest.fixture
 def session(shared_kernel):
-    """A kernel with `Meter` defined, and then the extension loaded anew, with its trial off."""
-    shared_kernel.run("%unload_ext jaxdoctor\n%reset -f\nimport sys\nsys.last_value = None")
+    """A kernel with no names or history, but `Meter` defined, and then the extension loaded anew, with its trial off."""
+    shared_kernel.run("%unload_ext jaxdoctor\n%reset -f\n%reset -f in\nimport sys\nsys.last_value = None")
     shared_kernel.meter = shared_kernel.run(faults.METER).count
     assert shared_kernel.run("%load_ext jaxdoctor\n%config JaxDoctor.trial = False").error is None
     return shared_kernel

@@ -13,7 +13,7 @@ from jupyter_client.manager import KernelManager
 
 from jaxdoctor.report import MIME_TYPE, Report
 
-TIMEOUT = 180
+TIMEOUT = 120
 
 
 @dataclass

@@ -12,6 +12,7 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
+from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
 from jaxdoctor.hosts.check import outcome
@@ -24,6 +25,13 @@ STARTUP_SECONDS = 120
 _PREPARE = "__import__('importlib').import_module('jaxdoctor.hosts.ipython').doctor_of(get_ipython()).serve_check({})"
 
 
+class _Manager(KernelManager):
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        """An installed kernel may belong to another environment."""
+        return KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"])
+
+
 class _Died(Exception):
     pass
 
@@ -33,9 +41,8 @@ def run(notebook: Notebook, trial: bool) -> Iterator[Outcome]:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         log = stack.enter_context((scratch / "log").open("wb"))
-        manager: Any = KernelManager(transport="ipc", ip=str(scratch / "k")) if os.name == "posix" else KernelManager()
+        manager: Any = _Manager(transport="ipc", ip=str(scratch / "k")) if os.name == "posix" else _Manager()
         manager.connection_file = str(scratch / "connection.json")
-        manager.kernel_spec.argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         manager.start_kernel(
             cwd=os.path.dirname(notebook.path),
             extra_arguments=["--HistoryManager.hist_file=:memory:"],
@@ -67,22 +74,22 @@ def _await_start(client: Any) -> None:
 def _execute(client: Any, process: subprocess.Popen[bytes], source: str, count: int) -> Outcome:
     request = client.execute(source, allow_stdin=False, stop_on_error=False)
     reports: dict[str, Report] = {}
-    for message in _answers(client.iopub_channel, process, request):
+    for message in _answers(client.get_iopub_msg, process, request):
         content = message["content"]
         if content.get("execution_state") == "idle":
             break
         if message["msg_type"].endswith("display_data") and MIME_TYPE in content["data"]:
             reports[content["transient"].get("display_id")] = Report.from_json(content["data"][MIME_TYPE])
-    reply = next(_answers(client.shell_channel, process, request))["content"]
+    reply = next(_answers(client.get_shell_msg, process, request))["content"]
     failed = reply["status"] == "error"
     failures = outcome.cell_failure(count, reply["ename"], reply["evalue"], reply["traceback"]) if failed else ()
     return outcome.merged([*map(Outcome, reports.values()), Outcome(Report(), failures)])
 
 
-def _answers(channel: Any, process: subprocess.Popen[bytes], request: str) -> Iterator[dict[str, Any]]:
+def _answers(receive: Any, process: subprocess.Popen[bytes], request: str) -> Iterator[dict[str, Any]]:
     while True:
         try:
-            message = channel.get_msg(timeout=0.2)
+            message = receive(timeout=0.2)
         except Empty:
             if process.poll() is not None:
                 raise _Died from None
