@@ -25,7 +25,7 @@ def origin(tracers: list[Any], crash: Crash) -> Origin | None:
     arguments: dict[Argument, None] = {}
     steps: list[Site] = []
     draw, has_inputs = None, False
-    pending, seen = list(tracers), set()
+    pending, seen = list(tracers), set[int]()
     while pending and len(seen) < _MOST_TRACERS:
         tracer = pending.pop()
         if id(tracer) in seen:
@@ -54,7 +54,7 @@ def origin(tracers: list[Any], crash: Crash) -> Origin | None:
     return Origin(name, crash.stack_above(index), tuple(arguments), draw, ordered, is_constant)
 
 
-def is_jax_function(jaxpr: Any) -> bool:
+def is_jax_jaxpr(jaxpr: Any) -> bool:
     """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
     debug = getattr(jaxpr, "debug_info", None)
     filename = getattr(debug, "func_filename", None) or ""

@@ -77,7 +77,7 @@ def _local(crash: Crash, name: str) -> Any:
 def _equation_stack(crash: Crash) -> Stack:
     """Where the user wrote the operation that JAX was transforming, which may have been traced long before."""
     scopes = (call.locals for call in reversed(crash.tail))
-    equations = (scope.get("eqn") for scope in scopes if not provenance.is_jax_function(scope.get("jaxpr")))
+    equations = (scope.get("eqn") for scope in scopes if not provenance.is_jax_jaxpr(scope.get("jaxpr")))
     return next(filter(None, (frames.recorded_stack(getattr(each, "source_info", None)) for each in equations)), ())
 
 

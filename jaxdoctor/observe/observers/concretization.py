@@ -84,7 +84,7 @@ def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, l
     asked = [call for call in tail if call.library == "jax" and call.name in _CONVERSIONS]
     if "NonConcreteBooleanIndexError" in crash.kinds:
         return "mask", [each for each in _nearest(tail) if each.aval.dtype == bool]
-    if "IndexError" in crash.kinds and "static start/stop/step" in crash.text:
+    if "IndexError" in crash.kinds and "static" in crash.text:
         found = (_tracers(call.locals.values(), only_slices=True) for call in reversed(tail))
         return "slice", next(filter(None, found), [])
     if asked and asked[-1] in tail[-2:]:
@@ -129,7 +129,7 @@ def _tracers(held: Iterable[Any], only_slices: bool = False, depth: int = 3) -> 
 def _on_line(node: ast.AST, caller: Call) -> list[Any]:
     scope = values.scope_of(caller.frame)
     match node:
-        case ast.Subscript(ctx=ast.Store()):
+        case ast.Subscript(ctx=ast.Store()) | ast.Constant():  # Python 3.11 gives an f-string's parts one position
             node = syntax.statement(node)
         case ast.Subscript(slice=key):
             node = key

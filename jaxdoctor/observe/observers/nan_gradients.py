@@ -50,8 +50,8 @@ def _sources(equations: Iterable[Any]) -> Iterator[Any]:
         yield equation.source_info
         for parameter in equation.params.values():
             for inner in parameter if type(parameter) is tuple else (parameter,):
-                jaxpr = getattr(inner, "jaxpr", inner)
-                if hasattr(jaxpr, "eqns") and not provenance.is_jax_function(jaxpr):
+                jaxpr: Any = getattr(inner, "jaxpr", inner)
+                if hasattr(jaxpr, "eqns") and not provenance.is_jax_jaxpr(jaxpr):
                     yield from _sources(jaxpr.eqns)
 
 

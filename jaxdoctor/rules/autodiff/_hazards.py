@@ -201,7 +201,7 @@ def _is_guarded(operand: ast.expr, deeply: bool = False) -> bool:
 
 
 def _is_tested(masked: Masked) -> bool:
-    """Whether the selection looks at what the operand is made of, which shows that the author knew of the bad values."""
+    """Whether the selection tests what the operand is made of, as it does where the author knew of bad values."""
     if masked.test is None:
         return True
     tested, used = (

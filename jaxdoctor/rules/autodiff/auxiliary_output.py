@@ -40,10 +40,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         result = next(iter(derivative.results), None)
         count = len(result.elts) if isinstance(result, ast.Tuple) else None
         if is_missing:
-            message = f"{derivative.subject} returns a {fact.container}, but `{derivative.name}` is not told of auxiliary data"
+            message = f"{derivative.subject} returns a {fact.container}, but `{derivative.name}` has no `has_aux=True`"
             patches = [partial(_add, derivative), partial(_drop_the_rest, derivative)]
         else:
-            message = f"`has_aux=True` needs a pair, but {derivative.subject} returns {f'{count} values' if count else 'one value'}"
+            returned = f"{count} values" if count else "one value"
+            message = f"`has_aux=True` needs a pair, but {derivative.subject} returns {returned}"
             patches = [partial(_group if count else _remove, derivative)]
         yield Fault(
             message,

@@ -47,9 +47,10 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         patches = [partial(_as_floats, fact, literals), partial(_cast, fact, passed), partial(_allow, fact, derivative)]
         at = literals[0] if literals and meant is None else derivative.place
         type_ = f"a Python {fact.type.dtype}" if fact.type.dtype == "int" else str(fact.type)
+        verb = "holds" if fact.is_leaf else "is"
         named = f"`{syntax.brief(passed)}`" if passed else "an argument"
         yield Fault(
-            f"`{derivative.name}` differentiates with respect to {named}, which {'holds' if fact.is_leaf else 'is'} {type_}",
+            f"`{derivative.name}` is taken with respect to {named}, which {verb} {type_}",
             at,
             "needs a floating-point input" if at is derivative.place else "an integer",
             [(derivative.place, "differentiated here")],

@@ -41,11 +41,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         selector = dataflow.called(first.selection)
         gaps = f" `{found.fact.gaps[0]}` holds NaN." if found.fact.gaps else ""
         yield Fault(
-            f"the gradient is NaN: `{syntax.brief(first.operation)}` is differentiated where `{selector}` leaves it out",
+            f"the gradient is NaN: `{syntax.brief(first.operation)}` is differentiated even where it is left out",
             first.operation,
             "the NaN is born here",
             [*((each.operation, "and may be here") for each in others), *found.story],
-            notes=[f"What is left out gets a gradient of zero, and zero times NaN or infinity is NaN.{gaps}"],
+            notes=[
+                f"What `{selector}` leaves out gets a gradient of zero, and zero times NaN or infinity is NaN.{gaps}"
+            ],
             advice=f"give `{syntax.brief(first.operand)}` a harmless value there, with a second `jnp.where` inside",
             patches=[partial(_double_where, found.masked)],
         )

@@ -38,8 +38,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(MissingRule):
         derivative, node = taken(fact.derivative, program), innermost(program, fact.stack)
         if derivative and node:
+            operation = syntax.brief(getattr(node, "func", node))
             yield Fault(
-                f"`{derivative.name}` passes through `{syntax.brief(getattr(node, 'func', node))}`, which has no derivative",
+                f"`{derivative.name}` passes through `{operation}`, which has no derivative",
                 node,
                 "JAX cannot see into a callback" if fact.is_callback else "no rule for this",
                 [(derivative.place, "differentiated here")],

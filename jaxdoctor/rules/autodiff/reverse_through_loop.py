@@ -99,7 +99,8 @@ def _bounded(loop: ast.AST) -> Patch:
     limit, imports = _limit(test, body), Imports(loop)
     state = names.fresh("state", loop)
     step = f"{imports.spell('jax.lax.cond')}({operand(test)}({state}), {syntax.text(body)}, lambda same: same, {state})"
-    new = f"{imports.spell('jax.lax.fori_loop')}(0, {syntax.text(limit)}, lambda _, {state}: {step}, {syntax.text(start)})"
+    given = f"0, {syntax.text(limit)}, lambda _, {state}: {step}, {syntax.text(start)}"
+    new = f"{imports.spell('jax.lax.fori_loop')}({given})"
     title = f"run `{syntax.brief(limit)}` passes, and skip those after the loop's end"
     return patch(title, replace(loop, new), imports.edits, _make_static([limit])[0], oracle="gradient")
 

@@ -51,7 +51,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if isinstance(node, ast.If) and (loop := _truth.left_loop(node)):
             yield need.fault(
                 f"leaving the loop early needs the value of `{syntax.brief(node.test)}`, which is traced",
-                "run every pass and keep the first result with `jnp.where`, or make this the test of a `lax.while_loop`",
+                "run every pass and keep the first result with `jnp.where`, or write a `lax.while_loop`",
                 _static.ordered(need, partial(_run_to_the_end, need, node, loop)),
                 at=node.test,
             )

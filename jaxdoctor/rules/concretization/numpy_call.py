@@ -37,8 +37,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "array"):
         if not isinstance(need.node, ast.Subscript):
             is_size = dataflow.called(need.node) in _TAKE_SIZES
+            called = syntax.brief(getattr(need.node, "func", need.node))
             yield need.fault(
-                f"`{syntax.brief(getattr(need.node, 'func', need.node))}` needs a NumPy array, but is given a traced value",
+                f"`{called}` needs a NumPy array, but is given a traced value",
                 "use a function of JAX's, call this one through `jax.pure_callback`, or move it out of the trace",
                 [_static.builder(need)] * is_size + [partial(_use_jax, need)],
             )

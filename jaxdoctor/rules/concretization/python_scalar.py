@@ -35,12 +35,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "number"):
         if need.print_call:
             continue
-        patches = [partial(_keep_as_array, need), _static.builder(need)]
+        keep, static = partial(_keep_as_array, need), _static.builder(need)
         is_count = dataflow.called(need.node) in ("int", "floor", "ceil", "round")
         yield need.fault(
             f"`{syntax.brief(need.node)}` needs a Python number, but its operand is traced",
             f"keep it an array, and convert the function's result outside the trace; or {_static.ADVICE}",
-            patches[::-1] if is_count else patches,
+            [static, keep] if is_count else [keep, static],
         )
 
 

@@ -123,9 +123,10 @@ def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masking.Mask:
     axis, after = _masking.placed(need, lookup, cut)
     size = f"{operand(_masking.source_array(lookup))}.shape[{axis}]"
     positions = f"{imports.spell('jax.numpy.arange')}({size})"
-    tests = [
-        f"{positions} {sign} {f'{size} - {operand(bound.operand)}' if isinstance(bound, ast.UnaryOp) else syntax.text(bound)}"
-        for sign, bound in ((">=", cut.lower), ("<", cut.upper))
-        if bound
-    ]
+    tests = []
+    for sign, bound in ((">=", cut.lower), ("<", cut.upper)):
+        if isinstance(bound, ast.UnaryOp):  # counted from the end
+            tests.append(f"{positions} {sign} {size} - {operand(bound.operand)}")
+        elif bound:
+            tests.append(f"{positions} {sign} {syntax.text(bound)}")
     return _masking.Mask(f"({') & ('.join(tests)})" if tests[1:] else tests[0], axis, after)
