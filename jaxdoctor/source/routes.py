@@ -169,7 +169,7 @@ def _positional(arguments: list[ast.expr]) -> list[ast.expr]:
 
 
 def _keywords(call: ast.Call) -> dict[str, ast.expr]:
-    found = {}
+    found: dict[str, ast.expr] = {}
     for each in call.keywords:
         match None if each.arg else names.resolve(each.value):
             case ast.Dict(keys=keys, values=values):

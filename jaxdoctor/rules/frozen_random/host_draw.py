@@ -55,7 +55,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             "becomes a constant",
             labels=[(innermost(program, trace.stack), "traced here"), *((each, "and so does this") for each in others)],
             notes=["JAX runs the Python once and replays only the array operations."],
-            advice="Draw with `jax.random` from a key that is passed in and split, or draw outside and pass the result in.",
+            advice="Draw with `jax.random` from a key that is passed in and split, or pass the numbers in.",
             severity="warning",
             patches=_host_patches.patches(
                 [draws[call] for call in (first, *others)], _keys.Surroundings.of(trace, program)

@@ -118,7 +118,7 @@ def failures(evidence: Evidence, program: Program, *complaints: Complaint) -> It
         for each in refusal.calls:
             if isinstance(call := program.node(each.site), ast.Call):
                 route = routes.route(call, program.function(each.function) if each.function else None)
-                crossings = route.crossings or [None]
+                crossings: list[Crossing | None] = [*route.crossings] or [None]
                 calls.append(FailedCall(route, tuple(boundary(route, one, each.values) for one in crossings)))
         yield Failed(refusal, node, tuple(calls))
 

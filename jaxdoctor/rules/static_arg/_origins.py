@@ -13,8 +13,8 @@ _MOST_STEPS = 10
 
 def origins(node: ast.AST, keys: Sequence[Key] = (), steps: int = _MOST_STEPS) -> list[ast.expr]:
     """Where the part of a value that `keys` lead to was made, through names, loops, parameters and constructors."""
-    placed = placements(node, keys, steps) if keys else [node]
-    found = []
+    placed: Sequence[ast.AST] = placements(node, keys, steps) if keys else [node]
+    found: list[ast.AST] = []
     for each in placed:
         earlier = _sources(each, steps) if steps else []
         found += [made for source in earlier for made in origins(source, (), steps - 1)] or [each]

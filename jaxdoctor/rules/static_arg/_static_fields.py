@@ -24,7 +24,7 @@ def static_fields(cls: ast.ClassDef) -> dict[str, ast.AST]:
     found: dict[str, ast.AST] = {name: field for name, field in _origins.fields(cls).items() if _marker(field)}
     for call in _registrations(cls, "register_dataclass"):
         listed = syntax.argument(call, 2, "meta_fields")
-        found |= {each.value: each for each in getattr(listed, "elts", ()) if isinstance(each, ast.Constant)}
+        found |= {str(each.value): each for each in getattr(listed, "elts", ()) if isinstance(each, ast.Constant)}
     for flatten, _ in _flatteners(cls):
         found |= {node.attr: node for node in _attributes(flatten, _halves(flatten)[1])}
     return found

@@ -1,4 +1,4 @@
-"""Outlines a value from its text. One that was made in the refused call itself is gone by the time the error is seen."""
+"""Outlines a value from its text: one that was made in the refused call is gone when the error is seen."""
 
 from __future__ import annotations
 

@@ -71,6 +71,7 @@ def _off_target(at: Boundary, needed: Slot) -> Fault | None:
 def _fault(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: str = "") -> Fault:
     assert at.declaration is not None
     has_self = any(slot.node is at.route.receiver for slot in at.slots)
+    data = tuple(slot for slot in wrong if _is_plainly_data(at, slot))  # a number may have been static on purpose
     left_out = [slot for slot in meant if slot.node is not at.route.receiver] or meant
     return Fault(
         f"{stray or _declare.listed(wrong)} of `{at.name}` is declared static in place of {_declare.listed(left_out)}",
@@ -84,7 +85,7 @@ def _fault(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: str = "") 
         notes=[f"`{at.wrapper}` counts `self` as position 0."] * has_self,
         advice=f"Declare {_declare.listed(meant)} static.",
         explains_error=True,
-        patches=[partial(_declare.redeclare, at, meant, wrong), partial(_declare.redeclare, at, meant)],
+        patches=[partial(_declare.redeclare, at, meant, removed) for removed in dict.fromkeys((tuple(wrong), data))],
     )
 
 

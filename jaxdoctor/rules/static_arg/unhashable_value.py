@@ -40,10 +40,10 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         for at, slot, (trail, leaf) in _refused(failed)[:1]:
             cures = _cures(at, slot, (trail, leaf), program)
             place, label, _ = cures[0]
-            inside = f"holds {_values.describe(leaf)} at `{_values.spell(slot.parameter, trail)}`"
+            described = _values.describe(leaf)
+            fact = f"holds {described} at `{_values.spell(slot.parameter, trail)}`" if trail else f"is {described}"
             yield Fault(
-                f"the static `{slot.parameter}` of `{at.name}` {inside if trail else f'is {_values.describe(leaf)}'},"
-                " which has no hash",
+                f"the static `{slot.parameter}` of `{at.name}` {fact}, which has no hash",
                 place or slot.node,
                 label,
                 labels=[(slot.node, "passed here"), (at.declaration, f"`{slot.parameter}` is declared static")],

@@ -5,9 +5,10 @@
 # %%
 import jax, jax.numpy as jnp
 
-@jax.jit(static_argnums=1)
 def row_sums(x, layout):
     return x.reshape(layout).sum(-1)
+
+row_sums = jax.jit(row_sums, static_argnums=1)
 # %% doctor
 found = []
 for layout in [[2, 3], [6]]:  # <- static-arg
