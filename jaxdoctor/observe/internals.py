@@ -26,8 +26,8 @@ def concrete(value: Any) -> Any:
     return value
 
 
-def on_draw(callback: Callable[[Any, FrameType], None]) -> None:
-    """Calls back with each key that one of `jax.random`'s samplers is given from outside, and the calling frame."""
+def on_draw(callback: Callable[[str, Any, FrameType], None]) -> None:
+    """Calls back with the name, key and frame of each call from outside that uses up a key: a sampler, or `split`."""
     module = sys.modules[sys.modules["jax"].random.normal.__module__]
     check = module._check_prng_key
 
@@ -36,8 +36,8 @@ def on_draw(callback: Callable[[Any, FrameType], None]) -> None:
         result = check(name, key, *arguments, **keywords)
         caller = sys._getframe(1)
         inside = sum(frame.f_code.co_filename == module.__file__ for frame in frames.outward(caller))
-        if inside == 1 and name not in ("split", "fold_in", "key_data", "clone"):
-            callback(result[0], caller)
+        if inside == 1 and name not in ("fold_in", "key_data", "clone"):
+            callback(name, result[0], caller)
         return result
 
     module._check_prng_key = checked

@@ -30,8 +30,15 @@ from jaxdoctor.trial.rerun import with_reruns
 
 _DEFAULT_LIMITS = Limits()
 _UNCONFINED = "this system cannot stop native code from writing files; `%jaxdoctor try` runs the trial anyway"
-# The user's folder stays off the path until a run starts, so that no file of theirs hides one of ours.
-_BOOT = "import sys; sys.path.append(sys.argv[1]); from jaxdoctor.trial.child.main import main; main(sys.argv[2])"
+# The child imports the kernel's own jaxdoctor, wherever that lies, and lets nothing beside it hide another package.
+_BOOT = """
+import sys
+sys.path.insert(0, sys.argv[1])
+import jaxdoctor
+sys.path.append(sys.path.pop(0))
+from jaxdoctor.trial.child.main import main
+main(sys.argv[2])
+"""
 
 
 class Trial:
@@ -137,7 +144,7 @@ class Trial:
         with self._lock, open(os.path.join(scratch, "log"), "wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOT, home, scratch],
-                stdin=subprocess.PIPE,  # never written: it closes when the kernel dies
+                stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=scratch,

@@ -46,9 +46,7 @@ class Hearing:
 
     @cached_property
     def reference_run(self) -> Run:
-        if self.oracle == "original":
-            return self.base
-        return replace(self.base, uncompiled=True, slopes=self.oracle == "gradient")
+        return replace(self.base, uncompiled=self.oracle != "original")
 
     @cached_property
     def reference(self) -> Outcome:
@@ -56,14 +54,14 @@ class Hearing:
 
     @cached_property
     def patched_run(self) -> Run:
-        is_compared = self.oracle in ("uncompiled", "original")
-        return replace(
-            self.base,
-            texts=self.version.texts,
-            keep=tuple(map(self.version.forward, self.base.keep)),
-            draws=self.oracle == "draws",
-            cuts=self.reference.cuts if is_compared else {},
-        )
+        keep = tuple(map(self.version.forward, self.base.keep))
+        run = replace(self.base, texts=self.version.texts, keep=keep, draws=self.oracle == "draws")
+        if self.oracle not in ("uncompiled", "original"):
+            self.runner.together([self.base, run])
+            return run
+        # Usually the reference cuts no loop short, and the patched run need not wait to follow it.
+        self.runner.together([self.base, *([self.reference_run] if self.reference_run != self.base else []), run])
+        return replace(run, cuts=self.reference.cuts)
 
     @cached_property
     def after(self) -> Outcome:
@@ -80,9 +78,9 @@ class Hearing:
 
     def obstacle(self) -> Verdict | None:
         """The verdict, unless the patched code runs through without the fault, which leaves it to an oracle."""
+        after = self.after
         if reason := self._why_not_reproduced():
             return Verdict("untested", reason)
-        after = self.after
         if any(self._is_same(each, self.finding) for each in after.findings):
             return Verdict("rejected", "the fault is still there")
         if caused := next(filter(self._is_caused, self.new_faults), None):

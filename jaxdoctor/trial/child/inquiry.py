@@ -86,7 +86,10 @@ class Inquiry:
 
     def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> Hearing | None:
         """Hears each patch of a finding, and returns the best that passed."""
-        hearings = [self._hear(entry, finding, patch, base, version) for patch in finding.patches]
+        offered = {patch.title for patch in entry.finding.patches}
+        hearings = [
+            self._hear(entry, finding, each, base, version) for each in finding.patches if each.title in offered
+        ]
         passed = entry.passed(hearings)
         if any(hearing.after.is_whole and not hearing.new_faults for hearing in passed):
             # Nothing lay behind this fault, then, and what another patch runs into is of its own making.

@@ -8,7 +8,10 @@ import signal
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import NamedTuple
 
 from jaxdoctor.observe import internals
 from jaxdoctor.trial.child import confinement
@@ -21,46 +24,66 @@ _REFERENCE_SHARE = 0.3
 _GRACE = 0.1  # of its time, for a run to report how far it got
 
 
+class _Started(NamedTuple):
+    process: BaseProcess
+    receiver: Connection
+    deadline: float
+
+
 class Runner:
     def __init__(self, job: Job, scratch: str, deadline: float) -> None:
         self._job, self._scratch, self._deadline = job, scratch, deadline
         self._memory = job.limits.memory or confinement.free_memory() // 2
+        self._kernel = os.getppid()
         self._done: list[tuple[Run, Outcome]] = []
         # A fork starts with the libraries imported, but hangs at its first compile if a backend had started.
         can_fork = sys.platform == "linux" and not internals.has_backend()
         self._context = multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
 
     def outcome(self, run: Run) -> Outcome:
-        known = next((outcome for earlier, outcome in self._done if earlier == run), None)
-        if known is None:
-            known = self._start(run)
-            self._done.append((run, known))
-        return known
+        outcome = self._known(run)
+        if outcome is None:
+            outcome = self._collect(self._start(run, self._memory), self._memory)
+            self._done.append((run, outcome))
+        return outcome
 
-    def _start(self, run: Run) -> Outcome:
+    def together(self, runs: Iterable[Run]) -> None:
+        """Makes runs side by side, ahead of being asked. They share the memory; one that is short of it is left."""
+        wanted = [run for run in runs if self._known(run) is None]
+        if len(wanted) > 1 and (os.cpu_count() or 1) > 1:
+            share = self._memory // len(wanted)
+            for run, started in [(run, self._start(run, share)) for run in wanted]:
+                if (outcome := self._collect(started, share)).stopped != _out_of_memory(share):
+                    self._done.append((run, outcome))
+
+    def _known(self, run: Run) -> Outcome | None:
+        return next((outcome for earlier, outcome in self._done if earlier == run), None)
+
+    def _start(self, run: Run, memory: int) -> _Started:
         seconds = (self._deadline - time.monotonic()) * (_REFERENCE_SHARE if run.uncompiled else _SHARE_OF_TIME_LEFT)
         receiver, sender = self._context.Pipe(duplex=False)
-        arguments = (self._job, run, self._scratch, seconds, self._memory, sender)
-        process = self._context.Process(target=_serve, args=arguments)
-        parent, give_up = os.getppid(), time.monotonic() + seconds * (1 + _GRACE)
+        process = self._context.Process(target=_serve, args=(self._job, run, self._scratch, seconds, memory, sender))
         process.start()
         sender.close()
+        return _Started(process, receiver, time.monotonic() + seconds * (1 + _GRACE))
+
+    def _collect(self, started: _Started, memory: int) -> Outcome:
         try:
-            while not receiver.poll(0.2):
-                if os.getppid() != parent:
+            while not started.receiver.poll(0.2):
+                if os.getppid() != self._kernel:
                     raise SystemExit(1)
-                if time.monotonic() > give_up:
+                if time.monotonic() > started.deadline:
                     return Outcome(stopped=_out_of_time(self._job))
-            outcome: Outcome = receiver.recv()
+            outcome: Outcome = started.receiver.recv()
             return outcome
         except (EOFError, OSError):
-            process.join(1)
-            if process.exitcode == confinement.OUT_OF_MEMORY:
-                return Outcome(stopped=_out_of_memory(self._memory))
-            return Outcome(stopped=f"the replay crashed with exit status {process.exitcode}")
+            started.process.join(1)
+            if started.process.exitcode == confinement.OUT_OF_MEMORY:
+                return Outcome(stopped=_out_of_memory(memory))
+            return Outcome(stopped=f"the replay crashed with exit status {started.process.exitcode}")
         finally:
-            process.kill()
-            receiver.close()
+            started.process.kill()
+            started.receiver.close()
 
 
 def _serve(job: Job, run: Run, scratch: str, seconds: float, memory: int, sender: Connection) -> None:

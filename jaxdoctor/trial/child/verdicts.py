@@ -16,6 +16,7 @@ from jaxdoctor.trial.child.run import Line, Outcome
 from jaxdoctor.trial.job import Replica
 from jaxdoctor.trial.oracles import comparison
 from jaxdoctor.trial.oracles.draws import Draw
+from jaxdoctor.trial.oracles.gradients import Slope
 from jaxdoctor.trial.oracles.state import SHOWN, Path
 
 _JIT = re.compile(r"^[^#\n]*?jit\b", re.MULTILINE)
@@ -37,6 +38,8 @@ def _no_oracle(_: Hearing) -> Verdict:
 def same_results(hearing: Hearing) -> Verdict:
     name = "the original" if hearing.oracle == "original" else "the uncompiled original"
     reference, after = hearing.reference, hearing.after
+    if _needs_a_value_under_grad(hearing) and (checked := _finite_differences(hearing)).status == "verified":
+        return checked
     if not reference.is_whole or reference.earlier_errors.keys() - after.earlier_errors.keys():
         return _runs(f"{name} {'was too slow' if reference.stopped else 'raises'}, so there is nothing to compare with")
     if reference.cuts != after.cuts:  # the patched run was the slower, so the reference follows it
@@ -65,6 +68,16 @@ def same_results(hearing: Hearing) -> Verdict:
         return _runs("it is no longer compiled")
     extent = ", over the first rounds" if after.shortened else ""
     return Verdict("verified", f"same results and state as {name}{extent}")
+
+
+def _needs_a_value_under_grad(hearing: Hearing) -> bool:
+    """`math.exp(x)` fails under `grad` even uncompiled, but the function alone still says what was meant."""
+    error = hearing.reference.error
+    return error is not None and hearing.finding.family == "concretization" and bool(_original_slopes(hearing))
+
+
+def _original_slopes(hearing: Hearing) -> tuple[Slope, ...]:
+    return hearing.runner.outcome(replace(hearing.base, uncompiled=True, slopes=True)).slopes
 
 
 def _is_clock_reading(path: Path, *outcomes: Outcome) -> bool:
@@ -110,7 +123,7 @@ def _finite_differences(hearing: Hearing) -> Verdict:
         return _runs("finite differences could not settle its derivative")
     # Only the first values are comparable: the later ones follow from the faulty derivative.
     new = checked.slopes[0].value
-    old = hearing.reference.slopes[0].value if hearing.reference.slopes else new
+    old = next((slope.value for slope in _original_slopes(hearing)), new)
     if old.size != new.size:
         return _runs("the derivative matches finite differences, but is of another function")
     if not np.allclose(new[np.isfinite(old)], old[np.isfinite(old)], rtol=1e-3, atol=1e-4):
@@ -127,8 +140,9 @@ def _fresh_draws(hearing: Hearing) -> Verdict:
         return any(span.origin == line[0] and span.line <= line[1] <= span.end_line for span in focus)
 
     draws = [draw for draw in hearing.after.draws if any(map(is_in_focus, draw.stack))]
-    own = [draw for draw in draws if not draw.is_extra]
     is_reuse = finding.family == "key-reuse"
+    draws = [draw for draw in draws if is_reuse or not draw.is_split]
+    own = [draw for draw in draws if not draw.is_extra]
     # A reused key shows between two draws anywhere, and a frozen one between two runs of one line.
     if not (len(own) > 1 if is_reuse else _has_run_twice(own)):
         own = draws
@@ -136,7 +150,7 @@ def _fresh_draws(hearing: Hearing) -> Verdict:
         return _runs("it made too few draws from `jax.random` to compare")
     uses = Counter(draw.key for draw in own)
     if len(uses) == len(own):
-        return Verdict("verified", f"all {len(own)} draws now have keys of their own")
+        return Verdict("verified", f"the draws now differ: {len(own)} uses of a key, no two alike")
     is_frozen = len(uses) == 1 if is_reuse else min(uses.values()) > 1
     passes_a_key = any(draw.is_extra and hearing.is_written(draw.stack[-1]) for draw in own)
     if is_frozen and not passes_a_key and not hearing.other_faults:

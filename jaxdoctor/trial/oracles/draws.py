@@ -21,6 +21,7 @@ _MOST_PER_PLACE = 2000
 class Draw:
     stack: tuple[tuple[Origin, int], ...]  # the user's lines, innermost first
     key: bytes
+    is_split: bool
     is_extra: bool  # made when the trial ran a statement once more
 
 
@@ -46,16 +47,16 @@ class DrawLog:
         jax.effects_barrier()
         return tuple(draw for draws in self._draws.values() for draw in draws)
 
-    def _on_draw(self, key: Any, caller: FrameType) -> None:
+    def _on_draw(self, name: str, key: Any, caller: FrameType) -> None:
         lines = (self._line(frame.f_code.co_filename, frame.f_lineno) for frame in frames.outward(caller))
         if stack := tuple(filter(None, lines)):
             if internals.is_tracing():
-                jax.debug.callback(functools.partial(self._record, stack), jax.random.key_data(key))
+                jax.debug.callback(functools.partial(self._record, stack, name == "split"), jax.random.key_data(key))
             else:
-                self._record(stack, jax.random.key_data(key))
+                self._record(stack, name == "split", jax.random.key_data(key))
 
-    def _record(self, stack: tuple[tuple[Origin, int], ...], key: Any) -> None:
+    def _record(self, stack: tuple[tuple[Origin, int], ...], is_split: bool, key: Any) -> None:
         self._count += 1
         draws = self._draws.setdefault(stack, [])
         if len(draws) < _MOST_PER_PLACE:
-            draws.append(Draw(stack, np.asarray(key).tobytes(), self._is_extra))
+            draws.append(Draw(stack, np.asarray(key).tobytes(), is_split, self._is_extra))

@@ -58,7 +58,8 @@ class SlopeLog:
                 def evaluate(inputs: list[Any]) -> np.ndarray:
                     changed = dict(zip((index % len(arguments) for index in chosen), inputs, strict=True))
                     output = fun(*(changed.get(index, each) for index, each in enumerate(arguments)), **keywords)
-                    return _flat(output[0] if has_aux else output)
+                    is_pair = has_aux or (name.endswith("grad") and isinstance(output, tuple))
+                    return _flat(output[0] if is_pair else output)
 
                 self._calls[place] += 1
                 inputs = [arguments[index] for index in chosen]

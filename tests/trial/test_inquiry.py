@@ -1,0 +1,71 @@
+import os
+
+from jaxdoctor.source import edits
+
+IMPORTS = "import jax, jax.numpy as jnp, numpy as np\n"
+
+
+def test_faults_behind_the_first_are_listed_in_the_unpatched_text(book, trial):
+    definition = """@jax.jit
+def fold(x, count):
+    for _ in range(count):
+        x = x / 2
+    if x > 1:
+        x = x - 1
+    return np.tanh(x)
+"""
+    book.run(IMPORTS + definition)
+    report = book.watch("result = fold(8.0, 2)")
+    assert len(report.findings) == 1
+    report = trial(report).wait()
+    assert [finding.span.line for finding in report.findings] == [4, 6, 8]
+    assert [finding.patches[0].status for finding in report.findings] == ["verified"] * 3
+    mended = edits.apply(IMPORTS + definition, [e for each in report.findings for e in each.patches[0].edits])
+    assert book.run(mended) is None and book.run("assert np.isclose(fold(8.0, 2), np.tanh(1))") is None
+
+
+def test_a_long_loop_is_cut_and_slow_data_is_not_made_again(book, patch, trial):
+    book.run(
+        IMPORTS
+        + f"""import os, time
+def prepare():
+    if os.getpid() != {os.getpid()}:
+        time.sleep(1000)
+    return jnp.array([-4.0, 4.0])
+@jax.jit
+def shrink(x):
+    return x * 0.999 if x.sum() > 0 else x + 1
+"""
+    )
+    book.run("start = prepare()")
+    report = book.watch("x = start\nfor _ in range(10**9):\n    x = shrink(x)")
+    where = patch("where", ("x * 0.999 if x.sum() > 0 else x + 1", "jnp.where(x.sum() > 0, x * 0.999, x + 1)"))
+    (tried,) = trial(report, where).wait().patches
+    assert tried.status == "verified" and tried.evidence.endswith("over the first rounds")
+
+
+def test_a_fault_that_does_not_recur_leaves_its_patches_untested(book, trial):
+    book.namespace["hidden"] = lambda: 2
+    book.run(IMPORTS)
+    report = book.watch("size = hidden()\njax.jit(lambda n: jnp.zeros(n))(size)")
+    (tried, *_) = trial(report).wait().patches
+    assert tried.status == "untested" and "NameError" in tried.evidence
+
+
+def test_the_probe_finds_a_fault_in_a_function_that_was_compiled_unwatched(book, trial):
+    book.run(IMPORTS + "tally = {'sum': 0.0}\n@jax.jit\ndef add(x):\n    tally['sum'] += x\n    return tally['sum']")
+    book.run("add(1.0)\ntally['sum'] = 0.0")
+    report = book.watch("total = add(2.0)")
+    assert any("not examined" in note and "`add`" in note for note in report.notes)
+    assert trial(report, probe=False).report.notes == report.notes
+    probed = trial(report, probe=True).wait()
+    assert [(each.family, each.span.line) for each in probed.findings][:1] == [("tracer-leak", 5)]
+    assert not any("not examined" in note for note in probed.notes)
+
+
+def test_a_clean_function_is_probed_once(book, trial):
+    book.run(IMPORTS + "double = jax.jit(lambda x: 2 * x)\ndef twice(x):\n    return double(x)\ntwice(1.0)")
+    probed = trial(book.watch("twice(2.0)"), probe=True).wait()
+    assert not probed.findings and probed.notes[0].startswith("examined in a replay")
+    again = trial(book.watch("twice(3.0)"), probe=True).report
+    assert again.complete and not again.notes
