@@ -13,6 +13,7 @@ from typing import Any
 
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.observe.identity import is_hashed_by_identity
 from jaxdoctor.observe.tracing import TraceSite, Tracing, is_jax_function
 
 CACHED_CALLS = 1500  # watched after the cell starts and after each trace; then cached dispatch runs with no hook
@@ -63,7 +64,7 @@ def _mark(value: Any, is_static: bool) -> object:
         return values.array_type(value) or kind
     if kind is tuple:
         return tuple(_mark(each, True) for each in value)
-    return value if kind in _PLAIN else id(value) if kind.__hash__ is object.__hash__ else kind
+    return value if kind in _PLAIN else id(value) if is_hashed_by_identity(value) else kind
 
 
 class CompiledCalls:

@@ -23,3 +23,7 @@ class IdentityMap(Generic[Note]):
         with suppress(TypeError):
             entries[key] = weakref.ref(owner, lambda _: entries.pop(key, None)), note
         return note
+
+
+def is_hashed_by_identity(value: object) -> bool:
+    return next(cls for cls in type(value).__mro__ if "__hash__" in vars(cls)) is object

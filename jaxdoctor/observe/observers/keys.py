@@ -115,7 +115,7 @@ class KeyObserver(Observer):
             self._keys.note(array, folded)
 
     def _indexed(self, element: Any, array: Any, index: object = None) -> None:
-        if type(index) is int and is_key(element):
+        if type(index) is int and getattr(element.dtype, "kind", "u") == "u" and is_key(element):
             self._keys.note(element, self._keys.of(array).child(index % array.shape[0]))
 
     def _is_settled(self, caller: FrameType) -> bool:
@@ -129,7 +129,7 @@ class KeyObserver(Observer):
         variants = _draws_of.get(call.function)
         if variants is None and call.jaxpr is None:
             return
-        given = {**dict(enumerate(call.arguments)), **call.keywords}
+        given = dict([*enumerate(call.arguments), *call.keywords.items()])
         if call.traced or (call.jaxpr is not None and call.variant not in (variants or ())):
             paths = {id(array): path for path, array in keys_in(given)}
             if not ((paths or self._seen) and call.is_users):
@@ -208,12 +208,12 @@ def _jax_frame(frame: FrameType) -> FrameType:
 
 
 def _users_call(function: FrameType) -> FrameType | None:
-    """The user's frame that called one of `jax.random`'s functions, at most through other parts of JAX."""
+    """The user's frame that called one of `jax.random`'s functions, at most through JAX or an Equinox layer."""
     for frame in frames.outward(function.f_back):
         filename = frame.f_code.co_filename
         if filename == function.f_code.co_filename and frame.f_code.co_name not in ("key", "PRNGKey"):
             return None
-        if frames.library_of(filename) != "jax":
+        if frames.library_of(filename) not in ("jax", "equinox"):
             return frame if frames.is_user(frame.f_code) else None
     return None
 
@@ -280,6 +280,6 @@ def _maps_numbers(body: OpenTrace, caller: FrameType) -> bool:
         if function
         and (frame.f_code.co_qualname, frame.f_code.co_firstlineno) == (function.function, function.first_line)
         for name in frame.f_code.co_varnames[: frame.f_code.co_argcount]
-        if values.is_tracer(value := frame.f_locals.get(name)) and value._trace is body.jax_trace
+        if values.is_tracer(value := frame.f_locals.get(name, values.MISSING)) and value._trace is body.jax_trace
     ]
     return bool(mapped) and all(map(_is_number, mapped))

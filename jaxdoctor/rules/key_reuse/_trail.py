@@ -79,7 +79,8 @@ def is_stored_back(key: ast.expr) -> bool:
 
 def _used_key(use: KeyUse, call: ast.Call, program: Program) -> ast.expr | None:
     if use.action != "call":
-        return syntax.argument(call, 0, "key")
+        by_name = [] if random_function(call) else _key_like(call)
+        return by_name[0] if len(by_name) == 1 else syntax.argument(call, 0, "key")
     if not use.argument:
         return _built_in(program.node(use.draw) if use.draw else None)
     slot = use.argument[0]

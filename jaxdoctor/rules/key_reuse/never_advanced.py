@@ -54,7 +54,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             partial(_patches.pass_key, outer, found.loop),
         ]
         is_lost_on_return = keeper is not outer and isinstance(found.key, ast.Name) and is_local(found.key)
-        if not is_lost_on_return:
+        if not is_lost_on_return and not (isinstance(found.key, ast.Name) and found.loop.binds(found.key)):
             patches.insert(0, partial(_patches.advance, keeper))
         is_split = random_function(keeper.call) == "split"
         yield Fault(

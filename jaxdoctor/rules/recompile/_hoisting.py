@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import textwrap
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxdoctor.report import Edit, Patch
@@ -18,33 +19,28 @@ def compile_once(jit: Transformation, function: syntax.Function, *, static: bool
     """Moves the `jit` out of its loop or function. What it closed over there is passed by keyword."""
     anchor, target = _anchor(jit.node), jit.targets[0]
     moved = function if isinstance(function, ast.FunctionDef) and anchor in syntax.ancestors(function) else None
-    is_partial = isinstance(target, ast.Call) and transformations.is_partial(target)
-    compiled = target.args[0] if is_partial and isinstance(target, ast.Call) else target
+    if moved and syntax.function(moved) and not syntax.function(anchor) and names.bindings(moved.name, anchor):
+        raise Decline("its name is taken out there")
+    compiled, bound = target, list[str]()
+    if isinstance(target, ast.Call) and transformations.is_partial(target):
+        compiled, bound = target.args[0], [syntax.text(each) for each in (*target.args[1:], *target.keywords)]
     parts = [*([moved] if moved else []), *([] if jit.is_decorator else [compiled])]
-    closed = [name for name in _unavailable(parts, anchor) if not (moved and name == moved.name)]
-    bound = _partial_arguments(target) if is_partial else []
-    if (
-        "self" in closed
-        or (closed and not moved and function not in ast.walk(compiled))
-        or (static and not closed + bound)
-    ):
+    closed = {name: name for name in _unavailable(parts, anchor) if not (moved and name == moved.name)}
+    if (closed and not moved and function not in ast.walk(compiled)) or (static and not (closed or bound)):
         raise Decline("what it closes over cannot be passed")
     if (closed or bound) and any(each.kind == "vmap" for each in transformations.applied_to(function)):
         raise Decline("vmap would map the new arguments")
 
-    inside = [calls.add_parameters(function, closed)] if closed else []
-    by_keyword = closed + [each.partition("=")[0] for each in bound if "=" in each]
-    fixed = by_keyword if static else [name for name in closed if _is_called(name, parts)]
-    imports = Imports(anchor)
-    if fixed:
-        if jit.option("static_argnums") or jit.options is None:
-            raise Decline("the static arguments are not listed by name")
-        listed = options.spell_option([*options.literal_option(jit, "static_argnames"), *fixed])
-        inside += options.set_options(jit, {"static_argnames": listed})
-    if is_partial:
-        inside.append(basic.replace(target, syntax.text(compiled)))
-    given = [*bound, *(f"{name}={name}" for name in closed)]
+    inside = [] if compiled is target else [basic.replace(target, syntax.text(compiled))]
+    for read in _attributes_of_self(function) if closed.pop("self", None) else ():
+        closed[read.attr] = syntax.text(read)
+        inside.append(basic.replace(read, read.attr))
+    inside += [calls.add_parameters(function, list(closed))] if closed else []
+    given = [*bound, *(f"{name}={value}" for name, value in closed.items())]
+    by_keyword = [each.partition("=")[0] for each in given if "=" in each]
+    inside += _made_static(jit, [name for name in by_keyword if static or _is_called(name, parts)])
 
+    imports = Imports(anchor)
     lines = [_text_with(moved, inside) + "\n"] if moved else []
     removed = [_remove(moved)] if moved else []
     if jit.is_decorator and moved:
@@ -87,7 +83,7 @@ def _anchor(node: ast.AST) -> ast.stmt:
     return syntax.statement(list(syntax.ancestors(node))[-2])
 
 
-def _unavailable(parts: list[ast.AST] | list[ast.expr], anchor: ast.stmt) -> list[str]:
+def _unavailable(parts: Sequence[ast.AST], anchor: ast.stmt) -> list[str]:
     """The names that the parts read and that do not exist, or may change, above the anchor."""
     found = []
     for node in (node for part in parts for node in ast.walk(part)):
@@ -101,18 +97,31 @@ def _unavailable(parts: list[ast.AST] | list[ast.expr], anchor: ast.stmt) -> lis
     return list(dict.fromkeys(found))
 
 
-def _is_within(node: ast.AST, parts: list[ast.AST] | list[ast.expr]) -> bool:
+def _is_within(node: ast.AST, parts: Sequence[ast.AST]) -> bool:
     return any(above in parts for above in syntax.ancestors(node))
 
 
-def _is_called(name: str, parts: list[ast.AST]) -> bool:
+def _is_called(name: str, parts: Sequence[ast.AST]) -> bool:
     called = (node.func for part in parts for node in ast.walk(part) if isinstance(node, ast.Call))
     return any(isinstance(each, ast.Name) and each.id == name for each in called)
 
 
-def _partial_arguments(call: ast.AST) -> list[str]:
-    assert isinstance(call, ast.Call)
-    return [syntax.text(each) for each in (*call.args[1:], *call.keywords)]
+def _attributes_of_self(function: syntax.Function) -> list[ast.Attribute]:
+    uses = [syntax.parent(node) for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == "self"]
+    reads = [each for each in uses if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load)]
+    is_called = any(getattr(syntax.parent(each), "func", None) is each for each in reads)
+    if is_called or len(reads) < len(uses) or {each.attr for each in reads} & loops.names_in(function):
+        raise Decline("it uses more of `self` than its attributes")
+    return reads
+
+
+def _made_static(jit: Transformation, parameters: list[str]) -> list[Edit]:
+    if not parameters:
+        return []
+    if jit.option("static_argnums") or jit.options is None:
+        raise Decline("the static arguments are not listed by name")
+    listed = options.spell_option([*options.literal_option(jit, "static_argnames"), *parameters])
+    return options.set_options(jit, {"static_argnames": listed})
 
 
 def _use(node: ast.expr, name: str, given: list[str], imports: Imports) -> list[Edit]:

@@ -3,7 +3,7 @@
 `jax.jit` runs the Python once. Globals, closures, attributes of a static `self` and the helpers that it calls are built
 into the program as they are at that moment, and later calls do not look at them again. Pass them as arguments.
 
-It is a hint where one cell shows a result, changes the value and shows the result again, as a lesson does.
+It is a hint where the results before and after the change are only shown, as in a lesson.
 """
 
 from __future__ import annotations
@@ -86,7 +86,7 @@ def _fault(
         return None
     owner = "a compiled function" if isinstance(function, ast.Lambda) else f"the compiled `{function.name}`"
     both = [each for each in (innermost(program, fact.traced_at), call) if each]
-    is_lesson = len(set(map(syntax.document, both))) == 1 and all(map(_is_shown, both)) and not is_in_loop
+    is_lesson = len(both) == 2 and all(map(_is_shown, both)) and not is_in_loop
     return Fault(
         f"{owner} keeps the old value of `{_spelled(change, read)}`",
         read,
