@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import replace as changed
 
@@ -56,14 +57,14 @@ def insert_before(statement: ast.stmt, code: str) -> Edit:
     """Adds lines above a statement and its decorators, at its indentation."""
     _require_own_line(statement)
     line = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-    return insert(syntax.document(statement), (line, 0), indent(code, syntax.indentation(statement)) + "\n")
+    return insert(syntax.document(statement), (line, 0), _beside(statement, code) + "\n")
 
 
 def insert_after(statement: ast.stmt, code: str) -> Edit:
     """Adds lines below a statement and any comment that ends it, at its indentation."""
     _require_own_line(statement)
     document, line = syntax.document(statement), syntax.span(statement).end_line
-    return insert(document, (line, len(document.lines[line - 1])), "\n" + indent(code, syntax.indentation(statement)))
+    return insert(document, (line, len(document.lines[line - 1])), "\n" + _beside(statement, code))
 
 
 def remove(statement: ast.stmt) -> Edit:
@@ -90,6 +91,16 @@ def indent(code: str, prefix: str) -> str:
 def operand(node: ast.AST) -> str:
     """A node's text, in brackets unless it binds tightly enough to stand beside any operator."""
     return syntax.text(node) if isinstance(node, _ATOMS) else f"({syntax.text(node)})"
+
+
+def _beside(statement: ast.stmt, code: str) -> str:
+    """Indents code to stand beside a statement, by the step that the document's first block takes."""
+    blocks = (node for node in syntax.document(statement).tree.body if isinstance(getattr(node, "body", None), list))
+    steps = (syntax.indentation(vars(node)["body"][0]).removeprefix(syntax.indentation(node)) for node in blocks)
+    step = next(filter(None, steps), "    ")
+    if step == "\t" or all(len(margin) % 4 == 0 for margin in re.findall("(?m)^ +", code)):  # else it is the user's own
+        code = re.sub("(?m)^(    )+", lambda found: step * (len(found[0]) // 4), code)
+    return indent(code, syntax.indentation(statement))
 
 
 def _require_own_line(statement: ast.stmt) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, blocks
+from jaxdoctor.rewrite import basic, blocks, comments
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, spelling
@@ -26,7 +26,8 @@ def drop_decorator(decorator: ast.expr) -> Patch:
         edit = basic.replace(decorator, "property")
     else:
         edit = basic.replace_span(document, document.span((span.line, 0), (span.end_line + 1, 0)), "")
-    return basic.patch("do not cache the value", edit, oracle="uncompiled", note="It is computed anew on each use.")
+    edits = comments.rescued(document, [edit])
+    return basic.patch("do not cache the value", edits, oracle="uncompiled", note="It is computed anew on each use.")
 
 
 def drop_store(store: ast.expr) -> Patch:
@@ -43,7 +44,10 @@ def drop_store(store: ast.expr) -> Patch:
     name = spelling.unused(["value" if isinstance(store, ast.Subscript) else state.names[0], "built"], function)
     later = (node for node in syntax.walk_scope(function) if isinstance(node, type(store)))
     uses = [node for node in later if syntax.text(node) == text and syntax.span(node).start >= syntax.span(store).start]
-    edits = [*blocks.dissolve(guard), *(basic.replace(node, name) for node in uses)]
+    edits = [
+        *comments.rescued(syntax.document(guard), blocks.dissolve(guard)),
+        *(basic.replace(node, name) for node in uses),
+    ]
     return basic.patch("do not cache the value", edits, oracle="uncompiled", note="It is computed anew on each use.")
 
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import ast
+import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from jaxdoctor.report import Edit, Origin
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, comments
 from jaxdoctor.source import edits, parsing, syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 
+Answer = TypeVar("Answer")
 Mark = tuple[Origin, int, type[ast.AST]]
 """Stands for a function from one step to the next, as long as its first character is not replaced."""
 
@@ -27,6 +30,7 @@ class Draft(Program):
         self._copies = {each.path: replace(each, program=self) for each in original.documents() if each.path}
         # Each character's offset in the original text, or a negative number of its own if it is new.
         self._identities: dict[Origin, list[int]] = {}
+        self.answers: dict[tuple[object, ast.AST], Any] = {}  # see `per_step`
         self._new_identity = itertools.count(-1, -1)
 
     def file(self, filename: str) -> Document | None:
@@ -52,8 +56,10 @@ class Draft(Program):
 
     def apply(self, changes: Iterable[Edit]) -> None:
         merged = basic.patch("", changes).edits
+        self.answers.clear()
         for origin in dict.fromkeys(edit.span.origin for edit in merged):
             document, own = self._document(origin), [edit for edit in merged if edit.span.origin == origin]
+            own = list(basic.patch("", comments.rescued(document, own)).edits)
             identities = self._identities_of(document)
             for edit in reversed(own):
                 stretch = slice(document.offset(edit.span.start), document.offset(edit.span.end))
@@ -89,3 +95,18 @@ class Draft(Program):
 
     def _identities_of(self, document: Document) -> list[int]:
         return self._identities.setdefault(document.origin, list(range(len(document.text))))
+
+
+def per_step(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.Node], Answer]:
+    """Remembers what a function says of a draft's node until the draft changes."""
+
+    @functools.wraps(question)
+    def ask(node: syntax.Node) -> Answer:
+        program = syntax.document(node).program
+        answers = program.answers if isinstance(program, Draft) else {}
+        if (question, node) not in answers:
+            answers[question, node] = question(node)
+        answer: Answer = answers[question, node]
+        return answer
+
+    return ask

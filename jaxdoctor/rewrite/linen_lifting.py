@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, comments
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import loops, uses
@@ -51,6 +51,7 @@ def lift(use: Use) -> Patch:
         ]
     else:
         raise Decline("linen's form of it cannot make parameters either")
+    edits = comments.rescued(syntax.document(call), edits)
     return basic.patch("use linen's lifted transformation", edits, imports.edits, oracle="uncompiled")
 
 

@@ -29,9 +29,7 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
     """The function in which `name`, as seen from a node, is local. None for a global."""
     function = syntax.function(at)
     while function is not None:
-        declared = [
-            n for n in syntax.walk_scope(function) if isinstance(n, ast.Global | ast.Nonlocal) and name in n.names
-        ]
+        declared = [each for each in _declarations(function) if name in each.names]
         if any(isinstance(each, ast.Global) for each in declared):
             return None
         if not declared and _bindings_in(function, name):
@@ -171,6 +169,15 @@ def fresh(wanted: str, at: ast.AST) -> str:
         number += 1
         name = f"{wanted}_{number}"
     return name
+
+
+def _declarations(function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
+    if "_declarations" not in vars(function):
+        vars(function)["_declarations"] = [
+            node for node in syntax.walk_scope(function) if isinstance(node, ast.Global | ast.Nonlocal)
+        ]
+    found: list[ast.Global | ast.Nonlocal] = vars(function)["_declarations"]
+    return found
 
 
 def _bindings_in(scope: syntax.Function | ast.Module | ast.ClassDef, name: str) -> list[ast.AST]:

@@ -5,14 +5,20 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from jaxdoctor.rewrite.draft import per_step
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.transformations import Callee
 
 _MOST_HOPS = 3
 
 
-def candidates(expression: ast.AST, hops: int = _MOST_HOPS) -> Iterator[Callee]:
+@per_step
+def candidates(expression: ast.AST) -> list[Callee]:
     """Follows a parameter to what its callers give, and a member of a collection to the classes that it may have."""
+    return list(_candidates(expression, _MOST_HOPS))
+
+
+def _candidates(expression: ast.AST, hops: int) -> Iterator[Callee]:
     if is_advanced(expression) and isinstance(expression, ast.expr) and (cls := names.class_of(expression)):
         yield from _method(cls, "__next__")
         return
@@ -26,7 +32,7 @@ def candidates(expression: ast.AST, hops: int = _MOST_HOPS) -> Iterator[Callee]:
         yield from _method(cls, "__call__")
     elif isinstance(source, ast.arg) and hops:
         for argument in _arguments_for(source):
-            yield from candidates(argument, hops - 1)
+            yield from _candidates(argument, hops - 1)
     elif collection := collection_of(expression):
         yield from (method for cls in _classes_in(collection) for method in _method(cls, "__call__"))
     elif isinstance(expression, ast.Attribute) and (collection := collection_of(expression.value)):
@@ -87,12 +93,15 @@ def _arguments_for(parameter: ast.arg) -> Iterator[ast.expr]:
         for call in (node for node in document.nodes if isinstance(node, ast.Call)):
             is_partial = transformations.is_partial(call)
             called = call.args[0] if is_partial else call.func
-            if _is_named(called, word) or (
-                (reached := transformations.callee(called)) and reached.function is function
-            ):
+            if _is_named(called, word) or ((reached := _plain_callee(called)) and reached.function is function):
                 position = None if index is None else index + is_partial
                 if argument := syntax.argument(call, position, parameter.arg):
                     yield argument
+
+
+@per_step
+def _plain_callee(expression: ast.AST) -> Callee | None:
+    return transformations.callee(expression)
 
 
 def _is_named(node: ast.expr, name: str) -> bool:

@@ -231,5 +231,5 @@ def _within_statement(node: ast.AST) -> list[ast.AST]:
 
 
 def _moved(node: ast.AST) -> str:
-    """A node's text without the indentation of its statement, which inserting it puts back."""
+    """A node's text without its statement's indentation, which inserting it puts back."""
     return syntax.text(node).replace(f"\n{syntax.indentation(syntax.statement(node))}", "\n")

@@ -13,6 +13,8 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import names, syntax
 
+_CUSTOMARY_MODULES = {"np": "numpy", "jnp": "jax.numpy", "eqx": "equinox", "tf": "tensorflow"}
+
 
 class MadeInside(Decline):
     """The expression rests on an object that the function makes for itself."""
@@ -53,11 +55,13 @@ def is_path(node: ast.expr) -> bool:
 
 
 def imports_for(code: str, at: ast.AST) -> list[Edit]:
-    """Imports the modules that `outside` had to name in full."""
+    """Imports the modules that `outside` had to name."""
     imports = Imports(at)
     for name in _free_names(ast.parse(code)):
-        if name.id in sys.modules and not hasattr(builtins, name.id) and not names.bindings(name.id, at):
-            imports.spell(name.id)
+        if not hasattr(builtins, name.id) and not names.bindings(name.id, at):
+            module = _CUSTOMARY_MODULES.get(name.id, name.id)
+            if module in sys.modules and imports.spell(module) != name.id:
+                raise Decline(f"`{module}` has another name here")
     return imports.edits
 
 
@@ -99,10 +103,10 @@ def _seen_from(target: ast.AST, name: str, source: ast.AST) -> str:
 
 
 def imported(qualified: str, at: ast.AST) -> str:
-    """In the user's alias, or in full where there is none: `imports_for` then adds the import."""
+    """In the user's alias, or where there is none in a form for which `imports_for` adds the import."""
     imports = Imports(at)
     spelled = imports.spell(qualified)
-    return qualified if imports.edits else spelled
+    return qualified if imports.edits and spelled.partition(".")[0] not in _CUSTOMARY_MODULES else spelled
 
 
 def _free_names(tree: ast.AST) -> list[ast.Name]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.draft import per_step
 from jaxdoctor.rewrite.threading import callees
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.transformations import Callee, Transformation
@@ -78,6 +79,7 @@ class Use:
         return [call for caller in self.callers() if (call := call_of(caller))]
 
 
+@per_step
 def uses(function: syntax.Function) -> list[Use]:
     own = transformations.callee(function)
     if own and own.transformations:
@@ -99,6 +101,7 @@ def use_at(reference: ast.AST, reached: Callee) -> Use:
     return Use(reached, reference, whole, tuple(layers), tuple(partials), _control_given(whole))
 
 
+@per_step
 def references(function: syntax.Function) -> list[ast.AST]:
     """The expressions that stand for the function as it was defined, with no further transformation."""
     own, cls, name = transformations.callee(function), syntax.owner(function), syntax.name(function)
@@ -119,6 +122,7 @@ def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee
     return next((each for each in callees.candidates(expression) if among in (None, each.function)), None)
 
 
+@per_step
 def below(function: syntax.Function) -> list[syntax.Function]:
     """The function, and those of the user's that it may run."""
     found = [function]
@@ -192,9 +196,13 @@ def _is_read(node: ast.AST) -> bool:
     return isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load)
 
 
+@per_step
 def _is_run(node: ast.AST) -> bool:
     call = _call_given(node)
-    is_wrapped = call is not None and (transformations.is_partial(call) or transformations.transformation(call))
+    applied = transformations.transformation(call) if call else None
+    is_wrapped = (
+        node in applied.targets if applied else call and transformations.is_partial(call) and call.args[0] is node
+    )
     return bool(call_of(node) or is_wrapped or callees.is_advanced(node))
 
 
@@ -208,6 +216,6 @@ def _call_given(node: ast.AST) -> ast.Call | None:
 def _control_given(whole: ast.AST) -> Transformation | None:
     # A list of branches may stand apart from its `switch`.
     listed = isinstance(syntax.parent(whole), ast.List | ast.Tuple)
-    candidates = syntax.document(whole).nodes if listed else [_call_given(whole)]
-    applied = (transformations.transformation(each) for each in candidates if isinstance(each, ast.Call))
+    switches = (call_of(node) for node in syntax.document(whole).nodes if listed and identifier(node) == "switch")
+    applied = (transformations.transformation(call) for call in (_call_given(whole), *switches) if call)
     return next((each for each in applied if each and each.kind in LOOPS + BRANCHES and whole in each.targets), None)
