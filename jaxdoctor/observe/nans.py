@@ -53,7 +53,7 @@ def _contents(value: Any, into_objects: bool, depth: int) -> Iterator[Any]:
 def _is_floating(leaf: Any) -> bool:
     type_ = None if values.is_tracer(leaf) else values.array_type(leaf)
     is_donated = type(leaf).__name__ == "ArrayImpl" and leaf.is_deleted()
-    return type_ is not None and not is_donated and ("float" in type_.dtype or "complex" in type_.dtype)
+    return type_ is not None and not is_donated and type_.dtype.startswith(("float", "bfloat", "complex"))
 
 
 def _is_in_host_memory(array: Any) -> bool:
