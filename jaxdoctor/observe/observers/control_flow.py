@@ -12,7 +12,7 @@ from jaxdoctor.evidence.control_flow import BranchMismatch, CarryMismatch, Contr
 from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.evidence.trees import Key, Path, Tree, differences
 from jaxdoctor.observe import frames, values
-from jaxdoctor.observe.crash import Crash
+from jaxdoctor.observe.crash import Call, Crash
 from jaxdoctor.observe.jaxprs import Dataflow
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.trees import describe, describe_value
@@ -195,7 +195,13 @@ def _call(crash: Crash) -> ControlFlow:
 
 def _arguments(crash: Crash, *names: str) -> list[Any]:
     """Outermost first, which is before a library has wrapped them."""
-    return [call.locals[name] for call in crash.tail for name in names if name in call.locals]
+    return [call.locals[name] for call in crash.tail for name in names if _has_parameter(call, name)]
+
+
+def _has_parameter(call: Call, name: str) -> bool:
+    """A mere local may hold something else: one `cond` of JAX's tries another signature under the same names."""
+    code = call.frame.f_code
+    return name in call.locals and name in (*code.co_varnames[: code.co_argcount], *code.co_freevars)
 
 
 def _function(given: Sequence[Any], stacks: Iterable[Stack], call: ControlFlow) -> Site | None:

@@ -15,6 +15,7 @@ from jaxdoctor.rules.vmap_axes._axes import UNMAPPED
 _SHARED = re.compile(r"(.*_)?(params?|parameters|weights?|bias|kernel|model|net|theta|variables|config|w\d?)", re.I)
 _BATCHED = re.compile(r".*batch.*|xs|ys|(.*_)?(keys|inputs|samples|examples|images|labels|targets)", re.I)
 _MOST_ALIGNMENTS = 30
+_MOST_EXTRA_COST = 1.6  # about one more argument changed
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def fits(in_axes: Tree, given: Sequence[Given]) -> list[Fit]:
                 is_mapped = any(leaf.size for a, g in zip(axes, given, strict=True) for leaf in _axes.assign(a, g.tree))
                 if is_mapped and fit.cost < getattr(found.get(repr(axes)), "cost", float("inf")):
                     found[repr(axes)] = fit
-    return sorted(found.values(), key=lambda fit: (round(fit.cost, 3), -fit.size))
+    ranked = sorted(found.values(), key=lambda fit: (round(fit.cost, 3), -fit.size))
+    return [fit for fit in ranked if fit.cost <= ranked[0].cost + _MOST_EXTRA_COST]
 
 
 def _cost(choice: tuple[float, Tree]) -> float:
