@@ -85,9 +85,11 @@ class _Plan:
         call = syntax.parent(above) if isinstance(above, ast.Attribute) else above
         name = dataflow.called(call)
         match above:
-            case ast.BinOp(op=operator) if not isinstance(operator, ast.MatMult):
-                self._follow(above, mask)
-            case ast.UnaryOp() | ast.Compare():
+            case ast.BinOp(left=left, op=ast.MatMult(), right=right):
+                self._dot(above, (left, right), mask)
+            case ast.Call(args=[left, right], keywords=[]) if name in ("dot", "inner"):
+                self._dot(above, (left, right), mask)
+            case ast.BinOp() | ast.UnaryOp() | ast.Compare():
                 self._follow(above, mask)
             case ast.Assign(targets=[ast.Name() as target]):
                 return any([self._follow(use, mask) for use in self._uses(target)])  # noqa: C419 (plans each one)
@@ -132,6 +134,13 @@ class _Plan:
 
         self._new[call] = spell
         return False
+
+    def _dot(self, product: ast.AST, factors: tuple[ast.expr, ast.expr], mask: Mask) -> None:
+        if mask.axis or mask.after:
+            raise Decline("the factors are not vectors")
+        self._new[product] = lambda parts: (
+            f"{self._jnp('sum')}({' * '.join(map(parts.operand, factors))}, where={mask})"
+        )
 
     def _extreme(self, selection: ast.AST, name: str) -> str:
         lookup = names.resolve(selection)
