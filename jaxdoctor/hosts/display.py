@@ -61,7 +61,8 @@ class Display:
 
     def _publish(self, report: Report, update: bool) -> None:
         footnote = "`%jaxdoctor fix N` applies patch N" if report.patches else ""
-        data = self._bundle(layout.sections(report, footnote)) | {MIME_TYPE: report.to_json()}
+        data = self._bundle(layout.sections(report, footnote))
+        data[MIME_TYPE] = report.to_json()
         if colab.is_active():
             data["text/html"] += colab.actions_html(report)
         self._publisher.publish(data, metadata={}, transient={"display_id": self._id}, update=update)

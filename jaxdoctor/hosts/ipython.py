@@ -148,6 +148,7 @@ class Doctor:
 
             manner = Manner.CHECK if self._checks else Manner.ASKED if options else Manner.UNASKED
             cell.watched = WatchedCell(self.shell, self.reporter, cell.document, options or header.Options(), manner)
+            cell.watched.start()  # only now, so that an interrupt cannot leave hooks that nothing removes
 
     def _after_cell(self, result: Any) -> None:
         # IPython announces the end of an empty cell, but not its start. A cancelled `await` leaves no result.

@@ -35,9 +35,11 @@ class WatchedCell:
         self._is_running = True
         self._caught: BaseException | None = None  # an error that a magic showed, and did not raise
         self._run = Run(shell.user_ns, document.program, document)
-        self._run.start(self._after_trace)
         self._undo = ExitStack()
-        self._undo.enter_context(wrapped(shell, "showtraceback", self._show_traceback))
+
+    def start(self) -> None:
+        self._run.start(self._after_trace)
+        self._undo.enter_context(wrapped(self._shell, "showtraceback", self._show_traceback))
         self._undo.enter_context(self._display.surviving_clears())
 
     def end(self, error: BaseException | None) -> None:

@@ -93,7 +93,7 @@ def test_in_a_terminal(tmp_path):
     arguments = ["--no-banner", "--ext=jaxdoctor", "--JaxDoctor.trial_seconds=0.3"]
     with terminal("-m", "IPython", *arguments, cwd=tmp_path) as screen:
         screen.expect_exact("In [")
-        screen.send("%%jaxdoctor\rimport meters\rmeters.step(meters.jnp.ones(3))\rfloat(meters.meter.total)\r\r")
+        screen.send("%%jaxdoctor\rimport meters\rmeters.step(meters.jnp.ones(3))\rfloat(meters.meter.total)\r\r\r")
         for shown in ("`%tb` shows", "\x1b[1;31merror", "Ctrl-C skips it", "limit of 0.3 s", "applies patch N", "In ["):
             screen.expect_exact(shown)
         screen.send("%jaxdoctor fix\r")

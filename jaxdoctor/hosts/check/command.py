@@ -50,7 +50,7 @@ def check(names: Sequence[str], options: Options) -> int:
 
 
 def _run(name: str, file: Script | Notebook, trial: bool) -> Outcome:
-    outcomes = []
+    outcomes: list[Outcome] = []
     total = len(file.cells) if isinstance(file, Notebook) else 0
 
     def progress() -> Text:
