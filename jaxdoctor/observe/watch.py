@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.observe import crash, observers
+from jaxdoctor.observe import aftermath, crash, observers
 from jaxdoctor.observe.compiled_calls import CompiledCalls
 from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.observer import Observer, Scene, Unobserved
@@ -38,9 +38,11 @@ class Watch:
         for observer in self._observers:
             observer.thorough = thorough
         self._watched = self._running = False
+        self._earlier_error: BaseException | None = None
 
     def start(self) -> None:
         self._watched = self._running = True
+        self._earlier_error = getattr(sys, "last_value", None) if "keras" in sys.modules else None
         self._hooks.on_import("jax", self._attach)
 
     def stop(self) -> None:
@@ -51,6 +53,9 @@ class Watch:
         """What has been seen so far. It may be asked while the code runs, from any thread."""
         is_explicable = isinstance(error, Exception) and not isinstance(error, SyntaxError)
         crashes = tuple(crash.crashes(error)) if error and is_explicable else ()
+        if crashes and (cause := aftermath.cause(crashes[0], self._earlier_error)):
+            crashes = cause
+            self._notes.append(aftermath.NOTE)
         traces = self._tracing.records()
         scene = Scene(self._namespace, self._program, self._cell, crashes, traces, self._watched, not self._running)
         found: list[object] = []

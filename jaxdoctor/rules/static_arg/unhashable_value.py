@@ -48,7 +48,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 label,
                 labels=[(slot.node, "passed here"), (at.declaration, f"`{slot.parameter}` is declared static")],
                 notes=["JAX hashes static arguments to find the function that it compiled for them."],
-                advice="Pass an immutable value, such as a tuple or a frozen dataclass, or trace it if it is only data.",
+                advice="Pass an immutable value, such as a tuple or a frozen dataclass, or trace it if it is data.",
                 explains_error=True,
                 patches=[cure for _, _, cure in cures],
             )
