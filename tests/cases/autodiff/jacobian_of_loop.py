@@ -1,6 +1,6 @@
 # /// case
-# today = "ValueError | TypeError"
-# why = "A second derivative meets a while_loop."
+# today = "ValueError"
+# why = "jacrev meets a while_loop."
 # ///
 # %%
 import jax, jax.numpy as jnp
@@ -8,6 +8,6 @@ import jax, jax.numpy as jnp
 def grow(x):
     return jax.lax.while_loop(lambda v: v < 9, lambda v: v * v, x)  # <- autodiff
 # %% doctor
-curvature = jax.hessian(grow)(2.0)
+slope = jax.jacrev(grow)(2.0)
 # %% check
-assert curvature == 48
+assert slope == 32
