@@ -71,7 +71,7 @@ def remove(statement: ast.stmt) -> Edit:
     """Deletes a statement's lines. Its comment stays, and `pass` stands in where the block would be empty."""
     _require_own_line(statement)
     document, span = syntax.document(statement), syntax.span(statement)
-    if any(block == [statement] for block in vars(syntax.parent(statement)).values()):
+    if any(block == [statement] for _, block in ast.iter_fields(syntax.parent(statement) or statement)):
         return replace(statement, "pass")
     rest = document.lines[span.end_line - 1][span.end_column :]
     if rest.strip() or span.end_line == len(document.lines):

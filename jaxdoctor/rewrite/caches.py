@@ -56,7 +56,9 @@ def _run_once(statement: ast.stmt) -> list[ast.stmt]:
     if isinstance(syntax.function(getattr(statement, "value", statement)), ast.Lambda):
         raise Decline("a lambda holds no statement")
     above = syntax.parent(statement)
-    block = next(each for each in vars(above).values() if isinstance(each, list) and statement in each)
+    block = next(
+        each for _, each in ast.iter_fields(above or statement) if isinstance(each, list) and statement in each
+    )
     if isinstance(above, ast.If | ast.ExceptHandler):
         return list(block)
     start = end = block.index(statement)

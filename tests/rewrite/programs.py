@@ -121,8 +121,15 @@ def cells(state, form):
     return [f"{IMPORTS}\n{setup}\n", filled(form, statements)]
 
 
+class CellsAlone(Program):
+    """The test modules are imported too, but are no part of the notebook."""
+
+    def documents(self, containing=""):
+        return (cell for cell in self.cells if containing in cell.text)
+
+
 def program(texts):
-    made = Program()
+    made = CellsAlone()
     for count, text in enumerate(texts, 1):
         made.add_cell(count, text, f"<cell {count}>")
     return made

@@ -76,7 +76,7 @@ def _meet(draft: Draft, needs: list[_Need], each_run: bool) -> list[Edit]:
         need = needs[met]
         function = draft.function_at(need.function)
         found = uses.uses(function)
-        if each_run and any(_repeats(use) for use in found):
+        if each_run and any(map(_repeats, uses.above(function))):
             raise Decline("every step or example would get the same value")
         outer = syntax.function(function)
         if outer and uses.is_compiled(outer) and not _uses_own_names(need.value, function):

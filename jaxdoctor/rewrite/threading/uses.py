@@ -142,19 +142,22 @@ def run_by(node: ast.AST) -> Iterator[syntax.Function]:
             yield reached.function
 
 
-def is_compiled(function: syntax.Function | None, seen: tuple[ast.AST, ...] = ()) -> bool:
-    """The function is compiled, or one that runs it is."""
-    if function is None or function in seen:
-        return False
-    found = uses(function)
-    callers = (syntax.function(site) for use in found for site in use.calls() or [use.whole])
-    is_jitted = any(applied.kind == "jit" for use in found for applied in use.layers)
-    return is_jitted or any(is_compiled(caller, (*seen, function)) for caller in callers)
+def above(function: syntax.Function) -> Iterator[Use]:
+    """The uses of the function, and of those that run it."""
+    found = [function]
+    for use in (use for current in found for use in uses(current)):
+        yield use
+        callers = (syntax.function(site) for site in use.calls() or [use.whole])
+        found += [caller for caller in dict.fromkeys(callers) if caller and caller not in found]
+
+
+def is_compiled(function: syntax.Function | None) -> bool:
+    return function is not None and any(each.kind == "jit" for use in above(function) for each in use.layers)
 
 
 def call_of(node: ast.AST) -> ast.Call | None:
-    above = syntax.parent(node)
-    return above if isinstance(above, ast.Call) and above.func is node else None
+    parent = syntax.parent(node)
+    return parent if isinstance(parent, ast.Call) and parent.func is node else None
 
 
 def identifier(node: ast.AST) -> str | None:
@@ -207,10 +210,10 @@ def _is_run(node: ast.AST) -> bool:
 
 
 def _call_given(node: ast.AST) -> ast.Call | None:
-    above = syntax.parent(node)
-    while isinstance(above, ast.keyword | ast.List | ast.Tuple):
-        above = syntax.parent(above)
-    return above if isinstance(above, ast.Call) and above.func is not node else None
+    parent = syntax.parent(node)
+    while isinstance(parent, ast.keyword | ast.List | ast.Tuple):
+        parent = syntax.parent(parent)
+    return parent if isinstance(parent, ast.Call) and parent.func is not node else None
 
 
 def _control_given(whole: ast.AST) -> Transformation | None:
