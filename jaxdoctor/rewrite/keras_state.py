@@ -51,7 +51,7 @@ def draw_beforehand(draw: ast.AST) -> Patch:
     operands = control.node.args[3 if control.kind == "cond" else 2 :]
     given = dict(zip(found[0].unbound, operands, strict=False))
     moved = spelling.outside(syntax.text(draw), branch, control.node, given)
-    if syntax.function(control.node) not in syntax.ancestors(branch):
+    if syntax.function(control.node) not in list(syntax.ancestors(branch)):
         raise Decline("the branch cannot see the caller's variables")
     name = spelling.unused(["noise" if keras_layers.is_draw(draw) else "drawn"], spelling.scope_around(control.node))
     edits = [basic.insert_before(syntax.statement(control.node), f"{name} = {moved}"), basic.replace(draw, name)]
@@ -101,7 +101,7 @@ def draws_from(store: ast.expr) -> list[ast.Call]:
     sources = [
         (draw, names.resolve(seed) if isinstance(seed, ast.Name) else seed, seed) for draw, seed in draws if seed
     ]
-    return [draw for draw, source, seed in sources if state.mentions(seed) or maker in uses.run_by(source)]
+    return [draw for draw, source, seed in sources if state.mentions(seed) or maker in list(uses.run_by(source))]
 
 
 def _changed_by(call: ast.AST) -> State:

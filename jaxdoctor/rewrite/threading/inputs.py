@@ -113,7 +113,7 @@ def _add_input(
     yield from signatures.add_parameters(function, [need.name])
     yield from inside.undeclare(function, [need.name])
     for use in found:
-        calls = [] if use.control else use.calls()
+        calls: list[ast.Call | None] = [] if use.control else [*use.calls()]
         for call in calls or [None]:
             site = call or use.whole
             given = spelling.outside(need.value, function, site, uses.bound_to(use, call))

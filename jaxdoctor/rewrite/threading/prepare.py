@@ -128,7 +128,7 @@ def unpacked_call(call: ast.Call, paths: Collection[shapes.Path], leaves: Sequen
     """Gives a call a statement of its own, whose target shows the paths. `leaves` name the parts of its result."""
     statement = syntax.statement(call)
     is_own = getattr(statement, "value", None) is call
-    targets = getattr(statement, "targets", ())
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
     if is_own and len(targets) == 1 and all(shapes.part(targets[0], path) for path in paths):
         return []
     if is_own and isinstance(statement, ast.Expr):
@@ -181,7 +181,7 @@ def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[s
     pattern, statement = shapes.spell(paths, leaf), syntax.statement(node)
     match syntax.parent(node):
         case ast.Subscript(slice=ast.Constant(0 | 1 as index)) as picked if len(chosen) == 2:
-            return [_insert_above(statement, f"{pattern} = {_moved(node)}"), basic.replace(picked, chosen[int(index)])]
+            return [_insert_above(statement, f"{pattern} = {_moved(node)}"), basic.replace(picked, chosen[index == 1])]
     is_whole = syntax.parent(node) is statement and isinstance(statement, ast.Return | ast.Assign)
     text = _moved(node)
     text = f"({text})" if "\n" in text and not isinstance(node, ast.Call) else text

@@ -147,7 +147,7 @@ def above(function: syntax.Function) -> Iterator[Use]:
     found = [function]
     for use in (use for current in found for use in uses(current)):
         yield use
-        callers = (syntax.function(site) for site in use.calls() or [use.whole])
+        callers = (syntax.function(site) for site in list[ast.AST](use.calls()) or [use.whole])
         found += [caller for caller in dict.fromkeys(callers) if caller and caller not in found]
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.evidence.state import ForeignMutation, Leak, LostUpdate, Origin
-from jaxdoctor.report import Patch
+from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite import basic, caches, callbacks, keras_state, linen_lifting, nnx_transforms, numpyro_state
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.seed_generator import own_generator
@@ -56,7 +56,10 @@ def for_lost_update(fact: LostUpdate, store: ast.expr | None, program: Program) 
         return []
     if fact.nnx_variable:
         return [partial(nnx_transforms.pass_modules, [(function, fact.holder.steps[0].key)])]
-    return [partial(_return_stores, store), partial(_return_copy, function, [State(str(fact.holder))])]
+    # Only jit loses the update through compiling. A gradient loses it in the uncompiled original too.
+    oracle: Oracle = "uncompiled" if fact.origin.transformation.endswith("jit") else "none"
+    holder = [State(str(fact.holder))]
+    return [partial(_return_stores, store, oracle), partial(_return_copy, function, holder, oracle)]
 
 
 def for_foreign_mutation(fact: ForeignMutation, program: Program) -> Builders:
@@ -120,20 +123,20 @@ def _listed(states: Sequence[State]) -> str:
     return f"`{states[0].place}`" if len(states) == 1 and not states[0].label else "the state"
 
 
-def _return_stores(store: ast.expr | None) -> Patch:
+def _return_stores(store: ast.expr | None, oracle: Oracle) -> Patch:
     """Everything that the function changes on the same object."""
     function = syntax.function(store) if store else None
     if store is None or function is None:
         raise Decline("the store was not found")
     root = State.written_by(store).root
     states = [State.written_by(each.node) for each in stores.in_function(function) if each.keys[0] == root]
-    return _return_copy(function, states)
+    return _return_copy(function, states, oracle)
 
 
-def _return_copy(function: syntax.Function, states: Sequence[State]) -> Patch:
+def _return_copy(function: syntax.Function, states: Sequence[State], oracle: Oracle) -> Patch:
     threaded = thread_state((function, replace(state, is_copied=True)) for state in states)
     title = f"return {_listed(threaded.states)}, and store it in the caller's object"
-    return basic.patch(title, threaded.draft.edits(), oracle="uncompiled")
+    return basic.patch(title, threaded.draft.edits(), oracle=oracle)
 
 
 def _call_outside(store: ast.expr) -> Patch:
