@@ -44,9 +44,7 @@ def main() -> None:
             url = f"git+{archive.as_uri()}" if archive.is_dir() else archive.as_uri()
             # Offline and with an empty cache, npm fails as it does behind a firewall.
             npm = {"npm_config_offline": "true", "npm_config_cache": str(scratch / "npm")} if way == "no-panel" else {}
-            run(
-                "pip", "install", "--no-compile", *(["--no-cache-dir"] if npm else []), f"jaxdoctor[lab] @ {url}", **npm
-            )
+            run("pip", "install", "--no-compile", *(["--no-cache-dir"] if npm else []), url, "jupyterlab", **npm)
 
             said = run("python", "-c", LOAD_EXTENSION, JPY_SESSION_NAME="notebook.ipynb")
             if ("without its JupyterLab panel" in said) != (way == "no-panel"):

@@ -9,7 +9,7 @@ import type { Files } from './files';
 import { collectFindings, type Entry } from './findings';
 import { Kernel } from './kernel';
 import { Patcher, type Applied } from './patcher';
-import { Obstacle, planChanges, planRerun, type Offer } from './plan';
+import { Obstacle, planRerun, type Offer } from './plan';
 import type { Report, Span } from './report';
 import { unitsBefore } from './text';
 import { Workspace } from './workspace';
@@ -50,13 +50,11 @@ export class Doctor {
     return this.entries.find(({ key }) => key === this.selectedKey);
   }
 
-  /** Each finding's best verified patch, of those that still fit. */
+  /** Each finding's first verified patch, if it still fits. */
   get verified(): Offer[] {
     return this.entries.flatMap(({ report, finding }) => {
       const patch = finding.patches.find(({ status }) => status === 'verified');
-      const isMended = finding.patches.some(patch => this.patcher.appliedWith({ report, patch }));
-      const fits = patch && !(planChanges(this.workspace, { report, patch }) instanceof Obstacle);
-      return fits && !isMended ? { report, patch } : [];
+      return patch && !(this.patcher.plan({ report, patch }) instanceof Obstacle) ? { report, patch } : [];
     });
   }
 

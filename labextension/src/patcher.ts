@@ -26,10 +26,23 @@ export class Patcher {
     return this.history.at(-1);
   }
 
-  /** Compares edits, since a report is replaced each time that a trial updates it. */
-  appliedWith({ patch }: Offer): Applied | undefined {
-    const edits = JSON.stringify(patch.edits);
-    return this.history.findLast(({ offers }) => offers.some(offer => JSON.stringify(offer.patch.edits) === edits));
+  /** The step that applied the patch, if it is still in effect: one that fits again was taken back with Ctrl+Z. */
+  appliedWith(offer: Offer): Applied | undefined {
+    // By its edits, since a report is replaced each time that a trial updates it.
+    const edits = JSON.stringify(offer.patch.edits);
+    const step = this.history.findLast(({ offers }) =>
+      offers.some(({ patch }) => JSON.stringify(patch.edits) === edits),
+    );
+    return step && planChanges(this.workspace, offer) instanceof Obstacle ? step : undefined;
+  }
+
+  /** A finding's patches are alternatives, so one that is applied rules out the rest. */
+  plan(offer: Offer): Change[] | Obstacle {
+    const { report } = offer;
+    const siblings = report.findings.find(({ patches }) => patches.includes(offer.patch))?.patches ?? [];
+    return siblings.some(patch => this.appliedWith({ report, patch }))
+      ? new Obstacle('A patch for this finding is applied.')
+      : planChanges(this.workspace, offer);
   }
 
   /** Applies as one step each patch that fits the sources and the patches before it. Returns the others. */
@@ -42,7 +55,7 @@ export class Patcher {
     const applied: Applied = { offers: [], changes: [] };
     const skipped: Skipped[] = [];
     for (const offer of offers) {
-      const plan = planChanges(this.workspace, offer);
+      const plan = this.plan(offer);
       const merged = plan instanceof Obstacle ? null : mergeChanges([...applied.changes, ...plan]);
       if (merged) {
         applied.offers.push(offer);

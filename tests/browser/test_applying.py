@@ -1,5 +1,7 @@
 """Applying and undoing the patches of stored reports."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.browser.lab import button, expect
@@ -124,6 +126,18 @@ def test_a_patch_that_repeats_its_own_lines_does_not_fit_twice(lab):
     lab.open(*cells([cell], finding("the state", cell.span("work"), *edits)), kernel=None)
     apply(lab)
     expect(lab.reports).to_contain_text("Applied.")
+
+
+def test_one_patch_rules_out_its_alternative_until_ctrl_z_takes_it_back(lab):
+    first, second = (finding("the draw", SEED.span, edit) for edit in (SEED, CALL.edit("1", "2")))
+    lab.open(*cells([TWINS, CALL], replace(first, patches=first.patches + second.patches)), kernel=None)
+    alternative = button(lab.sidebar.get_by_role("group", name="patch 2"), "Apply")
+    button(lab.sidebar, "Apply").first.click()
+    expect(alternative).to_be_disabled()
+    lab.page.get_by_role("textbox").filter(has_text="seed").click()
+    lab.page.keyboard.press("ControlOrMeta+z")
+    expect(alternative).to_be_enabled()
+    assert lab.sources == [TWINS.text, CALL.text]
 
 
 def test_apply_all_verified_shares_an_import_and_names_the_patch_it_skips(lab):

@@ -2,7 +2,7 @@
 import * as React from 'react';
 
 import type { Doctor } from '../doctor';
-import { Obstacle, planChanges, type Offer } from '../plan';
+import type { Offer } from '../plan';
 import type { Finding, Report } from '../report';
 import { Actions, afterApplying, beforeApplying } from './actions';
 import { Diff } from './diff';
@@ -28,9 +28,8 @@ export function Remedies(props: { doctor: Doctor; report: Report; finding: Findi
 
 function PatchView({ doctor, offer, number }: { doctor: Doctor; offer: Offer; number: number }) {
   const { title, status, evidence, note } = offer.patch;
-  const plan = planChanges(doctor.workspace, offer);
-  // A patch that fits again has been taken back with Ctrl+Z.
-  const applied = plan instanceof Obstacle && doctor.patcher.appliedWith(offer);
+  const plan = doctor.patcher.plan(offer);
+  const applied = doctor.patcher.appliedWith(offer);
   return (
     <div className="jp-Doctor-patch" role="group" aria-label={`patch ${number}: ${title.replaceAll('`', '')}`}>
       <p className="jp-Doctor-title">
