@@ -67,7 +67,15 @@ def is_setting(statement: ast.stmt) -> bool:
 
 def is_effect(statement: ast.stmt) -> bool:
     """Is there for its effect outside the process alone."""
-    return bool(_EFFECT.search(discarded_call(statement)))
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) and _is_effect(statement.value)
+
+
+def _is_effect(call: ast.Call) -> bool:
+    """The user's own `save` or `write` is judged by what it calls, not by its name."""
+    name = _callee(call)
+    if not _EFFECT.search(name):
+        return False
+    return not any(syntax.document(call).program.documents(containing=f"def {name.rpartition('.')[2]}("))
 
 
 def discarded_call(statement: ast.stmt) -> str:
@@ -102,7 +110,7 @@ class _Reader:
                 into.reads |= self._globals(target, local)
             case ast.Call(args=given, keywords=keywords):
                 into.calls = True
-                into.has_effects |= bool(_EFFECT.search(_callee(node)))
+                into.has_effects |= _is_effect(node)
                 for argument in (*given, *(keyword.value for keyword in keywords)):
                     into.arguments |= self._globals(argument, local)
                     into.has_effects |= str(getattr(argument, "value", "")).startswith(("http://", "https://"))

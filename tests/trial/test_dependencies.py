@@ -52,6 +52,11 @@ def test_what_changes_an_object_is_replayed_but_a_save_is_not():
     assert replayed(*cells, data={"log"}) == ["log = []", "def note():", "net = Net()", "note()", "net.compile()"]
 
 
+def test_a_method_of_the_users_is_no_save_because_of_its_name():
+    cells = "class Tape:\n    def write(self):\n        self.full = True\ntape = Tape()\ntape.write()", "tape.full"
+    assert replayed(*cells) == ["class Tape:", "tape = Tape()", "tape.write()"]
+
+
 def test_a_saved_value_stands_in_for_a_download_and_all_before_it():
     cells = "import requests\nraw = requests.get('https://example.invalid')\nrows = parse(raw)", "sum(rows)"
     assert replayed(*cells, data={"rows"}, supplied={"rows"}) == []

@@ -94,8 +94,6 @@ class Hearing:
             return Verdict("untested", after.stopped)
         if after.error:
             return self._on_error(after.error)
-        if after.refused and not self.before.refused:
-            return Verdict("untested", f"the patched code could not run to its end: {after.refused}")
         return None
 
     def is_written(self, line: Line) -> bool:

@@ -26,22 +26,34 @@ class _Entry:
     """A finding as the report shows it, in the unpatched text."""
 
     finding: Finding
-    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the patch's title
+    verdicts: dict[Patch, Verdict] = field(default_factory=dict)
 
     def shown(self) -> Finding:
         patches = []
         for patch in self.finding.patches:
-            verdict = self.verdicts.get(patch.title)
+            verdict = self.verdicts.get(patch)
             if verdict is None:
                 patches.append(replace(patch, status="pending"))
             elif verdict.status != "rejected":
                 patches.append(replace(patch, status=verdict.status, evidence=verdict.evidence))
         return replace(self.finding, patches=tuple(sorted(patches, key=lambda patch: patch.status != "verified")))
 
-    def passed(self, hearings: Iterable[Hearing]) -> list[Hearing]:
-        """Best first."""
-        statuses = [(self.verdicts[hearing.patch.title].status, hearing) for hearing in hearings]
-        return [hearing for wanted in ("verified", "runs") for status, hearing in statuses if status == wanted]
+    def counterpart(self, patch: Patch) -> Patch | None:
+        """The one that is shown for a patch built on later text, where an import may be there already."""
+        edits = set(patch.edits)
+        alike = (each for each in self.finding.patches if each.title == patch.title and edits <= set(each.edits))
+        return min(alike, key=lambda each: len(each.edits), default=None)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    entry: _Entry
+    shown: Patch
+    hearing: Hearing
+
+    @property
+    def status(self) -> str:
+        return self.entry.verdicts[self.shown].status
 
 
 class Inquiry:
@@ -57,11 +69,11 @@ class Inquiry:
         if self._job.probe:
             self._probe()
         base = self._run(self._original, [entry.finding for entry in self._entries])
-        best = [(entry, self._try(entry, entry.finding, base, self._original)) for entry in self._entries]
-        chain = [(entry, hearing) for entry, hearing in best if hearing][:1]
-        while 0 < len(chain) < _MOST_IN_A_ROW and (link := self._go_past(chain[-1][1])):
-            chain.append(link)
-        if len(chain) > 1 and not chain[-1][1].other_faults:
+        best = [self._try(entry, entry.finding, base, self._original) for entry in self._entries]
+        chain = [attempt for attempt in best if attempt][:1]
+        while 0 < len(chain) < _MOST_IN_A_ROW and (attempt := self._go_past(chain[-1].hearing)):
+            chain.append(attempt)
+        if len(chain) > 1 and not chain[-1].hearing.other_faults:
             self._verify_together(chain)
 
     def _probe(self) -> None:
@@ -84,59 +96,59 @@ class Inquiry:
         is_near = any(span.path or span.origin == self._job.watched for span in spans)
         return is_near or any(step.holds(span) for step in functions for span in spans)
 
-    def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> Hearing | None:
-        """Hears each patch of a finding, and returns the best that passed."""
-        offered = {patch.title for patch in entry.finding.patches}
-        hearings = [
-            self._hear(entry, finding, each, base, version) for each in finding.patches if each.title in offered
-        ]
-        passed = entry.passed(hearings)
-        if any(hearing.after.is_whole and not hearing.new_faults for hearing in passed):
+    def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> _Attempt | None:
+        """Hears each patch of a finding in some version, and returns the best that passed."""
+        attempts = []
+        for patch in finding.patches:
+            original = version.to_original(replace(finding, patches=(patch,))).patches
+            if original and (shown := entry.counterpart(original[0])):
+                hearing = Hearing(self._job, self._runner, finding, base, version.patched(patch, self._job))
+                attempts.append(_Attempt(entry, shown, hearing))
+                self._hear(attempts[-1], is_on_top=version.parent is not None)
+        if any(each.hearing.after.is_whole and not each.hearing.new_faults for each in _passed(attempts)):
             # Nothing lay behind this fault, then, and what another patch runs into is of its own making.
-            for hearing in passed:
-                if made := next((each for each in hearing.new_faults if each.family != finding.family), None):
-                    self._record(entry, hearing, Verdict("rejected", f"it brings a new fault: {made.message}"))
-        return next(iter(entry.passed(hearings)), None)
+            for attempt in _passed(attempts):
+                if made := next((each for each in attempt.hearing.new_faults if each.family != finding.family), None):
+                    self._record(attempt, Verdict("rejected", f"it brings a new fault: {made.message}"))
+        return next(iter(_passed(attempts)), None)
 
-    def _go_past(self, patched: Hearing) -> tuple[_Entry, Hearing] | None:
+    def _go_past(self, patched: Hearing) -> _Attempt | None:
         """Lists the faults that a patch uncovered, and finds a patch for the next of those that remain."""
         version, remaining = patched.version, patched.other_faults
         entries = [(self._entry(version.to_original(each), each in patched.new_faults), each) for each in remaining]
         self._publish()
-        base, link = self._run(version, remaining), None
+        base, best = self._run(version, remaining), None
         for entry, finding in entries:
-            if entry is not None and (link is None or finding in patched.new_faults):
-                hearing = self._try(entry, finding, base, version)
-                link = link or ((entry, hearing) if hearing else None)
-        return link
+            if entry is not None and (best is None or finding in patched.new_faults):
+                attempt = self._try(entry, finding, base, version)
+                best = best or attempt
+        return best
 
-    def _verify_together(self, chain: list[tuple[_Entry, Hearing]]) -> None:
+    def _verify_together(self, chain: list[_Attempt]) -> None:
         """A patch that only reached the next fault is verified if the mended whole agrees with the original."""
-        first, last = chain[0][1], chain[-1][1]
-        if any(hearing.oracle != "uncompiled" for _, hearing in chain):
+        first, last = chain[0].hearing, chain[-1].hearing
+        if any(attempt.hearing.oracle != "uncompiled" for attempt in chain):
             return
         whole = Hearing(self._job, self._runner, first.finding, first.base, last.version)
         whole.patched_run = replace(last.patched_run, supplied=first.base.supplied, cuts=first.reference.cuts)
         if whole.after.is_whole and (verdict := verdicts.same_results(whole)).status == "verified":
-            for entry, hearing in chain:
-                if entry.verdicts[hearing.patch.title].status != "verified":
-                    self._record(entry, hearing, Verdict("verified", f"with the other patches, {verdict.evidence}"))
+            for attempt in chain:
+                if attempt.status != "verified":
+                    self._record(attempt, Verdict("verified", f"with the other patches, {verdict.evidence}"))
 
-    def _hear(self, entry: _Entry, finding: Finding, patch: Patch, base: Run, version: Version) -> Hearing:
-        hearing = Hearing(self._job, self._runner, finding, base, version.patched(patch, self._job))
+    def _hear(self, attempt: _Attempt, is_on_top: bool) -> None:
         try:
-            verdict = verdicts.verdict(hearing)
+            verdict = verdicts.verdict(attempt.hearing)
         except Exception as error:
             verdict = Verdict("untested", f"the trial itself failed: {error!r}")
-        if version.parent is not None and verdict.status != "untested":
+        if is_on_top and verdict.status != "untested":
             verdict = replace(verdict, evidence=f"after the patches above, {verdict.evidence}")
-        earlier = entry.verdicts.get(patch.title)
+        earlier = attempt.entry.verdicts.get(attempt.shown)
         if earlier is None or (earlier.status in ("runs", "untested") and verdict.status != "untested"):
-            self._record(entry, hearing, verdict)
-        return hearing
+            self._record(attempt, verdict)
 
-    def _record(self, entry: _Entry, hearing: Hearing, verdict: Verdict) -> None:
-        entry.verdicts[hearing.patch.title] = verdict
+    def _record(self, attempt: _Attempt, verdict: Verdict) -> None:
+        attempt.entry.verdicts[attempt.shown] = verdict
         self._publish()
 
     def _entry(self, finding: Finding, may_add: bool) -> _Entry | None:
@@ -159,8 +171,14 @@ class Inquiry:
         dropped = [
             f"a patch failed its trial and is not shown: {verdict.evidence}"
             for entry in self._entries
+            if not entry.shown().patches
             for verdict in entry.verdicts.values()
             if verdict.status == "rejected"
         ]
         findings = [entry.shown().to_json() for entry in self._entries]
         self._send({"findings": findings, "notes": self._notes + dropped, "probed": self._probed})
+
+
+def _passed(attempts: list[_Attempt]) -> list[_Attempt]:
+    """Best first."""
+    return [attempt for status in ("verified", "runs") for attempt in attempts if attempt.status == status]

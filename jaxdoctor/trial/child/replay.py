@@ -109,15 +109,13 @@ class Replay:
             if step not in plan.skipped and step.document not in abandoned and not self._is_needless(step):
                 error = self._execute(step)
                 drew = step if self._draws and self._draws.has_grown() else drew
-                if error is None:
-                    pass
-                elif confinement.is_refusal(error):
+                if error is not None and confinement.is_refusal(error):
                     self._note(refused=self._outcome.refused or self._describe(error, step).message)
-                elif is_watched:
+                elif error is not None and is_watched:
                     self._error = error
                     self._note(error=self._describe(error, step))
                     break
-                else:
+                elif error is not None:
                     earlier = {step.document.origin: self._describe(error, step), **self._outcome.earlier_errors}
                     self._note(earlier_errors=earlier)
                     abandoned |= {step.document} if step.document.failed else set()
@@ -158,9 +156,9 @@ class Replay:
     def _instrumented(self, document: Document) -> ast.Module:
         """A tree of its own, with the user's positions."""
         tree = parsing.parse(document.text, cell=document.path is None) or ast.Module([], [])
-        tree = pacing.PacedLoops(str(document.origin)).visit(tree)
+        pacing.PacedLoops(str(document.origin)).visit(tree)
         if self._run.uncompiled:
-            tree = assignment.FunctionalUpdates().visit(tree)
+            assignment.FunctionalUpdates().visit(tree)
         linecache.cache[document.filename] = (0, None, [f"{line}\n" for line in document.lines], document.filename)
         return ast.fix_missing_locations(tree)
 

@@ -45,7 +45,7 @@ def same_results(hearing: Hearing) -> Verdict:
     if reference.cuts != after.cuts:  # the patched run was the slower, so the reference follows it
         reference = hearing.runner.outcome(replace(hearing.reference_run, cuts=after.cuts))
     is_relevant = _relevance(hearing)
-    if reference.cuts != after.cuts or not reference.is_whole:
+    if reference.cuts != after.cuts or not reference.is_whole or bool(reference.refused) != bool(after.refused):
         return _runs(f"it could not be stopped at the same point as {name}")
     if any(leaf.kind == "tracer" and is_relevant(path) for path, leaf in reference.state.items()):
         return _runs(f"{name} leaks too, so there is nothing to compare with")
@@ -95,7 +95,13 @@ def _relevance(hearing: Hearing) -> Callable[[Path], bool]:
     results = [step for step in graph.steps[start:] if step in marked or step.runs_user_code]
     names = {SHOWN}.union(*(step.binds | step.changes for step in results))
     counters = comparison.trace_counters(program.documents(), [hearing.finding.span])
-    return lambda path: path[0] in names and not comparison.is_counter(path, counters)
+    caches = comparison.caches(program.documents())
+
+    def is_relevant(path: Path) -> bool:
+        is_uncached = path not in hearing.after.state and comparison.goes_through(path[:-1], caches)
+        return path[0] in names and not is_uncached and not comparison.goes_through(path, counters)
+
+    return is_relevant
 
 
 def _failed_at(outcome: Outcome) -> list[Line]:
@@ -119,7 +125,9 @@ def _finite_differences(hearing: Hearing) -> Verdict:
         if any(_OWN_DERIVATIVE.search(each.text) for each in program.documents()):
             return _runs("the code sets its own derivative, which finite differences do not give")
         return Verdict("rejected", "the derivative differs from finite differences")
-    if results != {"matches"} or checked.error:
+    if not checked.is_whole:
+        return _runs(f"its derivative could not be checked: {checked.stopped or checked.error}")
+    if results != {"matches"}:
         return _runs("finite differences could not settle its derivative")
     # Only the first values are comparable: the later ones follow from the faulty derivative.
     new = checked.slopes[0].value

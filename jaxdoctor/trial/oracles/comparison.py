@@ -82,8 +82,15 @@ def trace_counters(documents: Iterable[Document], faulty: Collection[Span]) -> s
     return counted - read - {""}
 
 
-def is_counter(path: Path, counters: Collection[str]) -> bool:
-    return any(step.strip("[]'").rpartition(".")[2] in counters for step in path)
+def caches(documents: Iterable[Document]) -> set[str]:
+    """The containers that functions look into with `in`, as they do before filling a cache."""
+    tests = (node for document in documents for node in document.nodes if isinstance(node, ast.Compare))
+    lookups = (test for test in tests if isinstance(test.ops[0], ast.In | ast.NotIn) and syntax.function(test))
+    return {_last_name(test.comparators[0]) for test in lookups} - {""}
+
+
+def goes_through(path: Path, names: Collection[str]) -> bool:
+    return any(step.strip("[]'").rpartition(".")[2] in names for step in path)
 
 
 def _counted(node: ast.AST) -> ast.expr | None:

@@ -44,8 +44,9 @@ class StateLog:
     def show(self, *shown: Any, **options: Any) -> None:
         """Stands in for `print`. What is printed under a transformation appears once or every time, so is left out."""
         caller = sys._getframe(1).f_code
+        text = (options.get("sep") or " ").join(map(str, shown))  # which may be what raises
         if options.get("file") not in (None, sys.stdout, sys.stderr):
-            options["file"].write(options.get("sep", " ").join(map(str, shown)) + options.get("end", "\n"))
+            options["file"].write(text + options.get("end", "\n"))
         elif frames.is_user(caller):
             self.keep(*shown)
 

@@ -26,7 +26,8 @@ def substitute(owner: Any, name: str, make: Callable[[AnyFunction], AnyFunction]
 
     @functools.wraps(real)
     def chosen(*arguments: Any, **keywords: Any) -> Any:
-        caller = next(frame.f_code for frame in frames.outward(sys._getframe(1)) if frame.f_code is not chosen.__code__)
+        here = sys._getframe().f_code  # one substitute may stand in front of another
+        caller = next(frame.f_code for frame in frames.outward(sys._getframe()) if frame.f_code is not here)
         is_ours = frames.is_user(caller) or frames.library_of(caller.co_filename) in libraries
         return (plain if is_ours else real)(*arguments, **keywords)
 
@@ -183,7 +184,9 @@ class Uncompiled:
 def _static(function: AnyFunction, options: dict[str, Any]) -> set[int | str]:
     """Each static parameter, by position and by name."""
     declared = (options.get(name) for name in ("static_argnums", "static_argnames"))
-    found = {one for each in declared if each is not None for one in ([each] if isinstance(each, int | str) else each)}
+    found: set[Any] = {
+        one for each in declared if each is not None for one in ([each] if isinstance(each, int | str) else each)
+    }
     if found:
         parameters = list(inspect.signature(function).parameters)
         pairs = ({index, index - len(parameters), name} for index, name in enumerate(parameters))
