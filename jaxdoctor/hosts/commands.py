@@ -47,7 +47,6 @@ class Commands:
                 examination, report=replace(report, notes=tuple(dict.fromkeys((*report.notes, note))))
             )
         self._reporter.report(examination, new_display(self._shell), trial=trial)
-        self._reporter.wait_if_needed()
 
     def explain_rules(self, word: str = "") -> None:
         try:
@@ -60,7 +59,6 @@ class Commands:
         last = self._last()
         last.cancel()
         self._reporter.report(last.examination, new_display(self._shell), probe=True, requested=True)
-        self._reporter.wait_if_needed()
 
     def fix(self, which: str = "") -> None:
         last = self._last()

@@ -107,6 +107,8 @@ class Reporter:
         self._unfinished = [each for each in (*self._unfinished, showing) if not each.report.complete]
         if len(self._unfinished) > MOST_TRIALS:
             self._unfinished.pop(0).cancel()
+        if self.waits or not display.updates_when_idle:
+            showing.wait()
 
     def news(self, examination: Examination) -> Examination:
         """Without the findings that have been shown."""
@@ -115,10 +117,6 @@ class Reporter:
 
     def is_new(self, finding: Finding, program: Program) -> bool:
         return _identity(finding, program) not in self._said
-
-    def wait_if_needed(self) -> None:
-        if self.last and (self.waits or not self.last.display.updates_when_idle):
-            self.last.wait()
 
     def cancel_trials(self) -> None:
         while self._unfinished:

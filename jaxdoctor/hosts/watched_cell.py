@@ -45,7 +45,6 @@ class WatchedCell:
     def end(self, error: BaseException | None) -> None:
         if self._is_running:
             self._show(self._finish(self._caught if error is None else error), error)
-        self._reporter.wait_if_needed()
 
     def _finish(self, error: BaseException | None) -> Examination:
         self._is_running, self._caught = False, None

@@ -90,11 +90,11 @@ def test_fix_writes_a_module_and_undo_restores_it(session):
 @pytest.mark.stacks
 def test_in_a_terminal(tmp_path):
     (tmp_path / "meters.py").write_text(f"{METER}\nmeter = Meter()\nstep = jax.jit(meter.add)\n")
-    arguments = ["--no-banner", "--ext=jaxdoctor", "--JaxDoctor.trial_seconds=0.3"]
+    arguments = ["--no-banner", "--ext=jaxdoctor", "--JaxDoctor.trial_seconds=0.5"]
     with terminal("-m", "IPython", *arguments, cwd=tmp_path) as screen:
         screen.expect_exact("In [")
         screen.send("%%jaxdoctor\rimport meters\rmeters.step(meters.jnp.ones(3))\rfloat(meters.meter.total)\r\r\r")
-        for shown in ("`%tb` shows", "\x1b[1;31merror", "Ctrl-C skips it", "limit of 0.3 s", "applies patch N", "In ["):
+        for shown in ("`%tb` shows", "\x1b[1;31merror", "Ctrl-C skips it", "limit of 0.5 s", "applies patch N", "In ["):
             screen.expect_exact(shown)
         screen.send("%jaxdoctor fix\r")
         for shown in ("wrote meters.py", "In [", "importlib"):
