@@ -13,7 +13,7 @@ def shared_kernel():
 
 @pytest.fixture
 def session(shared_kernel):
-    """A kernel with no names or history, but `Meter` defined, and then the extension loaded anew, with its trial off."""
+    """A kernel that was wiped, has defined `Meter`, and then loaded the extension, with its trial off."""
     shared_kernel.run("%unload_ext jaxdoctor\n%reset -f\n%reset -f in\nimport sys\nsys.last_value = None")
     shared_kernel.meter = shared_kernel.run(faults.METER).count
     assert shared_kernel.run("%load_ext jaxdoctor\n%config JaxDoctor.trial = False").error is None

@@ -209,8 +209,8 @@ def test_a_module_that_has_changed_since_its_import(session, module, now):
     cell = session.run(USE_MODULE + "float(meter.total)")
     session.run("import sys; del sys.modules[meters.__name__]")
     assert cell.error == CRASH_KIND
-    assert cell.report.findings
-    assert all(span.path is None for finding in cell.report.findings for span in finding.spans())
+    assert any("has changed or gone" in note for note in cell.report.notes)
+    assert str(module) not in [span.path for finding in cell.report.findings for span in finding.spans()]
     assert not [note for note in cell.report.notes if "failed" in note]
 
 
