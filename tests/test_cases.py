@@ -12,8 +12,13 @@ def jits(cells):
     return sum(len(re.findall(r"jit\b", cell.text)) for cell in cells)
 
 
+def assert_nothing_broke(outcome):
+    broken = "failed|switched off|could not be built|not seen:"
+    assert not [note for note in outcome.report.notes if re.search(broken, note)]
+
+
 def assert_located(case, outcome):
-    assert not [note for note in outcome.report.notes if re.search("failed|switched off|could not be built", note)]
+    assert_nothing_broke(outcome)
     assert outcome.findings, f"no finding for {outcome.error!r}"
     first = outcome.findings[0]
     marked = set().union(*(lines for (family, _), lines in case.faults.items() if family == first.family))
@@ -42,6 +47,7 @@ def test_case(path, request):
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
     if not case.faults:
         assert not outcome.findings, outcome.findings[0].message
+        assert_nothing_broke(outcome)
         return
     assert_located(case, outcome)
     expected = path.with_suffix(".txt")

@@ -51,7 +51,8 @@ def _contents(value: Any, into_objects: bool, depth: int) -> Iterator[Any]:
 
 
 def _is_floating(leaf: Any) -> bool:
-    type_ = None if values.is_tracer(leaf) else values.array_type(leaf)
+    has_values = values.is_jax_array(leaf) or values.is_instance(leaf, "numpy", "ndarray")
+    type_ = values.array_type(leaf) if has_values else None
     is_donated = type(leaf).__name__ == "ArrayImpl" and leaf.is_deleted()
     return type_ is not None and not is_donated and type_.dtype.startswith(("float", "bfloat", "complex"))
 

@@ -80,7 +80,9 @@ def _can_hold_state(value: object) -> bool:
 
 
 def _is_rebuilt(value: object) -> bool:
-    return type(value) in sys.modules["jax._src.tree_util"]._registry or issubclass(type(value), tuple)
+    kind = type(value)
+    is_graph_node = any(base.__module__.startswith("flax.nnx") for base in kind.__mro__)
+    return is_graph_node or kind in sys.modules["jax._src.tree_util"]._registry or issubclass(kind, tuple)
 
 
 def _is_under_lifted_transform(frame: FrameType, opener: FrameType) -> bool:

@@ -76,7 +76,8 @@ def _functions_under(leak: Leak, program: Program) -> list[syntax.Function]:
 
 
 def _by_holder(leak: Leak, candidates: list[Store], traced: list[syntax.Function], program: Program) -> Located | None:
-    if leak.holder is None:
+    sites = filter(None, (leak.origin.function, *leak.created_at))
+    if leak.holder is None or any(map(program.has_changed, sites)):  # a lookalike elsewhere would take the blame
         return None
     if cached := _cached_function(leak.holder, program):
         return Located("cache", leak, cached)
