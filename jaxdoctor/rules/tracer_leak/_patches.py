@@ -92,7 +92,8 @@ def _traced_function(origin: Origin, program: Program) -> syntax.Function | None
 def _thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, *, locally: bool) -> Patch:
     writes = [(function, State.written_by(node)) for node in written if (function := syntax.function(node))]
     threaded = thread_state(_with_companions(writes, traced), locally=locally)
-    title = f"return {_listed(threaded.states)} from the traced code, and store it outside"
+    how = "return {} from the traced code" if locally else "put {} in place on entry, return it on exit"
+    title = f"{how.format(_listed(threaded.states))}, and store it outside"
     if threaded.is_guess:
         return basic.patch(title, threaded.draft.edits(), note=_EVERY_EXAMPLE)
     return basic.patch(title, threaded.draft.edits(), oracle="uncompiled")
