@@ -45,9 +45,15 @@ export class CellSource implements Source {
     this.notebook.deselectAll();
     this.notebook.activeCellIndex = this.index;
     this.cell.inputHidden = false;
-    // A cell has no editor until it has been on screen.
+    // A cell has no editor until it is drawn: on scrolling, or in some windowing modes only when its turn comes.
+    if (this.cell.isPlaceholder()) {
+      await this.notebook.scrollToCell(this.cell);
+      await this.cell.ready;
+    }
+    if (this.notebook.activeCell !== this.cell) {
+      return null;
+    }
     await this.notebook.scrollToCell(this.cell);
-    await this.cell.ready;
     return this.cell.editor;
   }
 }
