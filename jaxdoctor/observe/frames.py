@@ -11,6 +11,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from jaxdoctor.evidence.core import Site, Stack
+from jaxdoctor.observe import values
 from jaxdoctor.source.ownership import is_user_file
 
 # The function of JAX's that a call to each transformation passes through, by file name and function name.
@@ -96,16 +97,18 @@ def site_at(code: CodeType, offset: int) -> Site:
     return Site(code.co_filename, code.co_qualname, code.co_firstlineno, line, end_line or line, column, end_column)
 
 
-def site_of(frame: FrameType) -> Site:
-    return site_at(frame.f_code, frame.f_lasti)
-
-
 def site_of_code(code: CodeType) -> Site:
     """A site inside a function, by which `Program.function` finds it even among lambdas on one line."""
     spots = (index for index, (_, _, start, end) in enumerate(code.co_positions()) if end and start != end)
     if (spot := next(spots, None)) is None:  # Python 3.12 keeps no columns for `lambda: 0`
         return replace(site_at(code, 0), constant=repr(code.co_consts[-1]))
     return site_at(code, 2 * spot)
+
+
+def site_of_function(function: object) -> Site | None:
+    """Of the user's function inside transformations, partials and bound methods. None for a library's."""
+    found = values.unwrap(function)
+    return site_of_code(found.__code__) if found and is_user(found.__code__) else None
 
 
 def outward(frame: FrameType | None) -> Iterator[FrameType]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from jaxdoctor.evidence.trees import Key, Tree
 from jaxdoctor.report import Edit
@@ -12,11 +12,35 @@ from jaxdoctor.rewrite.basic import Decline, insert, operand, replace, replace_s
 from jaxdoctor.source import names, syntax
 
 
+def spell_tuple(members: Iterable[str]) -> str:
+    listed = list(members)
+    return f"({', '.join(listed)}{',' * (len(listed) == 1)})"
+
+
+def spell(tree: Tree, members: Mapping[Key, str]) -> str:
+    """A container like the tree's root, from the text of its members."""
+    if tree.kind == "None":
+        return "None"
+    if tree.kind == "tuple":
+        return spell_tuple(members.values())
+    if tree.kind == "list":
+        return f"[{', '.join(members.values())}]"
+    if tree.kind == "dict":
+        return "{" + ", ".join(f"{tree.spell((key,))[1:-1]}: {text}" for key, text in members.items()) + "}"
+    if members and len(tree.fields) == len(members):
+        return f"{tree.kind}({', '.join(f'{key}={text}' for key, text in members.items())})"
+    raise Decline(f"a `{tree.kind}` cannot be written out")
+
+
+def as_tuple(display: ast.Tuple | ast.List) -> list[Edit]:
+    needs_comma = len(display.elts) == 1 and not syntax.text(display)[:-1].rstrip().endswith(",")
+    return _rebracket(display, "(", ",)" if needs_comma else ")")
+
+
 def convert(node: ast.expr, have: Tree, want: Tree) -> list[Edit]:
     """Puts the same members into another kind of container."""
     if want.kind in ("tuple", "list") and isinstance(node, ast.Tuple | ast.List):
-        closing = "]" if want.kind == "list" else ",)" if _needs_comma(node) else ")"
-        return _rebracket(node, "[" if want.kind == "list" else "(", closing)
+        return _rebracket(node, "[", "]") if want.kind == "list" else as_tuple(node)
     if want.kind in ("tuple", "list") and (have.kind in ("tuple", "list") or have.fields) and not have.static:
         return wrap(node, f"{want.kind}(", ")")
     if want.kind == "dict" and set(have.children) == set(want.children):
@@ -93,15 +117,10 @@ def is_bare(node: ast.expr) -> bool:
     if not isinstance(node, ast.Tuple):
         return False
     try:
-        return (
-            isinstance(ast.parse(f"f{syntax.text(node)}", mode="eval").body, ast.Tuple) or syntax.text(node)[0] != "("
-        )
+        ast.parse(f"[{syntax.text(node)} for _ in _]")
     except SyntaxError:
         return True
-
-
-def _needs_comma(node: ast.Tuple | ast.List) -> bool:
-    return len(node.elts) == 1 and not syntax.text(node)[:-1].rstrip().endswith(",")
+    return False
 
 
 def _rebracket(node: ast.Tuple | ast.List, opening: str, closing: str) -> list[Edit]:

@@ -22,11 +22,11 @@ class Rewriter:
             yield from self.edits(ast.iter_child_nodes(node)) if new is None else [replace(node, new)]
 
     def text(self, node: ast.AST) -> str:
-        return _spliced(node, self.edits([node]))
+        return spliced(node, self.edits([node]))
 
     def inside(self, node: ast.AST) -> str:
         """The node's text, with only its parts converted."""
-        return _spliced(node, self.edits(ast.iter_child_nodes(node)))
+        return spliced(node, self.edits(ast.iter_child_nodes(node)))
 
     def operand(self, node: ast.AST) -> str:
         return self.text(node) if operand(node) == syntax.text(node) else f"({self.text(node)})"
@@ -35,7 +35,8 @@ class Rewriter:
         return ", ".join(self.text(each) for each in (*call.args, *call.keywords))
 
 
-def _spliced(node: ast.AST, edits: Iterable[Edit]) -> str:
+def spliced(node: ast.AST, edits: Iterable[Edit]) -> str:
+    """A node's text after edits that lie inside it."""
     document, span = syntax.document(node), syntax.span(node)
     pieces, done = [], span.start
     for edit in sorted(edits, key=lambda each: each.span.start):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite.basic import Decline, insert, insert_after, insert_before
+from jaxdoctor.rewrite.basic import Decline, insert, insert_after, insert_before, wrap
 from jaxdoctor.source import names, parsing, syntax
 
 # How each is usually imported: the statement, and the name that it binds.
@@ -83,6 +83,13 @@ class Imports:
         """If so, importing the module under that alias here hides nothing."""
         last = names.bindings(alias, self._at)[-1]
         return isinstance(last, ast.alias) and names.imported_name(last) == module
+
+
+def wrap_in(node: ast.AST, qualified: str, *arguments: str) -> list[Edit]:
+    """Makes a node the first argument of a library's function, with the import that this needs."""
+    imports = Imports(node)
+    opening, closing = f"{imports.spell(qualified)}(", "".join(f", {each}" for each in arguments) + ")"
+    return [*imports.edits, *wrap(node, opening, closing)]
 
 
 def _is_within(qualified: str, module: str) -> bool:

@@ -70,19 +70,23 @@ def read_after(statement: ast.stmt) -> set[str]:
     return found
 
 
+def is_static(node: ast.AST) -> bool:
+    """Known while tracing, whatever it is asked of: `x.shape`, `len(x)`, `x is None`."""
+    match node:
+        case ast.Attribute(attr=attribute):
+            return attribute in _STATIC_ATTRIBUTES
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()]):
+            return True
+    return called(node) in _STATIC_CALLS
+
+
 def value_nodes(expression: ast.AST) -> Iterator[ast.AST]:
-    """The parts of an expression whose values count, which leaves out `x.shape`, `len(x)` and `x is None`."""
-    match expression:
-        case ast.Attribute(attr=attribute) if attribute in _STATIC_ATTRIBUTES:
-            return
-        case ast.Compare(ops=[ast.Is() | ast.IsNot()]) | ast.Lambda():
-            return
-        case ast.Call() if called(expression) in _STATIC_CALLS:
-            return
-    yield expression
-    for child in ast.iter_child_nodes(expression):
-        if isinstance(child, ast.expr | ast.keyword | ast.comprehension):
-            yield from value_nodes(child)
+    """The parts of an expression whose values count, which leaves out the static ones."""
+    if not is_static(expression) and not isinstance(expression, ast.Lambda):
+        yield expression
+        for child in ast.iter_child_nodes(expression):
+            if isinstance(child, ast.expr | ast.keyword | ast.comprehension):
+                yield from value_nodes(child)
 
 
 def given_to(target: ast.AST) -> ast.expr | None:

@@ -67,6 +67,12 @@ def around(node: ast.AST) -> Iterator[Loop]:
             yield from (Loop(above, generator) for generator in reversed(above.generators))
 
 
+def is_repeated(node: ast.AST) -> bool:
+    """Whether a loop or comprehension of its own function holds the node, be it only in the header."""
+    loops = (each for each in syntax.ancestors(node) if isinstance(each, ast.For | ast.While | syntax.Comprehension))
+    return any(syntax.function(each) is syntax.function(node) for each in loops)
+
+
 def names_in(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 

@@ -38,6 +38,11 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
     return None
 
 
+def is_declared_outer(name: str, function: syntax.Function) -> bool:
+    """By `global` or `nonlocal`."""
+    return any(name in each.names for each in _declarations(function))
+
+
 def bindings(name: str, at: ast.AST) -> list[ast.AST]:
     """Everything in its own scope that binds `name` as seen from a node, in the order that it ran."""
     for above in syntax.ancestors(at):
@@ -90,6 +95,11 @@ def qualified(expression: ast.AST) -> str | None:
             if isinstance(value, ast.Attribute) and syntax.function(value) is None and _precedes(value, expression):
                 return qualified(value)
     return None
+
+
+def maker(expression: ast.AST | None) -> str:
+    """The imported function that a call calls: "jax.numpy.zeros" for `jnp.zeros(3)`. Empty for anything else."""
+    return (qualified(expression.func) or "") if isinstance(expression, ast.Call) else ""
 
 
 def imported_name(alias: ast.alias) -> str:

@@ -59,6 +59,10 @@ class Program:
         files = (document for path in paths if (document := self.file(path)))
         return (document for document in (*files, *self.cells) if containing in document.text)
 
+    def nodes(self, kind: type[syntax.Node], containing: str = "") -> Iterator[syntax.Node]:
+        """All of one kind in those documents, in the order of the text."""
+        return (node for each in self.documents(containing) for node in each.nodes if isinstance(node, kind))
+
     def at(self, origin: Origin) -> Document | None:
         count, path = origin
         return self.file(path) if path else next((cell for cell in reversed(self.history) if cell.cell == count), None)
@@ -72,8 +76,10 @@ class Program:
                 return found
         return None
 
-    def function(self, site: Site) -> syntax.Function | None:
+    def function(self, site: Site | None) -> syntax.Function | None:
         """The `def` or `lambda` that a site lies in."""
+        if site is None:
+            return None
         name, site = site.function.rpartition(".")[2], self._after_autoreload(site)
         for document, line, _ in self._places(site, site.first_line):
             found = [

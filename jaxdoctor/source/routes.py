@@ -77,6 +77,13 @@ def through(applied: Transformation) -> list[Route]:
     return [each for each in found if any(crossing.applied.node is applied.node for crossing in each.crossings)]
 
 
+def passed_for(parameter: ast.arg) -> list[ast.expr]:
+    """What the calls in the program pass for a parameter."""
+    function = syntax.function(parameter)
+    passed = (route(call).passed for call in (transformations.calls_to(function) if function else ()))
+    return [each[parameter.arg] for each in passed if parameter.arg in each]
+
+
 def _follow(found: Route, start: ast.AST) -> Route:
     node: ast.AST | None = start
     for _ in range(_MOST_STEPS):

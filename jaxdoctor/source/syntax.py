@@ -10,14 +10,20 @@ from jaxdoctor.report import Span
 
 if TYPE_CHECKING:
     from jaxdoctor.source.document import Document
+    from jaxdoctor.source.program import Program
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Node = TypeVar("Node", bound=ast.AST)
 
 
 def document(node: ast.AST) -> Document:
     owner: Document = vars(node)["_document"]
     return owner
+
+
+def program(node: ast.AST) -> Program:
+    return document(node).program
 
 
 def parent(node: ast.AST) -> ast.AST | None:
@@ -45,6 +51,21 @@ def statement(node: ast.AST) -> ast.stmt:
     return found
 
 
+def top_level(node: ast.AST) -> ast.stmt:
+    """The statement of the cell or file that holds the node."""
+    return statement([node, *ancestors(node)][-2])
+
+
+def block(node: ast.stmt) -> list[ast.stmt]:
+    """A statement and its neighbours: the body, `else` or `finally` that it stands in."""
+    return next(each for each in vars(parent(node)).values() if isinstance(each, list) and node in each)
+
+
+def following(node: ast.stmt) -> list[ast.stmt]:
+    """The rest of a statement's block."""
+    return block(node)[block(node).index(node) + 1 :]
+
+
 def function(node: ast.AST) -> Function | None:
     """The function whose body holds the node. Decorators and defaults belong to the scope outside."""
     child = node
@@ -55,8 +76,18 @@ def function(node: ast.AST) -> Function | None:
     return None
 
 
+def scope(node: ast.AST) -> Function | ast.Module:
+    """The node's function, or else its cell or file."""
+    return function(node) or document(node).tree
+
+
 def body(function: Function) -> list[ast.AST]:
     return [function.body] if isinstance(function, ast.Lambda) else list(function.body)
+
+
+def first_statement(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
+    """The first below the docstring, unless that is all there is."""
+    return function.body[ast.get_docstring(function) is not None and len(function.body) > 1]
 
 
 def walk_scope(scope: Function | ast.Module | ast.ClassDef) -> Iterator[ast.AST]:
@@ -76,13 +107,19 @@ def results(function: Function) -> list[ast.expr]:
     return [node.value for node in walk_scope(function) if isinstance(node, ast.Return) and node.value]
 
 
+def only_result(node: ast.AST) -> ast.expr | None:
+    """What a function returns, if the node is one and returns in one place."""
+    returned = results(node) if isinstance(node, Function) else []
+    return returned[0] if len(returned) == 1 else None
+
+
 def name(definition: Function | ast.ClassDef) -> str:
     return "<lambda>" if isinstance(definition, ast.Lambda) else definition.name
 
 
-def first_line(function: Function | ast.ClassDef) -> int:
+def first_line(node: ast.stmt | ast.Lambda) -> int:
     """As a code object counts it: the first decorator's line."""
-    return min(node.lineno for node in (function, *getattr(function, "decorator_list", ())))
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
 def owner(function: Function) -> ast.ClassDef | None:
@@ -93,6 +130,11 @@ def owner(function: Function) -> ast.ClassDef | None:
 
 def positional_parameters(function: Function) -> list[str]:
     return [arg.arg for arg in (*function.args.posonlyargs, *function.args.args)]
+
+
+def required_parameters(function: Function) -> list[str]:
+    """The positional ones without a default."""
+    return positional_parameters(function)[: -len(function.args.defaults) or None]
 
 
 def parameters(function: Function) -> list[ast.arg]:
@@ -118,6 +160,30 @@ def root(expression: ast.expr) -> ast.expr:
     while isinstance(expression, ast.Attribute | ast.Subscript):
         expression = expression.value
     return expression
+
+
+def identifier(node: ast.AST | None) -> str:
+    """The `b` of `b` and of `a.b`. Empty for other nodes."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def call_of(node: ast.AST) -> ast.Call | None:
+    """The call in which the node is what is called."""
+    above = parent(node)
+    return above if isinstance(above, ast.Call) and above.func is node else None
+
+
+def index_parts(lookup: ast.Subscript) -> list[ast.expr]:
+    """The `i` and `j` of `x[i, j]`."""
+    return lookup.slice.elts if isinstance(lookup.slice, ast.Tuple) else [lookup.slice]
+
+
+def symbol(operator: ast.operator) -> str:
+    return ast.unparse(ast.BinOp(ast.Name("a"), operator, ast.Name("b"))).split()[1]
 
 
 def encloses(node: ast.AST, start: tuple[int, int], end: tuple[int, int]) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import classes, names, syntax
 
 _LIBRARIES = ("jax.", "flax.", "equinox.", "keras.", "numpyro.")
 _SYNONYMS = {"remat": "checkpoint", "pjit": "jit"}
@@ -40,6 +40,11 @@ class Transformation:
     def is_decorator(self) -> bool:
         return self.node in getattr(syntax.parent(self.node), "decorator_list", ())
 
+    @property
+    def is_filtered(self) -> bool:
+        """One of Equinox's, which trace the arrays in their arguments and hold the rest static."""
+        return "filter_" in self.qualified
+
     def option(self, name: str) -> ast.expr | None:
         return syntax.argument(self.options, None, name) if self.options else None
 
@@ -52,6 +57,16 @@ class Callee:
     transformations: tuple[Transformation, ...]  # outermost first, its decorators included
     partials: tuple[ast.Call, ...]
     bound: bool  # a method that was looked up on an instance
+
+    @property
+    def filled(self) -> int:
+        """How many of the function's first parameters the instance and the partials take."""
+        return self.bound + sum(len(each.args) - 1 for each in self.partials)
+
+    @property
+    def unfilled(self) -> list[str]:
+        """The positional parameters that are left for a call."""
+        return syntax.positional_parameters(self.function)[self.filled :]
 
 
 def transformation(node: ast.AST) -> Transformation | None:
@@ -98,7 +113,7 @@ def callee(expression: ast.AST) -> Callee | None:
         elif isinstance(node, ast.Call):
             made = names.resolve(node.func)
             bound = isinstance(made, ast.ClassDef)
-            node = _call_method(made) if isinstance(made, ast.ClassDef) else _only_result(made)
+            node = classes.call_method(made) if isinstance(made, ast.ClassDef) else syntax.only_result(made)
         elif isinstance(node, ast.Attribute):
             bound = not isinstance(names.resolve(node.value), ast.ClassDef)
             node = names.follow(node) or _only_method(node)
@@ -118,40 +133,44 @@ def layers(expression: ast.AST) -> Iterator[Transformation]:
             yield applied
             expression = applied.targets[0]
         elif isinstance(node, ast.Call):  # a partial, a factory of the user's, or a class that Flax has transformed
-            expression = node.args[0] if is_partial(node) else _only_result(names.resolve(node.func)) or node.func
+            expression = node.args[0] if is_partial(node) else syntax.only_result(names.resolve(node.func)) or node.func
         else:
             return
 
 
-def applied_to(function: syntax.Function) -> list[Transformation]:
-    """Every transformation that is given the function, directly or through other transformations."""
+def applied_to(function: syntax.Function | None, *kinds: str) -> list[Transformation]:
+    """Every transformation, or those of some kinds, that is given the function, directly or through others."""
     return [
         found
-        for found in all_in_program(function)
+        for found in (all_in_program(function) if function else ())
+        if found.kind in kinds or not kinds
         if any((reached := callee(target)) and reached.function is function for target in found.targets)
     ]
 
 
 def all_in_program(near: ast.AST) -> Iterator[Transformation]:
-    for document in syntax.document(near).program.documents():
-        yield from filter(None, map(transformation, document.nodes))
+    return filter(None, map(transformation, syntax.program(near).nodes(ast.expr)))
 
 
 def calls_to(function: syntax.Function) -> list[ast.Call]:
     """Every call that reaches the function with its own arguments, directly or through wrappers."""
-    documents = syntax.document(function).program.documents()
-    calls = (node for document in documents for node in document.nodes if isinstance(node, ast.Call))
+    calls = syntax.program(function).nodes(ast.Call)
     return [call for call in calls if (reached := callee(call.func)) and reached.function is function]
 
 
-def reachable(function: syntax.Function) -> list[syntax.Function]:
-    """The function, and those of the user's that it calls or hands on, nearest first."""
-    found = [function]
+def reachable(
+    *functions: syntax.Function, skip: Callable[[ast.AST, syntax.Function], bool] = lambda *_: False
+) -> list[syntax.Function]:
+    """The functions, and those of the user's that they call or hand on, nearest first.
+
+    `skip` is asked of each mention of a function, with that function.
+    """
+    found = list(dict.fromkeys(functions))
     for current in found:
         for node in syntax.walk_scope(current):
             named = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
             reached = callee(node) if isinstance(node, ast.Lambda) or (named and _is_called_or_passed(node)) else None
-            if reached and reached.function not in found:
+            if reached and reached.function not in found and not skip(node, reached.function):
                 found.append(reached.function)
     return found
 
@@ -181,29 +200,15 @@ def _elements(slot: ast.expr) -> list[ast.expr]:
     return listed.elts if isinstance(listed, ast.List | ast.Tuple) else [slot]
 
 
-def _call_method(cls: ast.ClassDef) -> ast.AST | None:
-    return next(iter(names.members(cls, "__call__") or names.members(cls, "call")), None)
-
-
-def _only_result(factory: ast.AST) -> ast.AST | None:
-    returned = syntax.results(factory) if isinstance(factory, syntax.Function) else []
-    return returned[0] if len(returned) == 1 else None
-
-
 def _only_method(attribute: ast.Attribute) -> ast.AST | None:
     """For an object of unknown class, the one method of that name among the user's classes."""
     if names.qualified(attribute) or names.class_of(attribute.value) or _is_made_by_library(attribute.value):
         return None
-    documents = syntax.document(attribute).program.documents(containing=f"def {attribute.attr}")
-    methods = [
-        node
-        for document in documents
-        for node in document.nodes
-        if isinstance(node, ast.FunctionDef) and node.name == attribute.attr and syntax.owner(node)
-    ]
+    defined = syntax.program(attribute).nodes(ast.FunctionDef, containing=f"def {attribute.attr}")
+    methods = [each for each in defined if each.name == attribute.attr and syntax.owner(each)]
     return methods[0] if len(methods) == 1 else None
 
 
 def _is_made_by_library(instance: ast.expr) -> bool:
     made = names.resolve(instance)
-    return isinstance(made, ast.Dict | ast.List) or (isinstance(made, ast.Call) and bool(names.qualified(made.func)))
+    return isinstance(made, ast.Dict | ast.List) or bool(names.maker(made))

@@ -10,6 +10,7 @@ from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.document import Document
 
 _METHODS = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min", "max", "apply")
+METHOD_FOR = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}
 _STARTS_LINE = re.compile(r"""(?m)^[ \t]+[\w.\[\]"']+\.at\[""")
 
 

@@ -1,0 +1,68 @@
+"""Questions about one of the user's classes."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxdoctor.source import names, syntax
+
+
+def library_bases(cls: ast.ClassDef) -> list[str]:
+    """The imported classes that it derives from, directly or through the user's own."""
+    return [name for each in names.lineage(cls) for base in each.bases if (name := names.qualified(base))]
+
+
+def call_method(cls: ast.ClassDef) -> ast.AST | None:
+    """What calling an instance runs. For a Keras layer that is `call`."""
+    return next(iter(names.members(cls, "__call__") or names.members(cls, "call")), None)
+
+
+def constructor(cls: ast.ClassDef) -> ast.FunctionDef | None:
+    return next((each for each in names.members(cls, "__init__") if isinstance(each, ast.FunctionDef)), None)
+
+
+def fields(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
+    """The annotated fields of a class, its bases' first."""
+    annotated = (node for each in reversed(list(names.lineage(cls))) for node in each.body)
+    return {n.target.id: n for n in annotated if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)}
+
+
+def attributes(cls: ast.ClassDef) -> list[str]:
+    """Its fields, and what its `__init__` stores."""
+    init = constructor(cls)
+    used = (node for node in syntax.walk_scope(init) if isinstance(node, ast.Attribute)) if init else ()
+    return list(dict.fromkeys([*fields(cls), *(node.attr for node in used if isinstance(node.ctx, ast.Store))]))
+
+
+def is_changed(cls: ast.ClassDef) -> bool:
+    """Whether an attribute of an instance is set after it is made."""
+    for store in (node for node in syntax.program(cls).nodes(ast.Attribute) if isinstance(node.ctx, ast.Store)):
+        method = syntax.function(store)
+        if not (method and syntax.name(method).endswith("init__")) and names.class_of(store.value) is cls:
+            return True
+    return False
+
+
+def decorators(cls: ast.ClassDef) -> dict[str, ast.expr]:
+    """By the imported name that each one is, or calls."""
+    return {names.qualified(getattr(each, "func", each)) or "": each for each in cls.decorator_list}
+
+
+def dataclass_decorator(cls: ast.ClassDef) -> ast.expr | None:
+    return decorators(cls).get("dataclasses.dataclass")
+
+
+def registrations(cls: ast.ClassDef, function: str) -> list[ast.Call]:
+    """`function(cls, ...)`, or `@partial(function, ...)`, in which the other arguments have the same places."""
+    return [
+        call
+        for call in syntax.program(cls).nodes(ast.Call, containing=function)
+        if call.args
+        if (call in cls.decorator_list and syntax.text(call.args[0]).endswith(function))
+        or (syntax.text(call.func).endswith(function) and names.resolve(call.args[0]) is cls)
+    ]
+
+
+def lists_its_fields(cls: ast.ClassDef) -> bool:
+    """Whether `register_dataclass` is told which fields are static, and so does not read their marks."""
+    return any(syntax.argument(call, 2, "meta_fields") for call in registrations(cls, "register_dataclass"))
