@@ -47,6 +47,7 @@ def test_files_and_connections_stay_untouched(book, patch, statuses):
     before = sorted(book.folder.rglob("*"))
     with socket.create_server(("127.0.0.1", 0)) as server:
         report = book.watch(
+            "import tempfile\ntempfile.NamedTemporaryFile().close()\n"
             "y = positive(float(open('data/input.txt').read()))\n"
             "with open('kept.txt', 'w') as f, open('new.txt', 'w') as g:\n    f.write('theirs')\n"
             + attempts(

@@ -53,6 +53,19 @@ def test_branches_and_batches_have_a_plain_reference(book, patch, statuses):
     ) == {"to float": "verified", "a guess": "runs"}
 
 
+def test_what_a_function_prints_is_compared_where_it_leaves_nothing(book, patch, statuses):
+    book.run(
+        IMPORTS
+        + """import time
+def main():
+    size = jax.jit(lambda x: x if x > 0 else -x)(-2.5)
+    print(f"size {size:.3f} after {time.time() % 1:.6f} s")"""
+    )
+    choice = "x if x > 0 else -x"
+    patches = patch("itself", (choice, "x")), patch("abs", (choice, "abs(x)"))
+    assert statuses(book.watch("main()"), *patches) == {"abs": "verified", "itself": "runs"}
+
+
 def test_an_original_that_raises_is_no_oracle(book, patch, statuses):
     book.run(IMPORTS + "def part(x):\n    return jax.lax.cond(x[0] > 0, lambda: x[:1], lambda: x)")
     report = book.watch("rows = jax.vmap(part)(jnp.array([[1.0, 2.0], [-1.0, 2.0]]))")

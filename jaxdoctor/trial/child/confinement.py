@@ -69,7 +69,7 @@ def forbid_effects(scratch: str) -> None:
             full = os.path.join(f"/proc/self/fd/{folder}", full)
         parent, name = os.path.split(full.rstrip(os.sep))
         real = os.path.realpath(full) if follow else os.path.join(os.path.realpath(parent), name)
-        if not real.startswith(scratch + os.sep) and os.devnull not in (real, full):
+        if not (real + os.sep).startswith(scratch + os.sep) and os.devnull not in (real, full):
             raise Refused(f"change {real}")
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -19,7 +19,7 @@ from jaxdoctor.trial.child.replay import Replay
 from jaxdoctor.trial.child.run import Outcome, Run
 from jaxdoctor.trial.job import Job
 
-_SHARE_OF_TIME_LEFT = 0.5  # for one run, so that one that hangs leaves time for the others
+_SHARE_OF_TIME_LEFT = 2 / 3  # for one run, so that one that hangs leaves time for the others
 _REFERENCE_SHARE = 0.3
 _GRACE = 0.1  # of its time, for a run to report how far it got
 

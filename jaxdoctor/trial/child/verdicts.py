@@ -61,7 +61,7 @@ def same_results(hearing: Hearing) -> Verdict:
         if unsteady:
             return _runs(f"{comparison.spelled(unsteady[0])} varies too much from run to run to be compared")
     if found.doubtful:
-        return _runs(f"{comparison.spelled(found.doubtful[0])} has another form than in {name}")
+        return _runs(f"{comparison.spelled(found.doubtful[0])} is not quite as in {name}")
     if not found.agreed:
         return _runs("the cell leaves no results to compare")
     if _jits(hearing, patched=True) == 0 < _jits(hearing, patched=False):

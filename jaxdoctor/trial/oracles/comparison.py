@@ -19,7 +19,8 @@ _HALF_TOLERANCE = 3e-2
 _NEGLIGIBLE = 1e-6
 _AMPLIFICATION = 1e3  # how much more than a rerun's own noise a real difference is
 _NUMERIC = ("array", "number")
-_NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
+_NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?|\bnan\b|\binf\b")
+_DURATION = re.compile(r"[\d.]+ ?(s|ms|µs|us|secs?|seconds|min|\w+/s)\b")
 
 
 @dataclass
@@ -42,10 +43,9 @@ def compare(expected: State, found: State, is_relevant: Callable[[Path], bool]) 
         elif leaf.kind in _NUMERIC and other.kind in _NUMERIC:
             _arrays_verdict(leaf, other, result).append(path)
         elif leaf.kind == other.kind == "text":
-            is_same = leaf.data == other.data or " at 0x" in leaf.data
-            if path[0] == SHOWN and _NUMBER.search(leaf.data):
-                (printed.agreed if is_same else printed.doubtful).append(path)
-            elif not is_same and path[0] != SHOWN and not _NUMBER.search(leaf.data):
+            if path[0] == SHOWN and "." in "".join(_printed_numbers(leaf.data)):
+                (printed.agreed if _reads_alike(leaf.data, other.data) else printed.doubtful).append(path)
+            elif leaf.data != other.data and path[0] != SHOWN and not _NUMBER.search(leaf.data):
                 result.doubtful.append(path)
         elif leaf.kind != other.kind:
             (result.differing if other.kind in ("none", "tracer") else result.doubtful).append(path)
@@ -108,6 +108,21 @@ def _last_name(node: ast.AST) -> str:
         case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str(name))):
             return name
     return ""
+
+
+def _printed_numbers(text: str) -> list[str]:
+    return _NUMBER.findall(_DURATION.sub("", text))
+
+
+def _reads_alike(expected: str, found: str) -> bool:
+    """Durations aside, and up to one in a decimal's last digit."""
+
+    def is_near(first: str, second: str) -> bool:
+        last_digit = 10.0 ** -len(first.partition(".")[2]) if "." in first and "e" not in first else 0
+        return first == second or abs(float(first) - float(second)) <= 1.5 * last_digit + _TOLERANCE * abs(float(first))
+
+    first, second = _printed_numbers(expected), _printed_numbers(found)
+    return len(first) == len(second) and all(map(is_near, first, second))
 
 
 def _arrays_verdict(expected: Leaf, found: Leaf, result: Comparison) -> list[Path]:
