@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from jaxdoctor import wording
+
 _MOST_NAMED = 3
 
 
@@ -21,7 +23,7 @@ def listed(uses: Iterable[CompiledUse]) -> str:
     names = [f"`{name}`" for name in dict.fromkeys(use.name for use in uses)]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return wording.listed(names)
 
 
 def unseen_note(uses: Iterable[CompiledUse]) -> str:

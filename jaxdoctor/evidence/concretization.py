@@ -35,7 +35,7 @@ class Argument:
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     transformation: str  # the one that made the value a placeholder
     call: Stack
     arguments: tuple[Argument, ...] = ()
@@ -49,7 +49,7 @@ class ValueNeeded:
     demand: Demand
     stack: Stack
     type: ArrayType
-    origin: Origin
+    origin: Provenance
     in_call: bool  # a function asked for it, and not the statement or operator itself
     transformations: tuple[str, ...]
     operands: Mapping[str, Operand]  # by their text

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
+from jaxdoctor.evidence.trees import Key
 from jaxdoctor.report import Span
 
 Kind = Literal[
@@ -23,7 +24,6 @@ Complaint = Literal[
     "leak",
     "concrete",
 ]
-Key = str | int
 
 
 @dataclass(frozen=True)

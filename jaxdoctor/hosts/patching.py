@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from jaxdoctor.hosts import files
-from jaxdoctor.render.layout import listed
 from jaxdoctor.report import Edit, Origin, Patch, Quote, Report
 from jaxdoctor.source import edits, parsing
+from jaxdoctor.wording import listed
 
 
 def combined(report: Report) -> tuple[Patch | None, list[str]]:

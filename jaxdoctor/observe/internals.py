@@ -40,7 +40,7 @@ def on_draw(callback: Callable[[str, Any, FrameType], None]) -> None:
             callback(name, result[0], caller)
         return result
 
-    module._check_prng_key = checked
+    vars(module)["_check_prng_key"] = checked
 
 
 class FinishedDerivatives:

@@ -1,4 +1,4 @@
-"""Finds the expression that gave one output of a jaxpr its shape or its dtype."""
+"""Reads a jaxpr for the user's expressions behind it, such as the one that gave an output its shape or its dtype."""
 
 from __future__ import annotations
 
@@ -55,3 +55,10 @@ class Dataflow:
                 break
             value = maker.invars[0]
         return value
+
+
+def is_jax_jaxpr(jaxpr: Any) -> bool:
+    """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
+    debug = getattr(jaxpr, "debug_info", None)
+    filename = getattr(debug, "func_filename", None) or ""
+    return getattr(debug, "traced_for", "") == "jit" and frames.library_of(filename) == "jax"

@@ -9,7 +9,8 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, Literal
 
-from jaxdoctor.evidence.static import Key, Kind, Value
+from jaxdoctor.evidence.static import Kind, Value
+from jaxdoctor.evidence.trees import Key
 from jaxdoctor.observe import values
 
 _MOST_DEPTH = 8

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from jaxdoctor.evidence.concretization import Argument, Origin
+from jaxdoctor.evidence.concretization import Argument, Provenance
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.crash import Crash
@@ -17,7 +17,7 @@ _MOST_TRACERS = 5000
 _TAKE_STATICS = ("jax.jit", "jax.checkpoint", "jax.pmap")
 
 
-def origin(tracers: list[Any], crash: Crash) -> Origin | None:
+def origin(tracers: list[Any], crash: Crash) -> Provenance | None:
     """None for a tracer whose trace had ended, which is a leak."""
     owner = _entry(_innermost(tracers[0]), crash)
     if owner is None:
@@ -51,14 +51,7 @@ def origin(tracers: list[Any], crash: Crash) -> Origin | None:
     index, name = owner
     is_constant = not (has_inputs or draw or pending)
     ordered = tuple(dict.fromkeys(reversed(steps)))
-    return Origin(name, crash.stack_above(index), tuple(arguments), draw, ordered, is_constant)
-
-
-def is_jax_jaxpr(jaxpr: Any) -> bool:
-    """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
-    debug = getattr(jaxpr, "debug_info", None)
-    filename = getattr(debug, "func_filename", None) or ""
-    return getattr(debug, "traced_for", "") == "jit" and frames.library_of(filename) == "jax"
+    return Provenance(name, crash.stack_above(index), tuple(arguments), draw, ordered, is_constant)
 
 
 def _innermost(tracer: Any) -> Any:

@@ -12,8 +12,6 @@ from jaxdoctor.evidence.state import Origin
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.crash import Crash
 
-# These run the user's Python on every call; the others run it once and keep the result.
-EAGER = ("jax.grad", "jax.value_and_grad", "jax.jacobian", "jax.jvp", "jax.vjp", "jax.linearize", "jax.vmap")
 _BY_CLASS = {"BatchTracer": "jax.vmap", "ShardMapTracer": "jax.shard_map", "MapTracer": "jax.pmap"}
 _TRACED_FOR = {
     "fori": "jax.lax.fori_loop",

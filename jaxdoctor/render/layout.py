@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from jaxdoctor.render.blocks import Block, Line, Piece, Role, Section, harmless, prose, width, words
 from jaxdoctor.render.excerpts import diffs, excerpts
 from jaxdoctor.report import Backend, Finding, Patch, Report, Status
+from jaxdoctor.wording import counted, listed, quoted
 
 _STATUS_ROLES: dict[Status, Role] = {"verified": "good", "runs": "hint", "untested": "warning", "pending": "faint"}
 
@@ -36,17 +37,9 @@ def summary(report: Report) -> str:
 
 def next_steps(patch: Patch) -> str:
     """What the user must do for an applied patch to take effect."""
-    steps = [f"reload {listed([f'`{name}`' for name in patch.reload])}"] if patch.reload else []
+    steps = [f"reload {quoted(patch.reload)}"] if patch.reload else []
     steps += [f"run {listed([f'In [{count}]' for count in patch.rerun])} again"] if patch.rerun else []
     return ", and ".join(steps)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun.endswith('ch') else 's'}"
-
-
-def listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def _devices(backend: Backend) -> str:

@@ -11,9 +11,9 @@ from jaxdoctor.evidence.control_flow import Dialect
 from jaxdoctor.evidence.core import ArrayType
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import calls
+from jaxdoctor.rewrite import calls, containers
 from jaxdoctor.rewrite.basic import Decline, operand, replace, wrap
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.source import names, placeholders, syntax
 
 _DTYPE = re.compile(r"(bool|uint|int|bfloat|float|complex)(\d*)")
@@ -86,8 +86,7 @@ class Arrays:
     def vary(self, axes: tuple[str, ...]) -> list[Edit]:
         name, option = ("pcast", ', to="varying"') if self._dialect.has_pcast else ("pvary", "")
         spelled = repr(axes[0] if len(axes) == 1 else axes).replace("'", '"')
-        opening = f"{self.imports.spell(f'jax.lax.{name}')}("
-        return [*wrap(self.node, opening, f", {spelled}{option})"), *self.imports.edits]
+        return wrap_in(self.node, f"jax.lax.{name}", spelled + option)
 
     def apply(self, function: str, *arguments: str) -> list[Edit]:
         closing = "".join(f", {each}" for each in arguments) + ")"
@@ -100,15 +99,9 @@ class Arrays:
         """A whole pytree of zeros."""
         if tree.type is not None:
             return self.full(tree.type, 0)
-        members = {key: self.zeros(child) for key, child in tree.children.items()}
-        if tree.kind in ("None", "tuple", "list"):
-            inside = ", ".join(members.values()) + "," * (len(members) == 1 and tree.kind == "tuple")
-            return {"None": "None", "tuple": f"({inside})", "list": f"[{inside}]"}[tree.kind]
-        if tree.kind == "dict":
-            return "{" + ", ".join(f"{tree.spell((key,))[1:-1]}: {text}" for key, text in members.items()) + "}"
-        if len(tree.fields) == len(members) > 0 and names.bindings(tree.kind, self.node):
-            return f"{tree.kind}({', '.join(f'{key}={text}' for key, text in members.items())})"
-        raise Decline(f"a `{tree.kind}` cannot be written out")
+        if tree.fields and not names.bindings(tree.kind, self.node):
+            raise Decline(f"`{tree.kind}` has no name here")
+        return containers.spell(tree, {key: self.zeros(child) for key, child in tree.children.items()})
 
     def full(self, wanted: ArrayType, value: float, sizes: Mapping[int, str] = {}) -> str:
         number = self._number(value, wanted.dtype)
@@ -134,8 +127,7 @@ class Arrays:
             for axis, size in reversed(list(enumerate(kind.shape)))
             if size > 1
         }
-        spelled = [sizes.get(size) or measured.get(size) or str(size) for size in shape]
-        return f"({', '.join(spelled)}{',' * (len(spelled) == 1)})"
+        return containers.spell_tuple(sizes.get(size) or measured.get(size) or str(size) for size in shape)
 
     def dtype(self, dtype: str) -> str:
         if not _DTYPE.fullmatch(dtype):
@@ -158,7 +150,7 @@ class Arrays:
 def keeps_unit_axis(node: ast.AST) -> bool:
     """Whether an expression asks for an axis of length 1, by `keepdims=True` or `[:, None]`."""
     if isinstance(node, ast.Subscript):
-        parts = [ast.unparse(part) for part in getattr(node.slice, "elts", [node.slice])]
+        parts = [ast.unparse(part) for part in syntax.index_parts(node)]
         return parts.count("None") == 1 and set(parts) <= {"None", ":", "..."}
     return isinstance(node, ast.Call) and syntax.keyword(node, "keepdims") is not None
 

@@ -56,8 +56,7 @@ def wrap(node: ast.AST, before: str, after: str) -> list[Edit]:
 def insert_before(statement: ast.stmt, code: str) -> Edit:
     """Adds lines above a statement and its decorators, at its indentation."""
     _require_own_line(statement)
-    line = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-    return insert(syntax.document(statement), (line, 0), _beside(statement, code) + "\n")
+    return insert(syntax.document(statement), (syntax.first_line(statement), 0), _beside(statement, code) + "\n")
 
 
 def insert_after(statement: ast.stmt, code: str) -> Edit:
@@ -71,7 +70,7 @@ def remove(statement: ast.stmt) -> Edit:
     """Deletes a statement's lines. Its comment stays, and `pass` stands in where the block would be empty."""
     _require_own_line(statement)
     document, span = syntax.document(statement), syntax.span(statement)
-    if any(block == [statement] for _, block in ast.iter_fields(syntax.parent(statement) or statement)):
+    if syntax.block(statement) == [statement]:
         return replace(statement, "pass")
     rest = document.lines[span.end_line - 1][span.end_column :]
     if rest.strip() or span.end_line == len(document.lines):

@@ -50,7 +50,6 @@ def _lines(statements: Sequence[ast.stmt]) -> Iterator[int]:
     document = syntax.document(statements[0])
     strings = (node for each in statements for node in ast.walk(each) if isinstance(node, ast.Constant | ast.JoinedStr))
     fixed = {line for node in strings for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
-    start = min(node.lineno for node in (statements[0], *getattr(statements[0], "decorator_list", ())))
-    for line in range(start, syntax.span(statements[-1]).end_line + 1):
+    for line in range(syntax.first_line(statements[0]), syntax.span(statements[-1]).end_line + 1):
         if line not in fixed and document.lines[line - 1].strip():
             yield line

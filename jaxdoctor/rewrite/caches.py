@@ -55,11 +55,8 @@ def _run_once(statement: ast.stmt) -> list[ast.stmt]:
     """The store, from the first statement of its block that helps to compute the value."""
     if isinstance(syntax.function(getattr(statement, "value", statement)), ast.Lambda):
         raise Decline("a lambda holds no statement")
-    above = syntax.parent(statement)
-    block = next(
-        each for _, each in ast.iter_fields(above or statement) if isinstance(each, list) and statement in each
-    )
-    if isinstance(above, ast.If | ast.ExceptHandler):
+    block = syntax.block(statement)
+    if isinstance(syntax.parent(statement), ast.If | ast.ExceptHandler):
         return list(block)
     start = end = block.index(statement)
     for index in reversed(range(end)):

@@ -83,15 +83,18 @@ def _inserted(items: list[_Item], index: int, item: _Item) -> list[_Item]:
     plain = (comma for comma in commas[::-1] if "#" not in cst.Module([]).code_for_node(comma))
     separator = next(plain, cst.MaybeSentinel.DEFAULT)
     if index < len(items) or not items:
-        return [*items[:index], item.with_changes(comma=separator), *items[index:]]
+        grown = items.copy()
+        grown.insert(index, item.with_changes(comma=separator))
+        return grown
     *before, last = items
     return [*before, last.with_changes(comma=separator, **_no_tail(last)), _with_ending(item, last)]
 
 
 def _removed(items: list[_Item], index: int) -> list[_Item]:
-    if 0 < index == len(items) - 1:
-        return [*items[: index - 1], _with_ending(items[index - 1], items[index])]
-    return items[:index] + items[index + 1 :]
+    kept = items[:index] + items[index + 1 :]
+    if 0 < index == len(kept):
+        kept[-1] = _with_ending(kept[-1], items[index])
+    return kept
 
 
 def _no_tail(item: _Item) -> dict[str, cst.SimpleWhitespace]:

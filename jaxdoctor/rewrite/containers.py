@@ -61,11 +61,16 @@ def unwrap(node: ast.expr) -> list[Edit]:
 
 
 def pair(node: ast.expr, second: str) -> list[Edit]:
-    """Makes `node, second` of what a function returns."""
+    """Turns `x` into `(x, second)`."""
     opening, closing = ("(", ")") if is_bare(node) else ("", "")
-    if isinstance(syntax.parent(node), ast.Return):
+    if stands_alone(node):
         return wrap(node, opening, f"{closing}, {second}")
     return wrap(node, f"({opening}", f"{closing}, {second})")
+
+
+def stands_alone(node: ast.expr) -> bool:
+    """A whole result, or a whole side of an assignment, where a tuple needs no brackets."""
+    return isinstance(syntax.parent(node), ast.Return | ast.Assign)
 
 
 def rearrange(node: ast.expr, members: Sequence[str]) -> list[Edit]:

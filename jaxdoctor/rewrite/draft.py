@@ -102,7 +102,7 @@ def per_step(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.Node
 
     @functools.wraps(question)
     def ask(node: syntax.Node) -> Answer:
-        program = syntax.document(node).program
+        program = syntax.program(node)
         answers = program.answers if isinstance(program, Draft) else {}
         if (question, node) not in answers:
             answers[question, node] = question(node)

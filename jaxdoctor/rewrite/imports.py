@@ -51,8 +51,7 @@ class Imports:
         if not self._needed:
             return []
         document, code = syntax.document(self._at), "\n".join(self._needed)
-        top = [self._at, *syntax.ancestors(self._at)][-2]
-        above = document.tree.body[: document.tree.body.index(syntax.statement(top))]
+        above = document.tree.body[: document.tree.body.index(syntax.top_level(self._at))]
         if imports := [each for each in above if isinstance(each, ast.Import | ast.ImportFrom)]:
             return [insert_after(imports[-1], code)]
         if above and ast.get_docstring(document.tree):

@@ -6,11 +6,12 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from jaxdoctor.evidence.kinds import BRANCHES
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rewrite.threading import State, spelling, supply, thread_state, uses
 from jaxdoctor.source import keras_layers, names, syntax
 
@@ -44,16 +45,16 @@ def draw_beforehand(draw: ast.AST) -> Patch:
     branch = syntax.function(draw)
     found = uses.uses(branch) if branch else []
     control = found[0].control if len(found) == 1 else None
-    if not isinstance(draw, ast.Call) or branch is None or control is None or control.kind not in uses.BRANCHES:
+    if not isinstance(draw, ast.Call) or branch is None or control is None or control.kind not in BRANCHES:
         raise Decline("the call is not directly in a branch")
-    if uses.identifier(draw.func) in _ASSIGNS or not isinstance(control.node, ast.Call):
+    if syntax.identifier(draw.func) in _ASSIGNS or not isinstance(control.node, ast.Call):
         raise Decline("an assignment must stay in its branch")
     operands = control.node.args[3 if control.kind == "cond" else 2 :]
     given = dict(zip(found[0].unbound, operands, strict=False))
     moved = spelling.outside(syntax.text(draw), branch, control.node, given)
     if syntax.function(control.node) not in list(syntax.ancestors(branch)):
         raise Decline("the branch cannot see the caller's variables")
-    name = spelling.unused(["noise" if keras_layers.is_draw(draw) else "drawn"], spelling.scope_around(control.node))
+    name = spelling.unused(["noise" if keras_layers.is_draw(draw) else "drawn"], syntax.scope(control.node))
     edits = [basic.insert_before(syntax.statement(control.node), f"{name} = {moved}"), basic.replace(draw, name)]
     return basic.patch(f"draw before the `{control.kind}`, and use the result in the branch", edits, oracle="draws")
 
@@ -76,7 +77,7 @@ def call_statelessly(at: ast.AST) -> Patch:
         raise Decline("this is no call of a model")
     if not any(use.is_traced for use in uses.uses(function)):
         raise Decline("a helper makes the call")
-    draft, model = Draft(syntax.document(at).program), syntax.text(at.func)
+    draft, model = Draft(syntax.program(at)), syntax.text(at.func)
     mark, state = draft.mark(function), replace(_changed_by(at), label="state")
     outputs, weights = spelling.unused(["outputs"], function), spelling.unused(["weights"], function)
     given = ", ".join([weights, state.place, *map(syntax.text, (*at.args, *at.keywords))])
@@ -92,12 +93,8 @@ def call_statelessly(at: ast.AST) -> Patch:
 def draws_from(store: ast.expr) -> list[ast.Call]:
     """The draws that use a lazily made SeedGenerator, by its name or through the function that makes it."""
     state, maker = State.written_by(store), syntax.function(store)
-    nodes = (node for each in syntax.document(store).program.documents(containing="random") for node in each.nodes)
-    draws = [
-        (node, keras_layers.seed_of(node))
-        for node in nodes
-        if isinstance(node, ast.Call) and keras_layers.is_draw(node)
-    ]
+    calls = syntax.program(store).nodes(ast.Call, containing="random")
+    draws = [(call, keras_layers.seed_of(call)) for call in calls if keras_layers.is_draw(call)]
     sources = [
         (draw, names.resolve(seed) if isinstance(seed, ast.Name) else seed, seed) for draw, seed in draws if seed
     ]
@@ -120,7 +117,7 @@ def _changed_by(call: ast.AST) -> State:
 
 
 def _is_variable(value: ast.expr) -> bool:
-    return isinstance(value, ast.Call) and uses.identifier(value.func) in ("add_weight", "add_variable", "Variable")
+    return isinstance(value, ast.Call) and syntax.identifier(value.func) in ("add_weight", "add_variable", "Variable")
 
 
 def _as_assign(store: ast.Attribute) -> Iterator[Edit]:
@@ -140,11 +137,10 @@ def _as_assign(store: ast.Attribute) -> Iterator[Edit]:
 
 
 def _as_variable(value: ast.expr, stores: Sequence[ast.expr]) -> list[Edit]:
-    imports = Imports(value)
     is_count = all(_adds_whole_number(syntax.statement(store)) for store in stores)
     is_widened = isinstance(value, ast.Constant) and type(value.value) is int and not is_count
     options = 'dtype="float32", trainable=False' if is_widened else "trainable=False"
-    return [*basic.wrap(value, f"{imports.spell('keras.Variable')}(", f", {options})"), *imports.edits]
+    return wrap_in(value, "keras.Variable", options)
 
 
 def _adds_whole_number(statement: ast.stmt) -> bool:

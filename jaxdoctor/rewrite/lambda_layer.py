@@ -7,8 +7,9 @@ import ast
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import edits, names, syntax, transformations
+from jaxdoctor.source import names, syntax, transformations
 
 ATTRIBUTE = "seed_generator"
 _LAYER = """\
@@ -34,9 +35,9 @@ def as_subclass(layer: ast.Call, keyword: str | None, others: list[Edit]) -> lis
     span = syntax.span(layer)
     inside = [e for e in others if e.span.origin == span.origin and span.start < e.span.start and e.span.end < span.end]
     if isinstance(given, ast.Lambda):
-        if "self" in {node.id for node in ast.walk(given) if isinstance(node, ast.Name)} or _options(layer):
+        if "self" in syntax.names_in(given) or _options(layer):
             raise Decline("the lambda needs more than its input")
-        title, parameters, result = "Noise", ast.unparse(given.args), _edited(given.body, inside)
+        title, parameters, result = "Noise", ast.unparse(given.args), spliced(given.body, inside)
     elif keyword is None:
         raise Decline("the lambda is defined elsewhere")
     else:
@@ -86,9 +87,3 @@ def _class_name(title: str, layer: ast.Call, others: list[Edit]) -> str:
     while names.bindings(name, layer) or any(f"class {name}(" in edit.new for edit in others):
         name += "Layer"
     return name
-
-
-def _edited(node: ast.AST, inside: list[Edit]) -> str:
-    document, span = syntax.document(node), syntax.span(node)
-    changed = edits.apply(document.text, inside)
-    return changed[document.offset(span.start) : len(changed) - len(document.text) + document.offset(span.end)]

@@ -11,8 +11,9 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import loops, uses
 from jaxdoctor.rewrite.threading.uses import Use
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import classes, names, syntax
 
+_STATEFUL_METHODS = ("param", "variable", "make_rng")
 _LIFTED = {"checkpoint": "remat", "jit": "jit", "vmap": "vmap"}
 
 
@@ -118,7 +119,7 @@ def _module_around(use: Use) -> str:
 
 def _needs_lifting(function: syntax.Function) -> bool:
     called = [node.func for node in ast.walk(function) if isinstance(node, ast.Call)]
-    return any(_is_module_class(each) or uses.identifier(each) in ("param", "variable", "make_rng") for each in called)
+    return any(_is_module_class(each) or syntax.identifier(each) in _STATEFUL_METHODS for each in called)
 
 
 def _submodule_used_by(function: syntax.Function) -> str | None:
@@ -132,7 +133,8 @@ def _submodule_used_by(function: syntax.Function) -> str | None:
 
 
 def _is_module_class(node: ast.expr | None) -> bool:
-    cls = names.resolve(node) if node else None
-    bases = [base for each in names.lineage(cls) for base in each.bases] if isinstance(cls, ast.ClassDef) else [node]
-    qualified = (names.qualified(each) or "" for each in bases if each)
+    if node is None:
+        return False
+    cls = names.resolve(node)
+    qualified = classes.library_bases(cls) if isinstance(cls, ast.ClassDef) else [names.qualified(node) or ""]
     return any(each.startswith("flax.linen.") and each.rpartition(".")[2][0].isupper() for each in qualified)

@@ -5,20 +5,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
+from jaxdoctor import wording
+from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, spelling, thread_state, uses
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import classes, names, syntax
 from jaxdoctor.source.transformations import Transformation
 
 _COUNTERPARTS = {
     "checkpoint": "remat",
-    **{
-        kind: kind
-        for kind in ("jit", "grad", "value_and_grad", "vmap", *uses.BRANCHES, "fori_loop", "while_loop", "scan")
-    },
+    **{kind: kind for kind in ("jit", "grad", "value_and_grad", "vmap", *BRANCHES, "fori_loop", "while_loop", "scan")},
 }
 
 
@@ -33,8 +32,8 @@ def pass_modules(modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
         if edits := [edit for each in applied if each.qualified.startswith("jax.") for edit in _as_nnx(each)]:
             draft.apply(edits)
     # Run uncompiled, a plain gradient still loses the update, and a loop in place of vmap repeats it.
-    is_comparable = not any(kind in uses.GRADIENTS or kind == "vmap" for kind in kinds)
-    listed = " and ".join(f"`nnx.{_COUNTERPARTS.get(kind, kind)}`" for kind in dict.fromkeys(kinds))
+    is_comparable = not any(kind in GRADIENTS or kind == "vmap" for kind in kinds)
+    listed = wording.quoted(f"nnx.{_COUNTERPARTS.get(kind, kind)}" for kind in dict.fromkeys(kinds))
     return basic.patch(f"give the module to {listed}", draft.edits(), oracle="uncompiled" if is_comparable else "none")
 
 
@@ -73,11 +72,8 @@ def _receiver(node: ast.AST) -> ast.expr | None:
 def _is_module(node: ast.expr | None) -> bool:
     if node is None:
         return False
-    if cls := names.class_of(node):
-        made_by: list[ast.expr] = [base for each in names.lineage(cls) for base in each.bases]
-    else:
-        made_by = [value.func] if isinstance(value := names.resolve(node), ast.Call) else []
-    qualified = (names.qualified(each) or "" for each in made_by)
+    cls = names.class_of(node)
+    qualified = classes.library_bases(cls) if cls else [names.maker(names.resolve(node))]
     return any(each.startswith("flax.nnx.") and each.rpartition(".")[2][0].isupper() for each in qualified)
 
 

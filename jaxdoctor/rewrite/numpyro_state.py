@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, blocks
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import spelling, supply, uses
+from jaxdoctor.rewrite.imports import Imports, wrap_in
+from jaxdoctor.rewrite.threading import spelling, supply
 from jaxdoctor.source import names, syntax
 
 
@@ -34,7 +34,7 @@ def copy_inner_dicts(stores: Sequence[ast.expr]) -> Patch:
         while isinstance(step, ast.Subscript | ast.Name):
             inner += [step] if isinstance(step, ast.Subscript) else []
             step = step.value if isinstance(step, ast.Subscript) else names.follow(step)
-        if not inner or not isinstance(step, ast.Call) or not (names.qualified(step.func) or "").endswith(".mutable"):
+        if not inner or not names.maker(step).endswith(".mutable"):
             raise Decline("this is no inner dict of a mutable site")
         for node in reversed(inner):
             edits.append(
@@ -53,14 +53,13 @@ def arrays_as_tuples(arrays: Sequence[ast.expr]) -> Patch:
         edits += _as_tuple(value)
         for node in ast.walk(cls):
             if isinstance(node, ast.Attribute) and node.attr == target.attr and isinstance(node.ctx, ast.Load):
-                imports = Imports(node)
-                edits += [*basic.wrap(node, f"{imports.spell('jax.numpy.array')}(", ")"), *imports.edits]
+                edits += wrap_in(node, "jax.numpy.array")
     return basic.patch("keep the constants as tuples", edits, note="Upgrading NumPyro to 0.21.0 mends it too.")
 
 
 def _as_tuple(value: ast.expr) -> list[Edit]:
     match value:
-        case ast.Call(maker, [ast.ListComp() as listed], []) if uses.identifier(maker) in ("array", "asarray"):
+        case ast.Call(maker, [ast.ListComp() as listed], []) if syntax.identifier(maker) in ("array", "asarray"):
             return [basic.replace(value, f"tuple({syntax.text(listed)[1:-1]})")]
     is_atom = basic.operand(value) == syntax.text(value)
     return basic.wrap(value, "tuple(" + "(" * (not is_atom), ")" * (not is_atom) + ".tolist())")

@@ -46,14 +46,13 @@ def spell_option(members: Iterable[int | str]) -> str | None:
 def mark_static(applied: Transformation, parameters: Iterable[str]) -> list[Edit]:
     """Adds parameters of the transformed function to its static arguments, in the style already used."""
     reached = transformations.callee(applied.targets[0])
-    if reached is None or applied.kind not in ("jit", "checkpoint", "pmap") or "filter_" in applied.qualified:
+    if reached is None or applied.kind not in ("jit", "checkpoint", "pmap") or applied.is_filtered:
         raise Decline("this transformation has no static arguments")
     by_number = "static_broadcasted_argnums" if applied.kind == "pmap" else "static_argnums"
     if applied.kind == "jit" and applied.option(by_number) is None:
         wanted = dict.fromkeys([*literal_option(applied, "static_argnames"), *parameters])
         return set_options(applied, {"static_argnames": spell_option(wanted)})
-    skipped = reached.bound + sum(len(call.args) - 1 for call in reached.partials)
-    positional = syntax.positional_parameters(reached.function)[skipped:]
+    positional = reached.unfilled
     if not set(parameters := list(parameters)) <= set(positional):
         raise Decline("a keyword-only parameter has no number")
     numbers = {*map(int, literal_option(applied, by_number)), *map(positional.index, parameters)}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, operand, replace, wrap
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.source import syntax
 
 NOTE = "every result then has the full shape, and the code that reads it must ignore the zeros"
@@ -18,16 +18,15 @@ def pad(node: ast.expr, have: Sequence[int], want: Sequence[int], library: str =
     if len(have) != len(want) or any(size > wanted for size, wanted in zip(have, want, strict=True)):
         raise Decline("padding cannot give that shape")
     widths = tuple((0, wanted - size) for size, wanted in zip(have, want, strict=True))
-    imports = Imports(node)
     spelled = widths[0] if len(widths) == 1 and library == "jax.numpy" else widths
-    return [*wrap(node, f"{imports.spell(f'{library}.pad')}(", f", {spelled})"), *imports.edits]
+    return wrap_in(node, f"{library}.pad", str(spelled))
 
 
 def pad_slice(node: ast.expr) -> list[Edit]:
     """Makes `x[..., :k]` keep the shape of `x`, whatever that is: what the slice left out becomes zero."""
     if not isinstance(node, ast.Subscript):
         raise Decline("not a slice")
-    parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    parts = syntax.index_parts(node)
     cuts = [part for part in parts if ast.unparse(part) not in (":", "...")]
     if not cuts or not all(isinstance(cut, ast.Slice) for cut in cuts):
         raise Decline("the index drops or gathers an axis")

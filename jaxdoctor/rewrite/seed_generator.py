@@ -6,6 +6,7 @@ import ast
 import dataclasses
 from collections.abc import Iterable, Sequence
 
+from jaxdoctor import wording
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, lambda_layer
 from jaxdoctor.rewrite.basic import Decline
@@ -83,7 +84,7 @@ class Generators:
         if self._lambdas:
             title = "replace the `Lambda` with a layer that owns a `SeedGenerator`"
         elif self._attributes:
-            owners = " and ".join(f"`{cls.name}`" for cls in self._attributes)
+            owners = wording.quoted(cls.name for cls in self._attributes)
             title = f"draw from a `SeedGenerator` that is kept in {owners}"
         else:
             raise Decline("no layer makes this draw")
@@ -187,12 +188,7 @@ def _seed_to_keep(init: ast.FunctionDef, old_seed: ast.expr | None) -> str:
     positional = syntax.positional_parameters(init)
     if not (isinstance(parameter, ast.arg) and parameter.arg in positional and syntax.function(parameter) is init):
         return ""
-    built = [
-        node
-        for document in syntax.document(init).program.documents()
-        for node in document.nodes
-        if isinstance(node, ast.Call) and names.resolve(node.func) is syntax.owner(init)
-    ]
+    built = [call for call in syntax.program(init).nodes(ast.Call) if names.resolve(call.func) is syntax.owner(init)]
     seeds = [syntax.argument(call, positional.index(parameter.arg) - 1, parameter.arg) for call in built]
     may_repeat = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.FunctionDef, ast.Lambda)
     for call, seed in zip(built, seeds, strict=True):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.trees import SEQUENCES, Key, Path, Tree
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import arrays, basic, calls, containers
@@ -120,7 +121,7 @@ def drop_unit_axis(node: ast.AST | None) -> Iterator[Remedy]:
 
 def vary(side: Side, path: Path, have: Tree, want: Sequence[Tree]) -> Iterator[Remedy]:
     if axes := tuple(sorted({axis for each in want for axis in each.varying} - set(have.varying))):
-        title = f"mark {quoted(side, path)} as varying over `{'`, `'.join(axes)}`"
+        title = f"mark {quoted(side, path)} as varying over {wording.quoted(axes)}"
         yield Remedy(title, side.place(path), lambda: side.arrays(side.editable(path)).vary(axes))
 
 
@@ -227,7 +228,7 @@ def _add_entries(side: Side, path: Path, want: Tree, missing: Sequence[Key]) -> 
         entries = {key: _filler(side, (*path, key), want.children[key], speller) for key in missing}
         return [*containers.add_entries(speller.node, entries), *speller.imports.edits]
 
-    return Remedy(f"add `{'`, `'.join(map(str, missing))}` to {side.phrase}", side.place(path), edits)
+    return Remedy(f"add {wording.quoted(missing)} to {side.phrase}", side.place(path), edits)
 
 
 def _lengthen(side: Side, path: Path, have: Tree, want: Tree) -> list[Edit]:

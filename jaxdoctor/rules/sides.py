@@ -15,7 +15,7 @@ from jaxdoctor.rules.fault import Place, innermost
 from jaxdoctor.source import names, parts, placeholders, syntax
 from jaxdoctor.source.program import Program
 
-MOST_SHOWN = 8
+_MOST_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Side:
     def operation(self, path: Path) -> ast.AST | None:
         """The expression in the function that gave a part its shape or dtype."""
         found = self.operations.get(path)
-        node = innermost(syntax.document(self.call).program, found.stack) if found else None
+        node = innermost(syntax.program(self.call), found.stack) if found else None
         return None if node is self.call else node
 
     def place(self, path: Path) -> ast.AST:
@@ -112,7 +112,7 @@ def labels(sides: Sequence[Side], difference: Difference) -> Iterator[tuple[Plac
 
 def table(sides: Sequence[Side], found: Sequence[Difference], root: str) -> Iterator[tuple[str, ...]]:
     """Each differing part, side by side, with the expression that made it."""
-    for difference in found[:MOST_SHOWN]:
+    for difference in found[:_MOST_SHOWN]:
         if difference.path:
             yield (root + sides[0].tree.spell(difference.path),)
         for side, part in zip(sides, difference.parts, strict=True):
@@ -120,8 +120,8 @@ def table(sides: Sequence[Side], found: Sequence[Difference], root: str) -> Iter
             yield side.name, describe(part, difference), "" if _is_vague(place, side) else syntax.brief(place)
         if difference.aspect == "shape" and (marker := _axis_marker(difference)):
             yield "", marker
-    if len(found) > MOST_SHOWN:
-        yield (f"and {len(found) - MOST_SHOWN} more",)
+    if len(found) > _MOST_SHOWN:
+        yield (f"and {len(found) - _MOST_SHOWN} more",)
 
 
 def callee(call: ast.AST) -> ast.AST:
@@ -167,5 +167,5 @@ def _last_binding(name: str, at: ast.AST) -> ast.AST | None:
 
 
 def _is_same_value(text: str, call: ast.AST, node: ast.AST) -> bool:
-    used = [each.id for each in ast.walk(ast.parse(text)) if isinstance(each, ast.Name)]
+    used = syntax.names_in(ast.parse(text))
     return all((found := _last_binding(name, call)) and found is _last_binding(name, node) for name in used)

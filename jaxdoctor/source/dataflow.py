@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import names, routes, syntax
 
 _STATIC_ATTRIBUTES = frozenset({"shape", "ndim", "size", "dtype"})
 _STATIC_CALLS = frozenset({"len", "isinstance", "hasattr", "callable", "type", "shape", "ndim", "size"})
@@ -62,7 +62,7 @@ def read_after(statement: ast.stmt) -> set[str]:
     """The names that may be read once a statement has run: below it, or on the next pass of a loop around it."""
     function = syntax.function(statement)
     end = syntax.span(statement).end
-    scope = syntax.walk_scope(function or syntax.document(statement).tree)
+    scope = syntax.walk_scope(syntax.scope(statement))
     found = read(*(node for node in scope if hasattr(node, "lineno") and syntax.span(node).start >= end))
     for loop in syntax.ancestors(statement):
         if isinstance(loop, ast.For | ast.While) and syntax.function(loop) is function:
@@ -115,13 +115,6 @@ def ingredients(expression: ast.AST) -> list[ast.AST]:
     return found
 
 
-def passed_for(parameter: ast.arg) -> Iterator[ast.expr]:
-    """What the calls in the program pass for a parameter."""
-    function = syntax.function(parameter)
-    for call in transformations.calls_to(function) if function else ():
-        yield from (value for name, value in _passed_by(call)[1] if name == parameter.arg)
-
-
 def varies(expression: ast.AST, seen: set[ast.AST] | None = None) -> bool:
     """Whether a value changes from one pass of a loop to the next, as a step counter does."""
     seen = set() if seen is None else seen
@@ -145,7 +138,7 @@ def _reaching(use: ast.Name) -> list[ast.AST]:
 
 def _binding_varies(binding: ast.AST, seen: set[ast.AST]) -> bool:
     if isinstance(binding, ast.arg):
-        return any(varies(value, seen) for value in passed_for(binding))
+        return any(varies(value, seen) for value in routes.passed_for(binding))
     value = given_to(binding)
     if value is None:
         return False
@@ -157,42 +150,3 @@ def _binding_varies(binding: ast.AST, seen: set[ast.AST]) -> bool:
     is_computed = any(isinstance(each, ast.Call) and not builtin(each) for each in value_nodes(value))
     is_updated = isinstance(holder, ast.AugAssign) or names.bound_name(binding) in read(value)
     return bool(in_loop and (is_updated or is_computed)) or varies(value, seen)
-
-
-def _passed_by(call: ast.Call) -> tuple[syntax.Function | None, list[tuple[str, ast.expr]]]:
-    reached = transformations.callee(call.func)
-    if reached is None:
-        return None, []
-    skipped = reached.bound + sum(len(partial.args) - 1 for partial in reached.partials)
-    positional = zip(syntax.positional_parameters(reached.function)[skipped:], call.args, strict=False)
-    return reached.function, [*positional, *((each.arg, each.value) for each in call.keywords if each.arg)]
-
-
-class Taint:
-    """The names that depend on some starting ones, through assignments and calls to the user's functions."""
-
-    def __init__(self, seeds: Iterable[tuple[syntax.Function, str]]) -> None:
-        self._names = set(seeds)
-        self.functions = list(dict.fromkeys(function for function, _ in self._names))
-        count = 0
-        while count != len(self._names):
-            count = len(self._names)
-            for function in self.functions:
-                self._spread(function)
-
-    def reaches(self, expression: ast.AST) -> bool:
-        used = (node for node in value_nodes(expression) if isinstance(node, ast.Name))
-        return any((names.scope_of(node.id, node), node.id) in self._names for node in used)
-
-    def _spread(self, function: syntax.Function) -> None:
-        for node in syntax.walk_scope(function):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                value = given_to(node)
-                # What a loop counts is plain, whatever it runs over.
-                if value is not None and builtin(value) not in ("range", "enumerate") and self.reaches(value):
-                    self._names.add((function, node.id))
-            elif isinstance(node, ast.Call) and self.reaches(node):
-                callee, passed = _passed_by(node)
-                if callee is not None:
-                    self._names |= {(callee, name) for name, value in passed if self.reaches(value)}
-                    self.functions += [] if callee in self.functions else [callee]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import classes, names, syntax, transformations
 
+_LAYER_BASES = ("Layer", "Model", "Sequential", "layers", "models")
 _SEED_POSITIONS = {
     **dict.fromkeys(("normal", "uniform", "randint", "truncated_normal", "binomial", "beta"), 4),
     **dict.fromkeys(("categorical", "dropout", "gamma"), 3),
@@ -33,8 +34,8 @@ def is_generator(node: ast.AST | None) -> bool:
 
 
 def is_layer(cls: ast.ClassDef) -> bool:
-    bases = (keras_name(base) for each in names.lineage(cls) for base in each.bases)
-    return any(base.partition(".")[0] in ("Layer", "Model", "Sequential", "layers", "models") for base in bases)
+    bases = (name.removeprefix("tensorflow.").split(".") for name in classes.library_bases(cls))
+    return any(base[0] == "keras" and base[1] in _LAYER_BASES for base in bases if base[1:])
 
 
 def layer_method(node: ast.AST) -> ast.FunctionDef | None:
@@ -50,9 +51,8 @@ def lambda_layers(function: syntax.Function) -> list[ast.Call]:
     """The `Lambda(...)` calls that wrap a function."""
     return [
         node
-        for document in syntax.document(function).program.documents(containing="Lambda")
-        for node in document.nodes
-        if isinstance(node, ast.Call) and keras_name(node.func) == "layers.Lambda"
+        for node in syntax.program(function).nodes(ast.Call, containing="Lambda")
+        if keras_name(node.func) == "layers.Lambda"
         if (given := syntax.argument(node, 0, "function"))
         if (reached := transformations.callee(given)) and reached.function is function
     ]

@@ -9,8 +9,6 @@ from functools import cached_property
 
 from jaxdoctor.source import syntax
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-
 
 @dataclass(frozen=True)
 class Loop:
@@ -19,7 +17,7 @@ class Loop:
 
     @cached_property
     def targets(self) -> set[str]:
-        return names_in(self.header.target) if self.header else set()
+        return syntax.names_in(self.header.target) if self.header else set()
 
     @cached_property
     def _sources(self) -> dict[str, set[str]]:
@@ -29,15 +27,16 @@ class Loop:
             if node is not self.header:
                 for name in assigned_by(node):
                     value = getattr(node, "value", None) or getattr(node, "iter", node)
-                    found.setdefault(name, set()).update(names_in(value), [name] * isinstance(node, ast.AugAssign))
+                    itself = {name} if isinstance(node, ast.AugAssign) else set()
+                    found.setdefault(name, set()).update(syntax.names_in(value), itself)
         return found
 
     def inputs(self, *expressions: ast.AST) -> set[str]:
         """The names that expressions depend on, through the loop's own assignments."""
-        return self._closure({name for each in expressions for name in names_in(each)})
+        return self._closure({name for each in expressions for name in syntax.names_in(each)})
 
     def binds(self, expression: ast.AST) -> bool:
-        return bool(names_in(expression) & (self.targets | self._sources.keys()))
+        return bool(syntax.names_in(expression) & (self.targets | self._sources.keys()))
 
     def varies(self, *expressions: ast.AST) -> bool:
         """They depend on the loop's variable, or on something that one turn hands to the next."""
@@ -63,7 +62,7 @@ def around(node: ast.AST) -> Iterator[Loop]:
             yield Loop(above, None)
         elif isinstance(above, ast.For) and path[index - 1] in above.body:
             yield Loop(above, above)
-        elif isinstance(above, _COMPREHENSIONS) and above.generators[0].iter not in path:
+        elif isinstance(above, syntax.Comprehension) and above.generators[0].iter not in path:
             yield from (Loop(above, generator) for generator in reversed(above.generators))
 
 
@@ -71,10 +70,6 @@ def is_repeated(node: ast.AST) -> bool:
     """Whether a loop or comprehension of its own function holds the node, be it only in the header."""
     loops = (each for each in syntax.ancestors(node) if isinstance(each, ast.For | ast.While | syntax.Comprehension))
     return any(syntax.function(each) is syntax.function(node) for each in loops)
-
-
-def names_in(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def assigned_by(node: ast.AST) -> set[str]:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MOST_STEPS = 12
 
 
@@ -29,7 +28,7 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
     """The function in which `name`, as seen from a node, is local. None for a global."""
     function = syntax.function(at)
     while function is not None:
-        declared = [each for each in _declarations(function) if name in each.names]
+        declared = declarations(name, function)
         if any(isinstance(each, ast.Global) for each in declared):
             return None
         if not declared and _bindings_in(function, name):
@@ -38,15 +37,15 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
     return None
 
 
-def is_declared_outer(name: str, function: syntax.Function) -> bool:
-    """By `global` or `nonlocal`."""
-    return any(name in each.names for each in _declarations(function))
+def declarations(name: str, function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
+    """The function's `global` and `nonlocal` statements that list a name."""
+    return [each for each in _declarations(function) if name in each.names]
 
 
 def bindings(name: str, at: ast.AST) -> list[ast.AST]:
     """Everything in its own scope that binds `name` as seen from a node, in the order that it ran."""
     for above in syntax.ancestors(at):
-        if isinstance(above, _COMPREHENSIONS):
+        if isinstance(above, syntax.Comprehension):
             targets = (node for generator in above.generators for node in ast.walk(generator.target))
             if found := [node for node in targets if bound_name(node) == name]:
                 return found
@@ -91,9 +90,9 @@ def qualified(expression: ast.AST) -> str | None:
             found = definition(expression)
             if isinstance(found, ast.alias):
                 return imported_name(found)
-            value = assigned_value(found) if found else None
-            if isinstance(value, ast.Attribute) and syntax.function(value) is None and _precedes(value, expression):
-                return qualified(value)
+            given = assigned_value(found) if found else None
+            if isinstance(given, ast.Attribute) and syntax.function(given) is None and _precedes(given, expression):
+                return qualified(given)
     return None
 
 
@@ -220,7 +219,7 @@ def _precedes(binding: ast.AST, use: ast.AST) -> bool:
 
 def _in_user_module(expression: ast.AST) -> ast.AST | None:
     module, _, name = (qualified(expression) or "").rpartition(".")
-    document = syntax.document(expression).program.module(module)
+    document = syntax.program(expression).module(module)
     found = global_bindings(name, document) if document else []
     return found[-1] if found and not isinstance(found[-1], ast.alias) else None
 

@@ -104,8 +104,7 @@ def _source(expression: ast.expr) -> ast.expr | None:
         reached = transformations.callee(expression.func)
         if reached is None or any(each.kind not in ("jit", "checkpoint") for each in reached.transformations):
             return None
-        results = syntax.results(reached.function)
-        return results[0] if len(results) == 1 else None
+        return syntax.only_result(reached.function)
     if isinstance(expression, ast.Name) and (binding := names.definition(expression)) is not None:
         block = syntax.parent(syntax.statement(binding))
         if isinstance(block, ast.If | ast.For | ast.While | ast.Try) and block not in syntax.ancestors(expression):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import classes, names, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
 
 # For transformations that call their function themselves: the arguments that it gets, or the index of the first.
@@ -72,8 +72,7 @@ def route(call: ast.Call, known: syntax.Function | None = None) -> Route:
 
 def through(applied: Transformation) -> list[Route]:
     """Every call in the program that crosses a transformation."""
-    documents = syntax.document(applied.node).program.documents()
-    found = (route(node) for document in documents for node in document.nodes if isinstance(node, ast.Call))
+    found = map(route, syntax.program(applied.node).nodes(ast.Call))
     return [each for each in found if any(crossing.applied.node is applied.node for crossing in each.crossings)]
 
 
@@ -113,14 +112,12 @@ def _step(found: Route, node: ast.AST) -> ast.AST | None:
             _bind(found, node)
             return maker
         case ast.Call(func=maker):
-            factory = names.resolve(maker)
-            results = syntax.results(factory) if isinstance(factory, syntax.Function) else []
-            return results[0] if len(results) == 1 else None
+            return syntax.only_result(names.resolve(maker))
         case ast.ClassDef() if found.receiver is None:  # making an instance runs no transformation
             found.crossings.clear()
             return None
         case ast.ClassDef():
-            return next(iter(names.members(node, "__call__") or names.members(node, "call")), None)
+            return classes.call_method(node)
         case ast.Attribute(value=instance, attr=attribute):
             member = names.follow(node)
             made = names.resolve(instance)

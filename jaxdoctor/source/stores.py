@@ -63,7 +63,7 @@ def in_function(function: syntax.Function) -> Iterator[Store]:
         match node:
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
                 yield Store(node, node, function)
-            case ast.Name(id=name, ctx=ast.Store()) if _is_declared_outer(name, function):
+            case ast.Name(id=name, ctx=ast.Store()) if names.declarations(name, function):
                 yield Store(node, node, function)
             case ast.Call(func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"), args=[place, _, _]):
                 yield Store(node, place, function)
@@ -77,7 +77,3 @@ def in_program(program: Program) -> Iterator[Store]:
         for node in document.nodes:
             if isinstance(node, syntax.Function):
                 yield from in_function(node)
-
-
-def _is_declared_outer(name: str, function: syntax.Function) -> bool:
-    return any(isinstance(n, ast.Global | ast.Nonlocal) and name in n.names for n in syntax.walk_scope(function))

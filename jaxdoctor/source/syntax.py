@@ -58,7 +58,7 @@ def top_level(node: ast.AST) -> ast.stmt:
 
 def block(node: ast.stmt) -> list[ast.stmt]:
     """A statement and its neighbours: the body, `else` or `finally` that it stands in."""
-    return next(each for each in vars(parent(node)).values() if isinstance(each, list) and node in each)
+    return next(each for _, each in ast.iter_fields(parent(node) or node) if isinstance(each, list) and node in each)
 
 
 def following(node: ast.stmt) -> list[ast.stmt]:

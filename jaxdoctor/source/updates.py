@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from jaxdoctor.evidence.kinds import BRANCHES, LOOPS
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.document import Document
 
@@ -55,7 +56,7 @@ def _unconditional(scope: syntax.Function | ast.Module) -> Iterator[ast.AST]:
 def _run_by(node: ast.AST) -> Iterator[syntax.Function]:
     if isinstance(node, ast.Call):
         applied = transformations.transformation(node)
-        runs_at_once = applied and applied.kind in ("scan", "cond", "switch", "while_loop", "fori_loop", "map")
+        runs_at_once = applied and applied.kind in LOOPS + BRANCHES
         for each in applied.targets if applied and runs_at_once else [node.func]:
             if reached := transformations.callee(each):
                 yield reached.function
@@ -67,5 +68,5 @@ def _is_value(array: ast.expr) -> bool:
     if function is None or not isinstance(array, ast.Name):
         return False
     returned = (member for result in syntax.results(function) for member in getattr(result, "elts", [result]))
-    is_made = isinstance(made, ast.Call) and (names.qualified(made.func) or "").startswith("jax.numpy.")
+    is_made = names.maker(made).startswith("jax.numpy.")
     return is_made or array.id in map(ast.unparse, returned)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Text
 
+from jaxdoctor import wording
 from jaxdoctor.hosts import files, patching
 from jaxdoctor.hosts.check import changes, in_process, inputs
 from jaxdoctor.hosts.check.inputs import Notebook, Script
@@ -100,7 +101,7 @@ def _fix(file: Script | Notebook, report: Report) -> None:
         _say(reason)
     if patch:
         files.write_all(written := changes.changes(file, report, patch))
-        _say(f"applied {patch.title} to {layout.listed([place(report, (None, each.path)) for each in written])}")
+        _say(f"applied {patch.title} to {wording.listed([place(report, (None, each.path)) for each in written])}")
     elif report.findings:
         _say(f"{place(report, (None, file.path))}: no patch is verified, so nothing was changed")
 

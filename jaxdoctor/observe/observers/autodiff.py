@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from jaxdoctor.evidence import autodiff as facts
-from jaxdoctor.evidence.core import ArrayType, Site, Stack
-from jaxdoctor.observe import frames, provenance, values
+from jaxdoctor.evidence.core import ArrayType, Stack
+from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
+from jaxdoctor.observe import frames, jaxprs, values
 from jaxdoctor.observe.crash import Crash
 from jaxdoctor.observe.observer import Observer, Scene
 
-_DIFFERENTIATING = ("jax.grad", "jax.value_and_grad", "jax.jacobian", "jax.jvp", "jax.vjp", "jax.linearize")
 _RULE_CHECKS: dict[str, Literal["jvp", "forward", "backward"]] = {
     "_flatten_jvp": "jvp",
     "_flatten_fwd": "forward",
@@ -32,7 +32,7 @@ class AutodiffErrors(Observer):
 
 def _read(crash: Crash) -> object | None:
     last = crash.calls[-1]
-    entries = [entry for entry in crash.transformations if entry[1] in _DIFFERENTIATING]
+    entries = [entry for entry in crash.transformations if kind_of(entry[1]) in DERIVATIVES]
     derivative = _derivative(crash, *entries[-1]) if entries else None
     if last.name == "_while_transpose_error":
         return facts.ReversedLoop(derivative, _equation_stack(crash))
@@ -58,14 +58,8 @@ def _read(crash: Crash) -> object | None:
 
 
 def _derivative(crash: Crash, index: int, name: str) -> facts.Derivative:
-    return facts.Derivative(
-        name, crash.stack_above(index), _site(crash.calls[index].locals.get("fun") or _local(crash, "fun"))
-    )
-
-
-def _site(function: Any) -> Site | None:
-    found = values.unwrap(function)
-    return frames.site_of_code(found.__code__) if found and frames.is_user(found.__code__) else None
+    function = crash.calls[index].locals.get("fun") or _local(crash, "fun")
+    return facts.Derivative(name, crash.stack_above(index), frames.site_of_function(function))
 
 
 def _local(crash: Crash, name: str) -> Any:
@@ -77,7 +71,7 @@ def _local(crash: Crash, name: str) -> Any:
 def _equation_stack(crash: Crash) -> Stack:
     """Where the user wrote the operation that JAX was transforming, which may have been traced long before."""
     scopes = (call.locals for call in reversed(crash.tail))
-    equations = (scope.get("eqn") for scope in scopes if not provenance.is_jax_jaxpr(scope.get("jaxpr")))
+    equations = (scope.get("eqn") for scope in scopes if not jaxprs.is_jax_jaxpr(scope.get("jaxpr")))
     return next(filter(None, (frames.recorded_stack(getattr(each, "source_info", None)) for each in equations)), ())
 
 
@@ -120,7 +114,7 @@ def _integer_input(crash: Crash, derivative: facts.Derivative) -> facts.IntegerI
 def _unfit_rule(crash: Crash) -> facts.UnfitRule | None:
     last = crash.calls[-1]
     candidates = (last.locals.get("f"), values.attributes(crash.calls[-2].locals.get("self")).get("f"))
-    site = next(filter(None, map(_site, candidates)), None)
+    site = next(filter(None, map(frames.site_of_function, candidates)), None)
     inputs = len(last.locals["in_tree"].children()) if "in_tree" in last.locals else None
     return facts.UnfitRule(_RULE_CHECKS[last.name], site, inputs) if site else None
 

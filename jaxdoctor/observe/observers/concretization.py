@@ -168,8 +168,7 @@ def _traced_locals(call: Call) -> list[tuple[Any, str]]:
 
 
 def _counterparts(program: Program) -> Iterator[tuple[str, str]]:
-    calls = (node for document in program.documents() for node in document.nodes if isinstance(node, ast.Call))
-    for qualified in set(filter(None, (names.qualified(call.func) for call in calls))):
+    for qualified in set(map(names.maker, program.nodes(ast.Call))):
         library, _, rest = qualified.partition(".")
         if library in _HOST_MODULES and not rest.startswith("random."):
             counterpart = _RENAMED.get(qualified, f"{_HOST_MODULES[library]}.{rest}")

@@ -205,8 +205,6 @@ def _has_parameter(call: Call, name: str) -> bool:
 
 
 def _function(given: Sequence[Any], stacks: Iterable[Stack], call: ControlFlow) -> Site | None:
-    for function in map(values.unwrap, given):
-        if function is not None and frames.is_user(function.__code__):
-            return frames.site_of_code(function.__code__)
     depth = len(call.stack)
-    return next((stack[depth] for stack in stacks if len(stack) > depth), None)
+    recorded = (stack[depth] for stack in stacks if len(stack) > depth)
+    return next(filter(None, map(frames.site_of_function, given)), None) or next(recorded, None)

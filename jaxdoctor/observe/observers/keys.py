@@ -14,6 +14,7 @@ from typing import Any
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.evidence.keys import Action, KeyInBody, KeyReuse, KeyUse
+from jaxdoctor.evidence.kinds import EAGER, kind_of
 from jaxdoctor.observe import frames, jaxpr_draws, values
 from jaxdoctor.observe.compiled_calls import CompiledCall
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
@@ -30,7 +31,6 @@ _MOST_VARIANTS = 16
 _LOOPS = ("jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop")
 _MAPS = ("jax.vmap", "jax.lax.map")
 _NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
-_RUN_ONCE = ("jax.grad", "jax.value_and_grad", "jax.vjp", "jax.jvp", "jax.vmap")
 
 Instructions = tuple[tuple[CodeType, int], ...]  # the user's frames, innermost first
 _Draws = list[tuple[Path | Key, Site | None]]  # the way to a key among the arguments, or one that is built in
@@ -146,7 +146,7 @@ class KeyObserver(Observer):
         traces = list(_outward(self.tracing.top))
         if any(trace.transformation in _NEVER_RUN for trace in traces) or not (instructions := _instructions(caller)):
             return
-        staged = [trace.started for trace in traces if trace.transformation not in _RUN_ONCE]
+        staged = [trace.started for trace in traces if kind_of(trace.transformation) not in EAGER]
         use = _Use(action, instructions, next(iter(staged), None), path, draw)
         if traces:
             self._note_body(key, use, traces, caller)

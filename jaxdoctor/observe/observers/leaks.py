@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from jaxdoctor.evidence.kinds import EAGER, kind_of
 from jaxdoctor.evidence.state import ForeignMutation, Holder, Leak, Origin, Step
 from jaxdoctor.observe import frames, tracers, values
 from jaxdoctor.observe.holders import Walk
@@ -81,9 +82,9 @@ class Leaks(Observer):
         alike = [
             trace
             for trace in scene.traces
-            if trace.transformation in tracers.EAGER and (trace.transformation == "jax.vmap") == is_vmap
+            if kind_of(trace.transformation) in EAGER and (trace.transformation == "jax.vmap") == is_vmap
         ]
-        if origin.transformation in tracers.EAGER and len(alike) == 1 and alike[0].count > 1:
+        if kind_of(origin.transformation) in EAGER and len(alike) == 1 and alike[0].count > 1:
             return Origin(alike[0].transformation, alike[0].stack, alike[0].function)
         return origin
 

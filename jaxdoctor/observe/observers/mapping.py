@@ -93,9 +93,7 @@ def _call(crash: Crash, depth: int, scope: Mapping[str, Any]) -> MappedCall:
     is_linen = "scope_fn" in scope  # its function takes scopes, not the user's arguments
     given = None if is_linen else next((scope[name] for name in _FUNCTIONS if name in scope), None)
     given = values.attributes(scope.get("wrapped_fun")).get("f", given)
-    function = values.unwrap(given)
-    site = frames.site_of_code(function.__code__) if function and frames.is_user(function.__code__) else None
-    return MappedCall(crash.stack, depth, site, _parameters(given))
+    return MappedCall(crash.stack, depth, frames.site_of_function(given), _parameters(given))
 
 
 def _parameters(function: Any) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from jaxdoctor.evidence.autodiff import Derivative, NanResult
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.observe import frames, nans, provenance
+from jaxdoctor.observe import frames, jaxprs, nans
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.tracing import OpenTrace, TraceSite
 from jaxdoctor.source import dataflow, names, syntax, transformations
@@ -51,7 +51,7 @@ def _sources(equations: Iterable[Any]) -> Iterator[Any]:
         for parameter in equation.params.values():
             for inner in parameter if type(parameter) is tuple else (parameter,):
                 jaxpr: Any = getattr(inner, "jaxpr", inner)
-                if hasattr(jaxpr, "eqns") and not provenance.is_jax_jaxpr(jaxpr):
+                if hasattr(jaxpr, "eqns") and not jaxprs.is_jax_jaxpr(jaxpr):
                     yield from _sources(jaxpr.eqns)
 
 

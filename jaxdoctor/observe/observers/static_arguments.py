@@ -91,9 +91,8 @@ def _open_call(crash: Crash, index: int, program: Program, outliner: Outliner) -
         return None
     scope = values.scope_of(caller.frame)
     called = values.evaluate(call.func, scope)
-    inner = None if issubclass(type(called), partial) else values.unwrap(called)
-    function = frames.site_of_code(inner.__code__) if inner and frames.is_user(inner.__code__) else None
-    route = routes.route(call, program.function(function) if function else None)
+    function = None if issubclass(type(called), partial) else frames.site_of_function(called)
+    route = routes.route(call, program.function(function))
     received = _received(route, crash.calls[index + 1]) if index + 1 < len(crash.calls) else {}
     outlined = {}
     for node in route.arguments:

@@ -9,6 +9,7 @@ from functools import cached_property
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.evidence.kinds import EAGER, kind_of
 from jaxdoctor.evidence.state import Holder, LostUpdate, Origin, Step, TraceTimeUpdate
 from jaxdoctor.observe import captures, frames, holders, tracers, values
 from jaxdoctor.observe.captures import Capture
@@ -44,7 +45,7 @@ class Updates(Observer):
         copies = [] if _is_under_lifted_transform(frame, trace.opener) else copies
         leaves = {holder: leaf for holder, leaf in _leaves(copies) if leaf._trace is trace.jax_trace}
         outside = []
-        if trace.transformation not in tracers.EAGER:
+        if kind_of(trace.transformation) not in EAGER:
             # An argument is the caller's own object only if it is static, which a container never is.
             own = {name for name, value in arguments.items() if not _is_rebuilt(value)}
             read = (

@@ -22,7 +22,7 @@ _RESULT_NAMES = {"scan": ("carry", "ys"), "value_and_grad": ("value", "grads"), 
 
 
 @dataclass(frozen=True)
-class Route:
+class Passage:
     """How one piece of state crosses the transformation."""
 
     state: State  # as the traced function spells it
@@ -41,12 +41,12 @@ class Step:
 def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> Step:
     """`parts` are the use of a wrapped function, or those of all the functions of a loop or a conditional."""
     use = parts[0]
-    routes = [_route(use if use.control is None else parts[-1], state, locally) for state in states]
-    held = {part: _hold(part.function, routes, locally) for part in parts}
+    passages = [_passage(use if use.control is None else parts[-1], state, locally) for state in states]
+    held = {part: _hold(part.function, passages, locally) for part in parts}
     sites = _sites(use)
     if not sites:
         raise Decline("no call was found")
-    paths = list(dict.fromkeys(route.path for route in routes if route.path is not None))
+    paths = list(dict.fromkeys(passage.path for passage in passages if passage.path is not None))
     for site, call in sites if paths else ():
         outer = [outside.outer_path(path, site.layers) for path in paths]
         if edits := prepare.unpacked_call(call, outer, _result_names(site, outer)):
@@ -54,22 +54,22 @@ def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> St
     # A while loop's test takes the carry, and returns none of it.
     returning = parts[1:] if use.control and use.control.kind == "while_loop" else parts
     void = [path for path in paths if _is_void(path, returning, sites)]
-    results = {part: _by_path(routes, held[part]) for part in returning if paths}
+    results = {part: _by_path(passages, held[part]) for part in returning if paths}
     for part, result in results.items():
         if returned := inside.unready_return(part.function, result, void):
             leaves = _RESULT_NAMES["scan"] if use.control else ("value", "aux")
             return Step(prepare.unpacked_result(returned, paths, leaves if paths != [()] else ()))
-    step = Step([], is_guess=any(route.arrival == "stacked" and not route.state.is_log for route in routes))
+    step = Step([], is_guess=any(passage.arrival == "stacked" and not passage.state.is_log for passage in passages))
     for part in parts:
-        step.edits += _take_state(part, routes, held[part])
+        step.edits += _take_state(part, passages, held[part])
         step.edits += inside.return_state(part.function, results[part], void) if part in results else ()
     for site, call in sites:
-        there = [replace(route, state=_spelled_at(route.state, site, call)) for route in routes]
-        there = there if site.is_traced else [replace(route, arrival="whole") for route in there]
+        there = [replace(passage, state=_spelled_at(passage.state, site, call)) for passage in passages]
+        there = there if site.is_traced else [replace(passage, arrival="whole") for passage in there]
         step.edits += _call_with_state(site, call, there, held[parts[-1]], void)
-        step.stored += [(call, route.state) for route in there]
-    out_axes = ["None" if route.arrival == "whole" else "0" for route in routes if route.path is not None]
-    step.edits += outside.configure(use, sum(route.is_passed for route in routes), out_axes)
+        step.stored += [(call, passage.state) for passage in there]
+    out_axes = ["None" if passage.arrival == "whole" else "0" for passage in passages if passage.path is not None]
+    step.edits += outside.configure(use, sum(passage.is_passed for passage in passages), out_axes)
     return step
 
 
@@ -82,39 +82,39 @@ def _spelled_at(state: State, use: Use, call: ast.Call | None) -> State:
     )
 
 
-def _route(use: Use, state: State, locally: bool) -> Route:
+def _passage(use: Use, state: State, locally: bool) -> Passage:
     kind = use.control.kind if use.control else None
     is_argument = use.takes(state.root)
     if state.is_module:
-        return Route(state, not is_argument, {"scan": (0,), "fori_loop": (), "while_loop": ()}.get(kind or ""))
+        return Passage(state, not is_argument, {"scan": (0,), "fori_loop": (), "while_loop": ()}.get(kind or ""))
     is_fresh = not state.is_log and state.is_set_first(use.function)
     if use.control and kind in ("scan", "map") and (state.is_log or (is_fresh and locally)):
         if use.control.option("reverse"):
             raise Decline("the steps run backwards")
-        return Route(state, False, (1,) if kind == "scan" else (), "stacked" if state.is_log else "last")
+        return Passage(state, False, (1,) if kind == "scan" else (), "stacked" if state.is_log else "last")
     if use.control:
         if state.is_log:
             raise Decline("the number of entries is not known until the code runs")
-        return Route(state, True, (0,) if kind == "scan" else ())
+        return Passage(state, True, (0,) if kind == "scan" else ())
     is_passed = not (state.is_log or is_fresh or (state.is_copied and is_argument))
     maps = sum(applied.kind == "vmap" for applied in use.layers)
     if not maps:
-        return Route(state, is_passed, outside.inner_path(use))
+        return Passage(state, is_passed, outside.inner_path(use))
     if maps > 1 and (is_passed or state.is_log):
         raise Decline("the order of the examples is not plain")
     arrival = "stacked" if not is_passed else state.reduction(use.function) or "whole"
-    return Route(state, is_passed, outside.inner_path(use), arrival)
+    return Passage(state, is_passed, outside.inner_path(use), arrival)
 
 
-def _hold(function: syntax.Function, routes: Sequence[Route], locally: bool) -> list[Held]:
+def _hold(function: syntax.Function, passages: Sequence[Passage], locally: bool) -> list[Held]:
     held: list[Held] = []
-    for route in routes:
-        if route.state.is_module and not route.is_passed:
-            held.append(Held(route.state.root, route.state.place))
+    for passage in passages:
+        if passage.state.is_module and not passage.is_passed:
+            held.append(Held(passage.state.root, passage.state.place))
             continue
         taken = [each.name for each in held]
-        held.append(inside.hold(function, route.state, is_passed=route.is_passed, locally=locally, taken=taken))
-        if route.state.is_module and not held[-1].is_local:
+        held.append(inside.hold(function, passage.state, is_passed=passage.is_passed, locally=locally, taken=taken))
+        if passage.state.is_module and not held[-1].is_local:
             raise Decline("a helper uses the module")
     return held
 
@@ -140,17 +140,17 @@ def _is_void(path: shapes.Path, parts: Sequence[Use], sites: Sequence[tuple[Use,
     return not is_carry and is_unread and all(inside.returns_none(part.function, path) for part in parts)
 
 
-def _by_path(routes: Sequence[Route], items: Sequence[_Item]) -> dict[shapes.Path, list[_Item]]:
+def _by_path(passages: Sequence[Passage], items: Sequence[_Item]) -> dict[shapes.Path, list[_Item]]:
     grouped: dict[shapes.Path, list[_Item]] = {}
-    for route, item in zip(routes, items, strict=True):
-        if route.path is not None:
-            grouped.setdefault(route.path, []).append(item)
+    for passage, item in zip(passages, items, strict=True):
+        if passage.path is not None:
+            grouped.setdefault(passage.path, []).append(item)
     return grouped
 
 
-def _take_state(use: Use, routes: Sequence[Route], held: Sequence[Held]) -> Iterator[Edit]:
+def _take_state(use: Use, passages: Sequence[Passage], held: Sequence[Held]) -> Iterator[Edit]:
     function = use.function
-    passed = [each.name for route, each in zip(routes, held, strict=True) if route.is_passed]
+    passed = [each.name for passage, each in zip(passages, held, strict=True) if passage.is_passed]
     entry = [line for each in held for line in each.on_entry]
     if use.control and use.control.kind in _CARRY_INDEX and passed:
         edits, first = inside.unpack_carry(function, _CARRY_INDEX[use.control.kind] + use.reached.bound, passed)
@@ -160,25 +160,25 @@ def _take_state(use: Use, routes: Sequence[Route], held: Sequence[Held]) -> Iter
         yield from signatures.add_parameters(function, passed)
     yield from inside.at_entry(function, entry)
     yield from inside.undeclare(
-        function, [r.state.place for r, each in zip(routes, held, strict=True) if each.is_local]
+        function, [r.state.place for r, each in zip(passages, held, strict=True) if each.is_local]
     )
     for each in held:
         yield from each.edits
 
 
 def _call_with_state(
-    site: Use, call: ast.Call, routes: Sequence[Route], held: Sequence[Held], void: Sequence[shapes.Path]
+    site: Use, call: ast.Call, passages: Sequence[Passage], held: Sequence[Held], void: Sequence[shapes.Path]
 ) -> Iterator[Edit]:
-    pairs = list(zip(routes, held, strict=True))
-    passed: Mapping[str, str] = {each.name: route.state.value for route, each in pairs if route.is_passed}
-    yield from outside.declare(call, [route.state for route in routes])
+    pairs = list(zip(passages, held, strict=True))
+    passed: Mapping[str, str] = {each.name: passage.state.value for passage, each in pairs if passage.is_passed}
+    yield from outside.declare(call, [passage.state for passage in passages])
     if site.control:
         yield from outside.pass_to_control(site.control, list(passed.values()))
     else:
         yield from signatures.add_arguments(call, site, passed)
     imports, taken = Imports(call), list[str]()
-    received = [outside.receive(route.state, each, route.arrival, imports, call, taken) for route, each in pairs]
-    if grouped := _by_path(routes, received):
+    received = [outside.receive(passage.state, each, passage.arrival, imports, call, taken) for passage, each in pairs]
+    if grouped := _by_path(passages, received):
         moved = {outside.outer_path(path, site.layers): group for path, group in grouped.items()}
         yield from outside.store(call, moved, void)
     yield from imports.edits

@@ -42,7 +42,7 @@ def _candidates(expression: ast.AST, hops: int) -> Iterator[Callee]:
 def is_advanced(node: ast.AST) -> bool:
     """Whether the node is the `x` of `next(x)`."""
     above = syntax.parent(node)
-    return isinstance(above, ast.Call) and above.args[:1] == [node] and _is_named(above.func, "next")
+    return isinstance(above, ast.Call) and above.args[:1] == [node] and syntax.identifier(above.func) == "next"
 
 
 def collection_of(member: ast.AST) -> ast.expr | None:
@@ -69,7 +69,7 @@ def _classes_in(collection: ast.expr) -> list[ast.ClassDef]:
         collection = collection.value
     listed = names.resolve(collection)
     if isinstance(listed, ast.arg) or (isinstance(listed, ast.List) and not listed.elts):
-        documents = (syntax.document(collection), *syntax.document(collection).program.cells)
+        documents = (syntax.document(collection), *syntax.program(collection).cells)
         return [node for each in dict.fromkeys(documents) for node in each.nodes if isinstance(node, ast.ClassDef)]
     made = (names.class_of(node) for node in ast.walk(listed) if isinstance(node, ast.Call | ast.Name))
     return list(dict.fromkeys(filter(None, made)))
@@ -89,20 +89,15 @@ def _arguments_for(parameter: ast.arg) -> Iterator[ast.expr]:
     word = cls.name if cls and function.name == "__init__" else function.name
     positional = syntax.positional_parameters(function)[cls is not None :]
     index = positional.index(parameter.arg) if parameter.arg in positional else None
-    for document in syntax.document(function).program.documents(containing=word):
-        for call in (node for node in document.nodes if isinstance(node, ast.Call)):
-            is_partial = transformations.is_partial(call)
-            called = call.args[0] if is_partial else call.func
-            if _is_named(called, word) or ((reached := _plain_callee(called)) and reached.function is function):
-                position = None if index is None else index + is_partial
-                if argument := syntax.argument(call, position, parameter.arg):
-                    yield argument
+    for call in syntax.program(function).nodes(ast.Call, containing=word):
+        is_partial = transformations.is_partial(call)
+        called = call.args[0] if is_partial else call.func
+        if syntax.identifier(called) == word or ((reached := _plain_callee(called)) and reached.function is function):
+            position = None if index is None else index + is_partial
+            if argument := syntax.argument(call, position, parameter.arg):
+                yield argument
 
 
 @per_step
 def _plain_callee(expression: ast.AST) -> Callee | None:
     return transformations.callee(expression)
-
-
-def _is_named(node: ast.expr, name: str) -> bool:
-    return name in (getattr(node, "id", None), getattr(node, "attr", None))

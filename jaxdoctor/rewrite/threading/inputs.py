@@ -6,18 +6,18 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from jaxdoctor.evidence.kinds import LOOPS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft, Mark
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rewrite.threading import inside, outside, prepare, signatures, spelling, uses
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import loops, names, syntax
 
 _MOST_STEPS = 60
-_REPEATING = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def pass_in(reads: Sequence[ast.expr], *, each_run: bool = False) -> list[Edit]:
 
     With `each_run` no value may serve twice, as for random draws: a loop or a vmap in between is declined.
     """
-    draft = Draft(syntax.document(reads[0]).program)
+    draft = Draft(syntax.program(reads[0]))
     needs: list[_Need] = []
     edits = []
     for read in reads:
@@ -51,7 +51,7 @@ def pass_in(reads: Sequence[ast.expr], *, each_run: bool = False) -> list[Edit]:
 
 def supply(at: ast.AST, name: str, value: str, edits: Iterable[Edit], *, each_run: bool = False) -> list[Edit]:
     """`edits` make the code at a node use a new name. It is given `value`, spelled as at that node, on every call."""
-    draft = Draft(syntax.document(at).program)
+    draft = Draft(syntax.program(at))
     need = _Need(draft.mark(_function_around(at, each_run)), name, value)
     draft.apply(edits)
     return _meet(draft, [need], each_run)
@@ -128,37 +128,28 @@ def _add_input(
             if call:
                 yield from signatures.add_arguments(call, use, {need.name: given})
             else:
-                imports = Imports(site)
-                yield from basic.wrap(
-                    use.reference, f"{imports.spell('functools.partial')}(", f", {need.name}={given})"
-                )
-                yield from imports.edits
+                yield from wrap_in(use.reference, "functools.partial", f"{need.name}={given}")
         yield from outside.configure(use, 1) if calls else ()
 
 
 def _repeats(use: Use) -> bool:
     """One run of the compiled code runs the function many times."""
     is_mapped = any(applied.kind == "vmap" for applied in use.layers)
-    is_looped = any(_is_in_loop(call) and uses.is_compiled(syntax.function(call)) for call in use.calls())
-    return is_mapped or is_looped or (use.control is not None and use.control.kind in uses.LOOPS)
-
-
-def _is_in_loop(node: ast.AST) -> bool:
-    function = syntax.function(node)
-    return any(isinstance(each, _REPEATING) and syntax.function(each) is function for each in syntax.ancestors(node))
+    is_looped = any(loops.is_repeated(call) and uses.is_compiled(syntax.function(call)) for call in use.calls())
+    return is_mapped or is_looped or (use.control is not None and use.control.kind in LOOPS)
 
 
 def _function_around(node: ast.AST, each_run: bool) -> syntax.Function:
     function = syntax.function(node)
     if function is None:
         raise Decline("the code is in no function")
-    if each_run and _is_in_loop(node):
+    if each_run and loops.is_repeated(node):
         raise Decline("every pass of the loop would get the same value")
     return function
 
 
 def _uses_own_names(code: str, function: syntax.Function) -> bool:
-    used = {node.id for node in ast.walk(ast.parse(f"({code})")) if isinstance(node, ast.Name)}
+    used = syntax.names_in(ast.parse(f"({code})"))
     return any(names.scope_of(name, syntax.body(function)[0]) is function for name in used)
 
 

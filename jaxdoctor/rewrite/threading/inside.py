@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.threading import shapes, spelling
 from jaxdoctor.rewrite.threading.state import State, addition
@@ -46,7 +46,7 @@ def hold(function: syntax.Function, state: State, *, is_passed: bool, locally: b
 def undeclare(function: syntax.Function, variables: Collection[str]) -> list[Edit]:
     """Takes names out of the function's `global` and `nonlocal` statements."""
     edits = []
-    for statement in dict.fromkeys(each for name in variables for each in _declarations(function, name)):
+    for statement in dict.fromkeys(each for name in variables for each in names.declarations(name, function)):
         left = ", ".join(name for name in statement.names if name not in variables)
         keyword = type(statement).__name__.lower()
         edits.append(basic.replace(statement, f"{keyword} {left}") if left else basic.remove(statement))
@@ -55,7 +55,7 @@ def undeclare(function: syntax.Function, variables: Collection[str]) -> list[Edi
 
 def declaration(function: syntax.Function | None, state: State) -> list[str]:
     """The `global` or `nonlocal` statement that a function lacks in order to assign the state."""
-    if function is None or not state.is_variable or _declarations(function, state.place):
+    if function is None or not state.is_variable or names.declarations(state.place, function):
         return []
     scope = names.scope_of(state.place, syntax.body(function)[0])
     return [] if scope is function else [f"{'nonlocal' if scope else 'global'} {state.place}"]
@@ -115,7 +115,7 @@ def return_state(
         for path, text in added.items():
             part = shapes.part(result, path)
             assert part is not None
-            edits += [shapes.stand_in(part, text)] if path in void else shapes.pair_with(part, text)
+            edits += [shapes.stand_in(part, text)] if path in void else containers.pair(part, text)
     if isinstance(function, ast.Lambda):
         return edits
     alone = f"return {shapes.ungrouped(added.get((), ''))}"
@@ -162,10 +162,6 @@ def _is_final(variable: ast.Name, function: syntax.Function) -> bool:
 
 def _is_bound_in(function: syntax.Function, name: str) -> bool:
     return names.scope_of(name, syntax.body(function)[0]) is function
-
-
-def _declarations(function: syntax.Function, name: str) -> list[ast.Global | ast.Nonlocal]:
-    return [n for n in syntax.walk_scope(function) if isinstance(n, ast.Global | ast.Nonlocal) and name in n.names]
 
 
 def _returns(function: syntax.Function) -> Iterator[ast.Return]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import prepare, shapes
+from jaxdoctor.rewrite.threading import prepare
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import syntax
 
@@ -23,7 +23,7 @@ def as_scan(use: Use) -> list[Edit]:
     assert isinstance(statement, ast.Assign)
     initial, steps = scan_arguments(call, imports)
     scan = f"{imports.spell('jax.lax.scan')}({syntax.text(use.whole)}, {initial}, {steps})"
-    return [*scan_body(use), *shapes.pair_with(statement.targets[0], "_"), basic.replace(call, scan), *imports.edits]
+    return [*scan_body(use), *containers.pair(statement.targets[0], "_"), basic.replace(call, scan), *imports.edits]
 
 
 def scan_arguments(call: ast.Call, imports: Imports) -> tuple[str, str]:
@@ -39,4 +39,4 @@ def scan_body(use: Use, before: str = "") -> list[Edit]:
     """From `(i, carry) -> carry` to `(carry, i) -> (carry, None)`. `before` are parameters to put first."""
     index, carry = syntax.parameters(use.function)[use.reached.bound :][:2]
     edits = [basic.replace(index, before + syntax.text(carry)), basic.replace(carry, syntax.text(index))]
-    return [*edits, *(edit for result in syntax.results(use.function) for edit in shapes.pair_with(result, "None"))]
+    return [*edits, *(edit for result in syntax.results(use.function) for edit in containers.pair(result, "None"))]

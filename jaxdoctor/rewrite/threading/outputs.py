@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft, Mark
@@ -36,7 +37,7 @@ class Threaded:
 def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bool = True) -> Threaded:
     """Each write is a function, and state that it changes. Without `locally`, no local variable stands in for any."""
     writes = list(writes)
-    done = Threaded(Draft(syntax.document(writes[0][0]).program))
+    done = Threaded(Draft(syntax.program(writes[0][0])))
     draft = done.draft
     pending = [(draft.mark(function), state) for function, state in writes]
     for mark in dict.fromkeys(mark for mark, _ in pending if mark[2] is ast.Lambda):
@@ -101,7 +102,7 @@ def _spread(writes: list[tuple[syntax.Function, State | None]], sealed: Sequence
 
 
 def _lifted(state: State, use: Use) -> State:
-    given = uses.bound_to(use, uses.call_of(use.whole))
+    given = uses.bound_to(use, syntax.call_of(use.whole))
     return replace(state, place=spelling.outside(state.place, use.function, use.whole, given))
 
 
@@ -162,11 +163,11 @@ def _own_wrapped_function(use: Use, states: Sequence[State], locally: bool) -> l
     if use.is_decorated:
         return []
     if use.reference is function and isinstance(function, ast.Lambda):
-        is_gradient = use.layers[0].kind in uses.GRADIENTS
+        is_gradient = use.layers[0].kind in GRADIENTS
         return prepare.as_def(function, ["objective" if is_gradient else "compute"])
     if use.is_direct and isinstance(function, ast.FunctionDef) and not function.decorator_list:
         others = [each for each in uses.uses(function) if each.reference is not use.reference]
-        is_plain = all(not each.is_traced and uses.call_of(each.reference) and each.is_direct for each in others)
+        is_plain = all(not each.is_traced and syntax.call_of(each.reference) and each.is_direct for each in others)
         cls = syntax.owner(function)  # after `self.f = jit(self.f)`, the method has no other name
         is_hidden = cls is not None and isinstance(names.members(cls, function.name)[0], ast.Attribute)
         if (is_hidden or prepare.is_private(function, function.name)) and is_plain and len(others) < 2:
@@ -182,7 +183,7 @@ def _own_function(target: ast.AST, control: Transformation, states: Sequence[Sta
     """Makes a loop's or a conditional's function a plain `def` that nothing else uses."""
     if isinstance(target, ast.Lambda):
         is_idle = not any(state.mentions(each) for state in states for each in uses.below(target))
-        if control.kind in uses.BRANCHES and is_idle and signatures.takes_positionally(target):
+        if control.kind in BRANCHES and is_idle and signatures.takes_positionally(target):
             return []
         roles = _ROLES.get(control.kind, ["body"])
         return prepare.as_def(target, [roles[min(control.targets.index(target), len(roles) - 1)]])

@@ -7,11 +7,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic, calls, options
+from jaxdoctor.rewrite import basic, calls, containers, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import inside, shapes, signatures, spelling, uses
+from jaxdoctor.rewrite.threading import inside, shapes, signatures, spelling
 from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
@@ -37,10 +38,10 @@ def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: 
     if not state.is_log and not state.writing and arrival in ("whole", "stacked"):
         return Received(place)
     logged = [held.name] if state.is_log and arrival == "whole" else []
-    name = spelling.unused([*logged, f"new_{state.names[0]}"], spelling.scope_around(call), taken)
+    name = spelling.unused([*logged, f"new_{state.names[0]}"], syntax.scope(call), taken)
     taken.append(name)
     if state.writing:
-        return Received(name, [state.set_to(name, spelling.scope_around(call))])
+        return Received(name, [state.set_to(name, syntax.scope(call))])
     method = "append" if held.entry else "extend"
     if arrival == "whole":
         return Received(name, [f"{place}.{method}({name})"])
@@ -53,7 +54,7 @@ def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: 
     tree = imports.spell("jax.tree")
     if arrival == "last":
         return Received(name, [f"{place} = {tree}.map(lambda leaf: leaf[-1], {name})"])
-    index = spelling.unused(["i", "index"], spelling.scope_around(call), taken)
+    index = spelling.unused(["i", "index"], syntax.scope(call), taken)
     loop = f"for {index} in range(len({tree}.leaves({name})[0])):"
     return Received(name, [f"{loop}\n    {place}.{method}({tree}.map(lambda leaf: leaf[{index}], {name}))"])
 
@@ -68,7 +69,7 @@ def store(
     for path, group in received.items():
         part, targets = shapes.part(statement.targets[0], path), shapes.group([each.target for each in group])
         assert part is not None
-        edits += [shapes.stand_in(part, targets)] if path in void else shapes.pair_with(part, targets)
+        edits += [shapes.stand_in(part, targets)] if path in void else containers.pair(part, targets)
     then = [line for group in received.values() for each in group for line in each.then]
     return [*edits, basic.insert_after(statement, "\n".join(then))] if then else edits
 
@@ -76,7 +77,7 @@ def store(
 def is_ignored(call: ast.Call, path: shapes.Path) -> bool:
     match syntax.statement(call):
         case ast.Assign(targets=[target]):
-            return uses.identifier(shapes.part(target, path) or call) == "_"
+            return syntax.identifier(shapes.part(target, path) or call) == "_"
     return False
 
 
@@ -95,12 +96,12 @@ def pass_to_control(control: Transformation, places: Sequence[str]) -> list[Edit
     assert isinstance(call, ast.Call)
     if not places:
         return []
-    if control.kind in uses.BRANCHES:
+    if control.kind in BRANCHES:
         return [signatures.append_arguments(call, places)]
     initial = syntax.argument(call, *_INITIAL_CARRY[control.kind]) if control.kind in _INITIAL_CARRY else None
     if initial is None:
         raise Decline("the loop has no carry")
-    return shapes.pair_with(initial, shapes.group(places))
+    return containers.pair(initial, shapes.group(places))
 
 
 def with_operands(control: Transformation) -> list[Edit]:
@@ -116,7 +117,7 @@ def with_operands(control: Transformation) -> list[Edit]:
 
 def inner_path(use: Use) -> shapes.Path:
     """Where the function's own result takes the state: with its auxiliary data, if a gradient expects any."""
-    gradients = [applied for applied in use.layers if applied.kind in uses.GRADIENTS]
+    gradients = [applied for applied in use.layers if applied.kind in GRADIENTS]
     if len(gradients) > 1:
         raise Decline("a gradient of a gradient has no place for the state")
     return (1,) if gradients and options.literal_option(gradients[0], "has_aux") == [True] else ()
@@ -130,7 +131,7 @@ def configure(use: Use, added: int, out_axes: Sequence[str] = ()) -> list[Edit]:
     """Tells the wrappers of `added` more arguments, and of results with the given axes under vmap."""
     edits = []
     for number, applied in enumerate(use.layers):
-        if applied.kind in uses.GRADIENTS and out_axes and inner_path(use) == ():
+        if applied.kind in GRADIENTS and out_axes and inner_path(use) == ():
             edits += options.set_options(applied, {"has_aux": "True"})
         elif applied.kind == "vmap":
             path = outer_path(inner_path(use), use.layers[:number])

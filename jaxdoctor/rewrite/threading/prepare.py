@@ -9,6 +9,7 @@ import ast
 from collections.abc import Collection, Sequence
 from dataclasses import replace as changed
 
+from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
@@ -16,36 +17,35 @@ from jaxdoctor.rewrite.threading import shapes, signatures, spelling, uses
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_MAYBE_RUN = (*_COMPREHENSIONS, ast.Lambda, ast.IfExp, ast.BoolOp, ast.While, ast.Assert)
+_MAYBE_RUN = syntax.Comprehension | ast.Lambda | ast.IfExp | ast.BoolOp | ast.While | ast.Assert
 
 
 def thin_outer(use: Use) -> list[Edit]:
     """Puts a plain function in front of a transformed one, unless every call of that one is known and may change."""
     callers = use.callers()
-    all_called = all(uses.call_of(each) for each in callers)
+    all_called = all(syntax.call_of(each) for each in callers)
     if isinstance(use.whole, ast.FunctionDef):
         is_settled = is_private(use.whole, use.whole.name) and all_called and all(map(is_always_run, callers))
-        is_settled = is_settled and all(uses.identifier(each) == use.whole.name for each in callers)
+        is_settled = is_settled and all(syntax.identifier(each) == use.whole.name for each in callers)
         return [] if is_settled else split(use)
     holder = use.holder
-    if uses.call_of(use.whole):
+    if syntax.call_of(use.whole):
         return []
     if holder and is_private(holder, holder.id) and all_called and len(callers) == 1 and is_always_run(callers[0]):
         return []
-    statement, scope = syntax.statement(use.whole), spelling.scope_around(use.whole)
+    statement, scope = syntax.statement(use.whole), syntax.scope(use.whole)
     parameters, arguments = signatures.forwarding(use, signatures.untraced_defaults(use))
     returns = returns_value(use)
     if holder is None:
         target = statement.targets[0] if isinstance(statement, ast.Assign) else use.reference
-        stem = (uses.identifier(target) or "call").strip("_")
+        stem = (syntax.identifier(target) or "call").strip("_")
         outer = _new_name([stem, f"run_{stem}"], use.whole)
         inner = spelling.unused([f"_{outer.lstrip('_')}", f"_traced_{outer.lstrip('_')}"], scope, [outer])
         code = f"{inner} = {_moved(use.whole)}\n\n{_forwarder(outer, parameters, inner, arguments, returns)}\n"
         return surfaced(use.whole) or [_insert_above(statement, code), basic.replace(use.whole, outer)]
     inner = spelling.unused([f"_{holder.id}", f"_traced_{holder.id}"], scope)
     edits = [basic.replace(holder, inner)]
-    if uses.identifier(use.reference) == holder.id and isinstance(use.reference, ast.Name):  # f = jit(f)
+    if syntax.identifier(use.reference) == holder.id and isinstance(use.reference, ast.Name):  # f = jit(f)
         if uses.references(use.function) != [use.reference]:
             raise Decline("the name stands for two functions")
         edits += [_rename(use.function, inner), basic.replace(use.reference, inner)]
@@ -61,7 +61,7 @@ def split(use: Use, *others: Use) -> list[Edit]:
     stem = function.name.strip("_")
     candidates = [f"_{stem}", f"_traced_{stem}"]
     taken = [name for name in candidates if cls and names.members(cls, name)]
-    inner = spelling.unused(candidates, spelling.scope_around(function), taken)
+    inner = spelling.unused(candidates, syntax.scope(function), taken)
     own = Use(changed(use.reached, partials=(), bound=False), function, function, layers)
     parameters, arguments = signatures.forwarding(own, signatures.untraced_defaults(own), is_copy=True)
     callee = f"{arguments.pop(0)}.{inner}" if cls else inner
@@ -85,7 +85,7 @@ def split(use: Use, *others: Use) -> list[Edit]:
 def adapter(wrapped: ast.AST, parameters: Sequence[str], arguments: Sequence[str], returns: bool) -> list[Edit]:
     """Stands a new function in for one that must stay as it is."""
     reached = uses.denoted(wrapped)
-    stem = (uses.identifier(wrapped) or getattr(reached and reached.function, "name", "call")).strip("_")
+    stem = (syntax.identifier(wrapped) or getattr(reached and reached.function, "name", "call")).strip("_")
     name = _new_name([f"{stem}_with_state"], wrapped)
     code = _forwarder(name, parameters, basic.operand(wrapped), arguments, returns)
     return surfaced(wrapped) or [_insert_above(syntax.statement(wrapped), code + "\n"), basic.replace(wrapped, name)]
@@ -107,7 +107,7 @@ def surfaced(node: ast.AST) -> list[Edit]:
     if outer := next((each for each in reversed(around) if isinstance(each, ast.Lambda)), None):
         return as_def(outer, ["function"])
     for inner, above in zip([node, *around], around, strict=False):
-        if isinstance(above, _COMPREHENSIONS) and isinstance(inner, ast.expr):
+        if isinstance(above, syntax.Comprehension) and isinstance(inner, ast.expr):
             return extracted(inner)
     return []
 
@@ -168,14 +168,14 @@ def returns_value(use: Use) -> bool:
 
 
 def _changes_result(use: Use) -> bool:
-    return any(applied.kind in uses.GRADIENTS for applied in use.layers)
+    return any(applied.kind in GRADIENTS for applied in use.layers)
 
 
 def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
     chosen: list[str] = []
 
     def leaf(_: shapes.Path) -> str:
-        chosen.append(spelling.unused(leaves[len(chosen) :][:1] or ["result"], spelling.scope_around(node), chosen))
+        chosen.append(spelling.unused(leaves[len(chosen) :][:1] or ["result"], syntax.scope(node), chosen))
         return chosen[-1]
 
     pattern, statement = shapes.spell(paths, leaf), syntax.statement(node)
@@ -201,7 +201,7 @@ def _forwarder(
 
 def _new_name(candidates: Sequence[str], at: ast.AST) -> str:
     prefix = "" if syntax.function(syntax.statement(at)) else "_"
-    return spelling.unused([prefix + each for each in candidates], spelling.scope_around(syntax.statement(at)))
+    return spelling.unused([prefix + each for each in candidates], syntax.scope(syntax.statement(at)))
 
 
 def _rename(function: syntax.Function, name: str) -> Edit:

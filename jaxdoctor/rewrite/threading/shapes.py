@@ -6,8 +6,7 @@ import ast
 from collections.abc import Callable, Collection, Sequence
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic
-from jaxdoctor.source import syntax
+from jaxdoctor.rewrite import basic, containers
 
 Path = tuple[int, ...]
 
@@ -35,29 +34,8 @@ def group(items: Sequence[str]) -> str:
 
 def stand_in(node: ast.expr, added: str) -> Edit:
     """Puts a group in the place of a part that held nothing."""
-    return basic.replace(node, ungrouped(added) if _is_whole(node) else added)
+    return basic.replace(node, ungrouped(added) if containers.stands_alone(node) else added)
 
 
 def ungrouped(added: str) -> str:
     return added[1:-1] if added.startswith("(") else added
-
-
-def pair_with(node: ast.expr, added: str) -> list[Edit]:
-    """Turns `x` into `(x, added)`. A whole result or target needs no brackets."""
-    is_whole = _is_whole(node)
-    before, after = ("(", ")") if is_bare_tuple(node) else ("", "")
-    return basic.wrap(node, "(" * (not is_whole) + before, f"{after}, {added}" + ")" * (not is_whole))
-
-
-def _is_whole(node: ast.expr) -> bool:
-    return isinstance(syntax.parent(node), ast.Return | ast.Assign)
-
-
-def is_bare_tuple(node: ast.expr) -> bool:
-    if not isinstance(node, ast.Tuple) or not node.elts:
-        return False
-    try:  # in `(a), (b)` the first bracket is not the tuple's
-        ast.parse(f"[{syntax.text(node)} for _ in _]")
-    except SyntaxError:
-        return True
-    return False

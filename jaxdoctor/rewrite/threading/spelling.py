@@ -76,10 +76,6 @@ def unused(candidates: Iterable[str], scope: ast.AST, taken: Collection[str] = (
     raise Decline("no name is free")
 
 
-def scope_around(node: ast.AST) -> ast.AST:
-    return syntax.function(node) or syntax.document(node).tree
-
-
 def _argument(argument: ast.expr, target: ast.AST) -> str:
     if isinstance(argument, ast.Call) and syntax.text(argument) == "super()" and (method := syntax.function(argument)):
         return syntax.positional_parameters(method)[0]

@@ -62,8 +62,8 @@ class State:
         if collection is None or self.is_log or self.writing or self.is_module or self.is_variable:
             return self
         rest = self.place.removeprefix(self.root)
-        attribute = uses.identifier(list(_steps(self.node))[-2])
-        is_uniform = attribute is None or isinstance(names.resolve(collection), ast.ListComp)
+        attribute = syntax.identifier(list(_steps(self.node))[-2])
+        is_uniform = not attribute or isinstance(names.resolve(collection), ast.ListComp)
         clause = "for {each} in {place}" + ("" if is_uniform else f' if hasattr({{each}}, "{attribute}")')
         owners = "{place}" if is_uniform else f"[{{each}} {clause}]"
         writing = f"for {{each}}, {{item}} in zip({owners}, {{value}}):\n    {{each}}{rest} = {{item}}"
@@ -163,7 +163,7 @@ def _is_dict(container: ast.expr) -> bool:
     """A dict is updated in place, since other names may stand for it. So is a parameter, which cannot be rebound."""
     made = names.resolve(container)
     is_parameter = isinstance(container, ast.Name) and isinstance(made, ast.arg)
-    maker = uses.identifier(made.func) or "" if isinstance(made, ast.Call) else ""
+    maker = syntax.identifier(made.func) if isinstance(made, ast.Call) else ""
     return is_parameter or isinstance(made, ast.Dict | ast.DictComp) or maker.lower().endswith("dict")
 
 
@@ -176,7 +176,7 @@ def _steps(place: ast.expr) -> Iterator[ast.expr]:
 
 def _key(node: ast.AST) -> object:
     if not isinstance(node, ast.Subscript):
-        return uses.identifier(node)
+        return syntax.identifier(node)
     return node.slice.value if isinstance(node.slice, ast.Constant) else _COMPUTED
 
 
@@ -187,12 +187,12 @@ def _may_be(node: ast.expr, place: ast.expr) -> bool:
             return _key(node) == _key(place) or (_key(node) is _COMPUTED and _may_be(node.value, place.value))
         is_indexed = isinstance(above, ast.Subscript) and above.value is node
         return not is_indexed and _may_be(node, place.value)
-    if uses.identifier(node) != uses.identifier(place):
+    if syntax.identifier(node) != syntax.identifier(place):
         return False
     if isinstance(node, ast.Name):  # a module's own global is an attribute to others
         scope = names.scope_of(node.id, node)
         return scope is not syntax.function(node) if isinstance(place, ast.Name) else scope is None
-    return isinstance(place, ast.Attribute) and uses.call_of(node) is None  # `x.mean()` is not `self.mean`
+    return isinstance(place, ast.Attribute) and syntax.call_of(node) is None  # `x.mean()` is not `self.mean`
 
 
 def _is_written(node: ast.expr) -> bool:
@@ -206,5 +206,5 @@ def _reduction(statement: ast.stmt) -> Reduction | None:
         case ast.Assign([target], ast.BinOp(old, ast.Add() | ast.Sub())) if ast.unparse(old) == ast.unparse(target):
             return "sum"
         case ast.Assign([target], ast.Call(function, given)) if ast.unparse(target) in map(ast.unparse, given):
-            return _EXTREMES.get(uses.identifier(function) or "")
+            return _EXTREMES.get(syntax.identifier(function))
     return None

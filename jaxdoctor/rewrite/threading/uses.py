@@ -6,16 +6,14 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS, LOOPS
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import per_step
 from jaxdoctor.rewrite.threading import callees
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.transformations import Callee, Transformation
 
-LOOPS = ("scan", "map", "fori_loop", "while_loop")
-BRANCHES = ("cond", "switch")
-GRADIENTS = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian")
-WRAPPERS = ("jit", "checkpoint", "vmap", *GRADIENTS)
+_WRAPPERS = ("jit", "checkpoint", "vmap", *GRADIENTS)
 _CALL_METHODS = ("__call__", "call", "__next__")
 
 
@@ -45,7 +43,7 @@ class Use:
     @property
     def is_direct(self) -> bool:
         """The reference is the function or its own name, and no alias, parameter or callable object."""
-        return self.reference is self.function or identifier(self.reference) == syntax.name(self.function)
+        return self.reference is self.function or syntax.identifier(self.reference) == syntax.name(self.function)
 
     @property
     def holder(self) -> ast.Name | None:
@@ -58,8 +56,7 @@ class Use:
     @property
     def unbound(self) -> list[str]:
         """The positional parameters that are left for a call to fill."""
-        given = sum(len(each.args) - 1 for each in (*self.reached.partials, *self.partials))
-        return syntax.positional_parameters(self.function)[self.reached.bound + given :]
+        return self.reached.unfilled[sum(len(each.args) - 1 for each in self.partials) :]
 
     def takes(self, name: str) -> bool:
         """Whether the transformations see a parameter as one of their arguments."""
@@ -71,12 +68,11 @@ class Use:
             return references(self.function)
         if (holder := self.holder) is None:
             return [self.whole]
-        documents = syntax.document(holder).program.documents(containing=holder.id)
-        named = (node for each in documents for node in each.nodes if identifier(node) == holder.id and _is_read(node))
-        return [node for node in named if isinstance(node, ast.Name) and names.definition(node) is holder]
+        named = syntax.program(holder).nodes(ast.Name, containing=holder.id)
+        return [node for node in named if node.id == holder.id and _is_read(node) and names.definition(node) is holder]
 
     def calls(self) -> list[ast.Call]:
-        return [call for caller in self.callers() if (call := call_of(caller))]
+        return [call for caller in self.callers() if (call := syntax.call_of(caller))]
 
 
 @per_step
@@ -110,7 +106,7 @@ def references(function: syntax.Function) -> list[ast.AST]:
     found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
     for document in home.program.documents():
         for node in document.nodes if document is home or not document.path or word in document.text else ():
-            if _is_read(node) and (identifier(node) == name or _is_run(node)):
+            if _is_read(node) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)
                 if reached and own and reached.transformations == own.transformations:
                     found.append(node)
@@ -138,7 +134,7 @@ def run_by(node: ast.AST) -> Iterator[syntax.Function]:
     for each in sorted(read, key=lambda each: syntax.span(each).end):
         if _is_run(each):
             yield from (reached.function for reached in callees.candidates(each))
-        elif (reached := transformations.callee(each)) and identifier(each) == syntax.name(reached.function):
+        elif (reached := transformations.callee(each)) and syntax.identifier(each) == syntax.name(reached.function):
             yield reached.function
 
 
@@ -153,15 +149,6 @@ def above(function: syntax.Function) -> Iterator[Use]:
 
 def is_compiled(function: syntax.Function | None) -> bool:
     return function is not None and any(each.kind == "jit" for use in above(function) for each in use.layers)
-
-
-def call_of(node: ast.AST) -> ast.Call | None:
-    parent = syntax.parent(node)
-    return parent if isinstance(parent, ast.Call) and parent.func is node else None
-
-
-def identifier(node: ast.AST) -> str | None:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
 
 
 def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
@@ -187,7 +174,7 @@ def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
 def require_known(use: Use) -> None:
     """Declines transformations whose arguments and results this rewrite cannot extend."""
     for applied in use.layers:
-        if applied.kind not in WRAPPERS or applied.qualified.startswith("flax.linen."):
+        if applied.kind not in _WRAPPERS or applied.qualified.startswith("flax.linen."):
             raise Decline(f"state cannot be threaded through `{applied.qualified}`")
         if applied.option("in_shardings") or applied.option("out_shardings"):
             raise Decline("the state's sharding is not known")
@@ -206,7 +193,7 @@ def _is_run(node: ast.AST) -> bool:
     is_wrapped = (
         node in applied.targets if applied else call and transformations.is_partial(call) and call.args[0] is node
     )
-    return bool(call_of(node) or is_wrapped or callees.is_advanced(node))
+    return bool(syntax.call_of(node) or is_wrapped or callees.is_advanced(node))
 
 
 def _call_given(node: ast.AST) -> ast.Call | None:
@@ -219,6 +206,8 @@ def _call_given(node: ast.AST) -> ast.Call | None:
 def _control_given(whole: ast.AST) -> Transformation | None:
     # A list of branches may stand apart from its `switch`.
     listed = isinstance(syntax.parent(whole), ast.List | ast.Tuple)
-    switches = (call_of(node) for node in syntax.document(whole).nodes if listed and identifier(node) == "switch")
+    switches = (
+        syntax.call_of(node) for node in syntax.document(whole).nodes if listed and syntax.identifier(node) == "switch"
+    )
     applied = (transformations.transformation(call) for call in (_call_given(whole), *switches) if call)
     return next((each for each in applied if each and each.kind in LOOPS + BRANCHES and whole in each.targets), None)

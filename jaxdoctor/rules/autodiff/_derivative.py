@@ -6,14 +6,13 @@ import ast
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.autodiff import Derivative
+from jaxdoctor.evidence.kinds import DERIVATIVES
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, operand, replace
 from jaxdoctor.rules.fault import innermost
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
-
-KINDS = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "jvp", "vjp", "linearize")
 
 
 @dataclass(frozen=True)
@@ -67,18 +66,18 @@ class Taken:
         return replace(target, f"lambda {listed}: {operand(target)}({listed}){suffix}")
 
 
-def taken(derivative: Derivative | None, program: Program, kinds: tuple[str, ...] = KINDS) -> Taken | None:
+def taken(derivative: Derivative | None, program: Program, kinds: tuple[str, ...] = DERIVATIVES) -> Taken | None:
     call = innermost(program, derivative.call) if derivative else None
     if derivative is None or call is None:
         return None
-    function = program.function(derivative.function) if derivative.function else None
+    function = program.function(derivative.function)
     candidates = [
         *filter(None, [transformations.transformation(call)]),
         *reversed(list(transformations.layers(getattr(call, "func", call)))),
     ]
     applied = next((each for each in candidates if each.kind in kinds), None)
-    if applied is None and function is not None:
-        applied = next((each for each in reversed(transformations.applied_to(function)) if each.kind in kinds), None)
+    if applied is None:
+        applied = next(reversed(transformations.applied_to(function, *kinds)), None)
     if function is None and applied and (reached := transformations.callee(applied.targets[0])):
         function = reached.function
     return Taken(call, applied, function, syntax.text(applied.callee) if applied else derivative.transformation)

@@ -71,7 +71,7 @@ def _own_function(statement: ast.stmt) -> Patch:
     imports = Imports(statement)
     function = imports.spell("tensorflow.function")
     # Only a function's arguments are differentiated as a whole, so the tensors cannot be left as captures.
-    read = (each for each in ast.walk(value) if isinstance(each, ast.Name) and not _is_called(each))
+    read = (each for each in ast.walk(value) if isinstance(each, ast.Name) and not syntax.call_of(each))
     local = (each.id for each in read if names.scope_of(each.id, each) is syntax.function(statement))
     passed = ", ".join(dict.fromkeys(local))
     if isinstance(value, ast.Call) and not names.qualified(value.func):
@@ -79,7 +79,3 @@ def _own_function(statement: ast.stmt) -> Patch:
     else:
         edits = wrap(value, f"{function}(lambda {passed}: ", f")({passed})")
     return patch("wrap the call in a `tf.function` of its own", edits, imports.edits, oracle="uncompiled")
-
-
-def _is_called(name: ast.Name) -> bool:
-    return getattr(syntax.parent(name), "func", None) is name

@@ -63,7 +63,7 @@ def _inside(node: ast.AST, kinds: tuple[str, ...]) -> Iterator[Transformation]:
     found = list(reached.transformations) if reached else []
     for function in transformations.reachable(reached.function) if reached else ():
         found += filter(None, map(transformations.transformation, ast.walk(function)))
-        found += (each for each in transformations.applied_to(function) if each.kind == "custom_vjp")
+        found += transformations.applied_to(function, "custom_vjp")
     return (each for each in found if each.kind in kinds)
 
 

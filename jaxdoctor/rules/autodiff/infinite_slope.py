@@ -14,6 +14,7 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, insert_before, operand, patch, replace
+from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.autodiff._hazards import radicand, suspects
 from jaxdoctor.rules.fault import Fault
@@ -110,9 +111,7 @@ class _Guard:
 
     def _with(self, part: ast.expr, new: str) -> str:
         """The operation's text with one part replaced."""
-        document, whole, inner = syntax.document(part), syntax.span(self._operation), syntax.span(part)
-        before, after = document.span(whole.start, inner.start), document.span(inner.end, whole.end)
-        return document.text_at(before) + new + document.text_at(after)
+        return spliced(self._operation, [replace(part, new)])
 
     def _named(self, value: ast.expr, wanted: str) -> str:
         return value.id if isinstance(value, ast.Name) else self._hoist(syntax.text(value), wanted)
@@ -120,7 +119,7 @@ class _Guard:
     def _hoist(self, code: str, wanted: str) -> str:
         statement = syntax.statement(self._operation)
         around = list(syntax.ancestors(self._operation))
-        scopes = ast.Lambda | ast.ListComp | ast.GeneratorExp | ast.DictComp
+        scopes = ast.Lambda | syntax.Comprehension
         if "\n" in code or any(isinstance(each, scopes) for each in around[: around.index(statement)]):
             return f"({code})"
         name = names.fresh(wanted + self._suffix, self._operation)

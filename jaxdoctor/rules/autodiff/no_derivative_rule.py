@@ -13,8 +13,8 @@ from functools import partial
 from jaxdoctor.evidence.autodiff import MissingRule
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, patch, replace, wrap
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.basic import Decline, patch, replace
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rules.autodiff._derivative import taken
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.source import dataflow, names, syntax
@@ -69,9 +69,6 @@ def _call_jax(node: ast.AST) -> Patch:
 def _only_an_effect(node: ast.AST) -> Patch:
     if not isinstance(node, ast.Call) or not isinstance(syntax.parent(node), ast.Expr):
         raise Decline("the result is used, and would lose its derivative")
-    imports = Imports(node)
-    stop = imports.spell("jax.lax.stop_gradient")
-    edits = [
-        edit for each in node.args[2:] if not isinstance(each, ast.Starred) for edit in wrap(each, f"{stop}(", ")")
-    ]
-    return patch("give the callback values without derivatives", edits, imports.edits, oracle="gradient")
+    given = (each for each in node.args[2:] if not isinstance(each, ast.Starred))
+    edits = [edit for each in given for edit in wrap_in(each, "jax.lax.stop_gradient")]
+    return patch("give the callback values without derivatives", edits, oracle="gradient")

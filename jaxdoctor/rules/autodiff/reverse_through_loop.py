@@ -11,6 +11,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.autodiff import ReversedLoop
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Edit, Patch
@@ -19,7 +20,7 @@ from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.autodiff._derivative import Taken, taken
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source import dataflow, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -66,7 +67,7 @@ def _static_bounds(loop: ast.AST) -> Patch:
     assert isinstance(loop, ast.Call)
     bounds = [syntax.argument(loop, 0, "lower"), syntax.argument(loop, 1, "upper")]
     edits, marked = _make_static([each for each in bounds if each])
-    title = f"mark {' and '.join(f'`{name}`' for name in marked)} as static"
+    title = f"mark {wording.quoted(marked)} as static"
     return patch(title, edits, oracle="gradient", note="each new value compiles the function again")
 
 
@@ -81,12 +82,11 @@ def _make_static(expressions: list[ast.expr]) -> tuple[list[Edit], list[str]]:
             source = names.resolve(part)
             if isinstance(source, ast.Call) and not dataflow.builtin(source):
                 raise Decline("it may be an array")
-            if isinstance(part, ast.arg) and part not in seen and (function := syntax.function(part)):
+            if isinstance(part, ast.arg) and part not in seen:
                 seen.add(part)
-                expressions += dataflow.passed_for(part)
-                for applied in transformations.applied_to(function):
-                    if applied.kind == "jit":
-                        wanted.setdefault(applied, []).append(part.arg)
+                expressions += routes.passed_for(part)
+                for applied in transformations.applied_to(syntax.function(part), "jit"):
+                    wanted.setdefault(applied, []).append(part.arg)
     edits = [edit for applied, marked in wanted.items() for edit in options.mark_static(applied, marked)]
     return edits, list(dict.fromkeys(name for marked in wanted.values() for name in marked))
 

@@ -13,6 +13,7 @@ from functools import partial
 from jaxdoctor.evidence.autodiff import UnfitRule
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import containers
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax
@@ -66,7 +67,7 @@ def _complete(fact: UnfitRule, rule: syntax.Function, results: list[ast.expr]) -
         title, given = "return the value beside its tangent", [primal, *given]
     else:
         raise Decline("what is missing is not plain")
-    return patch(title, replace(results[0], f"({', '.join(given)}{',' * (len(given) == 1)})"), note=note)
+    return patch(title, replace(results[0], containers.spell_tuple(given)), note=note)
 
 
 def _primal_call(rule: syntax.Function) -> str | None:

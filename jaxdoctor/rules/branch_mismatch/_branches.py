@@ -64,7 +64,7 @@ def fault(branches: Branches, mend: Callable[[Branches], Sequence[Sequence[Remed
 
 def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program) -> Side:
     result = fact.results[index]
-    function = program.function(result.function) if result.function else None
+    function = program.function(result.function)
     applied = transformations.transformation(call)
     # A lambda of one constant has no position, by which to tell it from the others on its line.
     is_unsure = function is None or isinstance(function, ast.Lambda)
@@ -72,8 +72,7 @@ def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program) -> 
         reached = transformations.callee(applied.targets[index])
         function = reached.function if reached else function
     name = f"branch {index}" if fact.call.construct == "switch" else ("true branch", "false branch")[index]
-    taken = syntax.positional_parameters(function) if function else []
-    required = taken[: len(taken) - len(function.args.defaults)] if function else []
+    required = syntax.required_parameters(function) if function else []
     parameters = dict(reversed(list(zip(reversed(required), reversed(fact.operands), strict=False))))
     expression = sides.returned(program, result, function)
     return Side(name, result.tree, call, fact.call, expression, function, result.operations, parameters)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.rules.branch_mismatch._branches import Branches
 from jaxdoctor.rules.remedies import Remedy
 from jaxdoctor.source import names, syntax, transformations
@@ -25,7 +27,7 @@ def outside_the_trace(branches: Branches) -> list[Remedy]:
         return [Remedy("choose the branch in Python", call, partial(_in_python, branches, call), exact, note)]
     if not (deciding := _deciding_parameters(call)):
         return []
-    listed = f"`{'`, `'.join(deciding)}`"
+    listed = wording.quoted(deciding)
     note = f"the function is compiled again for each new value of {listed}"
     title = f"make {listed} static, and choose the branch in Python"
     return [Remedy(title, call, partial(_static, branches, call, deciding), True, note)]
@@ -91,13 +93,9 @@ def _applied(function: ast.AST, operands: list[ast.expr]) -> str:
     if not isinstance(function, ast.Lambda) or len(function.args.args) != len(operands) or not is_plain:
         return f"{basic.operand(function)}({', '.join(map(syntax.text, operands))})"
     given = dict(zip(syntax.positional_parameters(function), map(syntax.text, operands), strict=True))
-    document, text = syntax.document(function), syntax.text(function.body)
-    start = document.offset(syntax.span(function.body).start)
-    uses = [node for node in ast.walk(function.body) if isinstance(node, ast.Name) and node.id in given]
-    for use in sorted(uses, key=lambda node: syntax.span(node).start, reverse=True):
-        if names.scope_of(use.id, use) is function:
-            at = document.offset(syntax.span(use).start) - start
-            text = text[:at] + given[use.id] + text[at + len(use.id) :]
+    named = (node for node in ast.walk(function.body) if isinstance(node, ast.Name) and node.id in given)
+    uses = (node for node in named if names.scope_of(node.id, node) is function)
+    text = spliced(function.body, (basic.replace(use, given[use.id]) for use in uses))
     return f"({text})" if isinstance(function.body, _LOOSE) else text
 
 
@@ -108,7 +106,7 @@ def _term(node: ast.expr) -> str:
 def _deciding_parameters(call: ast.Call) -> list[str]:
     """The arguments of a compiled function that alone decide the choice, if they are not arrays of data."""
     function, selector = syntax.function(call), _selector(call)
-    if function is None or selector is None or not _jits(function):
+    if function is None or selector is None or not transformations.applied_to(function, "jit"):
         return []
     resolved = names.resolve(selector)
     nodes = list(ast.walk(resolved if isinstance(resolved, ast.expr) else selector))
@@ -119,11 +117,7 @@ def _deciding_parameters(call: ast.Call) -> list[str]:
     return list(dict.fromkeys(node.id for node in local)) if are_arguments else []
 
 
-def _jits(function: syntax.Function) -> list[transformations.Transformation]:
-    return [each for each in transformations.applied_to(function) if each.kind == "jit"]
-
-
 def _static(branches: Branches, call: ast.Call, deciding: list[str]) -> list[Edit]:
-    function = syntax.function(call)
-    marks = (edit for jit in (_jits(function) if function else ()) for edit in options.mark_static(jit, deciding))
+    jits = transformations.applied_to(syntax.function(call), "jit")
+    marks = (edit for jit in jits for edit in options.mark_static(jit, deciding))
     return [*marks, *_in_python(branches, call)]

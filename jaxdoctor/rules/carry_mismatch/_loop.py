@@ -64,7 +64,7 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
     for fact in evidence.of(CarryMismatch):
         if (call := innermost(program, fact.call.stack)) is None:
             continue
-        function = program.function(fact.result.function) if fact.result.function else None
+        function = program.function(fact.result.function)
         returned = sides.returned(program, fact.result, function)
         steps = syntax.argument(call, 2, "xs") if isinstance(call, ast.Call) and fact.element else None
         nearby = (
@@ -145,8 +145,7 @@ def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
 
 
 def _parameters(function: syntax.Function | None, fact: CarryMismatch) -> dict[str, Tree]:
-    taken = syntax.positional_parameters(function) if function else []
-    required = taken[: len(taken) - len(function.args.defaults)] if function else []
+    required = syntax.required_parameters(function) if function else []
     if fact.call.library == "keras" and fact.call.construct == "while_loop" and fact.start.kind == "tuple":
         return {}  # each member is an argument of its own
     return dict.fromkeys(required[-2:-1] if fact.call.construct == "scan" else required[-1:], fact.start)

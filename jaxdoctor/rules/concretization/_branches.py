@@ -15,25 +15,10 @@ from jaxdoctor.rules.concretization._truth import ArrayLogic
 from jaxdoctor.source import dataflow, names, syntax
 
 _RETURN = "return"  # stands as the target of a returned value
-_SIGNS = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.Div: "/",
-    ast.FloorDiv: "//",
-    ast.Mod: "%",
-    ast.Pow: "**",
-    ast.MatMult: "@",
-    ast.BitAnd: "&",
-    ast.BitOr: "|",
-    ast.BitXor: "^",
-    ast.LShift: "<<",
-    ast.RShift: ">>",
-}
 
 
 @dataclass(frozen=True)
-class Store:
+class Assignment:
     """`a, b = x, y`; or `a, b = pair`, with one value; or a `return`."""
 
     targets: tuple[str, ...]
@@ -58,7 +43,7 @@ class Fork:
 
     @classmethod
     def at(cls, statement: ast.If, rest: Sequence[ast.stmt] | None = None) -> Fork:
-        rest = following(statement) if rest is None else rest
+        rest = syntax.following(statement) if rest is None else rest
         arms = statement.body, statement.orelse
         leaves = any(isinstance(each, ast.Return | ast.Continue) for each in _statements(statement))
         if not leaves or not rest:
@@ -81,7 +66,7 @@ def with_where(fork: Fork, logic: ArrayLogic) -> list[str]:
     return [str(each) for each in selections(fork, logic)]
 
 
-def selections(fork: Fork, logic: ArrayLogic) -> list[Store]:
+def selections(fork: Fork, logic: ArrayLogic) -> list[Assignment]:
     return _Selection(fork.statement, logic).merged(fork, _live_after(fork))
 
 
@@ -124,16 +109,16 @@ def traced_forks(block: Sequence[ast.stmt], logic: ArrayLogic) -> Iterator[Fork]
             yield from traced_forks(getattr(statement, "orelse", ()), logic)
 
 
-def store(statement: ast.stmt, logic: ArrayLogic) -> Store:
+def assignment(statement: ast.stmt, logic: ArrayLogic) -> Assignment:
     match statement:
         case ast.Return(value=ast.expr() as value):
-            return Store((_RETURN,), tuple(map(logic.text, _members(value))))
+            return Assignment((_RETURN,), tuple(map(logic.text, _members(value))))
         case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
             targets = tuple(map(syntax.text, _members(target)))
-            return Store(targets, tuple(map(logic.text, _members(value) if targets[1:] else [value])))
+            return Assignment(targets, tuple(map(logic.text, _members(value) if targets[1:] else [value])))
         case ast.AugAssign(target=target, op=sign, value=value):
-            return Store(
-                (syntax.text(target),), (f"{syntax.text(target)} {_SIGNS[type(sign)]} {logic.operand(value)}",)
+            return Assignment(
+                (syntax.text(target),), (f"{syntax.text(target)} {syntax.symbol(sign)} {logic.operand(value)}",)
             )
     raise Decline("the statement gives no value to select")
 
@@ -143,13 +128,13 @@ def stores_into_object(statement: ast.stmt) -> bool:
     return any(isinstance(node.ctx, ast.Store) for node in targets)
 
 
-def either(test: str, first: Store, second: Store, logic: ArrayLogic) -> Store:
+def either(test: str, first: Assignment, second: Assignment, logic: ArrayLogic) -> Assignment:
     if len(first.values) != len(second.values) or len(first.values) < len(first.targets):
         raise Decline("the values cannot be paired")
     pairs = list(zip(first.values, second.values, strict=True))
     if any(a != b and "None" in (a, b) for a, b in pairs):
         raise Decline("an array cannot stand for None")
-    return Store(first.targets, tuple(a if a == b else logic.jnp("where", test, a, b) for a, b in pairs))
+    return Assignment(first.targets, tuple(a if a == b else logic.jnp("where", test, a, b) for a, b in pairs))
 
 
 class _Selection:
@@ -159,7 +144,7 @@ class _Selection:
         self._at, self._logic = at, logic
         self._tests = 0
 
-    def merged(self, fork: Fork, live: set[str]) -> list[Store]:
+    def merged(self, fork: Fork, live: set[str]) -> list[Assignment]:
         name = self._fresh("taken")
         visible = live | dataflow.read(*fork.arms[1])
         first, second = self._stores(fork.arms[0], visible), self._stores(fork.arms[1], live)
@@ -169,7 +154,7 @@ class _Selection:
         if len({each.targets for each in (*first, *second)}) > 1 or first[1:] or second[1:]:
             written = {target for each in (*first, *second) for target in each.targets}
             if not test.isidentifier() or test in written:
-                merged.append(Store((name,), (test,)))
+                merged.append(Assignment((name,), (test,)))
                 test = name
         defined: set[str] = set()
         while first or second:
@@ -181,14 +166,14 @@ class _Selection:
                 own = arm.pop(0)
                 seen = live.union(*(each.reads for each in other))
                 if any(self._must_keep(target, seen, defined) for target in own.targets):
-                    old = Store(own.targets, own.targets)
+                    old = Assignment(own.targets, own.targets)
                     own = either(test, old, own, self._logic) if waits else either(test, own, old, self._logic)
                 merged.append(own)
             defined.update(merged[-1].targets)
         return merged
 
-    def _stores(self, arm: Sequence[ast.stmt], live: set[str]) -> list[Store]:
-        found: list[Store] = []
+    def _stores(self, arm: Sequence[ast.stmt], live: set[str]) -> list[Assignment]:
+        found: list[Assignment] = []
         for index, statement in enumerate(arm):
             if isinstance(statement, ast.If):
                 fork = Fork.at(statement, arm[index + 1 :])
@@ -198,7 +183,7 @@ class _Selection:
                     return found + self.merged(fork, live)
                 found += self.merged(fork, live | dataflow.read(*arm[index + 1 :]))
             elif not isinstance(statement, ast.Pass | ast.Continue):
-                found.append(store(statement, self._logic))
+                found.append(assignment(statement, self._logic))
         return found
 
     def _must_keep(self, target: str, seen: set[str], defined: set[str]) -> bool:
@@ -246,12 +231,6 @@ def _sole_value(arm: Sequence[ast.stmt], result: str) -> ast.expr | None:
 
 def _members(node: ast.expr) -> list[ast.expr]:
     return node.elts if isinstance(node, ast.Tuple) and node.elts[1:] else [node]
-
-
-def following(statement: ast.stmt) -> list[ast.stmt]:
-    blocks = (value for value in vars(syntax.parent(statement)).values() if isinstance(value, list))
-    block = next(each for each in blocks if statement in each)
-    return block[block.index(statement) + 1 :]
 
 
 def _statements(statement: ast.stmt) -> Iterator[ast.stmt]:

@@ -54,7 +54,7 @@ class _Converter:
         if lookup is self._need.node and self._need.fact.demand == "array":
             return True
         made = names.resolve(lookup.value)
-        is_numpy = isinstance(made, ast.Call) and (names.qualified(made.func) or "").startswith("numpy.")
+        is_numpy = names.maker(made).startswith("numpy.")
         is_listed = isinstance(made, ast.List | ast.Tuple) and all(_is_number(each) for each in made.elts)
         return (is_numpy and not self._need.is_traced(made)) or is_listed
 
@@ -72,7 +72,7 @@ class _Converter:
         return None
 
     def _library(self, call: ast.Call, parts: Rewriter) -> str | None:
-        qualified = names.qualified(call.func) or ""
+        qualified = names.maker(call)
         counterpart = self._need.fact.counterparts.get(qualified)
         if counterpart is None or any(each.arg in _OUTPUT_OPTIONS for each in call.keywords):
             return None

@@ -5,16 +5,43 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from jaxdoctor.report import Edit
-from jaxdoctor.rewrite.basic import Decline, indent, insert_after, insert_before, replace, replace_span
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite.basic import Decline, indent, insert_after, insert_before, patch, replace, replace_span
+from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _branches
+from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.concretization._truth import ArrayLogic, left_loop
 from jaxdoctor.source import dataflow, names, syntax
 
 _JUMPS = ast.Break | ast.Continue | ast.Return | ast.Yield | ast.Raise
+_NO_GRADIENT = "`jax.grad` cannot pass through it"
 
 
-def to_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
+def while_loop(need: Need, loop: ast.While, asker: ast.stmt) -> Patch:
+    imports = Imports(asker)
+    edits = list(_as_while_loop(loop, ArrayLogic(need, imports, asker)))
+    return patch("write the loop as `lax.while_loop`", edits, imports.edits, oracle="uncompiled", note=_NO_GRADIENT)
+
+
+def fori_loop(need: Need) -> Patch:
+    loop = syntax.parent(need.node)
+    if not isinstance(loop, ast.For) or need.is_differentiated:
+        raise Decline("it is no `for` statement, or the loop would have no derivative")
+    imports = Imports(loop)
+    edits = list(_as_fori_loop(loop, ArrayLogic(need, imports, loop)))
+    return patch("write the loop as `lax.fori_loop`", edits, imports.edits, oracle="uncompiled", note=_NO_GRADIENT)
+
+
+def without_exits(need: Need, loop: ast.For | ast.While, asker: ast.If) -> Patch:
+    if isinstance(loop, ast.While):
+        return while_loop(need, loop, asker)
+    imports = Imports(asker)
+    edits = list(_without_exits(loop, ArrayLogic(need, imports, asker)))
+    title, note = "run every pass, and keep what held at the first exit", "every pass is compiled and run"
+    return patch(title, edits, imports.edits, oracle="uncompiled", note=note)
+
+
+def _as_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
     """A `break` becomes a flag in the carry."""
     exits = _exits(loop)
     if any(isinstance(each.body[-1], ast.Return) for each in exits):
@@ -33,7 +60,7 @@ def to_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
     yield state.closing(f"{logic.spell('lax.while_loop')}({keep_going}, {step}, {state.value})")
 
 
-def to_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
+def _as_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     match loop:
         case ast.For(target=ast.Name(id=index), iter=ast.Call(args=[_] | [_, _] as bounds)):
             if index != "_" and index in dataflow.read_after(loop) - set(_rebound_after(loop)):
@@ -49,10 +76,10 @@ def to_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     yield state.closing(f"{logic.spell('lax.fori_loop')}({limits}, {step}, {state.value})")
 
 
-def without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
+def _without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     """Every pass runs. Once `done` holds, the names that outlive the loop keep their values."""
     done, returns = names.fresh("done", loop), isinstance(_exits(loop)[0].body[-1], ast.Return)
-    final = _branches.store(_final_return(loop), logic) if returns else None
+    final = _branches.assignment(_final_return(loop), logic) if returns else None
     count = len(final.values) if final else 0
     results = tuple(names.fresh("result" if count == 1 else f"result{n + 1}", loop) for n in range(count))
     # After a `return` nothing is read, so only a `break` has values to keep.
@@ -91,7 +118,7 @@ def _flagged_body(
             fork = _branches.Fork.at(statement, ())
             yield fork.replace([str(_frozen(each, done, frozen, logic)) for each in _branches.selections(fork, logic)])
         elif set(dataflow.assigned(statement)) & set(frozen):
-            yield replace(statement, str(_frozen(_branches.store(statement, logic), done, frozen, logic)))
+            yield replace(statement, str(_frozen(_branches.assignment(statement, logic), done, frozen, logic)))
         else:
             yield from logic.edits([statement])
 
@@ -104,31 +131,31 @@ def _exit(statement: ast.If, done: str, results: tuple[str, ...], logic: ArrayLo
             raise Decline("the exit does more than return")
         leaving = names.fresh("leaving", statement)
         yield f"{leaving} = {logic.jnp('where', done, 'False', test)}"
-        for store in (_branches.store(each, logic) for each in before):
-            yield str(_branches.either(leaving, store, _branches.Store(store.targets, store.targets), logic))
+        for store in (_branches.assignment(each, logic) for each in before):
+            yield str(_branches.either(leaving, store, _branches.Assignment(store.targets, store.targets), logic))
         test = leaving
     if results:
-        returned = _branches.Store(results, _branches.store(last, logic).values)
-        yield str(_branches.either(done, _branches.Store(results, results), returned, logic))
+        returned = _branches.Assignment(results, _branches.assignment(last, logic).values)
+        yield str(_branches.either(done, _branches.Assignment(results, results), returned, logic))
     yield f"{done} = {done} | {test if test.isidentifier() else f'({test})'}"
 
 
-def _frozen(store: _branches.Store, done: str, kept: Sequence[str], logic: ArrayLogic) -> _branches.Store:
+def _frozen(store: _branches.Assignment, done: str, kept: Sequence[str], logic: ArrayLogic) -> _branches.Assignment:
     if not set(store.targets) & set(kept):
         return store
     old = tuple(name if name in kept else new for name, new in zip(store.targets, store.values, strict=False))
-    return _branches.either(done, _branches.Store(store.targets, old), store, logic)
+    return _branches.either(done, _branches.Assignment(store.targets, old), store, logic)
 
 
 def _final_return(loop: ast.For) -> ast.Return:
-    match _branches.following(loop):
+    match syntax.following(loop):
         case [ast.Return() as final]:
             return final
     raise Decline("the loop is not followed by the function's result")
 
 
 def _rebound_after(loop: ast.For) -> list[str]:
-    later = (each for each in _branches.following(loop) if isinstance(each, ast.For))
+    later = (each for each in syntax.following(loop) if isinstance(each, ast.For))
     return dataflow.assigned(*(each.target for each in later))
 
 

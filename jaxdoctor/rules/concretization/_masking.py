@@ -10,8 +10,8 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization._need import Need, index_parts
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.source import dataflow, names, syntax, updates
 
 _REDUCTIONS = ("sum", "mean", "prod", "any", "all", "std", "var", "max", "min", "amax", "amin", "nansum", "nanmean")
 _ELEMENTWISE = (
@@ -41,17 +41,12 @@ def masked(need: Need, imports: Imports, index: ast.AST, mask_of: Callable[[ast.
     return list(Rewriter(plan.convert).edits([scope]))
 
 
-def source_array(lookup: ast.Subscript) -> ast.expr:
-    """The `x` of `x[i]` and of `x.at[i]`."""
-    return lookup.value.value if isinstance(lookup.value, ast.Attribute) and lookup.value.attr == "at" else lookup.value
-
-
 def placed(need: Need, lookup: ast.Subscript, part: ast.expr, covered: int = 1) -> tuple[int, int]:
     """How many axes stand before and after those that one part of an index covers. The others must be whole."""
-    parts = index_parts(lookup)
+    parts = syntax.index_parts(lookup)
     if any(ast.unparse(each) not in (":", "...") for each in parts if each is not part):
         raise Decline("the index selects on other axes too")
-    held = need.operand(source_array(lookup)).type
+    held = need.operand(updates.without_at(lookup.value)).type
     position = parts.index(part)
     rank = len(held.shape) if held else len(parts) - 1 + covered
     if "..." in map(ast.unparse, parts[:position]):
@@ -68,7 +63,7 @@ class _Plan:
         return self._new[node](parts) if node in self._new else None
 
     def select(self, lookup: ast.Subscript, mask: Mask) -> None:
-        array = source_array(lookup)
+        array = updates.without_at(lookup.value)
         if array is not lookup.value:
             self._update(syntax.parent(syntax.parent(lookup) or lookup), mask)
             return
@@ -154,7 +149,7 @@ class _Plan:
             case ast.Call(func=ast.Attribute(value=ast.Subscript() as lookup, attr=name), args=[value]) if (
                 name in _UPDATES
             ):
-                array = source_array(lookup)
+                array = updates.without_at(lookup.value)
 
                 def spell(parts: Rewriter) -> str:
                     old = parts.operand(array)

@@ -9,10 +9,12 @@ from functools import cached_property
 
 from jaxdoctor.evidence.concretization import Demand, Operand, ValueNeeded
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
 from jaxdoctor.report import Patch
 from jaxdoctor.rules.fault import Fault, Place, innermost
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
+from jaxdoctor.source.taint import Taint
 
 _WHY = {
     "jax.vmap": "`jax.vmap` runs {function} once for the whole batch, so Python cannot see one element's value.",
@@ -25,7 +27,6 @@ _SIZE_OPTIONS = {
     "bincount": "length",
     "repeat": "total_repeat_length",
 }
-_DIFFERENTIATING = ("jax.grad", "jax.value_and_grad", "jax.jacobian", "jax.jvp", "jax.vjp", "jax.linearize")
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,13 @@ class Need:
     program: Program
 
     @cached_property
-    def taint(self) -> dataflow.Taint:
+    def taint(self) -> Taint:
         held = ((self.program.function(site), name) for site, name in self.fact.traced)
-        return dataflow.Taint((function, name) for function, name in held if function)
+        return Taint((function, name) for function, name in held if function)
 
     @property
     def is_differentiated(self) -> bool:
-        return any(name in _DIFFERENTIATING for name in self.fact.transformations)
+        return any(kind_of(name) in DERIVATIVES for name in self.fact.transformations)
 
     @property
     def scopes(self) -> list[ast.AST]:
@@ -65,7 +66,7 @@ class Need:
     @property
     def slices(self) -> list[ast.Slice]:
         """Those of the subscript that have a traced bound."""
-        parts = index_parts(self.lookup) if self.lookup else []
+        parts = syntax.index_parts(self.lookup) if self.lookup else []
         return [part for part in parts if isinstance(part, ast.Slice) and self.is_traced(part)]
 
     @property
@@ -97,7 +98,7 @@ class Need:
         owner = self.fact.origin.transformation
         function = syntax.function(self.node)
         why = _WHY.get(
-            "jax.grad" if owner in _DIFFERENTIATING else owner,
+            "jax.grad" if kind_of(owner) in DERIVATIVES else owner,
             f"`{owner}` runs {{function}} on placeholders, which have a shape and a dtype but no value.",
         ).format(function=f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "the function")
         source, labels = self._source(at)
@@ -125,10 +126,6 @@ class Need:
             paths = [each.arg for each in parameters if any(name == each.arg for _, name in self.fact.traced)]
         listed = ", ".join(f"`{path}`" for path in paths[:3]) + (" and more" if paths[3:] else "")
         return f" that comes from the argument{'s' if paths[1:] else ''} {listed}" if paths else "", []
-
-
-def index_parts(lookup: ast.Subscript) -> list[ast.expr]:
-    return lookup.slice.elts if isinstance(lookup.slice, ast.Tuple) else [lookup.slice]
 
 
 def all_needs(evidence: Evidence, program: Program) -> Iterator[Need]:

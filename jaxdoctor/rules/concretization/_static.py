@@ -7,26 +7,18 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.concretization import Argument
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import options
-from jaxdoctor.rewrite.basic import Decline, patch, replace
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite import fields, options
+from jaxdoctor.rewrite.basic import Decline, patch
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source import classes, dataflow, names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
 ADVICE = "pass it as a Python value that is marked static, if it takes only a few values"
-
-
-_FIELDS = {
-    "flax.struct.dataclass": ("flax.struct.field", "pytree_node=False"),
-    "flax.struct.PyTreeNode": ("flax.struct.field", "pytree_node=False"),
-    "equinox.Module": ("equinox.field", "static=True"),
-    "jax.tree_util.register_dataclass": ("dataclasses.field", 'metadata={"static": True}'),
-}
 
 
 def builder(need: Need) -> Callable[[], Patch]:
@@ -55,7 +47,7 @@ def _mark_static(need: Need) -> Patch:
             _require_steady(need, argument)
             groups.setdefault(_declaration(need, argument), []).append(argument)
     marked = {each.path if each.field and each.constant is None else _name(each) for each in origin.arguments}
-    listed = " and ".join(f"`{name}`" for name in sorted(marked))
+    listed = wording.quoted(sorted(marked))
     edits += [edit for applied, arguments in groups.items() for edit in _declare(applied, arguments)]
     return patch(
         f"mark {listed} as static", edits, oracle="uncompiled", note="each new value compiles the function again"
@@ -63,22 +55,14 @@ def _mark_static(need: Need) -> Patch:
 
 
 def _static_field(program: Program, owner: str, name: str) -> list[Edit]:
-    nodes = [node for document in program.documents(containing=name) for node in document.nodes]
-    for cls in (each for each in reversed(nodes) if isinstance(each, ast.ClassDef) and each.name == owner):
-        makers = (names.qualified(each) or "" for each in (*cls.decorator_list, *cls.bases))
-        style = next((_FIELDS[each] for each in makers if each in _FIELDS), None)
-        fields = (each for each in cls.body if isinstance(each, ast.AnnAssign) and ast.unparse(each.target) == name)
-        if style and (field := next(fields, None)) and not isinstance(field.value, ast.Call):
-            imports = Imports(cls)
-            default = f", default={syntax.text(field.value)}" if field.value else ""
-            declared = f"{name}: {syntax.text(field.annotation)} = {imports.spell(style[0])}({style[1]}{default})"
-            return [replace(field, declared), *imports.edits]
-    raise Decline("the class has no static fields")
+    for cls in reversed(list(program.nodes(ast.ClassDef, containing=name))):
+        if cls.name == owner and (field := classes.fields(cls).get(name)) and field in cls.body:
+            return fields.mark_static(field, cls)
+    raise Decline("the field is not declared in the user's text")
 
 
 def _is_updated(program: Program, field: str) -> bool:
-    nodes = (node for document in program.documents(containing=field) for node in document.nodes)
-    return any(isinstance(node, ast.Call) and _updates(node, field) for node in nodes)
+    return any(_updates(call, field) for call in program.nodes(ast.Call, containing=field))
 
 
 def _updates(call: ast.Call, field: str) -> bool:
@@ -118,8 +102,7 @@ def _candidates(need: Need, argument: Argument) -> Iterator[Transformation]:
     call = innermost(need.program, argument.call)
     if isinstance(call, ast.Call):
         yield from transformations.layers(call.func)
-    if argument.function and (function := need.program.function(argument.function)):
-        yield from transformations.applied_to(function)
+    yield from transformations.applied_to(need.program.function(argument.function))
 
 
 def _declare(applied: Transformation, arguments: list[Argument]) -> list[Edit]:

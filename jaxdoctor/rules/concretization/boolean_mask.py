@@ -15,7 +15,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, patch
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _masking
-from jaxdoctor.rules.concretization._need import Need, index_parts, needs
+from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
@@ -50,7 +50,7 @@ def _keep_the_shape(need: Need) -> Patch:
 
 
 def _mask(need: Need, lookup: ast.Subscript) -> _masking.Mask:
-    part = next(each for each in index_parts(lookup) if ast.unparse(each) not in (":", "..."))
+    part = next(each for each in syntax.index_parts(lookup) if ast.unparse(each) not in (":", "..."))
     covered = len(need.fact.type.shape)
     axis, after = _masking.placed(need, lookup, part, covered)
     if covered > 1 and (axis or after):

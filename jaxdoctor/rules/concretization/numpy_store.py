@@ -16,7 +16,7 @@ from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, syntax, updates
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -40,8 +40,6 @@ def first(x):
 first(1.0)
 """
 
-_UPDATES = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
-
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "element", "array"):
@@ -61,7 +59,7 @@ def _use_jax_array(need: Need, array: ast.expr) -> Patch:
         function and isinstance(array, ast.Name) and isinstance(made, ast.Call) and syntax.function(made) is function
     ):
         raise Decline("the array is not the function's own")
-    counterpart = need.fact.counterparts.get(names.qualified(made.func) or "")
+    counterpart = need.fact.counterparts.get(names.maker(made))
     if counterpart is None:
         raise Decline("JAX cannot make the array that way")
     imports = Imports(made)
@@ -77,9 +75,9 @@ def _update(node: ast.AST, name: str) -> list[Edit]:
         case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=base)) as target], value=value) if base == name:
             method = "set"
         case ast.AugAssign(target=ast.Subscript(value=ast.Name(id=base)) as target, value=value) if base == name:
-            if type(node.op) not in _UPDATES:
+            if type(node.op) not in updates.METHOD_FOR:
                 raise Decline("`.at[]` has no such update")
-            method = _UPDATES[type(node.op)]
+            method = updates.METHOD_FOR[type(node.op)]
         case _:
             return []
     return [replace(node, f"{name} = {name}.at{syntax.text(target).removeprefix(name)}.{method}({syntax.text(value)})")]

@@ -104,7 +104,7 @@ def _converted(node: ast.If | ast.IfExp, logic: _truth.ArrayLogic, convert: Conv
     if syntax.text(node).startswith("elif"):  # the tests above it are Python's own
         lines = ["else:", *(f"    {part}" if part else "" for line in lines for part in line.split("\n"))]
     edits = [first.replace(lines)]
-    for fork in _branches.traced_forks(_branches.following(first.last), logic):
+    for fork in _branches.traced_forks(syntax.following(first.last), logic):
         with suppress(Decline):  # the next run will report it
             edits.append(fork.replace(convert(fork, logic)))
     return edits

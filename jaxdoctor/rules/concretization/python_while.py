@@ -11,11 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import patch
-from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _loops, _static, _truth
-from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
@@ -48,13 +44,6 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield need.fault(
                 f"`while` needs the value of `{syntax.brief(node.test)}`, which is traced",
                 "write the loop as `lax.while_loop`, with everything that it changes in the carry",
-                [partial(_while_loop, need, node), _static.builder(need)],
+                [partial(_loops.while_loop, need, node, node), _static.builder(need)],
                 at=node.test,
             )
-
-
-def _while_loop(need: Need, loop: ast.While) -> Patch:
-    imports = Imports(loop)
-    edits = list(_loops.to_while_loop(loop, _truth.ArrayLogic(need, imports, loop)))
-    note = "`jax.grad` cannot pass through it"
-    return patch("write the loop as `lax.while_loop`", edits, imports.edits, oracle="uncompiled", note=note)

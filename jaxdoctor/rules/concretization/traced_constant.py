@@ -12,7 +12,8 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, indent, patch, replace
+from jaxdoctor.rewrite import blocks
+from jaxdoctor.rewrite.basic import Decline, patch
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._need import Need, all_needs
@@ -55,7 +56,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _jax_calls(need: Need, steps: list[ast.AST]) -> list[ast.Call]:
     """The calls behind the value. One that only wraps a constant leaves no step, so the text is followed too."""
     parts = (part for step in steps for part in dataflow.ingredients(step) if isinstance(part, ast.Call))
-    calls = [call for call in dict.fromkeys(parts) if (names.qualified(call.func) or "").startswith(_LIBRARIES)]
+    calls = [call for call in dict.fromkeys(parts) if names.maker(call).startswith(_LIBRARIES)]
     return [call for call in calls if call is not need.node or need.missing_size]
 
 
@@ -80,7 +81,7 @@ def _host_call(calls: list[ast.Call], imports: Imports, node: ast.AST, parts: Re
         return spelled if isinstance(syntax.parent(node), ast.stmt | ast.Call | ast.Tuple) else f"({spelled})"
     if are_sizes and name in _BUILTINS:
         return f"{_BUILTINS[name]}({parts.arguments(node)})"
-    module = (names.qualified(node.func) or "").split(".")[2:-1]
+    module = names.maker(node).split(".")[2:-1]
     return f"{imports.spell('.'.join(['numpy', *module, _RENAMED.get(name, name)]))}({parts.arguments(node)})"
 
 
@@ -89,8 +90,7 @@ def _at_compile_time(nodes: list[ast.AST]) -> Patch:
     for statement in dict.fromkeys(map(syntax.statement, nodes)):
         if hasattr(statement, "body") or any(syntax.function(node) is None for node in nodes):
             raise Decline("the value has no statement of its own")
-        imports, margin = Imports(statement), syntax.indentation(statement)
-        body = "\n".join(line.removeprefix(margin) for line in syntax.text(statement).split("\n"))
-        code = f"with {imports.spell('jax.ensure_compile_time_eval')}():\n{indent(body, '    ')}"
-        edits += [replace(statement, indent(code, margin).lstrip()), *imports.edits]
+        imports = Imports(statement)
+        header = f"with {imports.spell('jax.ensure_compile_time_eval')}():"
+        edits += [*imports.edits, *blocks.enclose([statement], header)]
     return patch("compute it while tracing, with `ensure_compile_time_eval`", edits, oracle="uncompiled")

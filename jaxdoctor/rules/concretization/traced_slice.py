@@ -16,9 +16,9 @@ from jaxdoctor.rewrite.basic import Decline, operand, patch
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _lengths, _masking, _static
-from jaxdoctor.rules.concretization._need import Need, index_parts, needs
+from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import syntax
+from jaxdoctor.source import syntax, updates
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -62,7 +62,7 @@ def _length(need: Need, cut: ast.expr) -> str | None:
 def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:
     if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
         return None
-    index = index_parts(node)
+    index = syntax.index_parts(node)
     windows = {
         cut: (parts.text(cut.lower), length)
         for cut in index
@@ -70,7 +70,7 @@ def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str
     }
     if not windows:
         return None
-    if _masking.source_array(node) is not node.value:
+    if updates.without_at(node.value) is not node.value:
         return f"{parts.text(node.value)}[{', '.join(_positions(index, windows, imports))}]"
     rest = [":" if each in windows else parts.text(each) for each in index]
     text = parts.text(node.value) if set(rest) <= {":", "..."} else f"{parts.operand(node.value)}[{', '.join(rest)}]"
@@ -117,11 +117,12 @@ def _mask_the_rest(need: Need) -> Patch:
 
 
 def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masking.Mask:
-    cut = next((each for each in index_parts(lookup) if isinstance(each, ast.Slice) and need.is_traced(each)), None)
+    index = syntax.index_parts(lookup)
+    cut = next((each for each in index if isinstance(each, ast.Slice) and need.is_traced(each)), None)
     if cut is None or cut.step:
         raise Decline("the slice has a step")
     axis, after = _masking.placed(need, lookup, cut)
-    size = f"{operand(_masking.source_array(lookup))}.shape[{axis}]"
+    size = f"{operand(updates.without_at(lookup.value))}.shape[{axis}]"
     positions = f"{imports.spell('jax.numpy.arange')}({size})"
     tests = []
     for sign, bound in ((">=", cut.lower), ("<", cut.upper)):

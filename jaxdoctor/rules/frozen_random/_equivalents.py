@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.frozen_random._host_draws import Draw
@@ -106,7 +106,7 @@ def _shape(draw: Draw, given: dict[str, ast.expr], imports: Imports) -> str:
             case [ast.Starred(value=whole)]:
                 return syntax.text(whole)
             case sizes:
-                return f"({', '.join(map(syntax.text, sizes))}{',' if len(sizes) == 1 else ''})"
+                return containers.spell_tuple(map(syntax.text, sizes))
     if size := given.get("size"):
         is_length = isinstance(names.resolve(size), ast.Constant) or syntax.text(size).startswith("len(")
         return f"({syntax.text(size)},)" if is_length else syntax.text(size)
@@ -154,7 +154,7 @@ def _indexed(call: ast.Call, imports: Imports) -> list[Edit]:
             and not names.scope_of(table.id, node)
         ):
             made = names.resolve(table)
-            is_jax = isinstance(made, ast.Call) and (names.qualified(made.func) or "").startswith("jax.")
+            is_jax = names.maker(made).startswith("jax.")
             indices = (names.resolve(each) for each in ast.walk(node.slice) if isinstance(each, ast.Name | ast.Call))
             if not is_jax and any(call in ast.walk(index) for index in indices):
                 edits += basic.wrap(table, f"{imports.spell('jax.numpy.asarray')}(", ")")

@@ -10,7 +10,7 @@ from typing import Literal
 
 from jaxdoctor.evidence.randomness import NUMPY, STDLIB, HostGeneratorUse
 from jaxdoctor.rules.frozen_random import _once
-from jaxdoctor.source import keras_layers, names, routes, syntax, transformations
+from jaxdoctor.source import classes, keras_layers, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 _NOT_DRAWS = ("seed", "get_state", "getstate", "set_state", "setstate", "default_rng", "spawn")
@@ -30,7 +30,7 @@ def draw(node: ast.AST) -> Draw | None:
     """The call as a draw, if it could be one. Only evidence can tell that its receiver is a generator."""
     if not isinstance(node, ast.Call):
         return None
-    module, _, method = (names.qualified(node.func) or "").rpartition(".")
+    module, _, method = names.maker(node).rpartition(".")
     if module in (NUMPY, STDLIB):
         return Draw(node, "numpy" if module == NUMPY else "stdlib", method, module, None)
     if not isinstance(node.func, ast.Attribute):
@@ -41,16 +41,16 @@ def draw(node: ast.AST) -> Draw | None:
     if module:
         return None
     made = names.resolve(node.func.value)
-    is_stdlib = isinstance(made, ast.Call) and names.qualified(made.func) == "random.Random"
+    is_stdlib = names.maker(made) == "random.Random"
     generator = _last_name(node.func.value)
     return Draw(node, "stdlib" if is_stdlib else "numpy", node.func.attr, generator, node.func.value)
 
 
 def draws_behind(use: HostGeneratorUse, program: Program) -> list[Draw]:
-    entry = program.function(use.trace.function) if use.trace.function else None
+    entry = program.function(use.trace.function)
     if entry is None or _once.is_setup(entry):
         return []
-    found = _matching(use, _run_by([entry, *_called_by_libraries(program, entry)]))
+    found = _matching(use, transformations.reachable(entry, *_called_by_libraries(program, entry), skip=_is_set_aside))
     # A generator that the traced code seeds itself gives a deliberate constant.
     is_seeded = any(each.method in ("seed", "set_state", "setstate") for each in found)
     is_draw = (each for each in found if each.method not in _NOT_DRAWS and each.method.islower())
@@ -71,9 +71,8 @@ def _aliases(found: Draw) -> Iterator[str]:
         yield from () if is_made_here else (found.generator, _last_name(value))
         return
     yield found.generator
-    if isinstance(source, ast.arg) and (function := syntax.function(source)):
-        calls = transformations.calls_to(function)
-        yield from (_last_name(routes.route(call).passed.get(source.arg)) for call in calls)
+    if isinstance(source, ast.arg):
+        yield from map(_last_name, routes.passed_for(source))
 
 
 def _last_name(node: ast.expr | None) -> str:
@@ -83,26 +82,12 @@ def _last_name(node: ast.expr | None) -> str:
     return ""
 
 
-def _run_by(entries: list[syntax.Function]) -> list[syntax.Function]:
-    """Leaves out host callbacks, which run at every step, and initializers, which run once."""
-    found = list(dict.fromkeys(entries))
-    for current in found:
-        for node in syntax.walk_scope(current):
-            is_name = isinstance(node, ast.Name | ast.Attribute)
-            is_used = is_name and isinstance(syntax.parent(node), ast.Call | ast.keyword | ast.List)
-            reached = transformations.callee(node) if is_used or isinstance(node, ast.Lambda) else None
-            if (
-                reached
-                and reached.function not in found
-                and not (_once.is_setup(reached.function) or _is_set_aside(node))
-            ):
-                found.append(reached.function)
-    return found
-
-
-def _is_set_aside(reference: ast.AST) -> bool:
+def _is_set_aside(reference: ast.AST, function: syntax.Function) -> bool:
+    """Host callbacks run at every step, and initializers run once."""
+    if _once.is_setup(function):
+        return True
     above = syntax.parent(reference)
-    if isinstance(above, ast.Call) and above.func is reference:
+    if syntax.call_of(reference):
         return _once.is_meant_once(reference) and syntax.function(reference) is not None
     calls = (each for each in syntax.ancestors(reference) if isinstance(each, ast.Call))
     is_initializer = isinstance(above, ast.keyword) and "init" in (above.arg or "")
@@ -111,12 +96,13 @@ def _is_set_aside(reference: ast.AST) -> bool:
 
 def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[syntax.Function]:
     """Layers and losses, which Keras and Flax call without the user's text showing it."""
-    reached = (node for each in _run_by([entry]) for node in syntax.walk_scope(each))
+    functions = transformations.reachable(entry, skip=_is_set_aside)
+    reached = (node for each in functions for node in syntax.walk_scope(each))
     calls = (node for node in reached if isinstance(node, ast.Call) and not transformations.callee(node.func))
     runs_model = any(re.search(r"apply|model|net|call", syntax.text(call.func), re.IGNORECASE) for call in calls)
     if not (runs_model or _is_library_method(entry) or keras_layers.lambda_layers(entry)):
         return
-    for node in (node for document in program.documents() for node in document.nodes):
+    for node in program.nodes(ast.AST):
         if isinstance(node, syntax.Function) and _is_library_method(node):
             yield node
         elif isinstance(node, ast.Call):
@@ -128,6 +114,6 @@ def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[s
 
 def _is_library_method(function: syntax.Function) -> bool:
     cls = syntax.owner(function)
-    bases = (names.qualified(base) or "" for each in (names.lineage(cls) if cls else ()) for base in each.bases)
+    bases = classes.library_bases(cls) if cls else []
     is_entry = syntax.name(function) in ("__call__", "call", "compute_loss", "train_step")
     return is_entry and any(base.startswith(_LIBRARIES) for base in bases)

@@ -100,14 +100,13 @@ def _choose_outside(calls: list[ast.Call]) -> Patch:
     chosen = [_condition(call) or call for call in calls]
     if any(each in calls and not _is_one_of_few(each) for each in chosen):
         raise Decline("each new number would compile the function again")
-    draft = Draft(syntax.document(calls[0]).program)
+    draft = Draft(syntax.program(calls[0]))
     name = names.fresh("choice" if len(chosen) == 1 else "choices", calls[0])
     uses = [name] if len(chosen) == 1 else [f"{name}[{index}]" for index in range(len(chosen))]
     value = syntax.text(chosen[0]) if len(chosen) == 1 else f"({', '.join(map(syntax.text, chosen))})"
     draft.apply(supply(chosen[0], name, value, list(map(basic.replace, chosen, uses)), each_run=True))
-    nodes = (node for each in draft.documents(name) for node in each.nodes)
-    takers = filter(None, (syntax.function(n) for n in nodes if isinstance(n, ast.arg) and n.arg == name))
-    jits = [applied for each in takers for applied in transformations.applied_to(each) if applied.kind == "jit"]
+    takers = (syntax.function(each) for each in draft.nodes(ast.arg, containing=name) if each.arg == name)
+    jits = [applied for each in takers for applied in transformations.applied_to(each, "jit")]
     draft.apply(edit for applied in jits for edit in options.mark_static(applied, [name]))
     note = "the function is compiled once for each outcome"
     return basic.patch("make the random choice outside, as a static argument", draft.edits(), oracle="draws", note=note)
@@ -116,7 +115,7 @@ def _choose_outside(calls: list[ast.Call]) -> Patch:
 def _is_one_of_few(draw: ast.expr) -> bool:
     if not isinstance(draw, ast.Call) or _key_made_from(draw) or draw.keywords or len(draw.args) > 2:
         return False
-    method = syntax.text(draw.func).rpartition(".")[2]
+    method = syntax.identifier(draw.func)
     bounds = [getattr(names.resolve(each), "value", None) for each in draw.args]
     is_small = all(isinstance(bound, int) and bound <= _MOST_OUTCOMES for bound in bounds)
     return (method == "choice" and len(bounds) == 1) or (method in ("randint", "randrange", "integers") and is_small)

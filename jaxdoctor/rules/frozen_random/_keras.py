@@ -11,7 +11,7 @@ from jaxdoctor.rewrite import basic, calls, seed_generator
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.frozen_random import _keys
-from jaxdoctor.source import keras_layers, names, syntax
+from jaxdoctor.source import keras_layers, loops, names, syntax
 
 ADVICE = (
     "Draw inside a layer that makes a `keras.random.SeedGenerator` in `__init__` and passes it as `seed=`. "
@@ -34,7 +34,7 @@ def _seeded(draw: ast.Call, key: str, _: Imports) -> list[Edit]:
 
 
 def _shared_generator(draw: ast.Call, imports: Imports) -> tuple[str, list[Edit]]:
-    top = _keys.top_level(draw)
+    top = syntax.top_level(draw)
     name = _keys.unused_global("seed_generator", draw)
     return f"{name}.next()", [basic.insert_before(top, f"{name} = {imports.spell('keras.random.SeedGenerator')}()\n")]
 
@@ -47,10 +47,10 @@ def _from_step_count(draws: Sequence[ast.Call]) -> Patch:
     imports, keys = Imports(draws[0]), names.fresh("step_key", draws[0])
     fold = imports.spell("jax.random.fold_in")
     made = f"{keys} = {fold}({imports.spell('jax.random.PRNGKey')}(0), {parameters[1]}[2][0])  # optimizer.iterations"
-    if _keys.is_repeated(draws):
+    if any(map(loops.is_repeated, draws)):
         raise Decline("every pass of the loop would get the same key")
     seeds = [keys] if len(draws) == 1 else [f"{fold}({keys}, {index})" for index in range(len(draws))]
     edits = [edit for draw, seed in zip(draws, seeds, strict=True) for edit in _seeded(draw, seed, imports)]
-    first = method.body[1 if ast.get_docstring(method) else 0]
+    first = syntax.first_statement(method)
     title = "derive a key from the optimizer's step count"
     return basic.patch(title, imports.edits, basic.insert_before(first, made), edits, oracle="draws")

@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Trace
+from jaxdoctor.evidence.kinds import LOOPS, kind_of
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, supply, thread_state
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 
 Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
@@ -21,7 +22,6 @@ Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
 NewKey = Callable[[Imports], tuple[str, list[Edit]]]
 """An expression that gives another key each time that it runs outside the trace, and the edits that it needs."""
 
-_LOOPS = {"jax.lax.scan", "jax.lax.map", "jax.lax.fori_loop", "jax.lax.while_loop"}
 _KERAS_STEPS = ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch", "predict_on_batch")
 _NEXT_KEY = """\
 def {function}():
@@ -48,7 +48,7 @@ class Surroundings:
 
     @property
     def is_looped(self) -> bool:
-        return bool(_LOOPS & set(self.transformations))
+        return any(kind_of(each) in LOOPS for each in self.transformations)
 
     @property
     def is_compiled_by_keras(self) -> bool:
@@ -78,7 +78,7 @@ def _passed_in(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey) -> 
     keys = [name] if len(draws) == 1 else [f"{name}[{index}]" for index in range(len(draws))]
     if len(draws) > 1:
         value = f"{imports.spell('jax.random.split')}({value}, {len(draws)})"
-    if is_repeated(draws):
+    if any(map(loops.is_repeated, draws)):
         raise Decline("every pass of the loop would get the same key")
     mapping = _only_vmap(draws[0])
     if mapping:
@@ -97,11 +97,11 @@ def _carried(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey | None
 
     With `new_key`, the loop is the outermost trace, and the function that defines its body can start the key.
     """
-    function, start = syntax.function(draws[0]), top_level(draws[0])
+    function, start = syntax.function(draws[0]), syntax.top_level(draws[0])
     assert function is not None
     imports = Imports(start)
     key, split = unused_global("noise_key", draws[0]), imports.spell("jax.random.split")
-    is_body = any(f"jax.lax.{each.kind}" in _LOOPS for each in transformations.applied_to(function))
+    is_body = bool(transformations.applied_to(function, *LOOPS))
     if new_key and is_body and syntax.function(function):
         start, declaration, (first_key, edits) = syntax.statement(function), f"nonlocal {key}", new_key(imports)
     else:
@@ -110,16 +110,16 @@ def _carried(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey | None
     statements = list(dict.fromkeys(map(syntax.statement, draws)))
     if isinstance(function, ast.FunctionDef) and len(statements) == len(draws) and all(map(_runs_once, draws)):
         subkey = names.fresh("subkey", draws[0])
-        edits.append(basic.insert_before(function.body[1 if ast.get_docstring(function) else 0], declaration))
+        edits.append(basic.insert_before(syntax.first_statement(function), declaration))
         edits += [basic.insert_before(each, f"{key}, {subkey} = {split}({key})") for each in statements]
     else:
         helper = unused_global("next_key", draws[0])
         header += "\n" + _NEXT_KEY.format(function=helper, declaration=declaration, key=key, split=split)
         subkey = f"{helper}()"
     edits += [edit for draw in draws for edit in rewrite(draw, subkey, imports)]
-    draft = Draft(syntax.document(start).program)
+    draft = Draft(syntax.program(start))
     draft.apply([*imports.edits, basic.insert_before(start, header), *edits])
-    nodes = (node for document in draft.documents(containing=key) for node in document.nodes)
+    nodes = draft.nodes(ast.stmt, containing=key)
     holder = syntax.function(next(n for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) and n.names == [key]))
     assert holder is not None
     threaded = thread_state([(holder, State(key))])
@@ -129,31 +129,16 @@ def _carried(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey | None
     return basic.patch("carry a `jax.random` key along, and split it for every draw", draft.edits(), oracle="draws")
 
 
-def top_level(node: ast.AST) -> ast.stmt:
-    return syntax.statement([node, *syntax.ancestors(node)][-2])
-
-
-def is_repeated(draws: Sequence[ast.Call]) -> bool:
-    """Whether one of them stands in a Python loop of its function."""
-    loops = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
-    return any(
-        isinstance(above, loops) and syntax.function(above) is syntax.function(draw)
-        for draw in draws
-        for above in syntax.ancestors(draw)
-    )
-
-
 def _runs_once(draw: ast.Call) -> bool:
     """Once for each run of its statement."""
-    inside = (ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
     is_simple = not hasattr(syntax.statement(draw), "body")
-    return is_simple and not any(isinstance(above, inside) for above in syntax.ancestors(draw))
+    return is_simple and not any(isinstance(above, syntax.Comprehension) for above in syntax.ancestors(draw))
 
 
 def _only_vmap(draw: ast.Call) -> transformations.Transformation | None:
     """The `vmap` by which alone the draw's function is called."""
     function = syntax.function(draw)
-    mappings = [each for each in transformations.applied_to(function) if each.kind == "vmap"] if function else []
+    mappings = transformations.applied_to(function, "vmap")
     if function is None or not mappings:
         return None
     callees = (transformations.callee(call.func) for call in transformations.calls_to(function))

@@ -31,7 +31,7 @@ def is_meant_once(node: ast.AST) -> bool:
 
 
 def declares_parameter(call: ast.Call) -> bool:
-    return syntax.text(call.func).rpartition(".")[2] in ("param", "Param", "variable", "add_weight", "get_parameter")
+    return syntax.identifier(call.func) in ("param", "Param", "variable", "add_weight", "get_parameter")
 
 
 def _is_kept(node: ast.AST) -> bool:

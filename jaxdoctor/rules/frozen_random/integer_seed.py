@@ -60,7 +60,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _is_fixed(draw: ast.Call, fact: IntegerSeedDraw, program: Program) -> bool:
     """A seed that the compiled function takes as a static argument is its caller's to vary."""
     seed = keras_layers.seed_of(draw)
-    entry = program.function(fact.trace.function) if fact.trace.function else None
+    entry = program.function(fact.trace.function)
     sources = [names.resolve(node) for node in ast.walk(seed) if isinstance(node, ast.Name)] if seed else []
     is_argument = any(isinstance(s, ast.arg) and s.arg != "self" and syntax.function(s) is entry for s in sources)
     return not is_argument and not _once.is_meant_once(draw)

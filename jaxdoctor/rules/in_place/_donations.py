@@ -57,11 +57,10 @@ def _looped_over(name: str, at: ast.AST) -> Iterator[str]:
 
 
 def _donations(near: ast.AST) -> Iterator[Donation]:
-    for document in syntax.document(near).program.documents():
-        for call in (node for node in document.nodes if isinstance(node, ast.Call)):
-            for applied in transformations.layers(call.func):
-                with suppress(Decline):
-                    yield from _donated_by(call, applied)
+    for call in syntax.program(near).nodes(ast.Call):
+        for applied in transformations.layers(call.func):
+            with suppress(Decline):
+                yield from _donated_by(call, applied)
 
 
 def _donated_by(call: ast.Call, applied: Transformation) -> Iterator[Donation]:
@@ -111,11 +110,9 @@ def _sharing(donation: Donation, dead: str, use: ast.AST) -> ast.expr | None:
     if given == dead:
         return None
     scopes = dict.fromkeys(syntax.function(each) for each in (donation.call, use))
-    documents = syntax.document(use).program.documents()
     found = [
         shared
-        for document in documents
-        for node in document.nodes
+        for node in syntax.program(use).nodes(ast.expr)
         if (store := _store(node)) and (syntax.function(node) in scopes or "." in store[0] + given + dead)
         for holder, source in ((dead, given), (given, dead))
         if _overlap(store[0], holder)

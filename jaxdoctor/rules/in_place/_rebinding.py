@@ -70,14 +70,13 @@ def _is_being_changed(read: ast.Name) -> bool:
 
 
 def _declare(name: ast.Name, function: syntax.Function) -> list[Edit]:
-    declared = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Global | ast.Nonlocal))
-    if any(name.id in node.names for node in declared):
+    if names.declarations(name.id, function):
         return []
     is_traced = any(function in transformations.reachable(reached.function) for reached in _transformed(function))
     if is_traced or isinstance(function, ast.Lambda):
         raise Decline("a traced function cannot keep a value outside itself")
     keyword = "nonlocal" if names.scope_of(name.id, name) else "global"
-    return [basic.insert_before(function.body[ast.get_docstring(function) is not None], f"{keyword} {name.id}")]
+    return [basic.insert_before(syntax.first_statement(function), f"{keyword} {name.id}")]
 
 
 def _transformed(near: ast.AST) -> list[transformations.Callee]:

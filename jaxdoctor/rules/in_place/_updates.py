@@ -13,7 +13,6 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.in_place import _rebinding
 from jaxdoctor.source import names, placeholders, syntax, updates
 
-_METHODS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}
 _TESTS = ("isnan", "isinf", "isfinite")
 
 
@@ -77,9 +76,10 @@ def _update(statement: ast.stmt, target: ast.Subscript, value: ast.expr, depth: 
     given = basic.operand(value) if isinstance(value, ast.Tuple) else syntax.text(value)
     if not isinstance(statement, ast.AugAssign):
         return f".at[{index}].set({given})"
-    if method := _METHODS.get(type(statement.op)):
+    if method := updates.METHOD_FOR.get(type(statement.op)):
         return f".at[{index}].{method}({given})"
-    return f".at[{index}].set({basic.operand(array)}[{index}] {_symbol(statement)} {basic.operand(value)})"
+    old = f"{basic.operand(array)}[{index}]"
+    return f".at[{index}].set({old} {syntax.symbol(statement.op)} {basic.operand(value)})"
 
 
 def _compares(index: ast.expr, array: ast.expr) -> bool:
@@ -102,9 +102,5 @@ def _masked(statement: ast.stmt, array: ast.expr, mask: ast.expr, value: ast.exp
     new = basic.operand(value) if isinstance(statement, ast.AugAssign) else syntax.text(value)
     new = new.replace(f"[{syntax.text(mask)}]", "")
     if isinstance(statement, ast.AugAssign):
-        new = f"{basic.operand(array)} {_symbol(statement)} {new}"
+        new = f"{basic.operand(array)} {syntax.symbol(statement.op)} {new}"
     return f"{imports.spell('jax.numpy.where')}({syntax.text(mask)}, {new}, {syntax.text(array)})"
-
-
-def _symbol(statement: ast.AugAssign) -> str:
-    return ast.unparse(ast.BinOp(ast.Name("a"), statement.op, ast.Name("b"))).split()[1]

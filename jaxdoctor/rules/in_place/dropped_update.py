@@ -43,7 +43,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         alike = [
             (other, its)
             for other, its in dropped.items()
-            if ast.unparse(its) == ast.unparse(array) and _scope(other) is _scope(call)
+            if ast.unparse(its) == ast.unparse(array) and syntax.scope(other) is syntax.scope(call)
         ]
         yield Fault(
             f"the result of `{name}.at[...]` is dropped, so `{name}` does not change",
@@ -53,10 +53,6 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             advice=f"Assign the result back to `{name}`, and hand it to the code that must see the change.",
             patches=[partial(_keep, alike)],
         )
-
-
-def _scope(node: ast.AST) -> ast.AST:
-    return syntax.function(node) or syntax.document(node).tree
 
 
 def _is_wasted(call: ast.AST) -> bool:

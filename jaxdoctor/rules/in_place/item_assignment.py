@@ -11,6 +11,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.buffers import ItemAssignment
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.fault import Fault, innermost
@@ -51,7 +52,7 @@ def _faults(target: ast.Subscript, fact: ItemAssignment) -> Iterator[Fault]:
     yield Fault(
         message,
         target,
-        label=f"`{array}` is a {fact.type}" if fact.type else "",
+        label=f"`{array}` is {wording.with_article(fact.type)}" if fact.type else "",
         notes=[_NOTE],
         advice=f"Make a new array with `{array}.at[...].set(...)`, and hand it to the code that must see the change.",
         explains_error=True,
@@ -64,7 +65,7 @@ def _later_targets(first: ast.Subscript, depth: int) -> Iterator[ast.Subscript]:
     """Assignments further down to the same array, each of which would raise in its turn."""
     array = _updates.split(first, depth)[0]
     spelled, start = ast.unparse(array), syntax.span(syntax.statement(first)).end
-    for node in syntax.walk_scope(syntax.function(first) or syntax.document(first).tree):
+    for node in syntax.walk_scope(syntax.scope(first)):
         is_store = isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", None), ast.Store)
         if not is_store or syntax.span(node).start < start:
             continue

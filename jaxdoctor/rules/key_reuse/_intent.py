@@ -40,7 +40,7 @@ def is_compared(*calls: ast.Call) -> bool:
     results = [(call, _kept_in(call)) for call in calls]
     return any(
         (_is_test(node) or (is_one_function and len(calls) > 1 and _is_contrast(node)))
-        and all(_holds(node, call) or kept & loops.names_in(node) for call, kept in results)
+        and all(_holds(node, call) or kept & syntax.names_in(node) for call, kept in results)
         for node in ast.walk(scope)
     )
 

@@ -102,7 +102,7 @@ def scan_over_keys(call: ast.Call, key: ast.expr) -> Patch:
             part = f"{pair}[1]"
             edits += [basic.replace(node, f"{pair}[0]") for node in uses]
         else:
-            first = function.body[ast.get_docstring(function) is not None]
+            first = syntax.first_statement(function)
             edits.append(basic.insert_before(first, f"{parameter.arg}, {part} = {pair}"))
         edits.append(basic.replace(parameter, pair))
     edits += [basic.replace(read, part) for read in reads]
@@ -116,11 +116,11 @@ def _closed_over(call: ast.Call, given: ast.AST | None, key: ast.expr) -> tuple[
     if reached is None or reached.partials or reached.bound or reached.function not in syntax.ancestors(source):
         raise Decline("the mapped function does not read the key itself")
     function, spelled = reached.function, syntax.text(source)
-    if any(names.scope_of(name, source) is not names.scope_of(name, call) for name in loops.names_in(source)):
+    if any(names.scope_of(name, source) is not names.scope_of(name, call) for name in syntax.names_in(source)):
         raise Decline("the key has another name at the call")
     if not isinstance(function, ast.Lambda):
-        documents = syntax.document(call).program.documents(containing=function.name)
-        mentions = [n for each in documents for n in each.nodes if isinstance(n, ast.Name) and n.id == function.name]
+        named = syntax.program(call).nodes(ast.Name, containing=function.name)
+        mentions = [each for each in named if each.id == function.name]
         if sum(names.definition(each) is function for each in mentions) != 1:
             raise Decline("the function is used elsewhere too")
     reads = [

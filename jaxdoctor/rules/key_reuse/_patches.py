@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from jaxdoctor import wording
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
@@ -25,7 +26,7 @@ def use_spare_keys(keys: Sequence[ast.expr]) -> Patch:
     if len(spare) < len(keys) - 1 or any(syntax.text(key) != syntax.text(keys[0]) for key in keys):
         raise Decline("too few keys are spare")
     pairs = list(zip(keys if len(spare) >= len(keys) else keys[1:], spare, strict=False))
-    listed = " and ".join(f"`{name}`" for _, name in pairs)
+    listed = wording.quoted(name for _, name in pairs)
     return basic.patch(f"use {listed}, which nothing reads", [basic.replace(*pair) for pair in pairs], oracle="draws")
 
 
@@ -155,7 +156,7 @@ def _outlives(key: ast.expr, uses: Sequence[ast.expr]) -> bool:
 
 
 def _is_read(target: ast.Name) -> bool:
-    scope = syntax.function(target) or syntax.document(target).tree
+    scope = syntax.scope(target)
     return any(isinstance(n, ast.Name) and n.id == target.id and isinstance(n.ctx, ast.Load) for n in ast.walk(scope))
 
 
@@ -163,8 +164,7 @@ def _statement_above(nodes: Sequence[ast.AST]) -> ast.stmt:
     """The first statement of the innermost block that holds all the nodes."""
     first = min(nodes, key=lambda node: syntax.span(node).start)
     for statement in (each for each in syntax.ancestors(first) if isinstance(each, ast.stmt)):
-        blocks = (each for each in vars(syntax.parent(statement)).values() if isinstance(each, list))
-        block = next(each for each in blocks if statement in each)
+        block = syntax.block(statement)
         if all(any(above in block for above in syntax.ancestors(node)) for node in nodes):
             return statement
     raise Decline("the uses lie in different cells or files")

@@ -39,7 +39,7 @@ def _repeat(reuse: KeyReuse, use: KeyUse, program: Program) -> Repeat | None:
     for level, hop in reversed(list(enumerate(hops))):
         if hop.key is None:
             return None
-        if _TREE_MAPS.fullmatch(names.qualified(hop.call.func) or ""):
+        if _TREE_MAPS.fullmatch(names.maker(hop.call)):
             if hop.passes_key and not isinstance(syntax.function(hop.key), ast.Lambda):
                 continue  # a tree of keys
             return Repeat(use, hops[level:], hop.key, None, _intent.is_named_fixed(hop.key))
@@ -67,7 +67,7 @@ def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop
         return is_matrix or use.action == "split" or not feeds_itself
     if feeds_itself:
         return False
-    scope = syntax.function(call) or syntax.document(call).tree
+    scope = syntax.scope(call)
     if _intent.is_named_fixed(call.func) or _intent.is_compared(call) or _is_sweep(reuse, hops, loop, inputs):
         return True
     if inputs & loop.targets:
@@ -95,7 +95,7 @@ def _is_sweep(reuse: KeyReuse, hops: list[Hop], loop: Loop, inputs: set[str]) ->
 
 def _holds_arrays(source: ast.AST) -> bool:
     elements = getattr(source, "elts", [])
-    return any(isinstance(each, ast.Call) and "numpy" in (names.qualified(each.func) or "") for each in elements)
+    return any("numpy" in names.maker(each) for each in elements)
 
 
 def _is_inside(node: ast.AST, loop: Loop) -> bool:

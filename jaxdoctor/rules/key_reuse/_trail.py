@@ -39,7 +39,7 @@ def trail(use: KeyUse, program: Program) -> list[Hop]:
 
 def random_function(node: ast.AST | None) -> str | None:
     """The name of the function of `jax.random` that a node calls."""
-    module, _, name = ((isinstance(node, ast.Call) and names.qualified(node.func)) or "").rpartition(".")
+    module, _, name = names.maker(node).rpartition(".")
     return name if module == "jax.random" else None
 
 

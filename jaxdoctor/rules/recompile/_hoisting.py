@@ -28,7 +28,7 @@ def compile_once(jit: Transformation, function: syntax.Function, *, static: bool
     closed = {name: name for name in _unavailable(parts, anchor) if not (moved and name == moved.name)}
     if (closed and not moved and function not in ast.walk(compiled)) or (static and not (closed or bound)):
         raise Decline("what it closes over cannot be passed")
-    if (closed or bound) and any(each.kind == "vmap" for each in transformations.applied_to(function)):
+    if (closed or bound) and transformations.applied_to(function, "vmap"):
         raise Decline("vmap would map the new arguments")
 
     inside = [] if compiled is target else [basic.replace(target, syntax.text(compiled))]
@@ -110,7 +110,7 @@ def _attributes_of_self(function: syntax.Function) -> list[ast.Attribute]:
     uses = [syntax.parent(node) for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == "self"]
     reads = [each for each in uses if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load)]
     is_called = any(getattr(syntax.parent(each), "func", None) is each for each in reads)
-    if is_called or len(reads) < len(uses) or {each.attr for each in reads} & loops.names_in(function):
+    if is_called or len(reads) < len(uses) or {each.attr for each in reads} & syntax.names_in(function):
         raise Decline("it uses more of `self` than its attributes")
     return reads
 

@@ -12,12 +12,13 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.retraces import Difference
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.recompile._common import Case, cases, rows
 from jaxdoctor.source import syntax, transformations
@@ -83,15 +84,14 @@ def _trace_it(case: Case, changing: list[Difference]) -> Patch:
     }
     if not left:
         raise Decline("nothing is declared static")
-    listed = " and ".join(f"`{name}`" for name in traced)
+    listed = wording.quoted(traced)
     return basic.patch(f"let {listed} be traced", options.set_options(jit, left), oracle="original")
 
 
 def _as_array(case: Case, difference: Difference) -> Patch:
     """Equinox takes all that is not an array for static."""
     argument: ast.expr | None = case.argument(difference.parameter)
-    if argument is None or difference.within or not (case.jit and "filter_" in case.jit.qualified):
+    if argument is None or difference.within or not (case.jit and case.jit.is_filtered):
         raise Decline("an array would be static too")
-    imports = Imports(argument)
-    edits = basic.wrap(argument, f"{imports.spell('jax.numpy.asarray')}(", ")")
-    return basic.patch(f"pass `{difference.parameter}` as an array", imports.edits, edits, oracle="original")
+    edits = wrap_in(argument, "jax.numpy.asarray")
+    return basic.patch(f"pass `{difference.parameter}` as an array", edits, oracle="original")

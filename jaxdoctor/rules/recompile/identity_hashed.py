@@ -58,7 +58,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             continue
         first = fresh[0]
         argument = case.argument(first.parameter)
-        method = program.function(first.methods) if first.methods else None
+        method = program.function(first.methods)
         cls = (syntax.owner(method) if method else None) or (names.class_of(argument) if argument else None)
         yield Fault(
             f"{case.headline}, since `{first.parameter}{first.within}` is a new object each time",

@@ -15,8 +15,7 @@ def ignored(change: Change, read: ast.expr, call: ast.AST | None, traced: list[s
         return None
     nodes = [
         node
-        for document in syntax.document(read).program.documents()
-        for node in document.nodes
+        for node in syntax.program(read).nodes(ast.AST)
         if syntax.function(node) not in traced and (call is None or _may_precede(node, call))
     ]
     rebound = [node for node in names.bindings(root.id, root) if node in nodes and not isinstance(node, ast.arg)]

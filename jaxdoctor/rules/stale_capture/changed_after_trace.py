@@ -12,6 +12,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.captures import Change, StaleCapture
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
@@ -177,7 +178,7 @@ def _as_arguments(found: list[Stale], traced: list[syntax.Function]) -> Patch:
     ]
     if not reads:
         raise Decline("the value is read in another form")
-    listed = " and ".join(f"`{each}`" for each in spelled)
+    listed = wording.quoted(spelled)
     title = f"pass {listed} as {'arguments' if len(spelled) > 1 else 'an argument'}"
     return basic.patch(title, pass_in(reads), oracle="uncompiled")
 

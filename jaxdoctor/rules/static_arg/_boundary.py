@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import BRANCHES, LOOPS
 from jaxdoctor.evidence.static import Complaint, Refusal, Value
 from jaxdoctor.report import Span
 from jaxdoctor.rewrite import options
@@ -117,7 +118,7 @@ def failures(evidence: Evidence, program: Program, *complaints: Complaint) -> It
         calls = []
         for each in refusal.calls:
             if isinstance(call := program.node(each.site), ast.Call):
-                route = routes.route(call, program.function(each.function) if each.function else None)
+                route = routes.route(call, program.function(each.function))
                 crossings: list[Crossing | None] = [*route.crossings] or [None]
                 calls.append(FailedCall(route, tuple(boundary(route, one, each.values) for one in crossings)))
         yield Failed(refusal, node, tuple(calls))
@@ -153,7 +154,7 @@ def all_through(applied: Transformation) -> list[Boundary]:
 
 def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boundary, Slot]]:
     """The compiling transformations of one call that trace an argument, outermost first."""
-    compiling = ("jit", "checkpoint", "pmap", "scan", "map", "while_loop", "fori_loop", "cond", "switch")
+    compiling = ("jit", "checkpoint", "pmap", *LOOPS, *BRANCHES)
     return [
         (each, slot)
         for each in boundaries

@@ -42,15 +42,13 @@ def make_ordinary(at: Boundary, slot: Slot) -> Patch:
 
 def _rules(at: Boundary) -> list[syntax.Function]:
     """The forward and backward functions, or the JVP."""
-    for document in syntax.document(at.route.call).program.documents(containing=".def"):
-        for node in document.nodes:
-            if not (isinstance(node, ast.Attribute) and node.attr in ("defvjp", "defjvp")):
-                continue
-            reached, above = transformations.callee(node.value), syntax.parent(node)
-            if reached and reached.function is at.route.function:
-                given = [names.resolve(each) for each in above.args] if isinstance(above, ast.Call) else [above]
-                found = [each for each in given if isinstance(each, syntax.Function)]
-                return found if len(found) == (2 if node.attr == "defvjp" else 1) else []
+    for node in syntax.program(at.route.call).nodes(ast.Attribute, containing=".def"):
+        reached = transformations.callee(node.value) if node.attr in ("defvjp", "defjvp") else None
+        if reached and reached.function is at.route.function:
+            above = syntax.parent(node)
+            given = [names.resolve(each) for each in above.args] if isinstance(above, ast.Call) else [above]
+            found = [each for each in given if isinstance(each, syntax.Function)]
+            return found if len(found) == (2 if node.attr == "defvjp" else 1) else []
     return []
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
+from jaxdoctor import wording
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, options
 from jaxdoctor.rewrite.basic import Decline
@@ -24,7 +25,7 @@ def redeclare(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = (
 def static_edits(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = ()) -> list[Edit]:
     """Declarations that fit none of the parameters are dropped on the way."""
     applied = at.applied
-    if applied is None or applied.kind not in _boundary.OPTIONS or "filter_" in applied.qualified:
+    if applied is None or applied.kind not in _boundary.OPTIONS or applied.is_filtered:
         raise Decline("this transformation has no static arguments")
     numbers, named = _boundary.declared(applied)
     if not (numbers or named) and at.declaration is not applied.node:
@@ -72,8 +73,7 @@ def pass_by_position(at: Boundary, count: int) -> list[Edit]:
 
 
 def listed(slots: Iterable[Slot]) -> str:
-    *first, last = [f"`{slot.parameter}`" for slot in slots]
-    return f"{', '.join(first)} and {last}" if first else last
+    return wording.quoted(slot.parameter for slot in slots)
 
 
 def _as_passed(at: Boundary, applied: Transformation, slots: list[Slot]) -> list[Edit]:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.static import Value
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rules.static_arg import _boundary, _origins, _static_fields, _values
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
 from jaxdoctor.rules.static_arg._values import Trail
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import classes, names, syntax
 
 _NAMESPACES = {"Namespace": "argparse.Namespace", "SimpleNamespace": "types.SimpleNamespace"}
 
@@ -49,7 +49,7 @@ def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
         elif part.kind == "dict" or part.type_name in _NAMESPACES:
             yield from _as_items(at, slot, trail, nodes)
         elif part.kind == "object":
-            yield _give_hash(_values.definition(part, syntax.document(slot.node).program))
+            yield _give_hash(_values.definition(part, syntax.program(slot.node)))
         else:
             yield from (edit for node in nodes for edit in _convert(node, trail, part, required=node is slot.node))
 
@@ -61,7 +61,7 @@ def edited_places(node: ast.expr, trail: Trail, part: Value) -> list[ast.expr]:
     is_written_out = all(isinstance(each, ast.List | ast.Tuple) and not _is_used_as_list(each) for each in made)
     if part.kind == "list" and made and is_written_out:
         return made
-    return _origins.placements(node, keys) if keys else [node]
+    return _origins.placements(node, keys)
 
 
 def _has_hashed_parts(value: Value) -> bool:
@@ -104,12 +104,8 @@ def _as_python(node: ast.expr, array: Value) -> list[Edit]:
 
 
 def _as_tuple(display: ast.List | ast.Tuple) -> Iterator[Edit]:
-    document, span = syntax.document(display), syntax.span(display)
     if isinstance(display, ast.List):
-        inner = syntax.text(display)[1:-1].rstrip()
-        comma = "," if len(display.elts) == 1 and not inner.endswith(",") else ""
-        yield basic.replace_span(document, document.span(span.start, (span.line, span.column + 1)), "(")
-        yield basic.replace_span(document, document.span((span.end_line, span.end_column - 1), span.end), f"{comma})")
+        yield from containers.as_tuple(display)
     for member in display.elts:
         if isinstance(member, ast.List | ast.Tuple):
             yield from _as_tuple(member)
@@ -122,7 +118,7 @@ def _is_used_as_list(display: ast.expr) -> bool:
             spelled = syntax.text(target)
         case _:
             return False
-    nodes = (node for document in syntax.document(display).program.documents(spelled) for node in document.nodes)
+    nodes = syntax.program(display).nodes(ast.expr, containing=spelled)
     for use in (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and syntax.text(node) == spelled):
         match syntax.parent(use):
             case ast.Attribute() | ast.BinOp() | ast.AugAssign() | ast.Subscript(ctx=ast.Store() | ast.Del()):
@@ -133,19 +129,18 @@ def _is_used_as_list(display: ast.expr) -> bool:
 
 
 def _uses_flax(node: ast.AST) -> bool:
-    nodes = (each for document in syntax.document(node).program.documents("flax") for each in document.nodes)
-    return any(isinstance(each, ast.alias) and names.imported_name(each).startswith("flax") for each in nodes)
+    aliases = syntax.program(node).nodes(ast.alias, containing="flax")
+    return any(names.imported_name(each).startswith("flax") for each in aliases)
 
 
 def _as_frozen_dict(node: ast.expr, trail: Trail) -> Iterator[Edit]:
     if any(holder.kind == "dict" for holder, _ in trail):
         return  # it freezes the dicts inside it
-    places = _origins.placements(node, [key for _, key in trail]) if trail else [node]
+    places = _origins.placements(node, [key for _, key in trail])
     if not places:
         raise Decline("the place that puts the dict there is unknown")
     for place in places:
-        imports = Imports(place)
-        yield from [*basic.wrap(place, f"{imports.spell('flax.core.FrozenDict')}(", ")"), *imports.edits]
+        yield from wrap_in(place, "flax.core.FrozenDict")
 
 
 def _as_items(at: Boundary, slot: Slot, trail: Trail, nodes: list[ast.expr]) -> Iterator[Edit]:
@@ -157,14 +152,13 @@ def _as_items(at: Boundary, slot: Slot, trail: Trail, nodes: list[ast.expr]) -> 
     if namespace := _NAMESPACES.get(slot.value.type_name):
         rebuilt, around = f"{imports.spell(namespace)}(**{rebuilt})", ("tuple(vars(", ").items())")
     yield from (edit for node in nodes for edit in basic.wrap(node, *around))
-    first = function.body[1 if ast.get_docstring(function) and len(function.body) > 1 else 0]
-    yield from [*imports.edits, basic.insert_before(first, f"{name} = {rebuilt}")]
+    yield from [*imports.edits, basic.insert_before(syntax.first_statement(function), f"{name} = {rebuilt}")]
 
 
 def _give_hash(cls: ast.ClassDef | None) -> Edit:
-    if cls is None or is_changed(cls):
+    if cls is None or classes.is_changed(cls):
         raise Decline("a hash would go stale")
-    decorator = dataclass_decorator(cls)
+    decorator = classes.dataclass_decorator(cls)
     if decorator is None:
         return _hash_like_equality(cls)
     option = "unsafe_hash" if any(map(_stores_attribute, names.members(cls, "__post_init__"))) else "frozen"
@@ -176,7 +170,7 @@ def _give_hash(cls: ast.ClassDef | None) -> Edit:
 def _hash_like_equality(cls: ast.ClassDef) -> Edit:
     equality = next((each for each in cls.body if isinstance(each, ast.FunctionDef) and each.name == "__eq__"), None)
     read = {node.attr for node in ast.walk(equality) if isinstance(node, ast.Attribute)} if equality else set()
-    compared = [name for name in _origins.attributes(cls) if name in read]
+    compared = [name for name in classes.attributes(cls) if name in read]
     if equality is None or not compared:
         raise Decline("what makes two of them equal is not plain")
     hashed = _static_fields.attribute_tuple("self", compared)
@@ -185,19 +179,3 @@ def _hash_like_equality(cls: ast.ClassDef) -> Edit:
 
 def _stores_attribute(code: ast.AST) -> bool:
     return any(isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in ast.walk(code))
-
-
-def dataclass_decorator(cls: ast.ClassDef) -> ast.expr | None:
-    named = ((each, each.func if isinstance(each, ast.Call) else each) for each in cls.decorator_list)
-    return next((each for each, name in named if names.qualified(name) == "dataclasses.dataclass"), None)
-
-
-def is_changed(cls: ast.ClassDef) -> bool:
-    """Whether an attribute of an instance is set after it is made."""
-    for document in syntax.document(cls).program.documents():
-        for node in document.nodes:
-            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                method = syntax.function(node)
-                if not (method and syntax.name(method).endswith("init__")) and names.class_of(node.value) is cls:
-                    return True
-    return False

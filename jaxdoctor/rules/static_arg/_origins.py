@@ -5,39 +5,27 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from jaxdoctor.evidence.static import Key
-from jaxdoctor.source import names, routes, syntax, transformations
+from jaxdoctor.evidence.trees import Key
+from jaxdoctor.source import classes, names, routes, syntax
 
 _MOST_STEPS = 10
 
 
-def origins(node: ast.AST, keys: Sequence[Key] = (), steps: int = _MOST_STEPS) -> list[ast.expr]:
+def origins(node: ast.expr, keys: Sequence[Key] = (), steps: int = _MOST_STEPS) -> list[ast.expr]:
     """Where the part of a value that `keys` lead to was made, through names, loops, parameters and constructors."""
-    placed: Sequence[ast.AST] = placements(node, keys, steps) if keys else [node]
-    found: list[ast.AST] = []
-    for each in placed:
+    found: list[ast.expr] = []
+    for each in placements(node, keys, steps):
         earlier = _sources(each, steps) if steps else []
         found += [made for source in earlier for made in origins(source, (), steps - 1)] or [each]
-    return [each for each in dict.fromkeys(found) if isinstance(each, ast.expr)]
+    return list(dict.fromkeys(found))
 
 
-def placements(node: ast.AST, keys: Sequence[Key], steps: int = _MOST_STEPS) -> list[ast.expr]:
-    """The expressions that put the part into its container."""
+def placements(node: ast.expr, keys: Sequence[Key], steps: int = _MOST_STEPS) -> list[ast.expr]:
+    """The expressions that put the part into its container. Without keys, that is the node itself."""
+    if not keys:
+        return [node]
     made = origins(node, keys[:-1], steps - 1) if steps else []
     return [part for container in made for part in _member(container, keys[-1], steps - 1)]
-
-
-def fields(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
-    """The annotated fields of a class, its bases' first."""
-    annotated = (node for each in reversed(list(names.lineage(cls))) for node in each.body)
-    return {n.target.id: n for n in annotated if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)}
-
-
-def attributes(cls: ast.ClassDef) -> list[str]:
-    """Its fields, and what its `__init__` stores."""
-    init = [each for each in names.members(cls, "__init__")[:1] if isinstance(each, ast.FunctionDef)]
-    stores = (node for each in init for node in syntax.walk_scope(each) if isinstance(node, ast.Attribute))
-    return list(dict.fromkeys([*fields(cls), *(node.attr for node in stores if isinstance(node.ctx, ast.Store))]))
 
 
 def _sources(node: ast.AST, steps: int) -> list[ast.expr]:
@@ -60,9 +48,8 @@ def _followed(node: ast.expr) -> list[ast.expr]:
 
 
 def _given_to(binding: ast.AST | None, steps: int) -> list[ast.expr]:
-    if isinstance(binding, ast.arg) and (function := syntax.function(binding)):
-        passed = (routes.route(call).passed.get(binding.arg) for call in transformations.calls_to(function))
-        return list(filter(None, passed))
+    if isinstance(binding, ast.arg):
+        return routes.passed_for(binding)
     loop = syntax.parent(binding) if binding else None
     if isinstance(loop, ast.For | ast.comprehension) and binding is loop.target:
         listed = origins(loop.iter, (), steps - 1)
@@ -91,9 +78,9 @@ def _member(container: ast.expr, key: Key, steps: int) -> list[ast.expr]:
 
 
 def _constructor_argument(call: ast.Call, cls: ast.ClassDef, attribute: str) -> list[ast.expr]:
-    init = next((each for each in names.members(cls, "__init__") if isinstance(each, ast.FunctionDef)), None)
+    init = classes.constructor(cls)
     if init is None:
-        declared = fields(cls)
+        declared = classes.fields(cls)
         index = list(declared).index(attribute) if attribute in declared else None
         given = syntax.argument(call, index, attribute) or (declared[attribute].value if index is not None else None)
         factory = syntax.argument(given, None, "default_factory") if isinstance(given, ast.Call) else None

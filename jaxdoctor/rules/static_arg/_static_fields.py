@@ -5,24 +5,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.static import Value
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, containers, fields
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.static_arg import _origins, _values
-from jaxdoctor.source import names, syntax
-
-_UNFLATTEN = """\
-{instance} = object.__new__({cls})
-{targets} = {children}, {static}
-return {instance}"""
+from jaxdoctor.rules.static_arg import _values
+from jaxdoctor.source import classes, names, syntax
 
 
 def static_fields(cls: ast.ClassDef) -> dict[str, ast.AST]:
     """Each with the text that makes it static."""
-    found: dict[str, ast.AST] = {name: field for name, field in _origins.fields(cls).items() if _marker(field)}
-    for call in _registrations(cls, "register_dataclass"):
+    found: dict[str, ast.AST] = {name: field for name, field in classes.fields(cls).items() if _marker(field)}
+    for call in classes.registrations(cls, "register_dataclass"):
         listed = syntax.argument(call, 2, "meta_fields")
         found |= {str(each.value): each for each in getattr(listed, "elts", ()) if isinstance(each, ast.Constant)}
     for flatten, _ in _flatteners(cls):
@@ -38,32 +33,30 @@ def trace_field(cls: ast.ClassDef, name: str) -> Patch:
 
 def hold_static(instance: Value, cls: ast.ClassDef) -> Patch:
     """Makes static every field of a pytree that holds a string or a function."""
-    already, declared = static_fields(cls), _origins.fields(cls)
-    own = [str(key) for key, part in instance.parts if key in _origins.attributes(cls) and _is_static_only(part)]
+    already, declared = static_fields(cls), classes.fields(cls)
+    own = [str(key) for key, part in instance.parts if key in classes.attributes(cls) and _is_static_only(part)]
     odd = [name for name in own if name not in already]
     if not odd:
         raise Decline("no field is wholly static")
-    is_listed = any(syntax.argument(call, 2, "meta_fields") for call in _registrations(cls, "register_dataclass"))
-    if is_listed or _flatteners(cls):
+    if classes.lists_its_fields(cls) or _flatteners(cls):
         edits = list(_move(cls, odd, static=True))
     elif instance.kind == "object" and set(odd) <= set(declared):
-        edits = [edit for name in odd for edit in _mark(declared[name], cls, instance)]
+        edits = [edit for name in odd for edit in fields.mark_static(declared[name], cls, instance.libraries)]
     else:
         raise Decline("the class has no static fields")
-    title = f"keep {', '.join(f'`{name}`' for name in odd)} static in `{cls.name}`"
+    title = f"keep {wording.quoted(odd)} static in `{cls.name}`"
     return basic.patch(title, edits, oracle="uncompiled")
 
 
 def unflatten_body(cls: str, traced: list[str], static: list[str], parameters: tuple[str, str]) -> str:
     """Sets the attributes directly, since JAX also rebuilds pytrees from placeholders that `__init__` may reject."""
     targets = f"{attribute_tuple('instance', traced)}, {attribute_tuple('instance', static)}"
-    return _UNFLATTEN.format(
-        instance="instance", cls=cls, targets=targets, static=parameters[0], children=parameters[1]
-    )
+    static_name, children_name = parameters
+    return f"instance = object.__new__({cls})\n{targets} = {children_name}, {static_name}\nreturn instance"
 
 
 def attribute_tuple(owner: str, attributes: list[str]) -> str:
-    return f"({', '.join(f'{owner}.{name}' for name in attributes)}{',' if len(attributes) == 1 else ''})"
+    return containers.spell_tuple(f"{owner}.{name}" for name in attributes)
 
 
 def _is_static_only(value: Value) -> bool:
@@ -88,27 +81,6 @@ def _unmark(field: ast.AnnAssign) -> Edit:
     return basic.replace_span(document, document.span(syntax.span(field.annotation).end, syntax.span(call).end), "")
 
 
-def _mark(field: ast.AnnAssign, cls: ast.ClassDef, instance: Value) -> list[Edit]:
-    imports = Imports(cls)
-    decorators = (names.qualified(getattr(each, "func", each)) or "" for each in cls.decorator_list)
-    if "equinox" in instance.libraries:
-        maker, option, value = "equinox.field", "static", "True"
-    elif "flax" in instance.libraries or any(name.startswith("flax.") for name in decorators):
-        maker, option, value = "flax.struct.field", "pytree_node", "False"
-    elif _registrations(cls, "register_dataclass") or "register_dataclass" in "".join(
-        map(syntax.text, cls.decorator_list)
-    ):
-        maker, option, value = "dataclasses.field", "metadata", '{"static": True}'
-    else:
-        raise Decline("the class has no static fields")
-    if isinstance(field.value, ast.Call) and syntax.text(field.value.func).endswith("field"):
-        return [calls.change_arguments(field.value, keywords={option: value})]
-    opening = f"{imports.spell(maker)}({option}={value}"
-    if field.value is None:
-        return [*imports.edits, basic.insert(syntax.document(field), syntax.span(field).end, f" = {opening})")]
-    return [*imports.edits, *basic.wrap(field.value, f"{opening}, default=", ")")]
-
-
 def _move(cls: ast.ClassDef, moved: list[str], static: bool) -> Iterator[Edit]:
     """Rewrites the lists of `register_dataclass`, or a pair of flattening functions."""
 
@@ -116,7 +88,7 @@ def _move(cls: ast.ClassDef, moved: list[str], static: bool) -> Iterator[Edit]:
         traced, held = ([name for name in group if name not in moved] for group in (traced, held))
         return (traced, held + moved) if static else (traced + moved, held)
 
-    for call in _registrations(cls, "register_dataclass"):
+    for call in classes.registrations(cls, "register_dataclass"):
         lists = [syntax.argument(call, index, name) for index, name in ((1, "data_fields"), (2, "meta_fields"))]
         written = [each for each in lists if isinstance(each, ast.List | ast.Tuple)]
         if len(written) != 2:
@@ -139,15 +111,15 @@ def _move(cls: ast.ClassDef, moved: list[str], static: bool) -> Iterator[Edit]:
 
 def _rebuild(cls: ast.ClassDef, unflatten: syntax.Function, traced: list[str], held: list[str]) -> Edit:
     *first, static, children = syntax.positional_parameters(unflatten)
-    init = next((each for each in names.members(cls, "__init__") if isinstance(each, ast.FunctionDef)), None)
-    taken = syntax.positional_parameters(init)[1:] if init else list(_origins.fields(cls))
+    init = classes.constructor(cls)
+    taken = syntax.positional_parameters(init)[1:] if init else list(classes.fields(cls))
     maker = first[0] if first else cls.name
     if sorted(taken) == sorted(traced + held):
         places = {name: f"{children}[{i}]" for i, name in enumerate(traced)}
         places |= {name: f"{static}[{i}]" for i, name in enumerate(held)}
         made = f"{maker}({', '.join(f'{name}={places[name]}' for name in taken)})"
         code = made if isinstance(unflatten, ast.Lambda) else f"return {made}"
-    elif init and not isinstance(unflatten, ast.Lambda) and set(_origins.attributes(cls)) <= {*traced, *held}:
+    elif init and not isinstance(unflatten, ast.Lambda) and set(classes.attributes(cls)) <= {*traced, *held}:
         code = unflatten_body(maker, traced, held, (static, children))
     else:
         raise Decline("the instance cannot be rebuilt from its fields")
@@ -156,23 +128,11 @@ def _rebuild(cls: ast.ClassDef, unflatten: syntax.Function, traced: list[str], h
     return basic.replace_span(document, span, basic.indent(code, syntax.indentation(body[0])).lstrip())
 
 
-def _registrations(cls: ast.ClassDef, function: str) -> list[ast.Call]:
-    """`function(cls, ...)`, or `@partial(function, ...)`, in which the other arguments have the same places."""
-    documents = syntax.document(cls).program.documents(containing=function)
-    found = (node for document in documents for node in document.nodes if isinstance(node, ast.Call) and node.args)
-    return [
-        call
-        for call in found
-        if (call in cls.decorator_list and syntax.text(call.args[0]).endswith(function))
-        or (syntax.text(call.func).endswith(function) and names.resolve(call.args[0]) is cls)
-    ]
-
-
 def _flatteners(cls: ast.ClassDef) -> list[tuple[syntax.Function, ast.AST | None]]:
     """The pair of functions that take an instance apart and put it together, where the first is plain."""
     pairs = [
         (names.resolve(call.args[1]), names.resolve(call.args[2]))
-        for call in _registrations(cls, "register_pytree_node")
+        for call in classes.registrations(cls, "register_pytree_node")
         if len(call.args) > 2
     ]
     methods = list(zip(names.members(cls, "tree_flatten"), names.members(cls, "tree_unflatten"), strict=False))

@@ -8,10 +8,10 @@ from jaxdoctor.evidence.static import Value
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.static_arg import _boundary, _hashable, _origins, _static_fields, _values
+from jaxdoctor.rewrite.imports import Imports, wrap_in
+from jaxdoctor.rules.static_arg import _boundary, _origins, _static_fields, _values
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import classes, names, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
 
 FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
@@ -37,7 +37,7 @@ def register(instance: Value, cls: ast.ClassDef) -> Patch:
         raise Decline("an attribute can be neither traced nor hashed")
     imports = Imports(cls)
     methods = []
-    if _hashable.dataclass_decorator(cls):
+    if classes.dataclass_decorator(cls):
         decorator = imports.spell("jax.tree_util.register_dataclass")
         if static:
             fields = f"data_fields={traced}, meta_fields={static}".replace("'", '"')
@@ -103,7 +103,7 @@ def wrap_leaves(at: Boundary, slots: list[Slot]) -> Patch:
         parts = _values.walk(slot.value, lambda each: each.pytree and each.kind != "object") if slot.value else ()
         for trail, part in ((trail, part) for trail, part in parts if part.kind in ("string", "function")):
             keys = [key for _, key in trail]
-            found = [each for node in nodes for each in (_origins.placements(node, keys) if keys else [node])]
+            found = [each for node in nodes for each in _origins.placements(node, keys)]
             if not found:
                 raise Decline("the place that puts the value there is unknown")
             places |= dict.fromkeys(found, part.kind)
@@ -113,22 +113,16 @@ def wrap_leaves(at: Boundary, slots: list[Slot]) -> Patch:
         if len({syntax.document(node).path for node in strings}) > 1:
             raise Decline("the class would be needed in several modules")
         first = min(strings, key=lambda node: (syntax.span(node).cell or 0, syntax.span(node).start))
-        top = syntax.statement([first, *syntax.ancestors(first)][-2])
+        top = syntax.top_level(first)
         imports, name = Imports(top), names.fresh("StaticStr", top)
         code = _STATIC_STRING.format(register=imports.spell("jax.tree_util.register_static"), name=name)
         edits += [*imports.edits, basic.insert_before(top, code)]
         edits += [edit for node in strings for edit in basic.wrap(node, f"{name}(", ")")]
     for node in (node for node, kind in places.items() if kind == "function"):
-        edits += _wrapped(node, "jax.tree_util.Partial")
+        edits += wrap_in(node, "jax.tree_util.Partial")
     title = "wrap the string in a static pytree" if strings else "wrap the function in `Partial`, which is a pytree"
     return basic.patch(title, edits, oracle="uncompiled")
 
 
 def as_array(slot: Slot) -> Patch:
-    return basic.patch("convert it to an array", _wrapped(slot.node, "numpy.asarray"), oracle="uncompiled")
-
-
-def _wrapped(node: ast.expr, function: str) -> list[Edit]:
-    imports = Imports(node)
-    name = imports.spell(function)
-    return [*imports.edits, *basic.wrap(node, f"{name}(", ")")]
+    return basic.patch("convert it to an array", wrap_in(slot.node, "numpy.asarray"), oracle="uncompiled")

@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxdoctor.source import names, routes, syntax
+from jaxdoctor.source import dataflow, names, routes, syntax
 
-_KNOWN_WHILE_TRACING = ("shape", "ndim", "size", "dtype")
 _PYTHON_KEYWORDS = {
     *("axis", "axes", "shape", "size", "length", "n", "num", "k", "ord", "mode", "method", "keepdims", "dtype"),
     *("num_classes", "num_segments", "features", "deterministic", "use_running_average", "train", "training"),
@@ -36,7 +35,7 @@ def needs_value(function: syntax.Function | None, parameter: str, depth: int = 0
 
 def parameters_behind(expression: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> Iterator[ast.arg]:
     """The parameters whose values an expression is computed from. Their shapes do not count."""
-    if _is_shape(expression) or expression in seen or len(seen) > _MOST_DEPTH:
+    if dataflow.is_static(expression) or expression in seen or len(seen) > _MOST_DEPTH:
         return
     if not isinstance(expression, ast.Name):
         for child in ast.iter_child_nodes(expression):
@@ -45,25 +44,14 @@ def parameters_behind(expression: ast.AST, seen: frozenset[ast.AST] = frozenset(
     found = names.definition(expression)
     if isinstance(found, ast.arg):
         yield found
-    elif isinstance(found, ast.Name) and syntax.function(found):
-        holder = next(each for each in syntax.ancestors(found) if not isinstance(each, ast.Tuple | ast.List))
-        source = names.assigned_value(found) or getattr(holder, "value", None) or getattr(holder, "iter", None)
-        yield from parameters_behind(source, seen | {expression}) if source else ()
-
-
-def _is_shape(node: ast.AST) -> bool:
-    match node:
-        case ast.Attribute(attr=attribute):
-            return attribute in _KNOWN_WHILE_TRACING
-        case ast.Call(func=ast.Name(id="len" | "isinstance")) | ast.Compare(ops=[ast.Is() | ast.IsNot()]):
-            return True
-    return False
+    elif found and syntax.function(found) and (source := dataflow.given_to(found)):
+        yield from parameters_behind(source, seen | {expression})
 
 
 def _is_looked_at(use: ast.AST, depth: int) -> bool:
     child = use
     for above in syntax.ancestors(use):
-        if _is_shape(above):
+        if dataflow.is_static(above):
             return False
         match above:
             case ast.If(test=test) | ast.While(test=test) | ast.IfExp(test=test) | ast.Assert(test=test):
@@ -89,5 +77,5 @@ def _wants_python(call: ast.Call, argument: ast.AST, depth: int) -> bool:
     if parameter in _PYTHON_KEYWORDS or (qualified or "").startswith(("numpy.", "math.")):
         return True
     is_method = isinstance(call.func, ast.Attribute) and qualified is None
-    first = _PYTHON_FROM.get(syntax.text(call.func).rpartition(".")[2])
+    first = _PYTHON_FROM.get(syntax.identifier(call.func))
     return first is not None and argument in call.args[max(first - is_method, 0) :]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
-from jaxdoctor.evidence.static import Key, Value
+from jaxdoctor import wording
+from jaxdoctor.evidence.static import Value
+from jaxdoctor.evidence.trees import Key
 from jaxdoctor.source.program import Program
 
 Trail = tuple[tuple[Value, Key], ...]
@@ -66,7 +68,7 @@ def describe(value: Value) -> str:
         noun = value.kind
     else:
         noun = f"`{value.type_name}`"
-    return f"{'an' if noun.lstrip('`')[0] in 'aeioAEIO' else 'a'} {noun}"
+    return wording.with_article(noun)
 
 
 def definition(value: Value, program: Program) -> ast.ClassDef | None:

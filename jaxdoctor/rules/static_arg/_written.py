@@ -6,9 +6,10 @@ import ast
 from collections.abc import Sequence
 from typing import Literal
 
-from jaxdoctor.evidence.static import Key, Value
-from jaxdoctor.rules.static_arg import _hashable, _origins
-from jaxdoctor.source import names, syntax
+from jaxdoctor.evidence.static import Value
+from jaxdoctor.evidence.trees import Key
+from jaxdoctor.rules.static_arg import _origins
+from jaxdoctor.source import classes, names, syntax
 
 _MOST_DEPTH = 4
 _UNKNOWN = Value("number", "")
@@ -42,13 +43,10 @@ def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
             return Value("set", "set", hashing="none")
         case ast.Call() if cls := _class_made(made):
             module = syntax.document(cls).module or "__main__"
-            return Value("object", cls.name, None, parts(_origins.attributes(cls)), module, hashing=_hashing(cls))
+            return Value("object", cls.name, None, parts(classes.attributes(cls)), module, hashing=_hashing(cls))
         case ast.Call(func=ast.Name(id="tuple" | "int" | "float" | "bool" | "len")) | None:
             return _UNKNOWN
-    calls = (each for each in ast.walk(made) if isinstance(each, ast.Call))
-    is_array = any(
-        (names.qualified(call.func) or "").startswith(("jax.numpy.", "jax.random.", "numpy.")) for call in calls
-    )
+    is_array = any(names.maker(each).startswith(("jax.numpy.", "jax.random.", "numpy.")) for each in ast.walk(made))
     return _ARRAY if is_array else _UNKNOWN
 
 
@@ -61,7 +59,7 @@ def _class_made(call: ast.Call) -> ast.ClassDef | None:
 
 
 def _hashing(cls: ast.ClassDef) -> Literal["none", "parts"]:
-    decorator = _hashable.dataclass_decorator(cls)
+    decorator = classes.dataclass_decorator(cls)
     compares = bool(decorator or names.members(cls, "__eq__")) and not names.members(cls, "__hash__")
     options = syntax.text(decorator).replace(" ", "") if decorator else ""
     return "none" if compares and "frozen=True" not in options and "hash=True" not in options else "parts"

@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
@@ -48,12 +49,12 @@ def _bound_too_early(at: Boundary, slot: Slot) -> Iterator[Fault]:
         return
     bound = [each for each in at.slots if each.node in binding.args[1:]]
     free = [each.parameter for each in at.slots if each.position is not None and each.node is not at.route.receiver]
-    named = [_name(each.node) for each in bound]
+    named = [syntax.identifier(each.node) for each in bound]
     meant = named if set(named) <= set(free) else free[len(free) - len(bound) :]
     stays_static = [each for each in bound if each.parameter == slot.parameter or _values.is_data(each.value)]
     if not bound or slot.parameter not in meant or (stays_static and meant is not named):
         return
-    taken = ", ".join(f"`{each.parameter}`" for each in bound)
+    taken = wording.quoted(each.parameter for each in bound)
     yield Fault(
         f"`partial` fills {taken} of `{at.name}`, so the data lands in the static `{slot.parameter}`",
         binding,
@@ -69,7 +70,8 @@ def _bound_too_early(at: Boundary, slot: Slot) -> Iterator[Fault]:
 
 def _swapped(at: Boundary, slot: Slot) -> Iterator[Fault]:
     """The array is named for another parameter, whose own argument could be static."""
-    other = next((each for each in at.slots if each is not slot and each.parameter == _name(slot.node)), None)
+    name = syntax.identifier(slot.node)
+    other = next((each for each in at.slots if each is not slot and each.parameter == name), None)
     if other and not other.static and not _values.holds_data(other.value) and other.node in at.route.call.args:
         edits = [basic.replace(slot.node, syntax.text(other.node)), basic.replace(other.node, syntax.text(slot.node))]
         yield Fault(
@@ -81,10 +83,6 @@ def _swapped(at: Boundary, slot: Slot) -> Iterator[Fault]:
             explains_error=True,
             patches=[partial(basic.patch, "swap the two arguments", edits)],
         )
-
-
-def _name(node: ast.expr) -> str:
-    return syntax.text(node).rpartition(".")[2]
 
 
 def _by_keyword(at: Boundary, binding: ast.Call, meant: list[str], free: list[str]) -> Patch:
@@ -99,7 +97,7 @@ def _by_keyword(at: Boundary, binding: ast.Call, meant: list[str], free: list[st
 def _by_lambda(binding: ast.Call, meant: list[str], free: list[str]) -> Patch:
     bound = dict(zip(meant, map(syntax.text, binding.args[1:]), strict=True))
     left = [name for name in free if name not in bound]
-    if set(left) & {node.id for node in ast.walk(binding) if isinstance(node, ast.Name)}:
+    if set(left) & syntax.names_in(binding):
         raise Decline("a parameter would hide a variable")
     passed = [*(bound.get(name, name) for name in free), *map(syntax.text, binding.keywords)]
     code = f"lambda {', '.join(left)}: {syntax.text(binding.args[0])}({', '.join(passed)})"

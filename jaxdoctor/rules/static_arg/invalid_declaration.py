@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
@@ -78,7 +79,7 @@ def _target(applied: Transformation) -> tuple[syntax.Function | None, int]:
     """The function, and how many of its parameters are bound before the transformation sees it."""
     reached = transformations.callee(applied.targets[0])
     if reached:
-        return reached.function, reached.bound + sum(len(call.args) - 1 for call in reached.partials)
+        return reached.function, reached.filled
     lifted = (route.function for route in routes.through(applied))
     return next(lifted, None), 0
 
@@ -104,4 +105,4 @@ def _declare_only(applied: Transformation, wanted: list[str], numbering: list[st
         edits = _declare.set_static(applied, map(numbering.index, wanted), [])
     else:
         edits = _declare.set_static(applied, [], wanted)
-    return basic.patch(f"declare {', '.join(f'`{name}`' for name in wanted)} static", edits, oracle="uncompiled")
+    return basic.patch(f"declare {wording.quoted(wanted)} static", edits, oracle="uncompiled")

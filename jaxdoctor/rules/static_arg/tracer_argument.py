@@ -70,8 +70,7 @@ def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
 
 
 def _is_traced_parameter(parameter: ast.arg) -> bool:
-    function = syntax.function(parameter)
-    jits = [each for each in transformations.applied_to(function) if each.kind == "jit"] if function else []
+    jits = transformations.applied_to(syntax.function(parameter), "jit")
     slots = (slot for jit in jits for at in _boundary.all_through(jit) for slot in at.slots)
     return any(slot.parameter == parameter.arg and not slot.static for slot in slots)
 

@@ -21,7 +21,7 @@ from jaxdoctor.rules.static_arg import _boundary, _declare, _hashable, _traceabl
 from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, Slot
 from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.rules.static_arg._values import Part
-from jaxdoctor.source import syntax
+from jaxdoctor.source import classes, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -57,7 +57,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _refused(failed: Failed) -> list[tuple[Boundary, Slot, Part]]:
     seen, guessed = [], []
     for at in failed.boundaries:
-        is_filtered = at.applied is not None and "filter_" in at.applied.qualified
+        is_filtered = at.applied is not None and at.applied.is_filtered
         is_declared = any(slot.static for slot in at.slots)
         for slot in (slot for slot in at.slots if slot.static or not is_declared):
             if slot.value is None:
@@ -89,7 +89,7 @@ def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure
     trail, leaf = found
     hashable = partial(_hashable.make_hashable, at, slot)
     if cls := _values.definition(leaf, program):
-        cures = [Cure(_hashable.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)]
+        cures = [Cure(classes.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)]
     else:
         place = next(iter(_hashable.edited_places(slot.node, trail, leaf)), slot.node)
         cures = [Cure(place, _values.describe(leaf), hashable)]

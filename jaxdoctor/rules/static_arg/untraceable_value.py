@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.fault import Fault
@@ -28,6 +29,7 @@ from jaxdoctor.rules.static_arg import (
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
 from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.rules.static_arg._values import Part
+from jaxdoctor.source import classes
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -66,7 +68,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _traced(at: Boundary) -> list[Slot]:
     """Flax takes care of a lifted method's `self`, and `grad` looks only at what it differentiates."""
     slots = [slot for slot in at.slots if not slot.static and not (at.is_lifted and slot.node is at.route.receiver)]
-    if "grad" in at.kind or at.kind.startswith(("jac", "hess")):
+    if at.kind in GRADIENTS:
         return [slot for slot in slots if slot.value and any(part.rejected for _, part in _values.walk(slot.value))]
     return slots
 
@@ -81,7 +83,7 @@ def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Prog
     # A pytree with arrays in it can be neither hashed nor traced.
     can_declare = at.kind in _boundary.OPTIONS and not (has_data and trail)
     is_self = slot.node is at.route.receiver and not _values.unhashable(leaf)
-    is_state = cls is not None and (_hashable.is_changed(cls) or (has_data and not is_self))
+    is_state = cls is not None and (classes.is_changed(cls) or (has_data and not is_self))
     if leaf.kind == "array-like":
         yield Cure(slot.node, _values.describe(leaf), partial(_traceable.as_array, slot))
     if any("equinox" in holder.libraries for holder, _ in trail) and at.kind in _traceable.FILTERED:
@@ -94,13 +96,12 @@ def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Prog
         yield Cure(cls, "not a pytree", partial(_traceable.register, leaf, cls))
     for holder, key in reversed(trail):
         if holder.kind == "object" and (owner := _values.definition(holder, program)):
-            field = _origins.fields(owner).get(str(key), owner)
+            field = classes.fields(owner).get(str(key), owner)
             yield Cure(field, "a traced field", partial(_static_fields.hold_static, holder, owner))
             break
     if can_declare and is_state:
         yield traces(partial(_make_static, at, settings))
-    keys = [key for _, key in trail]
-    placed = next(iter(_origins.placements(slot.node, keys) if keys else ()), slot.node)
+    placed = next(iter(_origins.placements(slot.node, [key for _, key in trail])), slot.node)
     yield Cure(placed, _values.describe(leaf), partial(_traceable.wrap_leaves, at, odd))
 
 

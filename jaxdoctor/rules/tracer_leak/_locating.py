@@ -60,7 +60,7 @@ def best_store(holder: Holder, candidates: Sequence[Store], traced: Sequence[syn
 
 
 def functions_traced_by(origin: Origin, program: Program) -> list[syntax.Function]:
-    function = program.function(origin.function) if origin.function else None
+    function = program.function(origin.function)
     return transformations.reachable(function) if function else []
 
 

@@ -27,7 +27,7 @@ _EVERY_EXAMPLE = "Under `vmap` it now holds the values of all examples, stacked.
 
 def for_store(written: Sequence[ast.expr], origin: Origin, program: Program) -> Builders:
     """`written` are the places stored to under one trace: assignments' targets, or calls such as `xs.append(v)`."""
-    traced = _traced_function(origin, program)
+    traced = program.function(origin.function)
     return [
         partial(numpyro_state.copy_inner_dicts, written),
         partial(keras_state.assign_to_weights, written),
@@ -51,7 +51,7 @@ def for_cache(at: ast.AST, origin: Origin, program: Program) -> Builders:
 
 
 def for_lost_update(fact: LostUpdate, store: ast.expr | None, program: Program) -> Builders:
-    function = _traced_function(fact.origin, program)
+    function = program.function(fact.origin.function)
     if function is None:
         return []
     if fact.nnx_variable:
@@ -73,7 +73,7 @@ def for_foreign_mutation(fact: ForeignMutation, program: Program) -> Builders:
 def for_library_state(leak: Leak, at: ast.AST, program: Program) -> Builders:
     """`at` is the user's call under which the library changed state of its own."""
     if leak.library == "numpyro":
-        traced = _traced_function(leak.origin, program) or syntax.function(at)
+        traced = program.function(leak.origin.function) or syntax.function(at)
         return [partial(numpyro_state.seed_inside, traced)] if traced else []
     if leak.library not in (None, "keras"):
         return []
@@ -83,10 +83,6 @@ def for_library_state(leak: Leak, at: ast.AST, program: Program) -> Builders:
 
 def for_numpyro_module(arrays: Sequence[ast.expr], program: Program) -> Builders:
     return [partial(numpyro_state.arrays_as_tuples, arrays)]
-
-
-def _traced_function(origin: Origin, program: Program) -> syntax.Function | None:
-    return program.function(origin.function) if origin.function else None
 
 
 def _thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, *, locally: bool) -> Patch:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import BRANCHES, EAGER, LOOPS, kind_of
 from jaxdoctor.evidence.state import Leak, Origin
 from jaxdoctor.rules.fault import Fault, Place, innermost
 from jaxdoctor.rules.tracer_leak import _patches
@@ -15,8 +17,6 @@ from jaxdoctor.source.program import Program
 from jaxdoctor.source.stores import Store
 
 Labels = list[tuple[Place | None, str]]
-_LOOPS = ("scan", "fori_loop", "while_loop", "map")
-_EAGER = ("grad", "value_and_grad", "jacobian", "jvp", "vjp", "linearize", "vmap")
 
 
 def store_faults(kind: Kind, describe: Callable[[Store], str], evidence: Evidence, program: Program) -> Iterator[Fault]:
@@ -47,7 +47,7 @@ def store_faults(kind: Kind, describe: Callable[[Store], str], evidence: Evidenc
 
 
 def held(leak: Leak) -> str:
-    tracer = f"{'an' if str(leak.type).startswith('i') else 'a'} {leak.type} tracer" if leak.type else "a tracer"
+    tracer = wording.with_article(f"{leak.type} tracer") if leak.type else "a tracer"
     return f"{tracer}, now held by `{leak.holder}`" if leak.holder else tracer
 
 
@@ -62,34 +62,32 @@ def story(leak: Leak, at: ast.AST, evidence: Evidence, program: Program) -> Labe
 
 def traced_here(origin: Origin, program: Program) -> Labels:
     """Where the transformation was applied, or else the call that set it off."""
-    function = program.function(origin.function) if origin.function else None
-    kind = origin.transformation.rpartition(".")[2]
-    applied = [each for each in transformations.applied_to(function) if each.kind == kind] if function else []
+    applied = transformations.applied_to(program.function(origin.function), kind_of(origin.transformation))
     return [(applied[0].node if len(applied) == 1 else innermost(program, origin.started_at), "traced here")]
 
 
 def traced_name(origin: Origin, program: Program) -> str:
-    function = program.function(origin.function) if origin.function else None
+    function = program.function(origin.function)
     return f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "The traced function"
 
 
 def how_to_return(origin: Origin) -> str:
-    kind = origin.transformation.rpartition(".")[2]
-    if kind in _LOOPS:
+    kind = kind_of(origin.transformation)
+    if kind in LOOPS:
         return "Carry the value through the loop, or return it as a per-step output, and store it after the loop."
-    if kind in ("cond", "switch"):
+    if kind in BRANCHES:
         return "Return the value from every branch, and store it after the call."
     aux = " (with `has_aux=True`)" if "grad" in kind else ""
     return f"Return the value from the traced function{aux}, and store it outside `{origin.transformation}`."
 
 
 def _why(origin: Origin, store: Store, advances: bool, program: Program) -> str:
-    name, kind = traced_name(origin, program), origin.transformation.rpartition(".")[2]
+    name, kind = traced_name(origin, program), kind_of(origin.transformation)
     place = f"`{syntax.brief(store.place)}`"
-    if kind in _EAGER:
+    if kind in EAGER:
         return f"{name} runs on placeholders that mean nothing once `{origin.transformation}` has returned."
-    if kind in ("cond", "switch"):
+    if kind in BRANCHES:
         return "Every branch runs once, on placeholders, whichever is chosen. Only what it returns has a value."
-    skipped = "The loop's steps skip" if kind in _LOOPS else "Later calls skip"
+    skipped = "The loop's steps skip" if kind in LOOPS else "Later calls skip"
     result = f"{place} never advances" if advances else f"{place} never gets a real value"
     return f"{name} runs once, on placeholders. {skipped} its Python, so {result}."

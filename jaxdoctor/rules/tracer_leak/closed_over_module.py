@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.evidence.state import ForeignMutation
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.tracer_leak import _patches, _telling
@@ -37,7 +38,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if at is None:
             continue
         transformation = fact.origin.transformation
-        kind = transformation.rpartition(".")[2]
+        kind = kind_of(transformation)
         if fact.library == "nnx":
             message = f"a module's `{fact.what}` is updated inside `{kind}`, but the module is not one of its arguments"
             advice = f"Use `nnx.{kind}`, and pass the module as an argument or in the carry."

@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.evidence.state import LostUpdate, Origin
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.tracer_leak import _locating, _patches, _telling
@@ -44,7 +45,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         at = applied[0][0] if fact.nnx_variable else store.node if store and store.reads_itself else None
         if at is None or not traced:
             continue
-        name, kind = _telling.traced_name(origin, program), origin.transformation.rpartition(".")[2]
+        name, kind = _telling.traced_name(origin, program), kind_of(origin.transformation)
         is_own_state = fact.nnx_variable or (store and store.keys[0] == "self")
         repeats = ", and every call draws the same numbers" if fact.nnx_variable == "RngCount" else ""
         yield Fault(

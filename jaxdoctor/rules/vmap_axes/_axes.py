@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from jaxdoctor.evidence.trees import Path, Tree
-from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite import containers
 
 UNMAPPED = Tree("None")
 
@@ -74,15 +74,6 @@ def rebuilt(axes: Tree, tree: Tree, choose: Callable[[Tree | None, Tree], Tree])
 
 
 def spell(axes: Tree) -> str:
-    members = {key: spell(child) for key, child in axes.children.items()}
-    if axes.kind in ("int", "None"):
+    if axes.kind == "int":
         return str(axes.axis)
-    if axes.kind == "tuple":
-        return f"({', '.join(members.values())}{',' * (len(members) == 1)})"
-    if axes.kind == "list":
-        return f"[{', '.join(members.values())}]"
-    if axes.kind == "dict":
-        return "{" + ", ".join(f"{axes.spell((key,))[1:-1]}: {text}" for key, text in members.items()) + "}"
-    if members and len(axes.fields) == len(members):
-        return f"{axes.kind}({', '.join(f'{key}={text}' for key, text in members.items())})"
-    raise Decline(f"a `{axes.kind}` cannot be written out")
+    return containers.spell(axes, {key: spell(child) for key, child in axes.children.items()})

@@ -11,9 +11,9 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.mapping import Argument, RefusedInputs
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.vmap_axes import _axes, _fitting, _mapped
 from jaxdoctor.rules.vmap_axes._axes import Leaf
@@ -112,8 +112,8 @@ def fitting_axes(inputs: Inputs) -> Sequence[Callable[[], Patch]]:
 
 def describe(inputs: Inputs, arguments: Sequence[Argument], fit: Fit) -> str:
     pairs = list(zip(arguments, fit.axes, strict=True))
-    shared = [f"`{inputs.name(each)}`" for each, axes in pairs if axes == _axes.UNMAPPED]
-    return f"maps over {fit.size} examples" + (f", which all get the whole of {', '.join(shared)}" if shared else "")
+    shared = ", ".join(f"`{inputs.name(each)}`" for each, axes in pairs if axes == _axes.UNMAPPED)
+    return f"maps over {fit.size} examples" + (f", which all get the whole of {shared}" if shared else "")
 
 
 def spell(inputs: Inputs, fit: Fit) -> str:
@@ -121,7 +121,7 @@ def spell(inputs: Inputs, fit: Fit) -> str:
     written = getattr(inputs.mapped.axes("in_axes"), "elts", [])
     kept = dict(zip(map(id, inputs.fact.in_axes.children.values()), written, strict=False))
     members = [syntax.text(kept[id(entry)]) if id(entry) in kept else _axes.spell(entry) for entry in fit.axes]
-    return f"({', '.join(members)}{',' * (len(members) == 1)})"
+    return containers.spell_tuple(members)
 
 
 def _set_axes(inputs: Inputs, fit: Fit) -> Patch:
@@ -152,15 +152,14 @@ def split_key(inputs: Inputs, key: Argument) -> Patch:
     count, node, kind = next(counted, None), inputs.written(key), key.tree.type
     if count is None or node is None or kind is None or inputs.fact.call.depth:
         raise Decline("the arguments are not written out")
-    note, imports = "each example gets random numbers of its own", Imports(node)
+    note = "each example gets random numbers of its own"
     if len(kind.shape) == (kind.dtype == "uint32"):
-        split = basic.wrap(node, f"{imports.spell('jax.random.split')}(", f", {count})")
-        return basic.patch(f"split `{syntax.brief(node)}` into a key for each example", split, imports.edits, note=note)
+        split = wrap_in(node, "jax.random.split", count)
+        return basic.patch(f"split `{syntax.brief(node)}` into a key for each example", split, note=note)
     made = names.resolve(node)
     if not isinstance(made, ast.Call) or names.qualified(made.func) != "jax.random.split" or not made.args:
         raise Decline("the keys do not come from a split")
-    used = [each for each in ast.walk(ast.parse(count)) if isinstance(each, ast.Name)]
-    if not all(_is_defined_before(each.id, made) for each in used):
+    if not all(_is_defined_before(name, made) for name in syntax.names_in(ast.parse(count))):
         count = str(next(leaf.size for each, leaf in inputs.leaves if each is not key and leaf.size))
     number = syntax.argument(made, 1, "num")
     edits = [basic.replace(number, count)] if number else basic.wrap(made.args[0], "", f", {count}")[1:]

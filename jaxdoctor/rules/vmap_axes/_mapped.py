@@ -59,8 +59,8 @@ def find(fact: MappedCall, program: Program) -> Mapped | None:
     made = transformations.transformation(call)
     layers = [made] if made else list(transformations.layers(call.func)) if isinstance(call, ast.Call) else []
     maps = [each for each in layers if each.kind in _MAPS]
-    function = program.function(fact.function) if fact.function else None
+    function = program.function(fact.function)
     if len(maps) <= fact.depth and function:  # the mapped function was handed here as a value
-        maps = [each for each in transformations.applied_to(function) if each.kind in _MAPS]
+        maps = transformations.applied_to(function, *_MAPS)
         return Mapped(call, maps[0]) if len(maps) == 1 else None
     return Mapped(call, maps[fact.depth]) if len(maps) > fact.depth else None

@@ -10,11 +10,12 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.vmap_axes import _fitting, _inputs
 from jaxdoctor.rules.vmap_axes._inputs import Inputs
@@ -59,12 +60,10 @@ def _by_position(inputs: Inputs) -> Patch:
     if not found:
         raise Decline("no axes fit")
     # The other calls of the mapped function must keep in step with its `in_axes`.
-    documents = syntax.document(call).program.documents()
     alike = [
         node
-        for document in documents
-        for node in document.nodes
-        if isinstance(node, ast.Call) and {each.arg for each in node.keywords} == set(by_name)
+        for node in syntax.program(call).nodes(ast.Call)
+        if {each.arg for each in node.keywords} == set(by_name)
         if node is call or (isinstance(call.func, ast.Name) and ast.unparse(node.func) == call.func.id)
     ]
     edits = [
@@ -73,7 +72,7 @@ def _by_position(inputs: Inputs) -> Patch:
         for keyword, name in zip(node.keywords, following, strict=True)
     ]
     axes = inputs.mapped.set_axes("in_axes", _inputs.spell(inputs, found[0]))
-    title = f"pass `{'`, `'.join(following)}` by position"
+    title = f"pass {wording.quoted(following)} by position"
     return basic.patch(title, edits, axes, note=_inputs.describe(inputs, arguments, found[0]))
 
 
@@ -82,14 +81,13 @@ def _bind(inputs: Inputs, shared: list[str]) -> Patch:
     keywords = [syntax.text(each) for each in call.keywords if each.arg in shared]
     if not keywords or call not in syntax.ancestors(applied.node):
         raise Decline("the function is mapped before the value is known")
-    imports, count = Imports(call), len(inputs.positional)
-    bound = basic.wrap(applied.targets[0], f"{imports.spell('functools.partial')}(", f", {', '.join(keywords)})")
+    count = len(inputs.positional)
+    bound = wrap_in(applied.targets[0], "functools.partial", *keywords)
     entries = [syntax.text(each) for each in getattr(inputs.mapped.axes("in_axes"), "elts", [])]
-    kept = f"({', '.join(entries[:count])}{',' * (count == 1)})"
+    kept = containers.spell_tuple(entries[:count])
     return basic.patch(
-        f"bind `{'`, `'.join(shared)}` before the function is mapped",
+        f"bind {wording.quoted(shared)} before the function is mapped",
         bound,
         inputs.mapped.set_axes("in_axes", kept) if len(entries) > count else (),
         calls.change_arguments(call, keywords=dict.fromkeys(shared)),
-        imports.edits,
     )

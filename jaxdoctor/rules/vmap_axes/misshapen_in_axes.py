@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
@@ -49,7 +50,7 @@ def _message(inputs: Inputs) -> str:
         return "`in_axes` holds something other than axes and `None`"
     if len(axes.children) != count:
         entries = "1 entry" if len(axes.children) == 1 else f"{len(axes.children)} entries"
-        return f"`in_axes` has {entries}, but the call passes {count} positional argument{'s' * (count != 1)}"
+        return f"`in_axes` has {entries}, but the call passes {wording.counted(count, 'positional argument')}"
     pairs = zip(axes.children.values(), inputs.positional, strict=True)
     odd = next(argument for entry, argument in pairs if not _axes.is_prefix(entry, argument.tree))
     return f"the entry of `in_axes` for `{inputs.name(odd)}` does not have that argument's structure"

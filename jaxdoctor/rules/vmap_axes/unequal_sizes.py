@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.vmap_axes import _inputs
@@ -48,7 +49,8 @@ def _message(inputs: Inputs) -> str:
         return f"`{inputs.mapped.name}` is given no argument to map"
     for name, (_, leaf) in zip(names, mapped, strict=True):
         if leaf.size is None:
-            return f"`{inputs.mapped.name}` maps {name} along axis {leaf.axis}, which a {leaf.tree} does not have"
+            lacking = wording.with_article(leaf.tree)
+            return f"`{inputs.mapped.name}` maps {name} along axis {leaf.axis}, which {lacking} does not have"
     sizes = [leaf.size for _, leaf in mapped]
     other = max(index for index, size in enumerate(sizes) if size != sizes[0])
     return f"`{inputs.mapped.name}` finds {sizes[0]} examples in {names[0]} but {sizes[other]} in {names[other]}"
