@@ -1,16 +1,18 @@
 # Each target sets up what it needs. `make test PYTHON=python3.13` chooses the Python of a new .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST_FLAGS ?= -n 2
+PYTEST_FLAGS ?= -n 2 --dist worksteal
 
-.PHONY: demo test lint lab docs bench test-colab test-tensorflow test-respelled
+.PHONY: demo test lint lab docs screenshot bench
+.PHONY: test-colab test-frontends test-install test-respelled test-tensorflow
 
 # `jaxdoctor check` exits 1 when it finds something, which the tour is written to make it do.
 demo: .venv/demo.stamp
 	$(BIN)/jaxdoctor check notebooks/tour.ipynb; test $$? -eq 1
 
 test: lint
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	$(BIN)/pytest $(PYTEST_FLAGS) --ignore tests/browser
+	$(BIN)/pytest tests/browser
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
@@ -26,15 +28,27 @@ lab: .venv/dev.stamp
 docs: .venv/demo.stamp
 	$(BIN)/python scripts/rule_reference.py
 
+screenshot: .venv/dev.stamp
+	$(BIN)/python -m scripts.screenshot
+
 bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks
 
 test-respelled: .venv/dev.stamp
 	RESPELL_ALL=1 $(BIN)/pytest $(PYTEST_FLAGS) tests/test_respelled.py
 
-test-colab: .venv-colab/stamp
-	.venv-colab/bin/pytest $(PYTEST_FLAGS) tests/test_cases.py tests/rules tests/observe
-	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks
+test-install: .venv/dev.stamp
+	$(BIN)/python -m scripts.check_install
+
+test-colab: .venv-colab/stamp .venv/dev.stamp
+	.venv-colab/bin/pytest $(PYTEST_FLAGS) -k "not fresh" tests/test_cases.py tests/rules tests/observe
+	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks tests/hosts tests/trial
+	JAXDOCTOR_TEST_KERNEL="$(CURDIR)/.venv-colab/bin/python" $(BIN)/pytest tests/browser/test_colab.py
+
+SMOKE := $(BIN)/pytest tests/browser/test_kernel.py::test_smoke
+test-frontends: .venv/dev.stamp .venv-lab42/stamp .venv-notebook7/stamp
+	JAXDOCTOR_TEST_SERVER="$(CURDIR)/.venv-lab42/bin/jupyter-lab" $(SMOKE)
+	JAXDOCTOR_TEST_SERVER="$(CURDIR)/.venv-notebook7/bin/jupyter-notebook" $(SMOKE)
 
 test-tensorflow: .venv-tensorflow/stamp
 	KERAS_BACKEND=tensorflow .venv-tensorflow/bin/pytest -k "tensorflow or accumulator" tests/test_cases.py tests/rules
@@ -54,5 +68,5 @@ $(BIN)/python:
 
 .venv-%/stamp: pyproject.toml tests/stacks/%.txt
 	$(PYTHON) -m venv .venv-$*
-	JAXDOCTOR_PANEL=skip .venv-$*/bin/pip install -q -r tests/stacks/$*.txt -e . pytest pytest-xdist hypothesis nbformat
+	JAXDOCTOR_PANEL=skip .venv-$*/bin/pip install -q -r tests/stacks/$*.txt
 	touch $@
