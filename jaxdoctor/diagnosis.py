@@ -90,6 +90,7 @@ def _finding(rule: catalog.Rule, fault: Fault) -> Finding:
         tuple(fault.notes),
         fault.advice,
         fault.explains_error,
+        rivals=tuple(_finding(rule, each) for each in fault.rivals),
     )
 
 
@@ -113,10 +114,16 @@ def _with_patches(chosen: list[tuple[Finding, Fault]], program: Program, notes: 
     deadline = time.thread_time() + PATCH_SECONDS
     for finding, fault in chosen:
         if time.thread_time() < deadline:
-            yield replace(finding, patches=tuple(_patches(finding, fault, program, notes))[:MOST_PATCHES])
+            yield _patched(finding, fault, program, notes)
         else:
             notes.append("patches for the later findings are left out, to save time; mend the first and run again")
             yield finding
+
+
+def _patched(finding: Finding, fault: Fault, program: Program, notes: list[str]) -> Finding:
+    patches = tuple(_patches(finding, fault, program, notes))[:MOST_PATCHES]
+    rivals = (_patched(*pair, program, notes) for pair in zip(finding.rivals, fault.rivals, strict=True))
+    return replace(finding, patches=patches, rivals=tuple(rivals))
 
 
 def _patches(finding: Finding, fault: Fault, program: Program, notes: list[str]) -> Iterator[Patch]:

@@ -116,6 +116,7 @@ class Finding:
     advice: str = ""  # what to do, in words; shown where there is no patch
     explains_error: bool = False
     patches: tuple[Patch, ...] = ()
+    rivals: tuple[Finding, ...] = ()  # other causes that the evidence allows, for a trial to choose from; not stored
 
     def spans(self) -> Iterator[Span]:
         yield self.span
@@ -124,7 +125,7 @@ class Finding:
 
     def to_json(self) -> Json:
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "rivals"},
             "span": asdict(self.span),
             "labels": [asdict(label) for label in self.labels],
             "table": [list(row) for row in self.table],

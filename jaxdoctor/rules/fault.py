@@ -27,6 +27,7 @@ class Fault:
     severity: Severity = "error"
     explains_error: bool = False
     patches: Sequence[Callable[[], Patch]] = ()  # likeliest first; each may raise Decline
+    rivals: Sequence[Fault] = ()  # other causes that the evidence allows; the first patch of each mends it alone
 
 
 def innermost(program: Program, stack: Stack) -> ast.AST | None:

@@ -68,7 +68,7 @@ class Suspects:
     def singular(self) -> list[ast.expr]:
         """Those with a finite value and an infinite slope at some point. Where the data has NaN, that explains it."""
         found = [] if self.has_gaps else [each for each in self.operations if _is_singular(each)]
-        return sorted(found, key=lambda each: not _measures_a_difference(each))
+        return sorted(found, key=lambda each: (normalises(each), not _measures_a_difference(each)))
 
     @cached_property
     def overflowing(self) -> list[ast.expr]:
@@ -229,6 +229,14 @@ def times_its_log(log: ast.Call) -> ast.BinOp | None:
         if ast.unparse(other).removeprefix("-") == ast.unparse(log.args[0]):
             return product
     return None
+
+
+def normalises(node: ast.expr) -> bool:
+    """The norm of `x / norm(x)`. It is the least likely to be zero, since the author takes `x` to have a direction."""
+    match syntax.parent(node):
+        case ast.BinOp(left, ast.Div(), ast.Call(args=[measured, *_]) as divisor) if divisor is node:
+            return radicand(node) is None and ast.unparse(left) == ast.unparse(measured)
+    return False
 
 
 def _measures_a_difference(node: ast.expr) -> bool:

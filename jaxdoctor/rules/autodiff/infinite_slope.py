@@ -3,11 +3,13 @@
 `sqrt`, a norm and a standard deviation are finite at zero, and `arccos` at one, but their derivatives are not, and the
 chain rule turns that into NaN. Keep the operand away from that point with a `where` inside, and put the value back
 with one outside. Which operation met such a point is judged from the text, so this is a warning.
+Where several could have, the trial finds out by guarding one at a time.
 """
 
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Iterator
 from functools import partial
 
@@ -16,10 +18,12 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, insert_before, operand, patch, replace
 from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.autodiff._hazards import radicand, suspects
+from jaxdoctor.rules.autodiff._hazards import Suspects, normalises, radicand, suspects
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
+
+_MOST_RIVALS = 6
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -40,18 +44,23 @@ slope = jax.grad(length)(jnp.zeros(2))
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for found in suspects(evidence, program):
         if found.singular and not found.masked:
-            first, *others = found.singular
-            edge = "at 1 and -1" if dataflow.called(first) in ("arccos", "arcsin") else "at zero"
-            yield Fault(
-                f"the gradient is NaN, and `{syntax.brief(first)}` has no finite slope {edge}",
-                first,
-                "the NaN is likely born here",
-                [*((each, "or here") for each in others), *found.story],
-                notes=["One infinite factor in the chain rule, times a zero, makes the whole product NaN."],
-                advice="keep the operand away from that point, with `jnp.where` or a small constant",
-                severity="warning",
-                patches=[partial(_guard, chosen) for chosen in ([first], found.singular, *([each] for each in others))],
-            )
+            first, *rivals = (_fault(found, each) for each in found.singular[:_MOST_RIVALS])
+            yield dataclasses.replace(first, rivals=rivals)
+
+
+def _fault(found: Suspects, blamed: ast.expr) -> Fault:
+    others = [each for each in found.singular if each is not blamed]
+    edge = "at 1 and -1" if dataflow.called(blamed) in ("arccos", "arcsin") else "at zero"
+    return Fault(
+        f"the gradient is NaN, and `{syntax.brief(blamed)}` has no finite slope {edge}",
+        blamed,
+        "the NaN is likely born here",
+        [*((each, "or here") for each in others), *found.story],
+        notes=["One infinite factor in the chain rule, times a zero, makes the whole product NaN."],
+        advice="keep the operand away from that point, with `jnp.where` or a small constant",
+        severity="warning",
+        patches=[partial(_guard, chosen) for chosen in ([blamed], found.singular, *([each] for each in others))],
+    )
 
 
 def _guard(operations: list[ast.expr]) -> Patch:
@@ -80,7 +89,8 @@ class _Guard:
         if name in ("norm", "std"):
             held = self._hoist(self._square(node), "square")
             root = f"{self._jnp('sqrt')}({self._where(f'{held} == 0', '1.0', held)})"
-            return root if self._normalises(node) else self._where(f"{held} == 0", "0.0", root)
+            # In `x / norm(x)` a divisor of one keeps the zero vector as it is, where a zero would give NaN.
+            return root if normalises(node) else self._where(f"{held} == 0", "0.0", root)
         value = node.args[-1]
         held = self._named(value, "value")
         if name == "log":
@@ -102,12 +112,6 @@ class _Guard:
             raise Decline("it is not the Euclidean norm")
         rest = [*call.args[2:], *(each for each in call.keywords if each.arg != "ord")]
         return f"{self._jnp('sum')}({', '.join([f'{operand(call.args[0])} ** 2', *map(syntax.text, rest)])})"
-
-    def _normalises(self, norm: ast.Call) -> bool:
-        """In `x / norm(x)` a divisor of one keeps the zero vector as it is, where a zero would give NaN."""
-        quotient = syntax.parent(norm)
-        is_divisor = isinstance(quotient, ast.BinOp) and isinstance(quotient.op, ast.Div) and quotient.right is norm
-        return is_divisor and bool(norm.args) and ast.unparse(vars(quotient)["left"]) == ast.unparse(norm.args[0])
 
     def _with(self, part: ast.expr, new: str) -> str:
         """The operation's text with one part replaced."""

@@ -18,6 +18,7 @@ from jaxdoctor.trial.job import Job, Replica
 from jaxdoctor.trial.rerun import with_reruns
 
 _MOST_IN_A_ROW = 6
+_CONFIRMED = "Other places could have been the cause, but in a trial the fault went when only this one was mended."
 _SEVERITIES = ("error", "warning", "hint")
 
 
@@ -69,6 +70,8 @@ class Inquiry:
         if self._job.probe:
             self._probe()
         base = self._run(self._original, [entry.finding for entry in self._entries])
+        for entry in self._entries:
+            self._choose_cause(entry, base)
         best = [self._try(entry, entry.finding, base, self._original) for entry in self._entries]
         chain = [attempt for attempt in best if attempt][:1]
         while 0 < len(chain) < _MOST_IN_A_ROW and (attempt := self._go_past(chain[-1].hearing)):
@@ -95,6 +98,19 @@ class Inquiry:
         spans = [finding.span, *(label.span for label in finding.labels)]
         is_near = any(span.path or span.origin == self._job.watched for span in spans)
         return is_near or any(step.holds(span) for step in functions for span in spans)
+
+    def _choose_cause(self, entry: _Entry, base: Run) -> None:
+        """Among rival causes, the real one is that whose patch alone ends the fault."""
+        causes = (entry.finding, *entry.finding.rivals) if entry.finding.rivals else ()
+        for cause in (each for each in causes if each.patches):
+            version = self._original.patched(cause.patches[0], self._job)
+            hearing = Hearing(self._job, self._runner, entry.finding, base, version)
+            if hearing.obstacle() is None and all(each.family != cause.family for each in hearing.after.findings):
+                cleared = {each.span for each in causes}
+                labels = tuple(label for label in cause.labels if label.span not in cleared)
+                settled = replace(cause, labels=labels, notes=(*cause.notes, _CONFIRMED), patches=cause.patches[:1])
+                entry.finding = with_reruns(settled, self._graph)
+                return
 
     def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> _Attempt | None:
         """Hears each patch of a finding in some version, and returns the best that passed."""
