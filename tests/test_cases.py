@@ -45,6 +45,8 @@ def test_case(path, request):
     cases.skip_unless_installed(case.header.get("needs", ()))
     outcome = run_cells(case.cells, case.header.get("flow", "magic"))
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
+    if reason := case.header.get("miss"):
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
     if not case.faults:
         assert not outcome.findings, outcome.findings[0].message
         assert_nothing_broke(outcome)

@@ -19,7 +19,7 @@ SAMPLE = 5  # cases for each way
 
 def respellings():
     texts = {path: path.read_text(encoding="utf-8") for path in cases.paths()}
-    faulty = [path for path, text in texts.items() if "# <- " in text]
+    faulty = [path for path, text in texts.items() if "# <- " in text and "miss" not in cases.parse(text).header]
     for way in WAYS:
         # Each case has its own seed and its own rank, so that adding a case hardly changes the sample.
         ranked = sorted(faulty, key=lambda path, way=way: random.Random(f"{way} {path.stem}").random())
@@ -34,7 +34,7 @@ def respellings():
 def test_respelled(text):
     case = cases.parse(text)
     cases.skip_unless_installed(case.header.get("needs", ()))
-    outcome = run_cells(case.cells)
+    outcome = run_cells(case.cells, case.header.get("flow", "magic"))
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), f"the meaning changed: {outcome.error!r}"
     assert_located(case, outcome)
     if case.header.get("patch", True):
