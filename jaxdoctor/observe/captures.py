@@ -6,13 +6,13 @@ import dis
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.values import MISSING
-from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.source.ownership import is_user_module
 
 _MOST_FUNCTIONS = 64
 _ROOT_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST", "STORE_FAST_LOAD_FAST")
@@ -124,22 +124,15 @@ def _is_users(function: FunctionType | None) -> bool:
 
 def _known_locals(function: FunctionType, instance: Any) -> dict[str, Callable[[], Any]]:
     code = function.__code__
-    cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
-    known: dict[str, Callable[[], Any]] = {name: partial(cell_value, cell) for name, cell in cells}
+    cells = values.closure(function).items()
+    known: dict[str, Callable[[], Any]] = {name: partial(values.cell_value, cell) for name, cell in cells}
     if instance is not None and code.co_argcount:
         known[code.co_varnames[0]] = partial(_constant, instance)
     return known
 
 
-def cell_value(cell: CellType) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:  # not yet assigned
-        return MISSING
-
-
 def _is_library_module(value: object) -> bool:
-    return issubclass(type(value), ModuleType) and not is_user_file(str(vars(value).get("__file__") or "<built-in>"))
+    return issubclass(type(value), ModuleType) and not is_user_module(value)
 
 
 def _in_frame(frame: FrameType, name: str) -> Any:

@@ -14,7 +14,6 @@ from typing import Any, Literal
 
 from jaxdoctor.evidence.core import ArrayType
 from jaxdoctor.observe import frames, values
-from jaxdoctor.observe.captures import cell_value
 
 Path = tuple[str, ...]
 _MOST_NODES = 400
@@ -53,7 +52,7 @@ def marks(value: Any) -> dict[Path, Mark]:
 def is_pytree(value: Any) -> bool:
     kind = type(value)
     is_named_tuple = issubclass(kind, tuple) and hasattr(kind, "_fields")
-    return is_named_tuple or kind in sys.modules["jax._src.tree_util"]._registry
+    return is_named_tuple or values.is_pytree_class(kind)
 
 
 def type_mark(array: Any) -> dict[Path, Mark]:
@@ -132,8 +131,7 @@ def _members(value: Any) -> Iterator[tuple[str, Any]]:
         yield from _members(value.__self__) if _is_libraries(value) else ()
     elif kind is FunctionType:
         # An optimiser or a schedule keeps its settings in closures. The user's own are followed as reads.
-        cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True) if _is_libraries(value) else ()
-        held = ((name, cell_value(cell)) for name, cell in cells)
+        held = values.closed_over(value).items() if _is_libraries(value) else ()
         yield from ((f".{name}", each) for name, each in held if type(each) not in (dict, list))
     elif not (issubclass(kind, type | ModuleType) or values.array_type(value)):
         # A library's object is full of bookkeeping, unless it declares its fields or is an NNX module.

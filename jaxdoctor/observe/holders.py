@@ -12,8 +12,8 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from jaxdoctor.evidence.state import Holder, Step
-from jaxdoctor.observe import captures, frames, values
-from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.observe import frames, values
+from jaxdoctor.source.ownership import is_user_class, is_user_module
 
 _ENDS = 64  # of a long container only this many at each end are looked at; a leak is appended, or all over it
 _PLAIN = frozenset({int, float, bool, str, bytes, complex, type(None), range})
@@ -67,24 +67,19 @@ class Walk:
         elif kind is property:
             yield None, value.fget
         elif issubclass(kind, ModuleType):
-            if is_user_file(str(vars(value).get("__file__") or "<built-in>")):
+            if is_user_module(value):
                 yield from _attribute_links(value, value.__name__)
         elif issubclass(kind, type):
-            if is_users_class(value):
+            if is_user_class(value):
                 yield from _attribute_links(value, value.__name__)
                 yield from ((None, base) for base in value.__bases__)
         else:
             yield from _item_links(value)
-            if is_users_class(kind) or kind.__module__.partition(".")[0] in self._libraries:
+            if is_user_class(kind) or kind.__module__.partition(".")[0] in self._libraries:
                 yield from _attribute_links(value, kind.__name__)
                 yield None, kind
             elif callable(value):
                 yield None, values.attributes(value).get("__wrapped__")
-
-
-def is_users_class(cls: type) -> bool:
-    module = sys.modules.get(cls.__module__)
-    return cls.__module__ == "__main__" or is_user_file(str((module and vars(module).get("__file__")) or "<built-in>"))
 
 
 def _steps(trail: _Trail) -> Iterator[Step]:
@@ -125,7 +120,7 @@ def _tail(size: int) -> int:
 
 def _function_links(function: FunctionType) -> Iterator[Link]:
     code = function.__code__
-    cells = zip(code.co_freevars, map(captures.cell_value, function.__closure__ or ()), strict=True)
+    cells = values.closed_over(function).items()
     if not frames.is_user(code):
         # A library's wrapper, such as the result of `grad`, leads on to the user's function.
         yield None, vars(function).get("__wrapped__")

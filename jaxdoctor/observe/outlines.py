@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import sys
 from collections.abc import Iterable
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType
@@ -45,13 +44,9 @@ class Outliner:
             cls.__module__,
             frozenset(base.__module__.partition(".")[0] for base in cls.__mro__),
             _hashing(cls, kind),
-            is_pytree_class(cls) or kind == "tuple",
+            values.is_pytree_class(cls) or kind == "tuple",
             value is self._rejected,
         )
-
-
-def is_pytree_class(cls: type) -> bool:
-    return cls in sys.modules["jax._src.tree_util"]._registry
 
 
 def _kind(value: object) -> Kind:

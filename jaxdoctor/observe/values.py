@@ -8,7 +8,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Mapping
 from functools import partial
-from types import FrameType, FunctionType, MemberDescriptorType, MethodType
+from types import CellType, FrameType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from jaxdoctor.evidence.core import ArrayType
@@ -30,6 +30,11 @@ def is_tracer(value: object) -> bool:
 def is_jax_array(value: object) -> bool:
     """A concrete one, typed keys included."""
     return type(value).__name__ in ("ArrayImpl", "PRNGKeyArray") and type(value).__module__.startswith("jax")
+
+
+def is_pytree_class(cls: type) -> bool:
+    """One that is registered, as named tuples need not be."""
+    return cls in sys.modules["jax._src.tree_util"]._registry
 
 
 def array_type(value: Any) -> ArrayType | None:
@@ -117,3 +122,19 @@ def unwrap(function: Any) -> FunctionType | None:
         else:
             break
     return function if type(function) is FunctionType else None
+
+
+def closure(function: FunctionType) -> dict[str, CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def closed_over(function: FunctionType) -> dict[str, Any]:
+    """The values of the closure's variables that have one."""
+    return {name: value for name, cell in closure(function).items() if (value := cell_value(cell)) is not MISSING}
+
+
+def cell_value(cell: CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # not yet assigned
+        return MISSING

@@ -30,7 +30,7 @@ class Step:
         return syntax.document(self.node)
 
     def holds(self, span: Span) -> bool:
-        first = min(each.lineno for each in (self.node, *getattr(self.node, "decorator_list", ())))
+        first = syntax.first_line(self.node)
         last = self.node.end_lineno or first
         return span.origin == self.document.origin and span.line <= last and first <= span.end_line
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, syntax, updates
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MUTATORS = frozenset(
@@ -75,7 +75,7 @@ def _is_effect(call: ast.Call) -> bool:
     name = _callee(call)
     if not _EFFECT.search(name):
         return False
-    return not any(syntax.document(call).program.documents(containing=f"def {name.rpartition('.')[2]}("))
+    return not any(syntax.program(call).documents(containing=f"def {name.rpartition('.')[2]}("))
 
 
 def discarded_call(statement: ast.stmt) -> str:
@@ -132,7 +132,7 @@ class _Reader:
             return set()
         found = {self._prefix + root.id}
         if isinstance(expression, ast.Attribute) and (full := names.qualified(expression)):
-            found |= {full} if syntax.document(root).program.module(full.rpartition(".")[0]) else set()
+            found |= {full} if syntax.program(root).module(full.rpartition(".")[0]) else set()
         return found
 
 
@@ -141,8 +141,8 @@ def _deferred(node: ast.AST) -> list[ast.AST]:
 
 
 def _locals(node: ast.AST) -> set[str]:
-    if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
-        return {n.id for each in node.generators for n in ast.walk(each.target) if isinstance(n, ast.Name)}
+    if isinstance(node, syntax.Comprehension):
+        return {name for each in node.generators for name in syntax.names_in(each.target)}
     if isinstance(node, ast.ClassDef):
         return {name for each in node.body for n in (each, *_targets(each)) if (name := names.bound_name(n))}
     if not isinstance(node, syntax.Function):
@@ -160,7 +160,6 @@ def _changed(node: ast.AST) -> Iterator[ast.expr]:
     match node:
         case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
             yield node
-        case ast.Call(func=ast.Attribute(value=owner, attr=method) as callee) if method in _MUTATORS:
-            is_indexed_update = isinstance(owner, ast.Subscript) and getattr(owner.value, "attr", "") == "at"
-            if not is_indexed_update and not names.qualified(callee):
+        case ast.Call(func=ast.Attribute(attr=method) as callee) if method in _MUTATORS:
+            if not updates.updated_array(node) and not names.qualified(callee):
                 yield callee

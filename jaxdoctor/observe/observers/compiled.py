@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, MethodType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,7 +13,7 @@ from jaxdoctor.evidence.compiled import CompiledUse, unseen_note
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.observer import Observer, Scene, Unobserved
 from jaxdoctor.source import syntax
-from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.source.ownership import is_user_class, is_user_module
 from jaxdoctor.source.program import Program
 
 _MOST_OBJECTS = 300
@@ -74,7 +72,7 @@ def _reachable(pending: list[tuple[str, Any]], words: set[str]) -> Iterator[tupl
             elif function and code:
                 mentioned = _mentioned(code)
                 words |= mentioned
-                pending += _members(function.__globals__, mentioned) + _closed_over(function)
+                pending += [*_members(function.__globals__, mentioned), *values.closed_over(function).items()]
             else:
                 yield from _keras_steps(name, value, words)
                 pending += _attributes(value, words)
@@ -98,21 +96,12 @@ def _keras_steps(name: str, model: Any, words: set[str]) -> Iterator[tuple[str, 
 
 def _attributes(value: Any, words: set[str]) -> list[tuple[str, Any]]:
     if type(value) is ModuleType:
-        return _members(vars(value), words) if _is_users_module(value) else []
+        return _members(vars(value), words) if is_user_module(value) else []
     classes = type.__getattribute__(value, "__mro__") if issubclass(type(value), type) else type(value).__mro__
-    if not any(_is_users(cls) for cls in classes):
+    if not any(is_user_class(cls) for cls in classes):
         return []
-    holders = (value, *filter(_is_users, classes))
+    holders = (value, *filter(is_user_class, classes))
     return [member for each in holders for member in _members(values.attributes(each), words | {"__call__"})]
-
-
-def _is_users(cls: type) -> bool:
-    name = type.__getattribute__(cls, "__module__")
-    return name == "__main__" or _is_users_module(sys.modules.get(name))
-
-
-def _is_users_module(module: object) -> bool:
-    return type(module) is ModuleType and is_user_file(vars(module).get("__file__") or "<built-in>")
 
 
 def _members(scope: Mapping[str, Any], names: set[str]) -> list[tuple[str, Any]]:
@@ -121,14 +110,6 @@ def _members(scope: Mapping[str, Any], names: set[str]) -> list[tuple[str, Any]]
 
 def _mentioned(code: CodeType) -> set[str]:
     return set(code.co_names).union(*(_mentioned(each) for each in code.co_consts if isinstance(each, CodeType)))
-
-
-def _closed_over(function: FunctionType) -> list[tuple[str, Any]]:
-    found = []
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # not yet bound
-            found.append((name, cell.cell_contents))
-    return found
 
 
 def _was_traced(name: str, code: CodeType | None, scene: Scene) -> bool:

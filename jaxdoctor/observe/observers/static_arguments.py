@@ -13,7 +13,7 @@ from jaxdoctor.evidence.static import Complaint, OpenCall, Refusal, Value
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.crash import Call, Crash
 from jaxdoctor.observe.observer import Observer, Scene
-from jaxdoctor.observe.outlines import Outliner, is_pytree_class
+from jaxdoctor.observe.outlines import Outliner
 from jaxdoctor.source import routes, syntax
 from jaxdoctor.source.program import Program
 
@@ -149,5 +149,5 @@ def _pytrees(calls: list[Call]) -> Iterator[Value]:
         cls = type(value)
         if cls in (list, tuple, dict):
             pending += itertools.islice(value.values() if cls is dict else value, 8)
-        elif is_pytree_class(cls) and value is not None:
+        elif values.is_pytree_class(cls) and value is not None:
             yield Outliner().outline(value)

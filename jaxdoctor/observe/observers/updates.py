@@ -15,6 +15,7 @@ from jaxdoctor.observe import captures, frames, holders, tracers, values
 from jaxdoctor.observe.captures import Capture
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.tracing import OpenTrace
+from jaxdoctor.source.ownership import is_user_class
 
 _BUDGET = 5_000
 _RESULT_NAMES = ("ans", "aux", "outs", "out")  # what JAX's frames call the traced function's result
@@ -77,13 +78,13 @@ class Updates(Observer):
 
 
 def _can_hold_state(value: object) -> bool:
-    return holders.is_users_class(type(value)) or type(value).__module__.startswith(("flax.nnx", "equinox"))
+    return is_user_class(type(value)) or type(value).__module__.startswith(("flax.nnx", "equinox"))
 
 
 def _is_rebuilt(value: object) -> bool:
     kind = type(value)
     is_graph_node = any(base.__module__.startswith("flax.nnx") for base in kind.__mro__)
-    return is_graph_node or kind in sys.modules["jax._src.tree_util"]._registry or issubclass(kind, tuple)
+    return is_graph_node or values.is_pytree_class(kind) or issubclass(kind, tuple)
 
 
 def _is_under_lifted_transform(frame: FrameType, opener: FrameType) -> bool:

@@ -37,12 +37,14 @@ def draw(node: ast.AST) -> Draw | None:
         return None
     if node.func.attr == "rvs":
         state = syntax.argument(node, None, "random_state")
-        return Draw(node, "scipy", module.removeprefix("scipy.stats."), _last_name(state) if state else NUMPY, state)
+        return Draw(
+            node, "scipy", module.removeprefix("scipy.stats."), syntax.last_key(state) if state else NUMPY, state
+        )
     if module:
         return None
     made = names.resolve(node.func.value)
     is_stdlib = names.maker(made) == "random.Random"
-    generator = _last_name(node.func.value)
+    generator = syntax.last_key(node.func.value)
     return Draw(node, "stdlib" if is_stdlib else "numpy", node.func.attr, generator, node.func.value)
 
 
@@ -68,18 +70,11 @@ def _aliases(found: Draw) -> Iterator[str]:
     if isinstance(source, ast.Name) and syntax.function(source):
         value = names.assigned_value(source)
         is_made_here = isinstance(value, ast.Call) and syntax.function(source) is syntax.function(found.call)
-        yield from () if is_made_here else (found.generator, _last_name(value))
+        yield from () if is_made_here else (found.generator, syntax.last_key(value))
         return
     yield found.generator
     if isinstance(source, ast.arg):
-        yield from map(_last_name, routes.passed_for(source))
-
-
-def _last_name(node: ast.expr | None) -> str:
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str() as name)):
-            return name
-    return ""
+        yield from map(syntax.last_key, routes.passed_for(source))
 
 
 def _is_set_aside(reference: ast.AST, function: syntax.Function) -> bool:

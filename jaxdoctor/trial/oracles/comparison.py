@@ -76,9 +76,9 @@ def trace_counters(documents: Iterable[Document], faulty: Collection[Span]) -> s
         if target and syntax.function(node):
             span = syntax.span(node)
             if not any(each.origin == span.origin and span.line <= each.line <= span.end_line for each in faulty):
-                counted.add(_last_name(target))
+                counted.add(syntax.last_key(target))
         elif isinstance(getattr(node, "ctx", None), ast.Load) and syntax.function(node):
-            read |= set() if _counted(syntax.statement(node)) else {_last_name(node)}
+            read |= set() if _counted(syntax.statement(node)) else {syntax.last_key(node)}
     return counted - read - {""}
 
 
@@ -86,7 +86,7 @@ def caches(documents: Iterable[Document]) -> set[str]:
     """The containers that functions look into with `in`, as they do before filling a cache."""
     tests = (node for document in documents for node in document.nodes if isinstance(node, ast.Compare))
     lookups = (test for test in tests if isinstance(test.ops[0], ast.In | ast.NotIn) and syntax.function(test))
-    return {_last_name(test.comparators[0]) for test in lookups} - {""}
+    return {syntax.last_key(test.comparators[0]) for test in lookups} - {""}
 
 
 def goes_through(path: Path, names: Collection[str]) -> bool:
@@ -96,18 +96,11 @@ def goes_through(path: Path, names: Collection[str]) -> bool:
 def _counted(node: ast.AST) -> ast.expr | None:
     match node:
         case ast.AugAssign(target=target, op=ast.Add(), value=ast.Constant(value=1)):
-            is_numbered = isinstance(target, ast.Subscript) and not _last_name(target)
+            is_numbered = isinstance(target, ast.Subscript) and not syntax.last_key(target)
             return vars(target)["value"] if is_numbered else target
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr="append"), args=[given])):
             return owner if isinstance(given, ast.Constant) or getattr(given, "attr", "") == "shape" else None
     return None
-
-
-def _last_name(node: ast.AST) -> str:
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str(name))):
-            return name
-    return ""
 
 
 def _printed_numbers(text: str) -> list[str]:

@@ -14,7 +14,7 @@ import jax
 import numpy as np
 
 from jaxdoctor.observe import frames, internals, values
-from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.source.ownership import is_user_class
 
 SHOWN = "the cell's output"
 _MOST_LEAVES = 20_000
@@ -117,7 +117,7 @@ def _parts(value: Any) -> tuple[Leaf, dict[str, Any]] | None:
     if function := values.unwrap(value) if callable(value) and not isinstance(value, type) else None:
         return _closure(function)
     cls = value if isinstance(value, type) else type(value)
-    is_users = any(_is_users(base) for base in cls.__mro__)
+    is_users = any(map(is_user_class, cls.__mro__))
     if isinstance(value, ModuleType) or not (is_users or (cls is not value and cls.__module__.startswith(_LIBRARIES))):
         return None
     is_library = any(base.__module__.startswith(_LIBRARIES) for base in cls.__mro__)
@@ -128,8 +128,8 @@ def _parts(value: Any) -> tuple[Leaf, dict[str, Any]] | None:
 def _closure(function: FunctionType) -> tuple[Leaf, dict[str, Any]] | None:
     if not frames.is_user(function.__code__):
         return None
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return Leaf("function"), {f".{name}": cell.cell_contents for name, cell in cells if name != "__class__"}
+    held = values.closed_over(function).items()
+    return Leaf("function"), {f".{name}": value for name, value in held if name != "__class__"}
 
 
 def _is_state(name: str, value: Any, is_library: bool) -> bool:
@@ -137,8 +137,3 @@ def _is_state(name: str, value: Any, is_library: bool) -> bool:
     if not name.startswith("_") or not (is_library or name.startswith("__")):
         return True
     return name in ("_layers", "_operations") or values.is_instance(value, "keras", "Variable")
-
-
-def _is_users(cls: type) -> bool:
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    return cls.__module__ == "__main__" or (file is not None and is_user_file(file))
