@@ -2,6 +2,7 @@
 
 import re
 
+import jax
 import pytest
 
 from tests.support import cases
@@ -43,6 +44,7 @@ def assert_mended(case, outcome):
 def test_case(path, request):
     case = cases.load(path)
     cases.skip_unless_installed(case.header.get("needs", ()))
+    jax.devices()  # a report names the backend once it has started, whichever case ran first
     outcome = run_cells(case.cells, case.header.get("flow", "magic"))
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
     if reason := case.header.get("miss"):
