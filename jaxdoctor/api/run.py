@@ -9,7 +9,9 @@ from typing import Any, ClassVar
 
 from jaxdoctor.api.examination import Examination
 from jaxdoctor.diagnosis import diagnose
+from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.observe.observers import compiled
 from jaxdoctor.observe.watch import Watch
 from jaxdoctor.report import Report
 from jaxdoctor.source.document import Document
@@ -91,6 +93,8 @@ class Run:
             report = diagnose(evidence, self._program, self._document)
         except Exception as failure:
             return self._nothing(f"the diagnosis failed: {failure!r}")
+        if any(finding.severity != "hint" for finding in report.findings):
+            compiled.suspect(self._program, evidence.of(CompiledUse))
         examination = Examination(report, evidence, self._program, self._document)
         if error is None or examination.cause or not _has_lost_frames(error):
             return examination

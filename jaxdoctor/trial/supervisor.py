@@ -63,10 +63,7 @@ class Trial:
         self._thread: threading.Thread | None = None
         self._stopped = ""
         self._lock = threading.Lock()
-        uses = list(evidence.of(CompiledUse))
-        self._unseen = [use for use in uses if probe and not use.traced]
-        if any(finding.severity != "hint" for finding in report.findings):
-            compiled.suspect(program, uses)
+        self._unseen = [use for use in evidence.of(CompiledUse) if probe and not use.traced]
         if not report.patches and not self._unseen:
             return
         try:

@@ -99,3 +99,10 @@ def test_in_a_terminal(tmp_path):
         screen.send("%jaxdoctor fix\r")
         for shown in ("wrote meters.py", "In [", "importlib"):
             screen.expect_exact(shown)
+
+
+def test_a_faulty_function_that_is_not_traced_again_does_not_pass_for_clean(session):
+    session.run("import jax, random\nroll = jax.jit(lambda x: x + random.random())")
+    assert session.run("%%jaxdoctor\nrolls = [roll(1.0), roll(1.0)]").report.findings
+    again = session.run("%%jaxdoctor\nrolls = [roll(1.0), roll(1.0)]").report
+    assert any("`roll`" in note for note in again.notes)
