@@ -35,7 +35,7 @@ def trail(expression: ast.expr, tree: Tree, path: Path = ()) -> Trail:
         if path and (part := member(nodes[-1], tree, path[0])) is not None:
             nodes, editable, tree, path = [part], part, tree.children[path[0]], path[1:]
             shared = False
-        elif (source := (_updated(nodes[-1]) if path else None) or _source(nodes[-1])) is not None:
+        elif (source := (updated(nodes[-1]) if path else None) or _source(nodes[-1])) is not None:
             shared = shared or not _is_only_use(nodes[-1])
             editable = editable if shared else source
             nodes.append(source)
@@ -87,7 +87,7 @@ def _stored(use: ast.Name, key: Key) -> ast.expr | None:
     return None
 
 
-def _updated(expression: ast.expr) -> ast.expr | None:
+def updated(expression: ast.expr) -> ast.expr | None:
     """The `old` of `{**old, ...}`, `dict(old, ...)` and `old.replace(...)`."""
     match expression:
         case ast.Dict(keys=[None, *rest], values=[old, *_]) if None not in rest:
@@ -123,4 +123,4 @@ def _is_only_use(expression: ast.expr) -> bool:
         if isinstance(expression.func, ast.Name):
             return _is_only_use(expression.func)
         return transformations.calls_to(reached.function) == [expression]
-    return _updated(expression) is not None
+    return updated(expression) is not None

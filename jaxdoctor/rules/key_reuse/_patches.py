@@ -77,15 +77,20 @@ def advance(hop: Hop) -> Patch:
     if any(statement in syntax.ancestors(loop.node) or statement is loop.node for loop in loops.around(key)):
         raise Decline("a comprehension has no room for a statement")
     title = f"keep a new key in `{spelled}` each time"
-    match statement:
-        case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as first, *_])], value=value) if (
-            value is hop.call and random_function(value) == "split" and (first.id == "_" or not _is_read(first))
-        ):
-            return basic.patch(title, basic.replace(first, spelled), oracle="draws")
+    if spare := spare_part(hop):
+        return basic.patch(title, basic.replace(spare, spelled), oracle="draws")
     imports, part = Imports(statement), names.fresh("subkey", statement)
     line = f"{spelled}, {part} = {imports.spell('jax.random.split')}({spelled})"
     edits = [basic.insert_before(statement, line), basic.replace(key, part)]
     return basic.patch(title, imports.edits, edits, oracle="draws")
+
+
+def spare_part(hop: Hop) -> ast.Name | None:
+    """The first part of a split, if nothing reads it."""
+    match syntax.parent(hop.call):
+        case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as first, *_])]) if random_function(hop.call) == "split":
+            return first if first.id == "_" or not _is_read(first) else None
+    return None
 
 
 def fold_in_turn(hop: Hop, loop: Loop) -> Patch:

@@ -16,9 +16,9 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.keys import KeyInBody
 from jaxdoctor.report import Patch
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.key_reuse import _intent, _mapped_patches, _patches
+from jaxdoctor.rules.key_reuse import _carry, _intent, _mapped_patches
 from jaxdoctor.rules.key_reuse._trail import Hop, is_stored_back, trail
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -47,7 +47,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         outer, inner, last = hops[level], hops[level + 1], hops[-1]
         if inner.key is None or last.key is None or is_stored_back(last.key) or _intent.is_folded_later(last):
             continue
-        if not fact.from_outside and not _is_handed_on(inner.key):
+        carried = None if fact.from_outside else _carry.handed_on(inner.key)
+        if not fact.from_outside and not carried:
             continue
         each = "example" if fact.transformation in _MAPS else "step"
         is_sweep = (
@@ -69,7 +70,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             ],
             advice=f"Split the key, and give each {each} its own part.",
             severity="hint" if is_meant else "warning",
-            patches=_patches_for(fact, outer, inner, inner.key),
+            patches=[partial(_carry.carry_new_key, inner, *carried)] if carried else _supply(fact, outer, inner.key),
         )
 
 
@@ -86,31 +87,7 @@ def _is_inline(outer: Hop, last: Hop) -> bool:
     return outer.call in syntax.ancestors(last.call)
 
 
-def _is_handed_on(key: ast.expr) -> bool:
-    """The body unpacks the key from its carry, never rebinds it, and returns it."""
-    function = syntax.function(key)
-    if function is None or not isinstance(key, ast.Name) or names.scope_of(key.id, key) is not function:
-        return False
-    bound = names.bindings(key.id, key)
-    if len(bound) != 1:
-        return False
-    unpacked = getattr(syntax.statement(bound[0]), "value", None)
-    is_given = isinstance(bound[0], ast.arg) or (
-        isinstance(unpacked, ast.Name) and isinstance(names.definition(unpacked), ast.arg)
-    )
-    kinds = {each.kind for each in transformations.applied_to(function)}
-    results = syntax.results(function)
-    carries = [getattr(each, "elts", [each])[0] for each in results] if "scan" in kinds else results
-    return is_given and any(
-        isinstance(part, ast.Name) and part.id == key.id
-        for carry in carries
-        for part in getattr(carry, "elts", [carry])
-    )
-
-
-def _patches_for(fact: KeyInBody, outer: Hop, inner: Hop, key: ast.expr) -> list[Callable[[], Patch]]:
-    if not fact.from_outside:
-        return [partial(_patches.advance, inner)]
+def _supply(fact: KeyInBody, outer: Hop, key: ast.expr) -> list[Callable[[], Patch]]:
     if fact.transformation == "jax.vmap":
         return [partial(_mapped_patches.key_for_each_example, outer)]
     if fact.transformation == "jax.lax.fori_loop":
