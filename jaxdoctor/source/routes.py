@@ -61,7 +61,8 @@ def route(call: ast.Call, known: syntax.Function | None = None) -> Route:
     if applied and applied.kind in _OPERANDS and applied.qualified.startswith("jax."):
         found = Route(call, _operands(call, _OPERANDS[applied.kind]), {})
         _cross(found, applied)
-        return _follow(found, applied.targets[-1])
+        reaches = (each for each in applied.targets if (to := transformations.callee(each)) and to.function is known)
+        return _follow(found, next(reaches, applied.targets[-1]))
     found = _follow(Route(call, _positional(call.args), _keywords(call)), call.func)
     if known is None or found.function is known:
         return found

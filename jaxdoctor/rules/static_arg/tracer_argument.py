@@ -8,10 +8,12 @@ Make it static all the way out, or stop declaring it static. The same holds for 
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import BRANCHES, DERIVATIVES, LOOPS
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
@@ -42,8 +44,10 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             found = [(at, slot) for at in failed.boundaries for slot in at.slots if _may_be_refused(at, slot)]
             found.sort(key=lambda pair: not _values.holds_data(pair[1].value))
             yield from (_fault(failed, *pair) for pair in found[:1])
-    for failed in _boundary.failures(evidence, program, "captured"):
-        yield from _captured_by_jvp(failed)
+    for failed in _boundary.failures(evidence, program, "captured", "leak"):
+        is_differentiated = any(at.kind in DERIVATIVES for call in failed.calls for at in call.boundaries)
+        if failed.refusal.complaint == "captured" or is_differentiated:
+            yield from _captured_by_jvp(failed)
 
 
 def _may_be_refused(at: Boundary, slot: Slot) -> bool:
@@ -58,18 +62,25 @@ def _may_be_refused(at: Boundary, slot: Slot) -> bool:
 
 def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
     """`custom_jvp` takes a tracer quietly, and its rule is left holding it when the trace has ended."""
-    entry = failed.calls[-1].route.function if failed.calls else None
-    for function in transformations.reachable(entry) if entry else ():
-        for route in (routes.route(node) for node in syntax.walk_scope(function) if isinstance(node, ast.Call)):
-            for crossing in (each for each in route.crossings if each.applied.kind == "custom_jvp"):
-                at = _boundary.boundary(route, crossing, {})
-                inside = Failed(failed.refusal, route.call, (*failed.calls, FailedCall(route, (at,))))
-                for slot in at.slots:
-                    if slot.static and any(map(_is_traced_parameter, _usage.parameters_behind(slot.node))):
-                        yield _fault(inside, at, slot)
+    functions = transformations.reachable(*filter(None, (each.route.function for each in failed.calls)))
+    custom = [each for each in functions if transformations.applied_to(each, "custom_jvp")]
+    calls = (node for function in functions for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
+    for call, function in itertools.product(calls, custom):
+        route = routes.route(call, function if transformations.transformation(call) else None)
+        boundaries = tuple(_boundary.boundary(route, each, {}) for each in route.crossings)
+        for index, at in enumerate(boundaries if route.function is function else ()):
+            inside = Failed(failed.refusal, call, (*failed.calls, FailedCall(route, boundaries)))
+            for slot in (each for each in at.slots if each.static and at.kind == "custom_jvp"):
+                is_operand = _boundary.tracing(boundaries[:index], slot.node)
+                if is_operand or any(map(_is_traced_parameter, _usage.parameters_behind(slot.node))):
+                    yield _fault(inside, at, slot)
 
 
 def _is_traced_parameter(parameter: ast.arg) -> bool:
+    bodies = transformations.applied_to(syntax.function(parameter), *LOOPS, *BRANCHES)
+    reached = filter(None, (transformations.callee(target) for each in bodies for target in each.targets))
+    if any(each.function is syntax.function(parameter) and parameter.arg in each.unfilled for each in reached):
+        return True
     jits = transformations.applied_to(syntax.function(parameter), "jit")
     slots = (slot for jit in jits for at in _boundary.all_through(jit) for slot in at.slots)
     return any(slot.parameter == parameter.arg and not slot.static for slot in slots)
