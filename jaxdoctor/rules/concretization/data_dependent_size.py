@@ -18,7 +18,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _masking, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import dataflow, syntax
+from jaxdoctor.source import dataflow, names, parts, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -42,6 +42,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 [
                     partial(_without_indices, need, need.node),
                     partial(_as_mask, need, need.node),
+                    partial(_as_long_as_partner, need.node, option),
                     partial(_padded, need.node, option),
                     _static.builder(need),
                 ],
@@ -94,6 +95,25 @@ def _as_mask(need: Need, call: ast.Call) -> Patch:
 
 def _mask(need: Need, text: str, lookup: ast.Subscript) -> _masking.Mask:
     return _masking.Mask(text, *_masking.placed(need, lookup, lookup.slice))
+
+
+def _as_long_as_partner(call: ast.Call, option: str) -> Patch:
+    """Totals that are combined with another array, element by element, must be as many as that has."""
+    above = syntax.parent(call)
+    target = above.targets[0] if isinstance(above, ast.Assign) else None
+    reads = parts.reads(target.id, target) if isinstance(target, ast.Name) else []
+    for use in (call, *(each for each in reads if names.definition(each) is target)):
+        operation = syntax.parent(use)
+        if option == "size" or not isinstance(operation, ast.BinOp) or isinstance(operation.op, ast.MatMult):
+            continue
+        partner = operation.right if operation.left is use else operation.left
+        if isinstance(partner, ast.Subscript) and ast.unparse(syntax.index_parts(partner)[0]) in (":", "..."):
+            partner = partner.value
+        root = syntax.root(partner)
+        if isinstance(root, ast.Name) and isinstance(names.definition(root), ast.arg):
+            edit = change_arguments(call, keywords={option: f"{syntax.text(partner)}.shape[0]"})
+            return patch(f"take `{option}` from the length of `{syntax.brief(partner)}`", edit, oracle="uncompiled")
+    raise Decline("nothing shows how long the result is")
 
 
 def _padded(call: ast.Call, option: str) -> Patch:

@@ -14,10 +14,10 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import padding
+from jaxdoctor.rewrite import blocks, padding
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _branches, _static, _truth
+from jaxdoctor.rules.concretization import _branches, _masking, _static, _truth
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import dataflow, syntax, transformations
@@ -51,6 +51,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if not isinstance(node, ast.If | ast.IfExp) or _truth.only_raises(node) or _truth.left_loop(node):
             continue
         message = f"`if` needs the value of `{syntax.brief(node.test)}`, which is traced"
+        if isinstance(node, ast.If) and (selection := _guarded_selection(node)):
+            advice = "drop the test, keep the full shape, and pass the mask to the reduction as `where=`"
+            note = f"The size of `{syntax.brief(selection)}` would depend on the data too."
+            yield need.fault(message, advice, [partial(_always_mask, need, node, selection)], at=node.test, note=note)
+            continue
         if short := _shortened(node):
             yield need.fault(
                 message,
@@ -66,6 +71,36 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             rewrites.reverse()
         advice = f"select with `jnp.where` or `lax.cond`, or {_static.ADVICE}"
         yield need.fault(message, advice, _static.ordered(need, *rewrites), at=node.test)
+
+
+def _guarded_selection(node: ast.If) -> ast.Subscript | None:
+    """The `x[keep]` of `if not keep.all(): x = x[keep]`, which changes nothing where the test fails."""
+    match node.body, node.test:
+        case [ast.Assign(value=ast.Subscript() as selection), *_], ast.UnaryOp(ast.Not(), asked):
+            is_guard = _reduced(asked, "all") == ast.unparse(selection.slice)
+        case [ast.Assign(value=ast.Subscript(slice=ast.UnaryOp(ast.Invert(), dropped)) as selection), *_], asked:
+            is_guard = _reduced(asked, "any") == ast.unparse(dropped)
+        case _:
+            return None
+    return selection if is_guard and not node.orelse else None
+
+
+def _reduced(call: ast.expr, reduction: str) -> str | None:
+    """The `x` of `x.any()` and of `jnp.any(x)`."""
+    match call:
+        case ast.Call(ast.Attribute(array), [], []) | ast.Call(_, [array], []) if dataflow.called(call) == reduction:
+            return ast.unparse(array)
+    return None
+
+
+def _always_mask(need: Need, node: ast.If, selection: ast.Subscript) -> Patch:
+    imports, mask = Imports(node), syntax.text(selection.slice)
+
+    def mask_of(lookup: ast.Subscript) -> _masking.Mask:
+        return _masking.Mask(mask, *_masking.placed(need, lookup, lookup.slice))
+
+    edits = [*blocks.dissolve(node), *_masking.masked(need, imports, selection.slice, mask_of)]
+    return patch("always apply the mask, and keep the whole array", edits, imports.edits, oracle="uncompiled")
 
 
 def _suits_cond(need: Need, node: ast.If | ast.IfExp) -> bool:
