@@ -23,13 +23,14 @@ def store_by_callback(stores: Sequence[ast.expr]) -> Patch:
 
 
 def _deferred(store: ast.expr) -> list[Edit]:
-    statement, function, state = syntax.statement(store), syntax.function(store), State.written_by(store)
+    statement, function = syntax.statement(store), syntax.function(store)
+    place = store.func.value if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute) else store
+    state = State.written_by(_table_of(place) or store)
     if not isinstance(function, ast.FunctionDef):
         raise Decline("the store is no statement of its own")
     mentions = (node for each in uses.below(function) for node in state.mentions(each))
     if any(syntax.statement(node) is not statement and not addition(node) for node in mentions):
         raise Decline("the traced code reads the value back")
-    place = store.func.value if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute) else store
     imports, value = Imports(store), names.assigned_value(store)
     if added := addition(place):
         receiver, value = f"{syntax.text(place)}.{added[0]}", added[1]
@@ -47,3 +48,13 @@ def _deferred(store: ast.expr) -> list[Edit]:
     )
     call = f"{imports.spell('jax.debug.callback')}({receiver}, {given}, ordered=True)"
     return [basic.replace(statement, call), *imports.edits]
+
+
+def _table_of(log: ast.expr) -> ast.expr | None:
+    """The dict from which a computed key picks the list that grows."""
+    match log:
+        case ast.Subscript(table, key) if addition(log) and not isinstance(key, ast.Constant):
+            return table
+        case ast.Call(ast.Attribute(table, "setdefault")) if addition(log):
+            return table
+    return None

@@ -14,6 +14,7 @@ _CUSTOMARY = {
     "numpy": ("import numpy as np", "np"),
     "flax.nnx": ("from flax import nnx", "nnx"),
     "flax.linen": ("import flax.linen as nn", "nn"),
+    "numpyro.contrib.control_flow": ("from numpyro.contrib import control_flow", "control_flow"),
     "equinox": ("import equinox as eqx", "eqx"),
     "tensorflow": ("import tensorflow as tf", "tf"),
     "functools.partial": ("from functools import partial", "partial"),
@@ -34,13 +35,13 @@ class Imports:
         known = {module: alias for module, alias in self._visible().items() if _is_within(qualified, module)}
         best = max(known, key=len, default=None)
         # `import flax` alone does not import `flax.nnx`, while `import jax` does import `jax.numpy`.
-        if best and not (best == "flax" and customary):
+        if best and not (best in ("flax", "numpyro") and customary):
             return known[best] + qualified[len(best) :]
         module = customary or qualified.partition(".")[0]
         statement, alias = _CUSTOMARY.get(module, (f"import {module}", module))
         if names.bindings(alias, self._at) and not self._ends_up_meaning(alias, module):
             module = alias = module.partition(".")[0]
-            statement = f"import {customary if module == 'flax' else module}"
+            statement = f"import {customary if module in ('flax', 'numpyro') else module}"
             if names.bindings(alias, self._at):
                 raise Decline(f"`{alias}` means something else here")
         self._needed[statement] = None

@@ -6,11 +6,11 @@ import ast
 from collections.abc import Sequence
 
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, blocks
+from jaxdoctor.rewrite import basic, blocks, calls
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rewrite.threading import spelling, supply
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, syntax, transformations
 
 
 def seed_inside(function: syntax.Function) -> Patch:
@@ -23,6 +23,23 @@ def seed_inside(function: syntax.Function) -> Patch:
     fresh = f"{imports.spell('numpyro.prng_key')}()"
     edits = supply(code[0], key, fresh, [*imports.edits, *edits], each_run=True)
     return basic.patch("enter the seed handler inside, with a key that is passed in", edits, oracle="draws")
+
+
+def own_control_flow(body: syntax.Function) -> Patch:
+    """NumPyro's `scan` and `cond` carry the sites and the key of their bodies out to the handlers."""
+    edits = []
+    for applied in transformations.applied_to(body, "scan", "cond"):
+        call = applied.node
+        if not applied.qualified.startswith("jax.") or not isinstance(call, ast.Call):
+            continue
+        if applied.kind == "cond" and len(call.args) + len(call.keywords) != 4:
+            raise Decline("NumPyro's `cond` takes exactly one operand")
+        imports = Imports(call)
+        name = imports.spell(f"numpyro.contrib.control_flow.{applied.kind}")
+        edits += [basic.replace(applied.callee, name), *imports.edits]
+        if applied.kind == "scan" and syntax.argument(call, 2, "xs") is None:
+            edits.append(calls.change_arguments(call, keywords={"xs": "None"}))
+    return basic.patch("use NumPyro's own control flow", edits, note="a site in a loop holds the values of all steps")
 
 
 def copy_inner_dicts(stores: Sequence[ast.expr]) -> Patch:

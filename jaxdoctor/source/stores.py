@@ -53,7 +53,7 @@ def keys_of(place: ast.expr) -> tuple[str | None, ...]:
             return (name,)
         case ast.Attribute(value=base, attr=name):
             return (*keys_of(base), name)
-        case ast.Subscript(value=base, slice=index):
+        case ast.Subscript(base, index) | ast.Call(ast.Attribute(base, "setdefault"), [index, _]):
             return (*keys_of(base), repr(index.value) if isinstance(index, ast.Constant) else None)
     return (None,)
 
@@ -68,7 +68,8 @@ def in_function(function: syntax.Function) -> Iterator[Store]:
             case ast.Call(func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"), args=[place, _, _]):
                 yield Store(node, place, function)
             case ast.Call(func=ast.Attribute(value=place, attr=method)) if method in _ADDERS:
-                if isinstance(syntax.parent(node), ast.Expr | ast.Lambda) or method == "setdefault":
+                is_default = method == "setdefault" and syntax.identifier(syntax.parent(node)) not in _ADDERS
+                if isinstance(syntax.parent(node), ast.Expr | ast.Lambda) or is_default:
                     yield Store(node, place, function)
 
 

@@ -74,11 +74,12 @@ def for_library_state(leak: Leak, at: ast.AST, program: Program) -> Builders:
     """`at` is the user's call under which the library changed state of its own."""
     if leak.library == "numpyro":
         traced = program.function(leak.origin.function) or syntax.function(at)
-        return [partial(numpyro_state.seed_inside, traced)] if traced else []
+        moves = (numpyro_state.own_control_flow, numpyro_state.seed_inside)
+        return [partial(move, traced) for move in moves] if traced else []
     if leak.library not in (None, "keras"):
         return []
-    moves = (keras_state.draw_beforehand, keras_state.call_statelessly, keras_state.thread_variables)
-    return [partial(move, at) for move in moves]
+    for_keras = (keras_state.draw_beforehand, keras_state.call_statelessly, keras_state.thread_variables)
+    return [partial(move, at) for move in for_keras]
 
 
 def for_numpyro_module(arrays: Sequence[ast.expr], program: Program) -> Builders:

@@ -34,7 +34,7 @@ shake(1.0, keras.random.normal((), seed=seeds))
 
 _LIBRARIES = {
     "keras": ("Keras", "Make the call outside the transformation, or pass the state through `stateless_call`."),
-    "numpyro": ("NumPyro", "Pass a key in, and enter the `seed` handler inside the traced function."),
+    "numpyro": ("NumPyro", "Use NumPyro's own `scan` or `cond`, or pass a key in and enter `seed` inside the trace."),
     "flax": ("Flax", "Use Flax's own form of the transformation, and pass the module to it."),
 }
 
