@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jaxdoctor.evidence.control_flow import CarryMismatch
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.trees import Aspect, Difference, Tree
+from jaxdoctor.evidence.trees import Aspect, Difference, Path, Tree
 from jaxdoctor.rules import remedies, sides
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.remedies import Remedy
 from jaxdoctor.rules.sides import Side
-from jaxdoctor.source import names, parts, syntax, transformations
+from jaxdoctor.source import names, parts, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 _START_POSITIONS = {"scan": 1, "while_loop": 2, "fori_loop": 3}
@@ -110,6 +110,21 @@ def fault(loop: Loop, options: Sequence[Sequence[Remedy]], advice: str) -> Fault
         explains_error=True,
         patches=remedies.patches(options),
     )
+
+
+def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
+    """Where a loop starts from the carry of a loop around it, that one's start has to change."""
+    trail = start.trail(path)
+    given = names.resolve(trail.origin) if trail else None
+    if trail is None or not isinstance(given, ast.arg):
+        return start, path
+    for applied in transformations.applied_to(syntax.function(given), *_START_POSITIONS):
+        call, tree = applied.node, start.tree.at(path[: len(path) - len(trail.rest)])
+        if isinstance(call, ast.Call) and call is not start.call and tree:
+            outer = routes.route(call).passed.get(given.arg)
+            if outer and outer is syntax.argument(call, _START_POSITIONS[applied.kind], "init"):
+                return outermost_start(replace(start, tree=tree, call=call, expression=outer, nearby={}), trail.rest)
+    return start, path
 
 
 def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:

@@ -12,7 +12,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, containers
 from jaxdoctor.rules import remedies
 from jaxdoctor.rules.carry_mismatch import _first_step, _growth
-from jaxdoctor.rules.carry_mismatch._loop import Loop
+from jaxdoctor.rules.carry_mismatch._loop import Loop, outermost_start
 from jaxdoctor.rules.remedies import Remedy
 from jaxdoctor.source import syntax
 
@@ -31,7 +31,7 @@ def _dtype(loop: Loop, difference: Difference) -> Iterator[Remedy]:
     # A constant that the body puts in is the placeholder there, as in `return total, 0`.
     is_placeholder = value is not None and arrays.holds(after, value) and loop.body.fill_value(path) is None
     if widest == after or is_placeholder:
-        yield remedies.cast(loop.start, path, after)
+        yield replace(remedies.cast(*outermost_start(loop.start, path), after), at=loop.start.place(path))
     if widest == before:
         yield remedies.cast(loop.body, path, before)
 

@@ -100,6 +100,12 @@ class Hearing:
         origin, number = line
         return any(span.origin == origin and span.line <= number <= span.end_line for span in self.version.written)
 
+    def leads_to(self, later: Finding) -> bool:
+        """The patch only moved its fault: one of the same rule now involves the text that it wrote."""
+        places = (later.span, *(label.span for label in later.labels))
+        is_alike = (later.family, later.rule) == (self.finding.family, self.finding.rule)
+        return is_alike and any(overlap(span, each) for span in self.version.written for each in places)
+
     def _why_not_reproduced(self) -> str:
         before = self.before
         is_same_error = self.finding.explains_error and before.error and before.error.kind == self.job.error

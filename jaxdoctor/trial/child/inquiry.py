@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -144,6 +145,8 @@ class Inquiry:
         """A patch that only reached the next fault is verified if the mended whole agrees with the original."""
         first, last = chain[0].hearing, chain[-1].hearing
         if any(attempt.hearing.oracle != "uncompiled" for attempt in chain):
+            return
+        if any(before.hearing.leads_to(after.hearing.finding) for before, after in itertools.pairwise(chain)):
             return
         whole = Hearing(self._job, self._runner, first.finding, first.base, last.version)
         whole.patched_run = replace(last.patched_run, supplied=first.base.supplied, cuts=first.reference.cuts)
