@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source import dataflow, names, routes, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
 
 # Calls whose result holds the very buffers of their argument.
@@ -119,7 +119,19 @@ def _sharing(donation: Donation, dead: str, use: ast.AST) -> ast.expr | None:
         for shared in _members(store[1])
         if _overlap(ast.unparse(shared), source)
     ]
-    return found[-1] if found else None
+    return found[-1] if found else next(_kept_by_methods(given, dead, use), None)
+
+
+def _kept_by_methods(given: str, dead: str, near: ast.AST) -> Iterator[ast.expr]:
+    """The parameters that a method stores on the dead array's holder, where a call passes the donated value."""
+    for holder, value in filter(None, map(_store, syntax.program(near).nodes(ast.expr, containing="self."))):
+        attribute = holder.removeprefix("self")
+        if attribute.startswith(".") and _overlap(attribute, "." + dead.partition(".")[2]):
+            for shared in _members(value):
+                parameter = names.resolve(syntax.root(shared))
+                passed = routes.passed_for(parameter) if isinstance(parameter, ast.arg) else []
+                if any(_overlap(ast.unparse(each), given) for each in passed):
+                    yield shared
 
 
 def _store(node: ast.AST) -> tuple[str, ast.expr] | None:
