@@ -65,7 +65,13 @@ class Side:
             return trail.origin
         if self.function is None:
             return trail.editable
-        return (self.operation(path) if trail.rest else None) or trail.use
+        return (self.operation(path) if trail.rest and not self.is_pullback(path) else None) or trail.use
+
+    def is_pullback(self, path: Path) -> bool:
+        """The part lies in a function that `vjp` or `linearize` made, whose leaves are JAX's own business."""
+        trail = self.trail(path)
+        is_second = trail is not None and trail.rest[:1] == (1,)
+        return is_second and names.maker(trail and trail.origin) in ("jax.vjp", "jax.linearize")
 
     def fill_value(self, path: Path) -> float | None:
         return placeholders.fill_value(self.origin(path))

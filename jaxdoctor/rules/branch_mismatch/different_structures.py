@@ -26,10 +26,13 @@ jax.lax.cond(x > 1, lambda: {"loss": x, "excess": x - 1}, lambda: {"loss": x, "e
 """
 _ADVICE = {
     "structure": "Return the same containers from every branch, with zeros where a branch has nothing to give.",
+    "pullback": "No two pullbacks have one structure: call it inside its branch, and return the arrays.",
     "static": "Keep what the branch decides in an array, as a code or a flag, and decode it afterwards.",
 }
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for branches in _branches.differing_in(evidence, program, "structure", "static"):
-        yield _branches.fault(branches, _mending.options, _ADVICE[branches.differences[0].aspect])
+        first = branches.differences[0]
+        cause = "pullback" if any(side.is_pullback(first.path) for side in branches.sides) else first.aspect
+        yield _branches.fault(branches, _mending.options, _ADVICE[cause])
