@@ -22,6 +22,7 @@ from jaxdoctor.source.transformations import Transformation
 OPTIONS = {
     "jit": ("static_argnums", "static_argnames"),
     "checkpoint": ("static_argnums", "static_argnames"),
+    "make_jaxpr": ("static_argnums", ""),
     "pmap": ("static_broadcasted_argnums", ""),
     "custom_jvp": ("nondiff_argnums", "nondiff_argnames"),
     "custom_vjp": ("nondiff_argnums", "nondiff_argnames"),
@@ -154,7 +155,7 @@ def all_through(applied: Transformation) -> list[Boundary]:
 
 def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boundary, Slot]]:
     """The compiling transformations of one call that trace an argument, outermost first."""
-    compiling = ("jit", "checkpoint", "pmap", *LOOPS, *BRANCHES)
+    compiling = ("jit", "checkpoint", "pmap", "make_jaxpr", *LOOPS, *BRANCHES)
     return [
         (each, slot)
         for each in boundaries

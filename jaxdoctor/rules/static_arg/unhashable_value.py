@@ -91,7 +91,9 @@ def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure
     if cls := _values.definition(leaf, program):
         cures = [Cure(classes.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)]
     else:
-        place = next(iter(_hashable.edited_places(slot.node, trail, leaf)), slot.node)
+        # Other calls may pass a value that is hashable as it is written.
+        places = _hashable.edited_places(slot.node, trail, leaf)
+        place = min(places, key=lambda each: isinstance(each, ast.Tuple | ast.Constant), default=slot.node)
         cures = [Cure(place, _values.describe(leaf), hashable)]
     holds = partial(Cure, at.declaration, f"holds `{slot.parameter}` static")
     has_data = _values.holds_data(slot.value)

@@ -21,6 +21,7 @@ from jaxdoctor.rules.static_arg import (
     _declare,
     _hashable,
     _origins,
+    _partition,
     _static_fields,
     _traceable,
     _values,
@@ -86,8 +87,11 @@ def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Prog
     is_state = cls is not None and (classes.is_changed(cls) or (has_data and not is_self))
     if leaf.kind == "array-like":
         yield Cure(slot.node, _values.describe(leaf), partial(_traceable.as_array, slot))
-    if any("equinox" in holder.libraries for holder, _ in trail) and at.kind in _traceable.FILTERED:
+    is_in_module = any("equinox" in holder.libraries for holder, _ in trail)
+    if is_in_module and at.kind in _traceable.FILTERED:
         yield traces(partial(_traceable.filter_transformations, at))
+    if is_in_module and at.kind in _partition.CARRY_POSITIONS:
+        yield Cure(slot.node, f"holds {_values.describe(leaf)}", partial(_partition.carry_only_arrays, at, slot))
     if can_declare and not is_state:
         yield traces(partial(_make_static, at, settings))
     if at.kind == "vmap" and not (has_data and trail):
