@@ -81,11 +81,12 @@ def _as_mask(need: Need, call: ast.Call) -> Patch:
     above = syntax.parent(call)
     indices = above if isinstance(above, ast.Subscript) and above.value is call else call
     match syntax.parent(indices):
-        case ast.Assign(targets=[ast.Name() as index]):
+        case ast.Assign(targets=[((ast.Name() as index) | ast.Tuple(elts=[ast.Name() as index])) as target]):
             uses = (each for each in ast.walk(syntax.function(call) or call) if getattr(each, "id", "") == index.id)
             if not all(each is index or getattr(syntax.parent(each), "slice", None) is each for each in uses):
                 raise Decline("the indices are used as numbers")
-            edits = [replace(indices, test), *_masking.masked(need, imports, index, partial(_mask, need, index.id))]
+            edits = [replace(target, index.id), replace(indices, test)]
+            edits += _masking.masked(need, imports, index, partial(_mask, need, index.id))
         case ast.Subscript():
             edits = _masking.masked(need, imports, indices, partial(_mask, need, test))
         case _:
