@@ -59,7 +59,7 @@ def compile_once(jit: Transformation, function: syntax.Function, *, static: bool
     return basic.patch(title, imports.edits, inserted, removed, here, oracle="original")
 
 
-def build_once(argument: ast.expr | None, wanted: str) -> Patch:
+def build_once(argument: ast.AST | None, wanted: str) -> Patch:
     built = names.resolve(argument) if argument else None
     if not isinstance(built, ast.Call | ast.Lambda):
         raise Decline("the argument is not built in plain sight")

@@ -19,6 +19,7 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.fault import Fault, innermost
+from jaxdoctor.rules.recompile import _hoisting
 from jaxdoctor.source import loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 
@@ -65,7 +66,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=[f"Tracing took {trace.seconds:.2f} s, and compiling comes on top."],
             advice="Put the loop in a function under `jax.jit`, and pass what changes as arguments.",
             severity="warning" if trace.count >= _MANY or any(loops.around(call)) else "hint",
-            patches=[partial(_compile_caller, call)],
+            patches=[partial(_compile_caller, call), partial(_hoisting.build_once, body, "body")],
         )
 
 
