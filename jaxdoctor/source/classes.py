@@ -6,6 +6,14 @@ import ast
 
 from jaxdoctor.source import names, syntax
 
+_FROZEN = {
+    "typing.NamedTuple",
+    "equinox.Module",
+    "flax.linen.Module",
+    "flax.struct.PyTreeNode",
+    "flax.struct.dataclass",
+}
+
 
 def library_bases(cls: ast.ClassDef) -> list[str]:
     """The imported classes that it derives from, directly or through the user's own."""
@@ -41,6 +49,13 @@ def is_changed(cls: ast.ClassDef) -> bool:
         if not (method and syntax.name(method).endswith("init__")) and names.class_of(store.value) is cls:
             return True
     return False
+
+
+def is_frozen(cls: ast.ClassDef) -> bool:
+    """Whether its instances refuse new values for their attributes."""
+    declared = dataclass_decorator(cls)
+    is_marked = declared is not None and "frozen=True" in ast.unparse(declared)
+    return is_marked or not _FROZEN.isdisjoint([*library_bases(cls), *decorators(cls)])
 
 
 def decorators(cls: ast.ClassDef) -> dict[str, ast.expr]:

@@ -11,7 +11,7 @@ from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.key_reuse._trail import Hop, is_local, is_seed, origin, random_function
-from jaxdoctor.source import loops, names, syntax, transformations
+from jaxdoctor.source import classes, loops, names, syntax, transformations
 from jaxdoctor.source.loops import Loop
 
 
@@ -103,7 +103,7 @@ def fold_in_turn(hop: Hop, loop: Loop) -> Patch:
 
 
 def pass_key(hop: Hop, loop: Loop) -> Patch:
-    """The function takes its key from a global or a fixed seed: it becomes an argument."""
+    """The function takes its key from a global, a fixed seed or its instance: it becomes an argument."""
     reached = transformations.callee(hop.call.func)
     source = origin(hop.key) if hop.key and not hop.passes_key else None
     if reached is None or source is None or syntax.function(source) is not reached.function or reached.partials:
@@ -111,7 +111,8 @@ def pass_key(hop: Hop, loop: Loop) -> Patch:
     function = reached.function
     is_global = isinstance(source, ast.Name) and names.scope_of(source.id, source) in (None, syntax.function(hop.call))
     is_fixed = isinstance(source, ast.Call) and is_seed(source) and isinstance(source.args[0], ast.Constant)
-    if not (is_global or is_fixed) or transformations.calls_to(function) != [hop.call]:
+    field = _field_outside(source, function, hop.call) if reached.bound else None
+    if not (is_global or is_fixed or field) or transformations.calls_to(function) != [hop.call]:
         raise Decline("other callers would have no key to pass")
     if any(each.kind not in ("jit", "grad", "value_and_grad") for each in reached.transformations):
         raise Decline("a transformation counts the arguments")
@@ -120,13 +121,22 @@ def pass_key(hop: Hop, loop: Loop) -> Patch:
     imports = Imports(hop.call)
     turn, numbering = _turn(loop)
     name = syntax.text(source) if is_global else names.fresh("step_key", source)
-    value = f"{imports.spell('jax.random.fold_in')}({syntax.text(source)}, {turn})"
+    value = f"{imports.spell('jax.random.fold_in')}({field or syntax.text(source)}, {turn})"
     edits = [
         calls.add_parameters(function, [name]),
         basic.replace(source, name),
         calls.change_arguments(hop.call, insert={len(hop.call.args): value}),
     ]
     return basic.patch("pass a new key on every turn", imports.edits, numbering, edits, oracle="draws")
+
+
+def _field_outside(source: ast.expr, method: syntax.Function, call: ast.Call) -> str | None:
+    """A method's `self.key` as its caller spells it."""
+    match source:
+        case ast.Attribute(ast.Name(owner), field) if [owner] == syntax.positional_parameters(method)[:1]:
+            is_named = isinstance(call.func, ast.Attribute) and call.func.attr == syntax.name(method)
+            return f"{syntax.text(call.func).rpartition('.')[0] if is_named else syntax.text(call.func)}.{field}"
+    return None
 
 
 def _turn(loop: Loop) -> tuple[str, list[Edit]]:
@@ -150,7 +160,8 @@ def _is_assignable(key: ast.expr) -> bool:
     """A new key stored there is the one that the next use reads."""
     if isinstance(key, ast.Name):
         return is_local(key) or syntax.function(key) is None
-    return isinstance(key, ast.Attribute) and isinstance(key.value, ast.Name) and names.class_of(key.value) is not None
+    cls = names.class_of(key.value) if isinstance(key, ast.Attribute) and isinstance(key.value, ast.Name) else None
+    return cls is not None and not classes.is_frozen(cls)
 
 
 def _outlives(key: ast.expr, uses: Sequence[ast.expr]) -> bool:
