@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from types import MethodType
@@ -59,12 +60,22 @@ def _read(crash: Crash, scene: Scene) -> RefusedInputs | RefusedOutputs | None:
     static = scope.get("static_broadcasted_tuple", ())
     named = [*call.parameters[: len(given)], *(f"args[{index}]" for index in range(len(call.parameters), len(given)))]
     arguments = [
-        Argument(name, Tree("None") if index in static else describe_value(value))
+        Argument(name, Tree("None") if index in static else describe_value(value), variables=_variables(value))
         for index, (name, value) in enumerate(zip(named, given, strict=True))
     ]
     arguments += [Argument(name, describe_value(value), keyword=True) for name, value in keywords.items()]
     devices = _device_count(scope) if _ENTRIES[entry.library or "", entry.name] == "pmap" else None
     return RefusedInputs(call, describe_value(scope["in_axes"], _axis), tuple(arguments), devices)
+
+
+def _variables(module: Any) -> tuple[tuple[str, tuple[int, ...]], ...]:
+    import jax
+
+    parts = sys.modules["flax.nnx"].iter_graph(module) if values.is_instance(module, "flax.nnx", "Module") else ()
+    variables = (part for _, part in parts if values.is_instance(part, "flax.nnx", "Variable"))
+    return tuple(
+        (type(each).__name__, getattr(leaf, "shape", ())) for each in variables for leaf in jax.tree.leaves(each)
+    )
 
 
 def _entries(crash: Crash) -> list[Call]:
