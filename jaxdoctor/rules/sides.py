@@ -70,8 +70,8 @@ class Side:
     def is_pullback(self, path: Path) -> bool:
         """The part lies in a function that `vjp` or `linearize` made, whose leaves are JAX's own business."""
         trail = self.trail(path)
-        is_second = trail is not None and trail.rest[:1] == (1,)
-        return is_second and names.maker(trail and trail.origin) in ("jax.vjp", "jax.linearize")
+        holder = trail.origin if trail and trail.rest[:1] == (1,) else None
+        return names.maker(holder) in ("jax.vjp", "jax.linearize")
 
     def fill_value(self, path: Path) -> float | None:
         return placeholders.fill_value(self.origin(path))
