@@ -8,6 +8,9 @@ from typing import Literal
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
 from jaxdoctor.report import Span
 
+# A closure's variable follows the function that closes over it.
+_SPELLINGS = {"item": "[{}]", "element": "[{}]", "local": " → {}"}
+
 
 @dataclass(frozen=True)
 class Step:
@@ -23,8 +26,9 @@ class Holder:
     steps: tuple[Step, ...]
 
     def __str__(self) -> str:
-        spelled = (f"[{step.key}]" if step.kind in ("item", "element") else f".{step.key}" for step in self.steps)
-        return "".join(spelled).removeprefix(".").removesuffix("._value")
+        first, *rest = self.steps
+        spelled = (_SPELLINGS.get(step.kind, ".{}").format(step.key) for step in rest)
+        return (first.key + "".join(spelled)).removesuffix("._value")
 
 
 @dataclass(frozen=True)

@@ -48,8 +48,8 @@ class Walk:
                 self._seen[id(value)] = value
                 for step, child in self._links(value):
                     if type(child) not in _PLAIN:
-                        # A global or a closure variable has a name of its own, however it was reached.
-                        above = None if step and step.kind in ("global", "local") else trail
+                        # A global has a name of its own, however it was reached.
+                        above = None if step and step.kind == "global" else trail
                         pending.append((child, (step, above) if step else trail))
 
     def _links(self, value: Any) -> Iterator[Link]:

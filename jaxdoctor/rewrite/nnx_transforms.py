@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from jaxdoctor import wording
 from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, spelling, thread_state, uses
@@ -35,6 +35,24 @@ def pass_modules(modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
     is_comparable = not any(kind in GRADIENTS or kind == "vmap" for kind in kinds)
     listed = wording.quoted(f"nnx.{_COUNTERPARTS.get(kind, kind)}" for kind in dict.fromkeys(kinds))
     return basic.patch(f"give the module to {listed}", draft.edits(), oracle="uncompiled" if is_comparable else "none")
+
+
+def pass_to_shape_probe(applied: Transformation, function: syntax.Function, modules: Sequence[str]) -> Patch:
+    """`eval_shape` runs nothing, so there is no update to carry out: the modules only have to go in."""
+    if not isinstance(applied.node, ast.Call) or len(uses.uses(function)) != 1:
+        raise Decline("the function has other callers")
+    given = {place: names.fresh(place.rpartition(".")[2], function) if "." in place else place for place in modules}
+    if not all(map(str.isidentifier, given.values())):
+        raise Decline("the module has no name here")
+    paths = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Attribute))
+    imports = Imports(applied.node)
+    edits = [
+        basic.replace(applied.callee, imports.spell("flax.nnx.eval_shape")),
+        calls.add_parameters(function, list(given.values()), 0),
+        *(basic.replace(node, given[syntax.text(node)]) for node in paths if syntax.text(node) in given),
+        basic.wrap(applied.targets[0], "", "".join(f", {place}" for place in given))[1],
+    ]
+    return basic.patch("give the module to `nnx.eval_shape`", imports.edits, edits)
 
 
 def closed_over(frames: Sequence[ast.AST], traced: syntax.Function) -> list[tuple[syntax.Function, str]]:

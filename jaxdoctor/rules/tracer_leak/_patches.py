@@ -16,7 +16,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.seed_generator import own_generator
 from jaxdoctor.rewrite.threading import State, pass_in, thread_state, uses
 from jaxdoctor.rules.tracer_leak._locating import cache_decorator
-from jaxdoctor.source import keras_layers, names, stores, syntax
+from jaxdoctor.source import keras_layers, names, stores, syntax, transformations
 from jaxdoctor.source.program import Program
 
 Builders = list[Callable[[], Patch]]
@@ -155,7 +155,11 @@ def _own_generator(store: ast.expr) -> Patch:
 
 
 def _pass_modules(frames: Sequence[ast.AST]) -> Patch:
-    return nnx_transforms.pass_modules(nnx_transforms.closed_over(frames, _innermost_traced(frames).function))
+    use = _innermost_traced(frames)
+    modules = nnx_transforms.closed_over(frames, use.function)
+    if probes := transformations.applied_to(use.function, "eval_shape"):
+        return nnx_transforms.pass_to_shape_probe(probes[0], use.function, [place for _, place in modules])
+    return nnx_transforms.pass_modules(modules)
 
 
 def _innermost_traced(frames: Sequence[ast.AST]) -> uses.Use:

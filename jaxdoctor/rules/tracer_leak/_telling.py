@@ -33,6 +33,8 @@ def store_faults(kind: Kind, describe: Callable[[Store], str], evidence: Evidenc
         leak = first.leak
         together = [other.node for each, other in stored if each.leak.origin == leak.origin and other is not store]
         advances = any(other.reads_itself for _, other in group)
+        # What was stored is a function, and no transformation can return one.
+        is_in_closure = kind != "variable" and leak.holder is not None and leak.holder.steps[-1].kind == "local"
         yield Fault(
             f"a traced value is {describe(store)} and outlives `{leak.origin.transformation}`",
             store.node,
@@ -42,7 +44,7 @@ def store_faults(kind: Kind, describe: Callable[[Store], str], evidence: Evidenc
             advice=how_to_return(leak.origin),
             severity="error" if leak.raised or advances else "warning",
             explains_error=leak.raised,
-            patches=_patches.for_store([store.node, *together], leak.origin, program),
+            patches=() if is_in_closure else _patches.for_store([store.node, *together], leak.origin, program),
         )
 
 
