@@ -20,5 +20,5 @@ def forward(theta):
 # %% doctor
 (value, later), slopes = jax.value_and_grad(forward, has_aux=True)(theta)
 # %% check
-counts = [int(nnx.state(nnx.merge(skeleton, theta, each)).flat_state().leaves[-2][...]) for each in (others, later)]
+counts = [int(jax.tree.leaves(nnx.filter_state(each, nnx.RngCount))[0]) for each in (others, later)]
 assert counts[1] == counts[0] + 1
