@@ -76,7 +76,7 @@ class ForeignMutation:
     """Flax refused to change a module from a trace that the module was not passed into."""
 
     library: Literal["nnx", "linen"]
-    what: str  # the class of the variable or module
+    what: str  # as a finding names it: a variable's class, "parameter" or "state"
     stack: Stack
     origin: Origin
 

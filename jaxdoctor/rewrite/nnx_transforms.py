@@ -60,9 +60,9 @@ def closed_over(frames: Sequence[ast.AST], traced: syntax.Function) -> list[tupl
     functions = uses.below(traced)
     inner = [node for node in frames if syntax.function(node) in functions]
     called = list(filter(None, map(_receiver, inner)))[:1]
-    named = (
-        node for node in ast.walk(traced) if isinstance(node, ast.Name | ast.Attribute) and _is_outer(node, traced)
-    )
+    running = dict.fromkeys([traced, *filter(None, map(syntax.function, inner))])
+    paths = ((node, each) for each in running for node in ast.walk(each) if isinstance(node, ast.Name | ast.Attribute))
+    named = (node for node, each in paths if _is_outer(node, each) and _is_outer(node, traced))
     found = [*called, *(node for node in named if _is_module(node) and not _is_module(getattr(node, "value", None)))]
     if not found:
         raise Decline("the module has no name here")

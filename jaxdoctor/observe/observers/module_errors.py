@@ -38,7 +38,8 @@ def _foreign_mutation(crash: Crash, library: Literal["nnx", "linen"]) -> Iterato
         index, name = around[-1]
         function = next((call.site for call in crash.calls[index:] if call.is_user), None)
         refused = next((call.locals["self"] for call in reversed(crash.tail) if "self" in call.locals), None)
-        what = type(refused).__name__ if library == "nnx" and refused is not None else "variable"
+        is_variable = values.is_instance(refused, "flax.nnx", "Variable")
+        what = f"`{type(refused).__name__}`" if is_variable else "state"
         yield ForeignMutation(library, what, crash.stack, Origin(name, crash.stack_above(index), function))
 
 

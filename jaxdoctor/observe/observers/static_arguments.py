@@ -107,7 +107,8 @@ def _received(route: routes.Route, callee: Call) -> dict[ast.expr, Any]:
     positional, keywords = callee.locals.get("args"), callee.locals.get("kwargs")
     if callee.is_user or type(positional) is not tuple or type(keywords) is not dict:
         return {}
-    found = {node: keywords[name] for name, node in route.keywords.items() if name in keywords}
+    named = {**{each.arg: each.value for each in route.call.keywords if each.arg}, **route.keywords}
+    found = {node: keywords[name] for name, node in named.items() if name in keywords}
     # Bound methods and partials leave no frame, and have put their arguments first.
     for written in (route.call.args, *(each.positional for each in route.crossings[:1])):
         if len(written) == len(positional) and not any(isinstance(node, ast.Starred) for node in written):

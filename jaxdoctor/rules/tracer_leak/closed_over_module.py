@@ -40,7 +40,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         transformation = fact.origin.transformation
         kind = kind_of(transformation)
         if fact.library == "nnx":
-            message = f"a module's `{fact.what}` is updated inside `{kind}`, but the module is not one of its arguments"
+            message = f"a module's {fact.what} is updated inside `{kind}`, but the module is not one of its arguments"
             advice = f"Use `nnx.{kind}`, and pass the module as an argument or in the carry."
         else:
             message = f"a module's {fact.what} is made or changed inside `{transformation}`, which Flax does not see"
