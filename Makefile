@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST_FLAGS ?= -n 2 --dist worksteal
+RESPELL ?= all
 
 .PHONY: demo test lint lab docs screenshot bench
 .PHONY: test-colab test-frontends test-install test-respelled test-tensorflow
@@ -35,7 +36,7 @@ bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks
 
 test-respelled: .venv/dev.stamp
-	RESPELL_ALL=1 $(BIN)/pytest $(PYTEST_FLAGS) tests/test_respelled.py
+	RESPELL=$(RESPELL) $(BIN)/pytest $(PYTEST_FLAGS) tests/test_respelled.py
 
 test-install: .venv/dev.stamp
 	$(BIN)/python -m scripts.check_install

@@ -1,8 +1,9 @@
 """The same fault, spelled differently: the finding follows its line, and the patch still mends it.
 
-A seeded sample runs by default; `make test-respelled` runs all of them.
+A seeded sample runs by default. `RESPELL=40` takes that many cases for each way, and `RESPELL=all` every one.
 """
 
+import itertools
 import os
 import random
 import re
@@ -14,7 +15,7 @@ from tests.support.notebook import run_cells
 from tests.support.respell import WAYS, respell
 from tests.test_cases import assert_located, assert_mended
 
-SAMPLE = 5  # cases for each way
+SAMPLE = os.environ.get("RESPELL", "5")
 
 
 def respellings():
@@ -25,9 +26,7 @@ def respellings():
         ranked = sorted(faulty, key=lambda path, way=way: random.Random(f"{way} {path.stem}").random())
         spelled = ((path, respell(texts[path], way, path.stem)) for path in ranked)
         chosen = (pytest.param(text, id=f"{way}-{path.parent.name}/{path.stem}") for path, text in spelled if text)
-        yield from (
-            each for _, each in zip(faulty if os.environ.get("RESPELL_ALL") else range(SAMPLE), chosen, strict=False)
-        )
+        yield from itertools.islice(chosen, None if SAMPLE == "all" else int(SAMPLE))
 
 
 @pytest.mark.parametrize("text", list(respellings()))
