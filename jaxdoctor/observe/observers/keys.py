@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import time
@@ -213,7 +214,8 @@ def _users_call(function: FrameType) -> FrameType | None:
         filename = frame.f_code.co_filename
         if filename == function.f_code.co_filename and frame.f_code.co_name not in ("key", "PRNGKey"):
             return None
-        if frames.library_of(filename) not in ("jax", "equinox"):
+        # Equinox's layers run inside `jax.named_scope`, which older versions apply through contextlib.
+        if frames.library_of(filename) not in ("jax", "equinox") and filename != contextlib.__file__:
             return frame if frames.is_user(frame.f_code) else None
     return None
 

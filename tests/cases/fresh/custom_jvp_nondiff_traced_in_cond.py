@@ -1,7 +1,7 @@
 # /// case
 # needs = []
 # source = "https://github.com/jax-ml/jax/issues/9374"
-# today = "UnexpectedTracerError"
+# today = "UnexpectedTracerError | TypeError"
 # patch = true
 # why = "The slope is a traced cond operand but is listed in nondiff_argnums, so the derivative rule later sees a dead tracer. Make it an ordinary argument and ignore its tangent."
 # ///

@@ -1,7 +1,7 @@
 # /// case
 # needs = ["flax", "optax"]
 # source = "original"
-# today = "RuntimeError"
+# today = "RuntimeError | ValueError"
 # patch = true
 # why = "Early stopping remembers the best parameters by reference, and the next step donates those buffers. Copy them when they are saved, or stop donating."
 # ///

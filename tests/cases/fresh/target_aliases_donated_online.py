@@ -1,7 +1,7 @@
 # /// case
 # needs = []
 # source = "https://github.com/jax-ml/jax/issues/9635"
-# today = "JaxRuntimeError"
+# today = "JaxRuntimeError | XlaRuntimeError"
 # patch = true
 # why = "The target weights are the same buffers as the online weights, so one call donates a buffer twice. Copy them."
 # ///

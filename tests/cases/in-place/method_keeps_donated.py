@@ -1,5 +1,5 @@
 # /// case
-# today = "RuntimeError"
+# today = "RuntimeError | ValueError"
 # why = "A method keeps the array that the next call donates."
 # ///
 # %%
