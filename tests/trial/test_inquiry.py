@@ -63,6 +63,13 @@ def test_the_probe_finds_a_fault_in_a_function_that_was_compiled_unwatched(book,
     assert not any("not examined" in note for note in probed.notes)
 
 
+def test_the_probe_keeps_a_finding_that_stands_on_the_transformation(book, trial):
+    book.run(IMPORTS + "from flax import nnx\nrngs = nnx.Rngs(0)\ndef draw(rngs):\n    return rngs.uniform(())")
+    book.run("fast_draw = jax.jit(draw)\nfast_draw(rngs)")
+    probed = trial(book.watch("value = fast_draw(rngs)"), probe=True).wait()
+    assert [(each.rule, each.span.cell) for each in probed.findings] == [("lost-update", 2)]
+
+
 def test_a_clean_function_is_probed_once(book, trial):
     book.run(IMPORTS + "double = jax.jit(lambda x: 2 * x)\ndef twice(x):\n    return double(x)\ntwice(1.0)")
     probed = trial(book.watch("twice(2.0)"), probe=True).wait()

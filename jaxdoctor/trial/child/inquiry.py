@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from jaxdoctor.diagnosis import MOST_FINDINGS
 from jaxdoctor.report import Finding, Json, Patch
+from jaxdoctor.source import transformations
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.trial.child import verdicts
 from jaxdoctor.trial.child.hearing import Hearing, Verdict, is_same_fault
@@ -95,7 +96,7 @@ class Inquiry:
         """Leaves out what an earlier cell did wrong on its own, which the user has not asked about."""
         steps = self._graph.steps
         used = set().union(*(step.reaches for step in steps if step.document is self._graph.watched))
-        functions = [s for s in steps if s.binds & used and any(isinstance(n, ast.arguments) for n in ast.walk(s.node))]
+        functions = [s for s in steps if s.binds & used and any(map(_makes_function, ast.walk(s.node)))]
         spans = [finding.span, *(label.span for label in finding.labels)]
         is_near = any(span.path or span.origin == self._job.watched for span in spans)
         return is_near or any(step.holds(span) for step in functions for span in spans)
@@ -201,3 +202,7 @@ class Inquiry:
 def _passed(attempts: list[_Attempt]) -> list[_Attempt]:
     """Best first."""
     return [attempt for status in ("verified", "runs") for attempt in attempts if attempt.status == status]
+
+
+def _makes_function(node: ast.AST) -> bool:
+    return isinstance(node, ast.arguments) or transformations.transformation(node) is not None
