@@ -60,6 +60,11 @@ class Document:
         placed = (node for node in ast.walk(self.tree) if hasattr(node, "lineno"))
         return sorted(placed, key=lambda node: (vars(node)["lineno"], vars(node)["col_offset"]))
 
+    def forget_syntax(self) -> None:
+        """So that a cell which runs a thousand times does not keep a thousand trees."""
+        for name in ("tree", "nodes", "lines"):
+            vars(self).pop(name, None)
+
     def span(self, start: tuple[int, int], end: tuple[int, int]) -> Span:
         return Span(self.cell, self.path, *start, *end)
 

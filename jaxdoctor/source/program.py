@@ -28,7 +28,10 @@ class Program:
 
     def add_cell(self, count: int, text: str, filename: str, cell_id: str | None = None) -> Document:
         cell = Document(self, text.replace("\r\n", "\n"), filename, cell=count, cell_id=cell_id)
-        self.cells = [earlier for earlier in self.cells if not _is_same_cell(earlier, cell)] + [cell]
+        replaced = [earlier for earlier in self.cells if _is_same_cell(earlier, cell)]
+        for earlier in replaced:
+            earlier.forget_syntax()
+        self.cells = [earlier for earlier in self.cells if earlier not in replaced] + [cell]
         self.history.append(cell)
         self._by_filename[filename] = cell
         return cell
