@@ -6,12 +6,12 @@ import textwrap
 from statistics import median
 
 from benchmarks.timing import MAGIC, seconds
-from tests.support.kernel import kernel
+from tests.support.kernel import Kernel, kernel
 
 ROUNDS = 7
 SETUP = """
 %load_ext jaxdoctor
-import jax, jax.numpy as jnp, keras, numpy as np
+import gc, jax, jax.numpy as jnp, keras, numpy as np
 import flax.linen as nn
 from flax import nnx
 
@@ -56,9 +56,12 @@ def main() -> None:
         for name, before, cell in WORKLOADS:
             checked = "with jax.checking_leaks():\n" + textwrap.indent(cell, "    ")
             seconds(running, f"{before}\n{cell}")
-            rounds = [
-                (seconds(running, cell), seconds(running, MAGIC + cell), seconds(running, checked, may_fail=True))
-                for _ in range(ROUNDS)
-            ]
+            rounds = [[_collected(running, each) for each in (cell, MAGIC + cell, checked)] for _ in range(ROUNDS)]
             ours, theirs = (median(each[column] / each[0] for each in rounds) for column in (1, 2))
             print(f"{name:32}{ours:12.2f}{theirs:16.2f}{median(each[0] for each in rounds):8.2f}s", flush=True)
+
+
+def _collected(running: Kernel, cell: str) -> float:
+    """Otherwise a full collection of one cell's garbage falls into the next cell's time."""
+    seconds(running, "gc.collect()")
+    return seconds(running, cell, may_fail="checking_leaks" in cell)

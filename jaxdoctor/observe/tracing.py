@@ -161,7 +161,9 @@ class Tracing:
             trace.sampled = site.count <= SAMPLES_PER_SITE and site is not self._overflow
         if trace.sampled:
             self._notify("opened", trace)
-            self._arm()
+            # Flax checks each parameter's shape this way, and every arming undoes the interpreter's specialising.
+            if trace.parent is None or trace.transformation != "jax.eval_shape":
+                self._arm()
 
     def _closed(self, failed: bool) -> None:
         thread = self._thread
