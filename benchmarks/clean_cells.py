@@ -8,7 +8,7 @@ from statistics import median
 from benchmarks.timing import MAGIC, seconds
 from tests.support.kernel import Kernel, kernel
 
-ROUNDS = 7
+ROUNDS, PEER_ROUNDS = 17, 3
 SETUP = """
 %load_ext jaxdoctor
 import gc, jax, jax.numpy as jnp, keras, numpy as np
@@ -56,9 +56,13 @@ def main() -> None:
         for name, before, cell in WORKLOADS:
             checked = "with jax.checking_leaks():\n" + textwrap.indent(cell, "    ")
             seconds(running, f"{before}\n{cell}")
-            rounds = [[_collected(running, each) for each in (cell, MAGIC + cell, checked)] for _ in range(ROUNDS)]
-            ours, theirs = (median(each[column] / each[0] for each in rounds) for column in (1, 2))
-            print(f"{name:32}{ours:12.2f}{theirs:16.2f}{median(each[0] for each in rounds):8.2f}s", flush=True)
+            plain, ours, theirs = [], [], []
+            for number in range(ROUNDS):
+                plain.append(_collected(running, cell))
+                ours.append(_collected(running, MAGIC + cell) / plain[-1])
+                if number < PEER_ROUNDS:
+                    theirs.append(_collected(running, checked) / plain[-1])
+            print(f"{name:32}{median(ours):12.2f}{median(theirs):16.2f}{median(plain):8.2f}s", flush=True)
 
 
 def _collected(running: Kernel, cell: str) -> float:
