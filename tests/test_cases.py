@@ -1,12 +1,13 @@
 """Every case under cases/: its finding, its exact output where a .txt stands beside it, and its first patch."""
 
 import re
+from dataclasses import replace
 
-import jax
 import pytest
 
 from tests.support import cases
 from tests.support.notebook import run_cells
+from tests.support.reports import CPU
 
 
 def jits(cells):
@@ -44,7 +45,6 @@ def assert_mended(case, outcome):
 def test_case(path, request):
     case = cases.load(path)
     cases.skip_unless_installed(case.header.get("needs", ()))
-    jax.devices()  # a report names the backend once it has started, whichever case ran first
     outcome = run_cells(case.cells, case.header.get("flow", "magic"))
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
     if reason := case.header.get("miss"):
@@ -58,7 +58,7 @@ def test_case(path, request):
     if expected.exists():
         from jaxdoctor.render.text import plain_text
 
-        shown = plain_text(outcome.report).replace(f"{outcome.folder}/", "").rstrip() + "\n"
+        shown = plain_text(replace(outcome.report, backend=CPU)).replace(f"{outcome.folder}/", "").rstrip() + "\n"
         shown = re.sub(r"took \d+\.\d+ s", "took 0.00 s", shown)
         if request.config.getoption("--bless"):
             expected.write_text(shown, encoding="utf-8")

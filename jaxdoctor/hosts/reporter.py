@@ -94,20 +94,30 @@ class Reporter:
         if manner is Manner.UNASKED and not (examination.report.findings or display.shown):
             return
         showing = self.last = Showing(examination, display, self._said)
+        self._unfinished.append(showing)
         try:
             if (examination.report.findings or probe) and (requested or (trial and self._settings.trial)):
-                limits = {"seconds": self._settings.trial_seconds, "memory": self._settings.trial_memory}
-                showing.follow(examination.trial(self._shell.user_ns, probe=probe, requested=requested, **limits))
+                self._start_trial(showing, probe, requested)
             else:
                 showing.update(examination.untested("the trial was skipped; `%jaxdoctor try` runs it"))
+            self._settle(showing)
         except KeyboardInterrupt:
             showing.cancel()
+            self._settle(showing)
+
+    def _start_trial(self, showing: Showing, probe: bool, requested: bool) -> None:
+        limits = {"seconds": self._settings.trial_seconds, "memory": self._settings.trial_memory}
+        report = showing.examination.report
+        try:
+            showing.follow(showing.examination.trial(self._shell.user_ns, probe=probe, requested=requested, **limits))
         except Exception as error:
-            showing.update(replace(examination.report, notes=(*examination.report.notes, f"no trial: {error!r}")))
-        self._unfinished = [each for each in (*self._unfinished, showing) if not each.report.complete]
+            showing.update(replace(report, notes=(*report.notes, f"no trial: {error!r}")))
+
+    def _settle(self, showing: Showing) -> None:
+        self._unfinished = [each for each in self._unfinished if not each.report.complete]
         if len(self._unfinished) > MOST_TRIALS:
             self._unfinished.pop(0).cancel()
-        if self.waits or not display.updates_when_idle:
+        if self.waits or not showing.display.updates_when_idle:
             showing.wait()
 
     def news(self, examination: Examination) -> Examination:

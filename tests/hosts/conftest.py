@@ -15,6 +15,7 @@ def shared_kernel():
 def session(shared_kernel):
     """A kernel that was wiped, has defined `Meter`, and then loaded the extension, with its trial off."""
     shared_kernel.run("%unload_ext jaxdoctor\n%reset -f\n%reset -f in\nimport sys\nsys.last_value = None")
+    shared_kernel.run("get_ipython().config.pop('JaxDoctor', None)")  # `%config` outlives the extension
     shared_kernel.meter = shared_kernel.run(faults.METER).count
     assert shared_kernel.run("%load_ext jaxdoctor\n%config JaxDoctor.trial = False").error is None
     return shared_kernel

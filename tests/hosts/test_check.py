@@ -1,9 +1,11 @@
 """`jaxdoctor check`. The files really run, each in a process of its own."""
 
 import json
+import re
 import subprocess
 import sys
 
+import jax
 import pytest
 
 from jaxdoctor.hosts.check import inputs, notebook_file
@@ -52,7 +54,11 @@ def test_a_notebook_goes_on_past_failing_cells(folder, capsys):
     failures = [(failure["cell"], failure["kind"]) for failure in result["failures"]]
     assert failures == [(2, "ZeroDivisionError"), (4, CRASH_KIND), (8, "died")]
     assert "status 7" in result["failures"][-1]["text"]
-    assert (result["file"], report.complete, report.backend.platform) == ("work/book.ipynb", True, "cpu")
+    assert (result["file"], report.complete, report.backend.platform) == (
+        "work/book.ipynb",
+        True,
+        jax.default_backend(),
+    )
 
 
 def test_fix_mends_a_notebook_and_changes_nothing_else(folder, capsys):
@@ -92,7 +98,7 @@ def test_a_script_runs_as_python_would_run_it(folder):
     command = [sys.executable, "-P", "-m", "jaxdoctor", "check", "work/script.py"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout == "work/script.py\n\njaxdoctor: no findings in 1 trace on cpu\n\n"
+    assert re.fullmatch(r"work/script.py\n\njaxdoctor: no findings in 1 trace on .+\n\n", done.stdout)
     assert (folder / "ran").exists()
 
 

@@ -1,5 +1,8 @@
 """What the user types, in a real kernel."""
 
+import re
+
+import jax
 import pytest
 
 from jaxdoctor.render.text import plain_text
@@ -26,7 +29,7 @@ def test_a_finding_takes_the_place_of_the_traceback(session):
     cell = session.run(f"%%jaxdoctor\n{CRASH}", cell_id="abc")
     assert cell.error == CRASH_KIND
     assert cell.report.findings[0].span == Span(session.meter, None, STORE_LINE, 8, STORE_LINE, 18)
-    assert (cell.report.cell, cell.report.backend.platform) == (cell.count, "cpu")
+    assert (cell.report.cell, cell.report.backend.platform) == (cell.count, jax.default_backend())
     assert {quote.cell: quote.cell_id for quote in cell.report.sources} == {session.meter: None, cell.count: "abc"}
     assert set(cell.bundles[0]) == {"text/plain", "text/html", MIME_TYPE}
     assert cell.bundles[0]["text/plain"].startswith(plain_text(cell.report))
@@ -57,7 +60,9 @@ def test_asking_without_an_error_says_so(session):
 def test_a_clean_cell_keeps_its_value_and_gets_one_line(session):
     cell = session.run(f"%%jaxdoctor\nprint('said')\n{CLEAN}")
     assert (cell.value, cell.printed) == ("2.0", "said\n")
-    assert cell.bundles[0]["text/plain"] == "jaxdoctor: no findings in 1 trace on cpu"
+    assert re.fullmatch(
+        f"jaxdoctor: no findings in 1 trace on {jax.default_backend()}.*", cell.bundles[0]["text/plain"]
+    )
     assert session.value(f"Out[{cell.count}]") == "2.0"
     assert session.run(f"%%jaxdoctor\n{CLEAN};").value is None
     assert session.run("%%jaxdoctor").report.findings == ()

@@ -1,7 +1,5 @@
 """The trial's wiring and `%jaxdoctor fix`, in a real kernel and a real terminal."""
 
-import time
-
 import pytest
 
 from tests.hosts.faults import CRASH, CRASH_KIND, METER
@@ -50,7 +48,6 @@ def on_colab(session):
 def test_on_colab_the_cell_waits_for_its_trial_until_it_is_interrupted(on_colab):
     cell = on_colab.start(f"%%jaxdoctor\n{CRASH}", metadata={"colab": {"cell_id": "colab-id"}})
     on_colab.until(lambda: cell.bundles)
-    time.sleep(0.3)  # the interrupt is for the wait, which begins just after the report is sent
     on_colab.manager.interrupt_kernel()
     on_colab.finish(cell)
     assert (cell.error, cell.report.complete, statuses(cell.report)[0]) == (CRASH_KIND, True, "untested")

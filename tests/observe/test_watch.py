@@ -167,7 +167,7 @@ with notebook() as book:
 
 
 def test_eight_devices_and_a_backend_that_only_the_user_starts(pytestconfig):
-    environment = {**os.environ, "XLA_FLAGS": "--xla_force_host_platform_device_count=8"}
+    environment = {**os.environ, "JAX_PLATFORMS": "cpu", "XLA_FLAGS": "--xla_force_host_platform_device_count=8"}
     command = [sys.executable, "-c", ON_EIGHT_DEVICES]
     done = subprocess.run(command, env=environment, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
