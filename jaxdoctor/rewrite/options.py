@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import calls
@@ -11,6 +11,16 @@ from jaxdoctor.rewrite.basic import Decline, replace
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
+
+# The options by which each transformation is told its static arguments: by number, and by name.
+STATIC_OPTIONS = {
+    "jit": ("static_argnums", "static_argnames"),
+    "checkpoint": ("static_argnums", "static_argnames"),
+    "make_jaxpr": ("static_argnums", ""),
+    "pmap": ("static_broadcasted_argnums", ""),
+    "custom_jvp": ("nondiff_argnums", "nondiff_argnames"),
+    "custom_vjp": ("nondiff_argnums", "nondiff_argnames"),
+}
 
 
 def set_options(applied: Transformation, options: Mapping[str, str | None]) -> list[Edit]:
@@ -43,20 +53,46 @@ def spell_option(members: Iterable[int | str]) -> str | None:
     return None if not spelled else spelled[0] if len(spelled) == 1 else f"({', '.join(spelled)})"
 
 
+def static_arguments(applied: Transformation) -> tuple[list[int], list[str]]:
+    """Those that are declared by number, and by name."""
+    members = [each for name in STATIC_OPTIONS.get(applied.kind, ()) if name for each in literal_option(applied, name)]
+    return [each for each in members if isinstance(each, int)], [each for each in members if isinstance(each, str)]
+
+
+def set_static(applied: Transformation, numbers: Iterable[int], named: Iterable[str]) -> list[Edit]:
+    by_number, by_name = STATIC_OPTIONS[applied.kind]
+    numbers = sorted(set(numbers))
+    lone = applied.kind != "jit" or isinstance(applied.option(by_number), ast.Tuple | ast.List)
+    spelled = f"({numbers[0]},)" if len(numbers) == 1 and lone else spell_option(numbers)
+    wanted = {by_number: spelled, by_name: spell_option(named)}
+    return set_options(applied, {name: value for name, value in wanted.items() if name})
+
+
 def mark_static(applied: Transformation, parameters: Iterable[str]) -> list[Edit]:
     """Adds parameters of the transformed function to its static arguments, in the style already used."""
+    positional, added = _numbering(applied), list(parameters)
+    numbers, named = static_arguments(applied)
+    if named or (applied.kind == "jit" and not numbers):
+        named = list(dict.fromkeys([*named, *added]))
+    if numbers or not named:  # given both options, jit infers neither from the other
+        if not set(added) <= set(positional):
+            raise Decline("a keyword-only parameter has no number")
+        numbers += map(positional.index, added)
+    return set_static(applied, numbers, named)
+
+
+def mark_traced(applied: Transformation, parameters: Collection[str]) -> list[Edit]:
+    """Takes parameters of the transformed function out of its static arguments."""
+    positions = [number for number, name in enumerate(_numbering(applied)) if name in parameters]
+    numbers, named = static_arguments(applied)
+    left = [each for each in numbers if each not in positions], [each for each in named if each not in parameters]
+    if left == (numbers, named):
+        raise Decline("they are not declared static")
+    return set_static(applied, *left)
+
+
+def _numbering(applied: Transformation) -> list[str]:
     reached = transformations.callee(applied.targets[0])
     if reached is None or applied.kind not in ("jit", "checkpoint", "pmap") or applied.is_filtered:
         raise Decline("this transformation has no static arguments")
-    by_number = "static_broadcasted_argnums" if applied.kind == "pmap" else "static_argnums"
-    if applied.kind == "jit" and applied.option(by_number) is None:
-        wanted = dict.fromkeys([*literal_option(applied, "static_argnames"), *parameters])
-        return set_options(applied, {"static_argnames": spell_option(wanted)})
-    positional = reached.unfilled
-    if not set(parameters := list(parameters)) <= set(positional):
-        raise Decline("a keyword-only parameter has no number")
-    numbers = {*map(int, literal_option(applied, by_number)), *map(positional.index, parameters)}
-    options = {by_number: f"({min(numbers)},)" if len(numbers) == 1 else spell_option(sorted(numbers))}
-    if applied.option("static_argnames") is not None:  # given both, jit infers neither from the other
-        options["static_argnames"] = spell_option([*literal_option(applied, "static_argnames"), *parameters])
-    return set_options(applied, options)
+    return reached.unfilled

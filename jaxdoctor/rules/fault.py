@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from jaxdoctor.evidence.core import Stack
 from jaxdoctor.report import Patch, Severity, Span
@@ -28,6 +29,14 @@ class Fault:
     explains_error: bool = False
     patches: Sequence[Callable[[], Patch]] = ()  # likeliest first; each may raise Decline
     rivals: Sequence[Fault] = ()  # other causes that the evidence allows; the first patch of each mends it alone
+
+
+class Cure(NamedTuple):
+    """A fault that can be mended in several places is shown at the place of its likeliest patch."""
+
+    at: ast.AST | None
+    label: str
+    build: Callable[[], Patch]
 
 
 def innermost(program: Program, stack: Stack) -> ast.AST | None:

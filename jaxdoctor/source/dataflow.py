@@ -115,6 +115,11 @@ def ingredients(expression: ast.AST) -> list[ast.AST]:
     return found
 
 
+def parameters_behind(expression: ast.AST) -> list[ast.arg]:
+    """The parameters whose values an expression is computed from. Their shapes do not count."""
+    return [each for each in ingredients(expression) if isinstance(each, ast.arg)]
+
+
 def varies(expression: ast.AST, seen: set[ast.AST] | None = None) -> bool:
     """Whether a value changes from one pass of a loop to the next, as a step counter does."""
     seen = set() if seen is None else seen

@@ -47,12 +47,8 @@ def trail(expression: ast.expr, tree: Tree, path: Path = ()) -> Trail:
 def member(container: ast.expr, tree: Tree, key: Key) -> ast.expr | None:
     """What a display, a constructor call or a store on a name gives for one key."""
     match container:
-        case ast.Tuple(elts=members) | ast.List(elts=members) if isinstance(key, int):
-            is_plain = len(members) == len(tree.children) and not any(isinstance(m, ast.Starred) for m in members)
-            return members[key] if is_plain else None
-        case ast.Dict(keys=keys, values=members):
-            pairs = zip(keys, members, strict=True)
-            return next((value for k, value in pairs if isinstance(k, ast.Constant) and k.value == key), None)
+        case ast.Tuple(elts=members) | ast.List(elts=members) if len(members) != len(tree.children):
+            return None
         case ast.Call(func=callee) if isinstance(key, str):
             called = ast.unparse(callee).rpartition(".")[2]
             if called in (tree.kind, "replace", "_replace"):
@@ -60,6 +56,17 @@ def member(container: ast.expr, tree: Tree, key: Key) -> ast.expr | None:
                 return syntax.argument(container, position, key)
         case ast.Name():
             return _stored(container, key)
+    return displayed(container, key)
+
+
+def displayed(display: ast.expr, key: Key) -> ast.expr | None:
+    """One member of a tuple, list or dict that is written out."""
+    match display:
+        case ast.Tuple(elts=members) | ast.List(elts=members) if isinstance(key, int) and key < len(members):
+            return None if any(isinstance(each, ast.Starred) for each in members[: key + 1]) else members[key]
+        case ast.Dict(keys=keys, values=members):
+            pairs = zip(keys, members, strict=True)
+            return next((value for k, value in pairs if isinstance(k, ast.Constant) and k.value == key), None)
     return None
 
 

@@ -13,20 +13,10 @@ from jaxdoctor.report import Span
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.static_arg import _usage
-from jaxdoctor.source import routes, syntax
+from jaxdoctor.source import dataflow, routes, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.routes import Crossing, Route
 from jaxdoctor.source.transformations import Transformation
-
-# The options by which each transformation is told its static arguments: by number, and by name.
-OPTIONS = {
-    "jit": ("static_argnums", "static_argnames"),
-    "checkpoint": ("static_argnums", "static_argnames"),
-    "make_jaxpr": ("static_argnums", ""),
-    "pmap": ("static_broadcasted_argnums", ""),
-    "custom_jvp": ("nondiff_argnums", "nondiff_argnames"),
-    "custom_vjp": ("nondiff_argnums", "nondiff_argnames"),
-}
 
 
 @dataclass(frozen=True)
@@ -72,6 +62,18 @@ class Boundary:
         return declaration(self.applied) if self.applied else None
 
     @property
+    def declared(self) -> tuple[list[int], list[str]]:
+        return declared(self.applied) if self.applied else ([], [])
+
+    @property
+    def takes_static(self) -> bool:
+        return self.kind in options.STATIC_OPTIONS
+
+    @property
+    def positional(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.position is not None]
+
+    @property
     def crossing(self) -> Crossing:
         return next(each for each in self.route.crossings if each.applied == self.applied)
 
@@ -101,9 +103,14 @@ class Failed:
         """Those of the call that was refused."""
         return self.calls[-1].boundaries if self.calls and self.calls[-1].route.call is self.node else ()
 
+    @property
+    def needed(self) -> ast.AST:
+        """The expression whose value Python asked for."""
+        return getattr(self.node, "test", None) or getattr(self.node, "iter", self.node)
+
     def traced_from(self, expression: ast.AST) -> Iterator[tuple[Boundary, Slot]]:
         """Where the values that an expression is computed from were last made tracers."""
-        for parameter in dict.fromkeys(_usage.parameters_behind(expression)):
+        for parameter in dataflow.parameters_behind(expression):
             callers = (i for i, call in enumerate(self.calls) if call.route.function is syntax.function(parameter))
             index = max(callers, default=None)
             if index is not None and (node := self.calls[index].route.passed.get(parameter.arg)):
@@ -148,6 +155,11 @@ def siblings(failed: Boundary) -> list[Boundary]:
     return [failed, *(each for each in others if each.route.call is not failed.route.call)]
 
 
+def passed_for(failed: Boundary, slot: Slot) -> list[ast.expr]:
+    """What the failed call and its siblings pass for one parameter."""
+    return [each.node for call in siblings(failed) for each in call.slots if each.parameter == slot.parameter]
+
+
 def all_through(applied: Transformation) -> list[Boundary]:
     found = routes.through(applied)
     return [boundary(each, one, {}) for each in found for one in each.crossings if one.applied == applied]
@@ -168,17 +180,15 @@ def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boun
 def declared(applied: Transformation) -> tuple[list[int], list[str]]:
     """The static numbers and names. Both are empty where they are computed."""
     try:
-        members = [
-            each for name in OPTIONS.get(applied.kind, ()) if name for each in options.literal_option(applied, name)
-        ]
+        return options.static_arguments(applied)
     except Decline:
         return [], []
-    return [each for each in members if isinstance(each, int)], [each for each in members if isinstance(each, str)]
 
 
 def declaration(applied: Transformation) -> ast.AST:
     """The option that lists the static arguments, or else the transformation."""
-    given = [syntax.keyword(applied.options, name) for name in OPTIONS.get(applied.kind, ()) if applied.options]
+    spellings = options.STATIC_OPTIONS.get(applied.kind, ())
+    given = [syntax.keyword(applied.options, name) for name in spellings if applied.options]
     return next(filter(None, given), applied.node)
 
 

@@ -25,11 +25,9 @@ def redeclare(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = (
 def static_edits(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = ()) -> list[Edit]:
     """Declarations that fit none of the parameters are dropped on the way."""
     applied = at.applied
-    if applied is None or applied.kind not in _boundary.OPTIONS or applied.is_filtered:
+    if applied is None or not at.takes_static or applied.is_filtered:
         raise Decline("this transformation has no static arguments")
-    numbers, named = _boundary.declared(applied)
-    if not (numbers or named) and at.declaration is not applied.node:
-        raise Decline("the static arguments are computed")
+    numbers, named = options.static_arguments(applied)
     numbering = at.numbering
     if not _boundary.infers_names(applied, at.route):
         return _as_passed(at, applied, [*(slot for slot in at.slots if slot.static and slot not in remove), *add])
@@ -42,17 +40,8 @@ def static_edits(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] 
     ordered = [name for name in dict.fromkeys(known) if name in wanted]
     has_self = any(slot.node is at.route.receiver for slot in add)
     if not named and (numbers or has_self or applied.kind != "jit") and set(ordered) <= set(numbering):
-        return set_static(applied, [numbering.index(name) for name in ordered], [])
-    return set_static(applied, [], ordered)
-
-
-def set_static(applied: Transformation, numbers: Iterable[int], named: Iterable[str]) -> list[Edit]:
-    by_number, by_name = _boundary.OPTIONS[applied.kind]
-    numbers = sorted(set(numbers))
-    lone = applied.kind != "jit" or isinstance(applied.option(by_number), ast.Tuple | ast.List)
-    spelled = f"({numbers[0]},)" if len(numbers) == 1 and lone else options.spell_option(numbers)
-    wanted = {by_number: spelled, by_name: options.spell_option(named)}
-    return options.set_options(applied, {name: value for name, value in wanted.items() if name})
+        return options.set_static(applied, [numbering.index(name) for name in ordered], [])
+    return options.set_static(applied, [], ordered)
 
 
 def pass_by_position(at: Boundary, count: int) -> list[Edit]:
@@ -80,13 +69,13 @@ def _as_passed(at: Boundary, applied: Transformation, slots: list[Slot]) -> list
     """For a transformation that sees only how each argument is passed."""
     if applied.kind == "jit":
         positions = [slot.position for slot in slots if slot.position is not None]
-        return set_static(applied, positions, [slot.parameter for slot in slots if slot.position is None])
+        return options.set_static(applied, positions, [slot.parameter for slot in slots if slot.position is None])
     numbers = []
     for slot in slots:
         if slot.position is None and slot.parameter not in at.numbering:
             raise Decline("a keyword-only parameter has no number")
         numbers.append(at.numbering.index(slot.parameter) if slot.position is None else slot.position)
-    return [*set_static(applied, numbers, []), *pass_by_position(at, max(numbers, default=-1) + 1)]
+    return [*options.set_static(applied, numbers, []), *pass_by_position(at, max(numbers, default=-1) + 1)]
 
 
 def _default(function: syntax.Function, parameter: str) -> ast.expr:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.static import Value
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls, containers
+from jaxdoctor.rewrite import basic, calls, containers, fields
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
-from jaxdoctor.rules.static_arg import _boundary, _origins, _static_fields, _values
+from jaxdoctor.rules.static_arg import _boundary, _values
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
 from jaxdoctor.rules.static_arg._values import Trail
-from jaxdoctor.source import classes, names, syntax
+from jaxdoctor.source import classes, names, origins, syntax
 
 _NAMESPACES = {"Namespace": "argparse.Namespace", "SimpleNamespace": "types.SimpleNamespace"}
 
@@ -40,7 +40,7 @@ def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
     """Mends every part that has no hash, in every call."""
     if slot.value is None:
         return
-    nodes = [each.node for call in _boundary.siblings(at) for each in call.slots if each.parameter == slot.parameter]
+    nodes = _boundary.passed_for(at, slot)
     for trail, part in _values.walk(slot.value, _has_hashed_parts):
         if part.hashing != "none" or any(holder.kind == "list" for holder, _ in trail):
             continue
@@ -57,11 +57,11 @@ def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
 def edited_places(node: ast.expr, trail: Trail, part: Value) -> list[ast.expr]:
     """The lists to write as tuples, or else the expressions to convert."""
     keys = [key for _, key in trail]
-    made = _origins.origins(node, keys)
+    made = origins.of(node, keys)
     is_written_out = all(isinstance(each, ast.List | ast.Tuple) and not _is_used_as_list(each) for each in made)
     if part.kind == "list" and made and is_written_out:
         return made
-    return _origins.placements(node, keys)
+    return origins.placements(node, keys)
 
 
 def _has_hashed_parts(value: Value) -> bool:
@@ -91,7 +91,7 @@ def _convert(node: ast.expr, trail: Trail, part: Value, required: bool) -> Itera
 
 def _is_plainly_hashable(node: ast.expr) -> bool:
     """Another call may already pass a constant or a tuple."""
-    return all(isinstance(each, ast.Constant | ast.Tuple) for each in _origins.origins(node))
+    return all(isinstance(each, ast.Constant | ast.Tuple) for each in origins.of(node))
 
 
 def _as_python(node: ast.expr, array: Value) -> list[Edit]:
@@ -136,7 +136,7 @@ def _uses_flax(node: ast.AST) -> bool:
 def _as_frozen_dict(node: ast.expr, trail: Trail) -> Iterator[Edit]:
     if any(holder.kind == "dict" for holder, _ in trail):
         return  # it freezes the dicts inside it
-    places = _origins.placements(node, [key for _, key in trail])
+    places = origins.placements(node, [key for _, key in trail])
     if not places:
         raise Decline("the place that puts the dict there is unknown")
     for place in places:
@@ -173,7 +173,7 @@ def _hash_like_equality(cls: ast.ClassDef) -> Edit:
     compared = [name for name in classes.attributes(cls) if name in read]
     if equality is None or not compared:
         raise Decline("what makes two of them equal is not plain")
-    hashed = _static_fields.attribute_tuple("self", compared)
+    hashed = fields.attribute_tuple("self", compared)
     return basic.insert_after(equality, f"\ndef __hash__(self):\n    return hash({hashed})")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
 from jaxdoctor.source import dataflow, names, routes, syntax
 
@@ -29,23 +28,8 @@ def needs_value(function: syntax.Function | None, parameter: str, depth: int = 0
     return any(
         _is_looked_at(use, depth)
         for use in uses
-        if any(each.arg == parameter and syntax.function(each) is function for each in parameters_behind(use))
+        if any(each.arg == parameter and syntax.function(each) is function for each in dataflow.parameters_behind(use))
     )
-
-
-def parameters_behind(expression: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> Iterator[ast.arg]:
-    """The parameters whose values an expression is computed from. Their shapes do not count."""
-    if dataflow.is_static(expression) or expression in seen or len(seen) > _MOST_DEPTH:
-        return
-    if not isinstance(expression, ast.Name):
-        for child in ast.iter_child_nodes(expression):
-            yield from parameters_behind(child, seen)
-        return
-    found = names.definition(expression)
-    if isinstance(found, ast.arg):
-        yield found
-    elif found and syntax.function(found) and (source := dataflow.given_to(found)):
-        yield from parameters_behind(source, seen | {expression})
 
 
 def _is_looked_at(use: ast.AST, depth: int) -> bool:

@@ -8,8 +8,7 @@ from typing import Literal
 
 from jaxdoctor.evidence.static import Value
 from jaxdoctor.evidence.trees import Key
-from jaxdoctor.rules.static_arg import _origins
-from jaxdoctor.source import classes, names, syntax
+from jaxdoctor.source import classes, names, origins, parts, syntax
 
 _MOST_DEPTH = 4
 _UNKNOWN = Value("number", "")
@@ -18,32 +17,32 @@ _ARRAY = Value("array", "Array", hashing="none")
 
 def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
     """Of the part that `keys` lead to. What cannot be told is taken for a harmless number."""
-    made = next(iter(_origins.origins(node, keys)), None) if len(keys) < _MOST_DEPTH else None
+    made = next(iter(origins.of(node, keys)), None) if len(keys) < _MOST_DEPTH else None
 
-    def parts(inner: Sequence[Key]) -> tuple[tuple[Key, Value], ...]:
+    def within(inner: Sequence[Key]) -> tuple[tuple[Key, Value], ...]:
         return tuple((key, outline(node, [*keys, key])) for key in inner)
 
     match made:
         case ast.Constant(value=constant):
             return Value("string" if isinstance(constant, str) else "number", type(constant).__name__)
         case ast.Tuple(elts=members):
-            return Value("tuple", "tuple", parts=parts(range(len(members))), hashing="parts", pytree=True)
+            return Value("tuple", "tuple", parts=within(range(len(members))), hashing="parts", pytree=True)
         case ast.List(elts=members):
-            return Value("list", "list", parts=parts(range(len(members))), hashing="none", pytree=True)
+            return Value("list", "list", parts=within(range(len(members))), hashing="none", pytree=True)
         case ast.ListComp() | ast.Call(func=ast.Name(id="list" | "sorted") | ast.Attribute(attr="tolist")):
             return Value("list", "list", hashing="none", pytree=True)
         case ast.Dict(keys=written):
             named = [each.value for each in written if isinstance(each, ast.Constant) and isinstance(each.value, str)]
-            return Value("dict", "dict", parts=parts(named), hashing="none", pytree=True)
+            return Value("dict", "dict", parts=within(named), hashing="none", pytree=True)
         case ast.Call(func=ast.Name(id="dict"), keywords=given):
             return Value(
-                "dict", "dict", parts=parts([each.arg for each in given if each.arg]), hashing="none", pytree=True
+                "dict", "dict", parts=within([each.arg for each in given if each.arg]), hashing="none", pytree=True
             )
         case ast.Set() | ast.SetComp() | ast.Call(func=ast.Name(id="set")):
             return Value("set", "set", hashing="none")
         case ast.Call() if cls := _class_made(made):
             module = syntax.document(cls).module or "__main__"
-            return Value("object", cls.name, None, parts(classes.attributes(cls)), module, hashing=_hashing(cls))
+            return Value("object", cls.name, None, within(classes.attributes(cls)), module, hashing=_hashing(cls))
         case ast.Call(func=ast.Name(id="tuple" | "int" | "float" | "bool" | "len")) | None:
             return _UNKNOWN
     is_array = any(names.maker(each).startswith(("jax.numpy.", "jax.random.", "numpy.")) for each in ast.walk(made))
@@ -51,9 +50,8 @@ def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
 
 
 def _class_made(call: ast.Call) -> ast.ClassDef | None:
-    if syntax.text(call.func).endswith("replace"):
-        original = call.args[0] if call.args else getattr(call.func, "value", call.func)
-        return next((_class_made(each) for each in _origins.origins(original) if isinstance(each, ast.Call)), None)
+    if original := parts.updated(call):
+        return next((_class_made(each) for each in origins.of(original) if isinstance(each, ast.Call)), None)
     cls = names.resolve(call.func)
     return cls if isinstance(cls, ast.ClassDef) else None
 

@@ -13,9 +13,12 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.static import Value
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic, fields
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _static_fields, _values, _written
+from jaxdoctor.rules.static_arg import _boundary, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Failed
+from jaxdoctor.source import pytrees
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -39,13 +42,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         for cls, name, held in _held_static(failed, program):
             yield Fault(
                 f"`{cls.name}` keeps {held} in its static field `{name}`",
-                _static_fields.static_fields(cls)[name],
+                pytrees.static_fields(cls)[name],
                 "static, so it is compared and never traced",
                 labels=[(failed.node, "fails here")],
                 notes=["JAX compares the static parts of pytrees with `==`, which arrays answer element by element."],
                 advice=f"Make `{name}` a child of the pytree, or store it as a tuple of Python numbers.",
                 explains_error=True,
-                patches=[partial(_static_fields.trace_field, cls, name)],
+                patches=[partial(_trace_field, cls, name)],
             )
 
 
@@ -53,7 +56,7 @@ def _held_static(failed: Failed, program: Program) -> list[tuple[ast.ClassDef, s
     found = []
     for instance in (part for value in _suspects(failed) for _, part in _values.walk(value) if part.kind == "object"):
         cls = _values.definition(instance, program)
-        static = _static_fields.static_fields(cls) if cls else {}
+        static = pytrees.static_fields(cls) if cls else {}
         for key, field in instance.parts:
             data = (part for _, part in _values.walk(field) if _values.is_data(part))
             held = next((part for part in data if part.kind == "tracer" or failed.refusal.complaint != "leak"), None)
@@ -74,3 +77,9 @@ def _constructed(failed: Failed) -> list[Value]:
     """An instance that was made in the call itself is gone, so its text has to tell."""
     calls = [node for node in ast.walk(failed.node) if isinstance(node, ast.Call)]
     return [_written.outline(call) for call in calls if failed.refusal.complaint == "metadata"]
+
+
+def _trace_field(cls: ast.ClassDef, name: str) -> Patch:
+    return basic.patch(
+        f"make `{name}` a traced part of `{cls.name}`", fields.make_traced(cls, name), oracle="uncompiled"
+    )

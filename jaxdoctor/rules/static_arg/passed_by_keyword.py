@@ -36,15 +36,14 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         for at in failed.boundaries:
             yield from _too_few_positions(at)
     for failed in _boundary.failures(evidence, program, "untraceable", "concrete", "unhashable"):
-        surfaced = getattr(failed.node, "test", None) or getattr(failed.node, "iter", failed.node)
         refused = [(at, slot) for at in failed.boundaries for slot in at.slots if slot.value and slot.value.rejected]
-        for at, slot in refused or failed.traced_from(surfaced):
+        for at, slot in refused or failed.traced_from(failed.needed):
             yield from _declared_the_other_way(at, slot)
 
 
 def _too_few_positions(at: Boundary) -> Iterator[Fault]:
-    numbers, _ = _boundary.declared(at.applied) if at.applied else ([], [])
-    missing = [number for number in numbers if number >= sum(slot.position is not None for slot in at.slots)]
+    numbers, _ = at.declared
+    missing = [number for number in numbers if number >= len(at.positional)]
     if not missing:
         return
     parameter = "".join(at.numbering[missing[0] : missing[0] + 1])
@@ -61,7 +60,7 @@ def _too_few_positions(at: Boundary) -> Iterator[Fault]:
 
 
 def _declared_the_other_way(at: Boundary, slot: Slot) -> Iterator[Fault]:
-    numbers, named = _boundary.declared(at.applied) if at.applied else ([], [])
+    numbers, named = at.declared
     by_number = [name for number, name in enumerate(at.numbering) if number in numbers]
     if at.declaration and not slot.static and slot.parameter in (*named, *by_number):
         declared, passed = ("name", "position") if slot.position is not None else ("position", "keyword")

@@ -18,11 +18,10 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _custom_rules, _declare, _origins, _usage, _values, _written
+from jaxdoctor.rules.fault import Cure, Fault
+from jaxdoctor.rules.static_arg import _boundary, _custom_rules, _declare, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, FailedCall, Slot
-from jaxdoctor.rules.static_arg._cure import Cure
-from jaxdoctor.source import routes, syntax, transformations
+from jaxdoctor.source import dataflow, origins, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -72,7 +71,7 @@ def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
             inside = Failed(failed.refusal, call, (*failed.calls, FailedCall(route, boundaries)))
             for slot in (each for each in at.slots if each.static and at.kind == "custom_jvp"):
                 is_operand = _boundary.tracing(boundaries[:index], slot.node)
-                if is_operand or any(map(_is_traced_parameter, _usage.parameters_behind(slot.node))):
+                if is_operand or any(map(_is_traced_parameter, dataflow.parameters_behind(slot.node))):
                     yield _fault(inside, at, slot)
 
 
@@ -93,8 +92,8 @@ def _fault(failed: Failed, at: Boundary, slot: Slot) -> Fault:
     if sources and all(_is_setting(failed, *each) for each in sources):
         outermost, traced = sources[-1]
         cures.append(Cure(outermost.declaration, f"traces `{traced.parameter}`", partial(_static_outside, sources)))
-    elif not (outer or any(_usage.parameters_behind(slot.node))) and _written.outline(slot.node).kind == "array":
-        made = _origins.origins(slot.node)[0]
+    elif not (outer or dataflow.parameters_behind(slot.node)) and _written.outline(slot.node).kind == "array":
+        made = origins.of(slot.node)[0]
         cures.append(Cure(made, "computed under the trace", partial(_compute_early, made, slot)))
     if at.kind.startswith("custom"):
         trace_it = partial(_custom_rules.make_ordinary, at, slot)
@@ -131,7 +130,7 @@ def _sources(failed: Failed, nearest: list[tuple[Boundary, Slot]]) -> list[tuple
 def _is_setting(failed: Failed, at: Boundary, slot: Slot) -> bool:
     """It could be static: a Python value, or one that is a tracer only because of a transformation further out."""
     is_handed_on = any(failed.traced_from(slot.node))
-    return at.kind in _boundary.OPTIONS and (is_handed_on or not _values.holds_data(slot.value))
+    return at.takes_static and (is_handed_on or not _values.holds_data(slot.value))
 
 
 def _static_outside(sources: list[tuple[Boundary, Slot]]) -> Patch:

@@ -16,10 +16,9 @@ from jaxdoctor.evidence.core import ArrayType, Evidence
 from jaxdoctor.evidence.static import Kind, Refusal, Value
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
-from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _declare, _hashable, _traceable, _values, _written
+from jaxdoctor.rules.fault import Cure, Fault
+from jaxdoctor.rules.static_arg import _boundary, _declare, _equinox, _hashable, _traceable, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, Slot
-from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.rules.static_arg._values import Part
 from jaxdoctor.source import classes, syntax
 from jaxdoctor.source.program import Program
@@ -99,7 +98,7 @@ def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure
     has_data = _values.holds_data(slot.value)
     owner = _values.definition(slot.value, program)
     if has_data and "equinox" in slot.value.libraries:
-        cures.insert(0, holds(partial(_traceable.filter_transformations, at)))
+        cures.insert(0, holds(partial(_equinox.filter_transformations, at)))
     elif owner and slot.static and not slot.value.pytree and (has_data or cls is owner):
         cures.insert(0 if has_data else 1, holds(partial(_trace_as_pytree, at, slot, owner)))
     elif slot.static and not _values.untraceable(slot.value):

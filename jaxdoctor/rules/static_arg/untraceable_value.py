@@ -14,23 +14,20 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules.fault import Fault
+from jaxdoctor.rules.fault import Cure, Fault
 from jaxdoctor.rules.static_arg import (
     _boundary,
     _custom_rules,
     _declare,
+    _equinox,
     _hashable,
-    _origins,
-    _partition,
-    _static_fields,
     _traceable,
     _values,
     _written,
 )
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
-from jaxdoctor.rules.static_arg._cure import Cure
 from jaxdoctor.rules.static_arg._values import Part
-from jaxdoctor.source import classes
+from jaxdoctor.source import classes, origins
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -82,16 +79,16 @@ def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Prog
     has_data = _values.holds_data(slot.value)
     settings = [each for each in odd if each is slot or not _values.holds_data(each.value)]
     # A pytree with arrays in it can be neither hashed nor traced.
-    can_declare = at.kind in _boundary.OPTIONS and not (has_data and trail)
+    can_declare = at.takes_static and not (has_data and trail)
     is_self = slot.node is at.route.receiver and not _values.unhashable(leaf)
     is_state = cls is not None and (classes.is_changed(cls) or (has_data and not is_self))
     if leaf.kind == "array-like":
         yield Cure(slot.node, _values.describe(leaf), partial(_traceable.as_array, slot))
     is_in_module = any("equinox" in holder.libraries for holder, _ in trail)
-    if is_in_module and at.kind in _traceable.FILTERED:
-        yield traces(partial(_traceable.filter_transformations, at))
-    if is_in_module and at.kind in _partition.CARRY_POSITIONS:
-        yield Cure(slot.node, f"holds {_values.describe(leaf)}", partial(_partition.carry_only_arrays, at, slot))
+    if is_in_module and at.kind in _equinox.FILTERED:
+        yield traces(partial(_equinox.filter_transformations, at))
+    if is_in_module and at.kind in _equinox.CARRY_POSITIONS:
+        yield Cure(slot.node, f"holds {_values.describe(leaf)}", partial(_equinox.carry_only_arrays, at, slot))
     if can_declare and not is_state:
         yield traces(partial(_make_static, at, settings))
     if at.kind == "vmap" and not (has_data and trail):
@@ -101,11 +98,11 @@ def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Prog
     for holder, key in reversed(trail):
         if holder.kind == "object" and (owner := _values.definition(holder, program)):
             field = classes.fields(owner).get(str(key), owner)
-            yield Cure(field, "a traced field", partial(_static_fields.hold_static, holder, owner))
+            yield Cure(field, "a traced field", partial(_traceable.hold_static, holder, owner))
             break
     if can_declare and is_state:
         yield traces(partial(_make_static, at, settings))
-    placed = next(iter(_origins.placements(slot.node, [key for _, key in trail])), slot.node)
+    placed = next(iter(origins.placements(slot.node, [key for _, key in trail])), slot.node)
     yield Cure(placed, _values.describe(leaf), partial(_traceable.wrap_leaves, at, odd))
 
 

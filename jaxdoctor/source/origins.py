@@ -1,4 +1,7 @@
-"""Finds the expression that made a value, or a part of one."""
+"""Finds every expression that may have made a value, or a part of one, in any call and on any turn of a loop.
+
+`parts` follows only the one way that is certain.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +9,17 @@ import ast
 from collections.abc import Sequence
 
 from jaxdoctor.evidence.trees import Key
-from jaxdoctor.source import classes, names, routes, syntax
+from jaxdoctor.source import classes, names, parts, routes, syntax
 
 _MOST_STEPS = 10
 
 
-def origins(node: ast.expr, keys: Sequence[Key] = (), steps: int = _MOST_STEPS) -> list[ast.expr]:
+def of(node: ast.expr, keys: Sequence[Key] = (), steps: int = _MOST_STEPS) -> list[ast.expr]:
     """Where the part of a value that `keys` lead to was made, through names, loops, parameters and constructors."""
     found: list[ast.expr] = []
     for each in placements(node, keys, steps):
         earlier = _sources(each, steps) if steps else []
-        found += [made for source in earlier for made in origins(source, (), steps - 1)] or [each]
+        found += [made for source in earlier for made in of(source, (), steps - 1)] or [each]
     return list(dict.fromkeys(found))
 
 
@@ -24,7 +27,7 @@ def placements(node: ast.expr, keys: Sequence[Key], steps: int = _MOST_STEPS) ->
     """The expressions that put the part into its container. Without keys, that is the node itself."""
     if not keys:
         return [node]
-    made = origins(node, keys[:-1], steps - 1) if steps else []
+    made = of(node, keys[:-1], steps - 1) if steps else []
     return [part for container in made for part in _member(container, keys[-1], steps - 1)]
 
 
@@ -52,29 +55,22 @@ def _given_to(binding: ast.AST | None, steps: int) -> list[ast.expr]:
         return routes.passed_for(binding)
     loop = syntax.parent(binding) if binding else None
     if isinstance(loop, ast.For | ast.comprehension) and binding is loop.target:
-        listed = origins(loop.iter, (), steps - 1)
+        listed = of(loop.iter, (), steps - 1)
         return [member for each in listed if isinstance(each, ast.List | ast.Tuple) for member in each.elts]
     return []
 
 
 def _member(container: ast.expr, key: Key, steps: int) -> list[ast.expr]:
-    match container:
-        case ast.Tuple(elts=members) | ast.List(elts=members) if isinstance(key, int):
-            return members[key : key + 1]
-        case ast.ListComp(elt=member):
-            return [member]
-        case ast.Dict(keys=keys, values=members):
-            return [v for k, v in zip(keys, members, strict=True) if isinstance(k, ast.Constant) and k.value == key]
-        case ast.Call() if isinstance(key, str):
-            cls = names.resolve(container.func)
-            if isinstance(cls, ast.ClassDef):
-                return _constructor_argument(container, cls, key)
-            if given := syntax.argument(container, None, key):
-                return [given]
-            if syntax.text(container.func).endswith("replace"):
-                original = container.args[0] if container.args else getattr(container.func, "value", container.func)
-                return placements(original, [key], steps)
-    return []
+    if isinstance(container, ast.ListComp):
+        return [container.elt]
+    given = parts.displayed(container, key)
+    if isinstance(container, ast.Call) and isinstance(key, str):
+        if isinstance(cls := names.resolve(container.func), ast.ClassDef):
+            return _constructor_argument(container, cls, key)
+        given = syntax.argument(container, None, key)
+    if given:
+        return [given]
+    return placements(old, [key], steps) if (old := parts.updated(container)) else []
 
 
 def _constructor_argument(call: ast.Call, cls: ast.ClassDef, attribute: str) -> list[ast.expr]:

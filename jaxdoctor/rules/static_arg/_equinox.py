@@ -1,20 +1,50 @@
-"""Lets an Equinox module ride in a loop's carry: its arrays are carried, and the body closes over the rest."""
+"""Patches that let an Equinox module, which holds functions beside its arrays, cross a transformation."""
 
 from __future__ import annotations
 
 import ast
 
-from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, containers
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, containers, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.transformations import Transformation
 
+FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
 CARRY_POSITIONS = {"scan": 0, "fori_loop": 1}  # among the body's parameters
 
 
+def filter_transformations(at: Boundary) -> Patch:
+    """Equinox's own forms trace a module's arrays and hold the rest static. Those further in would fail next."""
+    applied = [each.applied for each in at.route.crossings]
+    for function in transformations.reachable(at.route.function) if at.route.function else ():
+        inner = filter(None, map(transformations.transformation, syntax.walk_scope(function)))
+        applied += [each for each in inner if "grad" in each.kind]
+        applied += [each for each in transformations.applied_to(function) if each.is_decorator]
+    edits = [edit for each in dict.fromkeys(applied) if each.qualified.startswith("jax.") for edit in _filtered(each)]
+    return basic.patch(f"use Equinox's filtered form of `{at.wrapper}`", edits, oracle="uncompiled")
+
+
+def _filtered(applied: Transformation) -> list[Edit]:
+    given = [each.arg or "" for each in applied.options.keywords] if applied.options else []
+    dropped = dict.fromkeys(name for name in given if name.startswith("static_"))
+    if applied.kind not in FILTERED or set(given) - {*dropped, "has_aux", "in_axes", "out_axes"}:
+        raise Decline("Equinox has no such form")
+    imports = Imports(applied.node)
+    name = imports.spell(f"equinox.filter_{applied.kind}")
+    if applied.is_decorator and len(dropped) == len(given):
+        return [*imports.edits, basic.replace(applied.node, name)]
+    return [
+        *imports.edits,
+        basic.replace(applied.callee, name),
+        *(options.set_options(applied, dropped) if dropped else ()),
+    ]
+
+
 def carry_only_arrays(at: Boundary, slot: Slot) -> Patch:
+    """The module's arrays ride in a loop's carry, and the body closes over the rest."""
     call, body, statement = at.route.call, at.route.function, syntax.statement(at.route.call)
     if not isinstance(body, ast.FunctionDef) or syntax.function(body) is not syntax.function(call):
         raise Decline("the body cannot close over the rest of the module")
