@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, indent, insert_after, insert_before, patch, replace, replace_span
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _branches
+from jaxdoctor.rules.concretization import _forks, _where
+from jaxdoctor.rules.concretization._forks import Fork
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.concretization._truth import ArrayLogic, left_loop
+from jaxdoctor.rules.concretization._where import Assignment
 from jaxdoctor.source import dataflow, names, syntax
 
 _JUMPS = ast.Break | ast.Continue | ast.Return | ast.Yield | ast.Raise
@@ -79,7 +81,7 @@ def _as_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
 def _without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     """Every pass runs. Once `done` holds, the names that outlive the loop keep their values."""
     done, returns = names.fresh("done", loop), isinstance(_exits(loop)[0].body[-1], ast.Return)
-    final = _branches.assignment(_final_return(loop), logic) if returns else None
+    final = _where.assignment(_final_return(loop), logic) if returns else None
     count = len(final.values) if final else 0
     results = tuple(names.fresh("result" if count == 1 else f"result{n + 1}", loop) for n in range(count))
     # After a `return` nothing is read, so only a `break` has values to keep.
@@ -112,13 +114,15 @@ def _flagged_body(
     frozen = () if isinstance(loop, ast.While) else kept  # a `while_loop` starts no pass once it is done
     for statement in loop.body:
         if isinstance(statement, ast.If) and left_loop(statement):
-            yield _branches.Fork.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
+            yield from Fork.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
             frozen = kept
         elif isinstance(statement, ast.If) and logic.is_traced(statement.test):
-            fork = _branches.Fork.at(statement, ())
-            yield fork.replace([str(_frozen(each, done, frozen, logic)) for each in _branches.selections(fork, logic)])
+            fork = Fork.at(statement, ())
+            yield from fork.replace(
+                [str(_frozen(each, done, frozen, logic)) for each in _where.selections(fork, logic)]
+            )
         elif set(dataflow.assigned(statement)) & set(frozen):
-            yield replace(statement, str(_frozen(_branches.assignment(statement, logic), done, frozen, logic)))
+            yield replace(statement, str(_frozen(_where.assignment(statement, logic), done, frozen, logic)))
         else:
             yield from logic.edits([statement])
 
@@ -131,20 +135,20 @@ def _exit(statement: ast.If, done: str, results: tuple[str, ...], logic: ArrayLo
             raise Decline("the exit does more than return")
         leaving = names.fresh("leaving", statement)
         yield f"{leaving} = {logic.jnp('where', done, 'False', test)}"
-        for store in (_branches.assignment(each, logic) for each in before):
-            yield str(_branches.either(leaving, store, _branches.Assignment(store.targets, store.targets), logic))
+        for store in (_where.assignment(each, logic) for each in before):
+            yield str(_where.either(leaving, store, Assignment(store.targets, store.targets), logic))
         test = leaving
     if results:
-        returned = _branches.Assignment(results, _branches.assignment(last, logic).values)
-        yield str(_branches.either(done, _branches.Assignment(results, results), returned, logic))
+        returned = Assignment(results, _where.assignment(last, logic).values)
+        yield str(_where.either(done, Assignment(results, results), returned, logic))
     yield f"{done} = {done} | {test if test.isidentifier() else f'({test})'}"
 
 
-def _frozen(store: _branches.Assignment, done: str, kept: Sequence[str], logic: ArrayLogic) -> _branches.Assignment:
+def _frozen(store: Assignment, done: str, kept: Sequence[str], logic: ArrayLogic) -> Assignment:
     if not set(store.targets) & set(kept):
         return store
     old = tuple(name if name in kept else new for name, new in zip(store.targets, store.values, strict=False))
-    return _branches.either(done, _branches.Assignment(store.targets, old), store, logic)
+    return _where.either(done, Assignment(store.targets, old), store, logic)
 
 
 def _final_return(loop: ast.For) -> ast.Return:
@@ -163,7 +167,7 @@ class _State:
     """The names that one pass of a loop hands to the next."""
 
     def __init__(self, loop: ast.For | ast.While, flags: Sequence[str]) -> None:
-        if any(map(_branches.stores_into_object, loop.body)):
+        if any(map(_forks.stores_into_object, loop.body)):
             raise Decline("the loop stores into an object")
         written = dataflow.assigned(*loop.body)
         carried = [name for name in written if dataflow.is_bound_before(name, loop)]
@@ -202,7 +206,7 @@ def _body(loop: ast.For | ast.While, logic: ArrayLogic) -> Iterator[Edit]:
         if isinstance(statement, ast.If) and (
             logic.is_traced(statement.test) or dataflow.read(statement.test) & carried
         ):
-            fork = _branches.Fork.at(statement, ())
-            yield fork.replace(_branches.with_where(fork, logic))
+            fork = Fork.at(statement, ())
+            yield from fork.replace(_where.with_where(fork, logic))
         else:
             yield from logic.edits([statement])

@@ -41,6 +41,17 @@ def masked(need: Need, imports: Imports, index: ast.AST, mask_of: Callable[[ast.
     return list(Rewriter(plan.convert).edits([scope]))
 
 
+def mask_in(need: Need, lookup: ast.Subscript, text: str = "") -> Mask:
+    """The mask that a subscript selects by. `text` is that of a mask which replaces a vector of indices."""
+    part = next(each for each in syntax.index_parts(lookup) if ast.unparse(each) not in (":", "..."))
+    held = need.fact.type if need.fact.demand == "mask" else need.operand(part).type
+    covered = len(held.shape) if held and not text else 1
+    axis, after = placed(need, lookup, part, covered)
+    if covered > 1 and (axis or after):
+        raise Decline("the mask merges several axes")
+    return Mask(text or syntax.text(part), axis, after)
+
+
 def placed(need: Need, lookup: ast.Subscript, part: ast.expr, covered: int = 1) -> tuple[int, int]:
     """How many axes stand before and after those that one part of an index covers. The others must be whole."""
     parts = syntax.index_parts(lookup)

@@ -51,6 +51,11 @@ class Need:
         return [each for each in functions if not functions.keys() & set(syntax.ancestors(each))]
 
     @property
+    def function(self) -> str:
+        """The text of what was called."""
+        return syntax.brief(self.node.func if isinstance(self.node, ast.Call) else self.node)
+
+    @property
     def print_call(self) -> ast.Call | None:
         calls = (each for each in (self.node, *syntax.ancestors(self.node)) if isinstance(each, ast.Call))
         return next((call for call in calls if dataflow.builtin(call) == "print"), None)

@@ -14,7 +14,7 @@ from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
 
-_TESTS = ast.If | ast.IfExp | ast.While | ast.Assert
+TESTS = ast.If | ast.IfExp | ast.While | ast.Assert
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _BOOLEAN_CALLS = ("any", "all", "isnan", "isfinite", "isinf", "isclose", "allclose", "logical_and", "logical_or")
 _BUILTINS = {"min": "minimum", "max": "maximum"}
@@ -24,10 +24,10 @@ def askers(evidence: Evidence, program: Program) -> Iterator[tuple[Need, ast.AST
     """Each need for a truth value, with the statement, operator or call that asked."""
     for need in needs(evidence, program, "truth"):
         node = need.node
-        if not need.fact.in_call and not (isinstance(node, _TESTS) and _is_blamed_whole(node)):
+        if not need.fact.in_call and not (isinstance(node, TESTS) and _is_blamed_whole(node)):
             while is_operator(above := syntax.parent(node)) and above is not None:
                 node = above
-            if isinstance(above, _TESTS) and above.test is node:
+            if isinstance(above, TESTS) and above.test is node:
                 node = above
         yield need, node
 
@@ -108,7 +108,7 @@ class ArrayLogic(Rewriter):
         if all(map(self._is_boolean, node.values)):
             parts = (self.text(each) if isinstance(each, ast.UnaryOp) else self.operand(each) for each in node.values)
             return (" & " if is_and else " | ").join(parts)
-        is_test = isinstance(above := syntax.parent(node), _TESTS) and above.test is node
+        is_test = isinstance(above := syntax.parent(node), TESTS) and above.test is node
         if not is_test and not any(map(self._is_boolean, node.values)):
             raise Decline("the operator chooses a value")
         first, *rest = map(self.text, node.values)

@@ -1,7 +1,8 @@
-"""A function whose result's size depends on the data is given a traced array.
+"""The size of a result depends on the values of a traced array.
 
-`jnp.unique`, `jnp.nonzero`, `jnp.where` with one argument and their like must know the values to know the shape. Give
-them the size (`size=`, `length=`, `num_segments=`), or compute with the mask itself.
+Every shape must be known while JAX traces, but `x[mask]`, `jnp.unique`, `jnp.nonzero` and their like give as many
+elements as the data holds. Keep the whole array, and give the mask to the reduction (`where=`) or to `jnp.where`. Or
+tell the function the size (`size=`, `length=`, `num_segments=`).
 """
 
 from __future__ import annotations
@@ -24,16 +25,22 @@ from jaxdoctor.source.program import Program
 WRONG = """
 import jax, jax.numpy as jnp
 
-jax.jit(lambda x: jnp.nonzero(x > 0)[0][0])(jnp.array([-1.0, 2.0]))
+jax.jit(lambda x: x[x > 0].mean())(jnp.array([-1.0, 2.0, 4.0]))
 """
 RIGHT = """
 import jax, jax.numpy as jnp
 
-jax.jit(lambda x: jnp.argmax(x > 0))(jnp.array([-1.0, 2.0]))
+jax.jit(lambda x: x.mean(where=x > 0))(jnp.array([-1.0, 2.0, 4.0]))
 """
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for need in needs(evidence, program, "mask"):
+        yield need.fault(
+            f"the size of `{syntax.brief(need.lookup or need.node)}` depends on the values of a traced mask",
+            "keep the full shape: pass the mask to the reduction as `where=`, or fill with `jnp.where`",
+            [partial(_keep_the_shape, need)],
+        )
     for need in needs(evidence, program, "option"):
         if isinstance(need.node, ast.Call) and (option := need.missing_size):
             yield need.fault(
@@ -47,6 +54,14 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                     _static.builder(need),
                 ],
             )
+
+
+def _keep_the_shape(need: Need) -> Patch:
+    if need.lookup is None:
+        raise Decline("the selection is made by a library")
+    imports = Imports(need.node)
+    edits = _masking.masked(need, imports, need.lookup.slice, partial(_masking.mask_in, need))
+    return patch("keep the whole array, and apply the mask to the result", edits, imports.edits, oracle="uncompiled")
 
 
 def _without_indices(need: Need, call: ast.Call) -> Patch:
@@ -86,16 +101,12 @@ def _as_mask(need: Need, call: ast.Call) -> Patch:
             if not all(each is index or getattr(syntax.parent(each), "slice", None) is each for each in uses):
                 raise Decline("the indices are used as numbers")
             edits = [replace(target, index.id), replace(indices, test)]
-            edits += _masking.masked(need, imports, index, partial(_mask, need, index.id))
+            edits += _masking.masked(need, imports, index, partial(_masking.mask_in, need, text=index.id))
         case ast.Subscript():
-            edits = _masking.masked(need, imports, indices, partial(_mask, need, test))
+            edits = _masking.masked(need, imports, indices, partial(_masking.mask_in, need, text=test))
         case _:
             raise Decline("the indices are used as numbers")
     return patch("compute with the mask, and not its indices", edits, imports.edits, oracle="uncompiled")
-
-
-def _mask(need: Need, text: str, lookup: ast.Subscript) -> _masking.Mask:
-    return _masking.Mask(text, *_masking.placed(need, lookup, lookup.slice))
 
 
 def _as_long_as_partner(call: ast.Call, option: str) -> Patch:

@@ -35,9 +35,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "option", "index"):
         is_anothers = need.missing_size or dataflow.builtin(need.node) == "range"
         if not is_anothers and (need.fact.demand == "option" or not isinstance(need.node, ast.Subscript)):
-            called = syntax.brief(getattr(need.node, "func", need.node))
             yield need.fault(
-                f"`{called}` needs a size or setting as a Python value, but is given a traced one",
+                f"`{need.function}` needs a size or setting as a Python value, but is given a traced one",
                 f"take it from an array's `shape`, use the largest size and a mask, or {_static.ADVICE}",
                 [partial(_shifted_range, need), _static.builder(need)],
             )

@@ -5,25 +5,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.mapping import Argument, RefusedInputs
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, containers
-from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import wrap_in
+from jaxdoctor.rewrite import containers
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.vmap_axes import _axes, _fitting, _mapped
+from jaxdoctor.rules.vmap_axes import _axes, _mapped
 from jaxdoctor.rules.vmap_axes._axes import Leaf
 from jaxdoctor.rules.vmap_axes._fitting import Fit, Given
 from jaxdoctor.rules.vmap_axes._mapped import Mapped
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 
 _MOST_LEAVES = 4
-_MOST_FITS = 4
 
 
 @dataclass(frozen=True)
@@ -104,12 +101,6 @@ def fault(
     )
 
 
-def fitting_axes(inputs: Inputs) -> Sequence[Callable[[], Patch]]:
-    found = _fitting.fits(inputs.fact.in_axes, inputs.given(inputs.positional))
-    keyword_sizes = {leaf.size for each, leaf in inputs.leaves if each.keyword}
-    return [partial(_set_axes, inputs, fit) for fit in found if keyword_sizes <= {fit.size}][:_MOST_FITS]
-
-
 def describe(inputs: Inputs, arguments: Sequence[Argument], fit: Fit) -> str:
     pairs = list(zip(arguments, fit.axes, strict=True))
     shared = ", ".join(f"`{inputs.name(each)}`" for each, axes in pairs if axes == _axes.UNMAPPED)
@@ -122,55 +113,6 @@ def spell(inputs: Inputs, fit: Fit) -> str:
     kept = dict(zip(map(id, inputs.fact.in_axes.children.values()), written, strict=False))
     members = [syntax.text(kept[id(entry)]) if id(entry) in kept else _axes.spell(entry) for entry in fit.axes]
     return containers.spell_tuple(members)
-
-
-def _set_axes(inputs: Inputs, fit: Fit) -> Patch:
-    text = spell(inputs, fit)
-    note = describe(inputs, inputs.positional, fit)
-    return basic.patch(f"set `in_axes={text}`", inputs.mapped.set_axes("in_axes", text), note=note)
-
-
-def lone_key(inputs: Inputs) -> Argument | None:
-    """A mapped argument that is one PRNG key, or too few or too many, beside others that agree on a size."""
-    for each, leaf in inputs.leaves:
-        kind = leaf.tree.type
-        is_key = kind is not None and (
-            kind.dtype.startswith("key<") or (kind.dtype, kind.shape[-1:]) == ("uint32", (2,))
-        )
-        others = {other.size for owner, other in inputs.leaves if owner is not each and other.axis is not None}
-        if is_key and not leaf.path and leaf.axis == 0 and len(others) == 1 and not others & {None, leaf.size}:
-            return each
-    return None
-
-
-def split_key(inputs: Inputs, key: Argument) -> Patch:
-    counted = (
-        f"{basic.operand(written)}{each.tree.spell(leaf.path)}.shape[{leaf.axis}]"
-        for each, leaf in inputs.leaves
-        if each is not key and leaf.size and (written := inputs.written(each))
-    )
-    count, node, kind = next(counted, None), inputs.written(key), key.tree.type
-    if count is None or node is None or kind is None or inputs.fact.call.depth:
-        raise Decline("the arguments are not written out")
-    note = "each example gets random numbers of its own"
-    if len(kind.shape) == (kind.dtype == "uint32"):
-        split = wrap_in(node, "jax.random.split", count)
-        return basic.patch(f"split `{syntax.brief(node)}` into a key for each example", split, note=note)
-    made = names.resolve(node)
-    if not isinstance(made, ast.Call) or names.qualified(made.func) != "jax.random.split" or not made.args:
-        raise Decline("the keys do not come from a split")
-    if not all(_is_defined_before(name, made) for name in syntax.names_in(ast.parse(count))):
-        count = str(next(leaf.size for each, leaf in inputs.leaves if each is not key and leaf.size))
-    number = syntax.argument(made, 1, "num")
-    edits = [basic.replace(number, count)] if number else basic.wrap(made.args[0], "", f", {count}")[1:]
-    return basic.patch("split as many keys as there are examples", edits, note=note)
-
-
-def _is_defined_before(name: str, node: ast.AST) -> bool:
-    found = names.bindings(name, node)
-    return bool(found) and (
-        syntax.document(found[-1]) is not syntax.document(node) or syntax.span(found[-1]).line < syntax.span(node).line
-    )
 
 
 def _table(inputs: Inputs) -> Iterator[tuple[str, ...]]:

@@ -1,7 +1,7 @@
-"""A traced value is written into a NumPy array.
+"""A list, a tuple, a dict or a NumPy array is indexed by a traced value, or a NumPy array is made to hold one.
 
-A NumPy array holds numbers, and a traced value has none yet. Make the array with `jax.numpy`, and update it with
-`.at[...].set(...)`, which gives a new array.
+Only a JAX array can be indexed by a value that is not known yet, or have one among its elements. Make the table with
+`jax.numpy`, and update it with `.at[...].set(...)`, which gives a new array. Choose among functions with `lax.switch`.
 """
 
 from __future__ import annotations
@@ -14,43 +14,50 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization import _host_calls, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import names, syntax, updates
 from jaxdoctor.source.program import Program
 
 WRONG = """
-import jax, numpy as np
+import jax, jax.numpy as jnp
 
-@jax.jit
-def first(x):
-    out = np.zeros(3)
-    out[0] = x
-    return out
-
-first(1.0)
+prices = [2.0, 3.0]
+jax.vmap(lambda i: prices[i])(jnp.array([1, 0]))
 """
 RIGHT = """
 import jax, jax.numpy as jnp
 
-@jax.jit
-def first(x):
-    return jnp.zeros(3).at[0].set(x)
-
-first(1.0)
+prices = jnp.array([2.0, 3.0])
+jax.vmap(lambda i: prices[i])(jnp.array([1, 0]))
 """
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for need in needs(evidence, program, "element", "array"):
+    advice = f"keep the entries in a JAX array, choose with `lax.switch`, or {_static.ADVICE}"
+    for need in needs(evidence, program, "index", "hash", "array", "element"):
         match need.node:
-            case ast.Subscript(ctx=ast.Store(), value=array) if need.operand(array).kind == "array":
+            case ast.Subscript(value=table) if need.slices or need.operand(table).kind == "traced":
+                continue
+            case ast.Subscript(value=array, ctx=ast.Store()) if need.operand(array).kind == "array":
                 yield need.fault(
                     f"a traced value is written into the NumPy array `{syntax.brief(array)}`",
                     "make the array with `jax.numpy`, and update it with `.at[...].set(...)`",
                     [partial(_use_jax_array, need, array)],
                     at=syntax.statement(need.node),
                 )
+            case ast.Subscript(value=table) if need.fact.demand != "element":
+                message = f"`{syntax.brief(table)}` is not a JAX array, and is indexed by a traced value"
+                yield need.fault(message, advice, _static.ordered(need, partial(_look_up_in_jax, need)))
+            case _ if need.fact.demand == "hash":
+                message = f"`{syntax.brief(need.node)}` uses a traced value as a key"
+                yield need.fault(message, advice, [_static.builder(need)])
+
+
+def _look_up_in_jax(need: Need) -> Patch:
+    note = "an index that is out of range is clamped, and raises nothing"
+    return patch("look the entry up in JAX", _host_calls.in_jax(need), oracle="uncompiled", note=note)
 
 
 def _use_jax_array(need: Need, array: ast.expr) -> Patch:

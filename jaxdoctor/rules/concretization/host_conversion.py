@@ -1,0 +1,71 @@
+"""A traced value is converted to a Python number or a NumPy array.
+
+`int`, `float`, `.item()`, `math`, NumPy and SciPy need real numbers, and a traced value has none yet. Keep it an array:
+use `astype`, and the function of the same name in `jax.numpy` or `jax.scipy`. Where there is none, call it through
+`jax.pure_callback`, or outside the transformation. Where the number is a size or a count, make static the argument
+that it comes from.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rules.concretization import _host_calls, _static
+from jaxdoctor.rules.concretization._need import Need, needs
+from jaxdoctor.rules.fault import Fault
+from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source.program import Program
+
+WRONG = """
+import jax, numpy as np
+
+jax.jit(lambda x: np.sin(x))(1.0)
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+jax.jit(lambda x: jnp.sin(x))(1.0)
+"""
+
+_TAKE_SIZES = ("zeros", "ones", "empty", "full", "eye", "arange", "linspace")
+_GIVE_COUNTS = ("int", "floor", "ceil", "round")
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for need in needs(evidence, program, "array", "number"):
+        stay, static = partial(_stay_in_jax, need), _static.builder(need)
+        called = dataflow.called(need.node)
+        if need.fact.demand == "array" and not isinstance(need.node, ast.Subscript):
+            yield need.fault(
+                f"`{need.function}` needs a NumPy array, but is given a traced value",
+                "use a function of JAX's, call this one through `jax.pure_callback`, or move it out of the trace",
+                [static, stay] if called in _TAKE_SIZES else [stay],
+            )
+        elif need.fact.demand == "number" and not need.print_call:
+            yield need.fault(
+                f"`{syntax.brief(need.node)}` needs a Python number, but its operand is traced",
+                f"keep it an array, and convert the function's result outside the trace; or {_static.ADVICE}",
+                [static, stay] if called in _GIVE_COUNTS else [stay, static],
+            )
+
+
+def _stay_in_jax(need: Need) -> Patch:
+    if _is_stored_outside(need.node):
+        raise Decline("the tracer itself would escape")
+    title = "keep the value an array" if need.fact.demand == "number" else "use JAX's functions on the traced values"
+    return patch(title, _host_calls.in_jax(need), oracle="uncompiled")
+
+
+def _is_stored_outside(node: ast.AST) -> bool:
+    match syntax.statement(node):
+        case ast.Expr(value=ast.Call(func=holder)) | ast.Assign(targets=[holder]) | ast.AugAssign(target=holder):
+            root = syntax.root(holder)
+            if isinstance(root, ast.Name) and syntax.function(node) is syntax.function(holder):
+                is_parameter = root is not holder and isinstance(names.definition(root), ast.arg)
+                return is_parameter or names.scope_of(root.id, node) is not syntax.function(node)
+    return False
