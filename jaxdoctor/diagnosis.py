@@ -121,9 +121,11 @@ def _with_patches(chosen: list[tuple[Finding, Fault]], program: Program, notes: 
 
 
 def _patched(finding: Finding, fault: Fault, program: Program, notes: list[str]) -> Finding:
-    patches = tuple(_patches(finding, fault, program, notes))[:MOST_PATCHES]
+    built = list(_patches(finding, fault, program, notes))[:MOST_PATCHES]
+    spares = tuple(patch for patch in built[1:] if patch.is_spare)
+    patches = tuple(patch for patch in built if patch not in spares)
     rivals = (_patched(*pair, program, notes) for pair in zip(finding.rivals, fault.rivals, strict=True))
-    return replace(finding, patches=patches, rivals=tuple(rivals))
+    return replace(finding, patches=patches, spares=spares, rivals=tuple(rivals))
 
 
 def _patches(finding: Finding, fault: Fault, program: Program, notes: list[str]) -> Iterator[Patch]:

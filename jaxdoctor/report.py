@@ -77,10 +77,11 @@ class Patch:
     evidence: str = ""  # one line that backs the status
     rerun: tuple[int, ...] = ()  # execution counts, in the order to run them
     reload: tuple[str, ...] = ()  # module names, in the order to reload them
+    is_spare: bool = False  # another way to the same end as the patches before it; not stored
 
     def to_json(self) -> Json:
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "is_spare"},
             "edits": [edit.to_json() for edit in self.edits],
             "rerun": list(self.rerun),
             "reload": list(self.reload),
@@ -117,15 +118,16 @@ class Finding:
     explains_error: bool = False
     patches: tuple[Patch, ...] = ()
     rivals: tuple[Finding, ...] = ()  # other causes that the evidence allows, for a trial to choose from; not stored
+    spares: tuple[Patch, ...] = ()  # shown only if they do better in a trial than the patches; not stored
 
     def spans(self) -> Iterator[Span]:
         yield self.span
         yield from (label.span for label in self.labels)
-        yield from (edit.span for patch in self.patches for edit in patch.edits)
+        yield from (edit.span for patch in (*self.patches, *self.spares) for edit in patch.edits)
 
     def to_json(self) -> Json:
         return {
-            **{name: value for name, value in vars(self).items() if name != "rivals"},
+            **{name: value for name, value in vars(self).items() if name not in ("rivals", "spares")},
             "span": asdict(self.span),
             "labels": [asdict(label) for label in self.labels],
             "table": [list(row) for row in self.table],

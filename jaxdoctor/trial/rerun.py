@@ -14,7 +14,9 @@ _POISONING = ("tracer-leak", "in-place")
 
 
 def with_reruns(finding: Finding, graph: Dependencies) -> Finding:
-    return replace(finding, patches=tuple(_with_rerun(patch, finding, graph) for patch in finding.patches))
+    patches = tuple(_with_rerun(patch, finding, graph) for patch in finding.patches)
+    spares = tuple(_with_rerun(patch, finding, graph) for patch in finding.spares)
+    return replace(finding, patches=patches, spares=spares)
 
 
 def _with_rerun(patch: Patch, finding: Finding, graph: Dependencies) -> Patch:

@@ -97,7 +97,8 @@ class _Saver:
         self.values: dict[str, bytes] = {}
         self.irreplaceable: set[str] = set()
         self._namespace, self._changed = namespace, graph.changed_since()
-        self._affected = graph.affected([edit.span for patch in report.patches for edit in patch.edits])
+        patches = (patch for finding in report.findings for patch in (*finding.patches, *finding.spares))
+        self._affected = graph.affected([edit.span for patch in patches for edit in patch.edits])
         self._is_clean = all(finding.severity == "hint" for finding in report.findings)
 
     def save(self, name: str, step: Step) -> bool:

@@ -1,4 +1,7 @@
 import os
+from dataclasses import replace
+
+import pytest
 
 from jaxdoctor.source import edits
 
@@ -86,3 +89,13 @@ def test_the_finding_moves_to_the_operation_that_gives_the_nan(book, trial):
     assert finding.span.line == 4 and "jnp.sqrt(a * a)" in finding.message
     assert [{edit.span.line for edit in patch.edits} for patch in finding.patches] == [{4}]
     assert 3 not in [label.span.line for label in finding.labels]
+
+
+@pytest.mark.parametrize(("first", "shown"), [("abs(x)", "first"), ("x", "spare")])
+def test_a_spare_patch_is_shown_only_where_the_first_fails(book, patch, statuses, first, shown):
+    choice = "x if x > 0 else -x"
+    book.run(f"{IMPORTS}size = jax.jit(lambda x: {choice})")
+    report = book.watch("result = size(-2.5)")
+    patches, spares = (patch("first", (choice, first)),), (patch("spare", (choice, "jnp.abs(x)")),)
+    finding = replace(report.findings[0], patches=patches, spares=spares)
+    assert statuses(replace(report, findings=(finding,))) == {shown: "verified"}

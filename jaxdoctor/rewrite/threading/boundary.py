@@ -64,7 +64,7 @@ def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> St
         step.edits += _take_state(part, passages, held[part])
         step.edits += inside.return_state(part.function, results[part], void) if part in results else ()
     for site, call in sites:
-        there = [replace(passage, state=_spelled_at(passage.state, site, call)) for passage in passages]
+        there = [replace(passage, state=spelled_at(passage.state, site, call)) for passage in passages]
         there = there if site.is_traced else [replace(passage, arrival="whole") for passage in there]
         step.edits += _call_with_state(site, call, there, held[parts[-1]], void)
         step.stored += [(call, passage.state) for passage in there]
@@ -73,7 +73,7 @@ def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> St
     return step
 
 
-def _spelled_at(state: State, use: Use, call: ast.Call | None) -> State:
+def spelled_at(state: State, use: Use, call: ast.Call | None) -> State:
     """The state of a use's function, as its caller spells it."""
     if use.control:
         return state

@@ -132,7 +132,7 @@ def _hold_log(function: syntax.Function, state: State, mentions: Sequence[ast.ex
     added = addition(mentions[0]) if len(statements) == 1 else None
     if added and added[0] == "append" and _always_runs(statement := statements.pop(), function):
         value = added[1]
-        if isinstance(value, ast.Name) and _is_final(value, function) and statement is not syntax.body(function)[-1]:
+        if isinstance(value, ast.Name) and is_final(value, function) and statement is not syntax.body(function)[-1]:
             return Held(value.id, value.id, [basic.remove(statement)], entry=value)
         name = spelling.unused(["entry", f"{state.names[0]}_entry"], function, taken)
         document, whole, inner = syntax.document(value), syntax.span(statement), syntax.span(value)
@@ -153,7 +153,7 @@ def _always_runs(statement: ast.stmt, function: syntax.Function) -> bool:
     return statement in syntax.body(function) and all(syntax.span(each).start > start for each in _returns(function))
 
 
-def _is_final(variable: ast.Name, function: syntax.Function) -> bool:
+def is_final(variable: ast.Name, function: syntax.Function) -> bool:
     """Nothing assigns the variable from here on."""
     bound = names.bindings(variable.id, variable)
     start = syntax.span(variable).start

@@ -10,7 +10,17 @@ from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft, Mark
-from jaxdoctor.rewrite.threading import boundary, inputs, loops, outside, prepare, signatures, spelling, uses
+from jaxdoctor.rewrite.threading import (
+    boundary,
+    inputs,
+    loops,
+    outside,
+    prepare,
+    recorded_result,
+    signatures,
+    spelling,
+    uses,
+)
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
@@ -137,6 +147,8 @@ def _functions(use: Use) -> list[syntax.Function]:
 def _next_step(use: Use, states: Sequence[State], locally: bool) -> tuple[boundary.Step, list[Use]]:
     """A preparation while any is left, and then the threading itself, with the uses that it changes."""
     control = use.control
+    if locally and (step := recorded_result.record_outside(use.function, states)):
+        return step, [use]
     if edits := next(filter(None, _preparations(use, states, locally)), None):
         return boundary.Step(edits), []
     targets = control.targets if control else ()

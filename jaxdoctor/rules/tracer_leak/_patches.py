@@ -92,8 +92,10 @@ def _thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, 
     how = "return {} from the traced code" if locally else "put {} in place on entry, return it on exit"
     title = f"{how.format(_listed(threaded.states))}, and store it outside"
     if threaded.is_guess:
-        return basic.patch(title, threaded.draft.edits(), note=_EVERY_EXAMPLE)
-    return basic.patch(title, threaded.draft.edits(), oracle="uncompiled")
+        patch = basic.patch(title, threaded.draft.edits(), note=_EVERY_EXAMPLE)
+    else:
+        patch = basic.patch(title, threaded.draft.edits(), oracle="uncompiled")
+    return replace(patch, is_spare=not locally)
 
 
 def _with_companions(writes: list[Write], traced: syntax.Function | None) -> list[Write]:

@@ -22,6 +22,7 @@ from jaxdoctor.trial.rerun import with_reruns
 _MOST_IN_A_ROW = 6
 _CONFIRMED = "Other places could have been the cause, but in a trial the fault went when only this one was mended."
 _SEVERITIES = ("error", "warning", "hint")
+_MERITS = {"runs": 1, "verified": 2}
 
 
 @dataclass(eq=False)
@@ -31,9 +32,14 @@ class _Entry:
     finding: Finding
     verdicts: dict[Patch, Verdict] = field(default_factory=dict)
 
+    @property
+    def candidates(self) -> tuple[Patch, ...]:
+        return (*self.finding.patches, *self.finding.spares)
+
     def shown(self) -> Finding:
         patches = []
-        for patch in self.finding.patches:
+        best = max(map(self._merit, self.finding.patches), default=0)
+        for patch in (*self.finding.patches, *(each for each in self.finding.spares if self._merit(each) > best)):
             verdict = self.verdicts.get(patch)
             if verdict is None:
                 patches.append(replace(patch, status="pending"))
@@ -44,8 +50,11 @@ class _Entry:
     def counterpart(self, patch: Patch) -> Patch | None:
         """The one that is shown for a patch built on later text, where an import may be there already."""
         edits = set(patch.edits)
-        alike = (each for each in self.finding.patches if each.title == patch.title and edits <= set(each.edits))
+        alike = (each for each in self.candidates if each.title == patch.title and edits <= set(each.edits))
         return min(alike, key=lambda each: len(each.edits), default=None)
+
+    def _merit(self, patch: Patch) -> int:
+        return _MERITS.get(self.verdicts[patch].status, 0) if patch in self.verdicts else 0
 
 
 @dataclass(frozen=True)
@@ -116,8 +125,10 @@ class Inquiry:
 
     def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> _Attempt | None:
         """Hears each patch of a finding in some version, and returns the best that passed."""
-        attempts = []
-        for patch in finding.patches:
+        attempts: list[_Attempt] = []
+        for patch in (*finding.patches, *finding.spares):
+            if patch in finding.spares and any(attempt.status == "verified" for attempt in attempts):
+                break
             original = version.to_original(replace(finding, patches=(patch,))).patches
             if original and (shown := entry.counterpart(original[0])):
                 hearing = Hearing(self._job, self._runner, finding, base, version.patched(patch, self._job))
@@ -182,7 +193,7 @@ class Inquiry:
     def _run(self, version: Version, findings: Iterable[Finding]) -> Run:
         """The run of a version in which to look for some findings. No saved value stands in for what may change."""
         spans = [span for finding in findings for span in finding.spans()]
-        edited = [edit.span for entry in self._entries for patch in entry.finding.patches for edit in patch.edits]
+        edited = [edit.span for entry in self._entries for patch in entry.candidates for edit in patch.edits]
         affected = {name for step in self._graph.affected(edited) for name in step.binds | step.changes}
         supplied = frozenset(self._job.values) - affected | self._job.irreplaceable
         return Run(version.texts, supplied, tuple(dict.fromkeys(spans)))

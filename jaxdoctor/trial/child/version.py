@@ -43,14 +43,17 @@ class Version:
         """Patches that edit what an earlier one wrote have no place in the original, and are dropped."""
         if self.parent is None:
             return finding
-        patches = (
-            replace(patch, edits=tuple(replace(edit, span=self.back(edit.span)) for edit in patch.edits))
-            for patch in finding.patches
-            if not any(map(self._is_entangled, patch.edits))
-        )
+        patches, spares = self._in_parent(finding.patches), self._in_parent(finding.spares)
         labels = tuple(replace(label, span=self.back(label.span)) for label in finding.labels)
         return self.parent.to_original(
-            replace(finding, span=self.back(finding.span), labels=labels, patches=tuple(patches))
+            replace(finding, span=self.back(finding.span), labels=labels, patches=patches, spares=spares)
+        )
+
+    def _in_parent(self, patches: tuple[Patch, ...]) -> tuple[Patch, ...]:
+        return tuple(
+            replace(patch, edits=tuple(replace(edit, span=self.back(edit.span)) for edit in patch.edits))
+            for patch in patches
+            if not any(map(self._is_entangled, patch.edits))
         )
 
     def _is_entangled(self, edit: Edit) -> bool:
