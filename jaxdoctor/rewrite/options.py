@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import calls
 from jaxdoctor.rewrite.basic import Decline, replace
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import dataflow, names, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
 
 # The options by which each transformation is told its static arguments: by number, and by name.
@@ -41,10 +42,19 @@ def literal_option(applied: Transformation, name: str) -> list[int | str]:
     """The members of an option such as `static_argnums`, which may be one value or several."""
     node = applied.option(name)
     try:
-        value = ast.literal_eval(ast.unparse(names.resolve(node))) if node else None
-    except (ValueError, SyntaxError):
+        value = _literal(node) if node else None
+    except (ValueError, TypeError):
         raise Decline(f"`{name}` is computed") from None
     return list(value) if isinstance(value, tuple | list | set) else [] if value is None else [value]
+
+
+def _literal(node: ast.expr) -> Any:
+    match written := names.resolve(node):
+        case ast.Call(args=[members]) if dataflow.builtin(written) in ("tuple", "list"):
+            return list(_literal(members))
+        case ast.Call(args=bounds) if dataflow.builtin(written) == "range":
+            return list(range(*map(_literal, bounds)))
+    return ast.literal_eval(written)
 
 
 def spell_option(members: Iterable[int | str]) -> str | None:

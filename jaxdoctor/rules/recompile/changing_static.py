@@ -21,7 +21,6 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.recompile._common import Case, cases, rows
-from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -70,22 +69,11 @@ def _counts_up(difference: Difference) -> bool:
 
 
 def _trace_it(case: Case, changing: list[Difference]) -> Patch:
-    jit = case.jit
-    reached = transformations.callee(jit.targets[0]) if jit else None
-    if jit is None or reached is None or reached.partials or any(each.within for each in changing):
+    if case.jit is None or any(each.within for each in changing):
         raise Decline("the value is part of a static object")
     traced = [each.parameter for each in changing]
-    positional = syntax.positional_parameters(case.function)[reached.bound :]
-    dropped = {*traced, *(positional.index(name) for name in traced if name in positional)}
-    left = {
-        name: options.spell_option(each for each in options.literal_option(jit, name) if each not in dropped)
-        for name in ("static_argnums", "static_argnames")
-        if jit.option(name)
-    }
-    if not left:
-        raise Decline("nothing is declared static")
-    listed = wording.quoted(traced)
-    return basic.patch(f"let {listed} be traced", options.set_options(jit, left), oracle="original")
+    edits = options.mark_traced(case.jit, traced)
+    return basic.patch(f"let {wording.quoted(traced)} be traced", edits, oracle="original")
 
 
 def _as_array(case: Case, difference: Difference) -> Patch:

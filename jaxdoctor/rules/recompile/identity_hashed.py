@@ -2,6 +2,7 @@
 
 JAX keeps one program for each static value, and tells values apart by `==` and `hash`. Two instances of a plain class,
 or two lambdas, are never equal, however alike they are. Make the class compare by value, or build the object once.
+A function that closes over changing numbers can take them through `jax.tree_util.Partial`, which traces them.
 """
 
 from __future__ import annotations
@@ -12,12 +13,12 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.recompile._common import cases
-from jaxdoctor.rules.recompile._hoisting import build_once
-from jaxdoctor.source import names, syntax
+from jaxdoctor.rules.recompile import _hoisting
+from jaxdoctor.rules.recompile._common import Case, cases
+from jaxdoctor.source import names, routes, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -70,7 +71,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             severity=case.severity(case.is_one_program),
             patches=[
                 partial(_compare_by_value, cls if first.methods else None),
-                partial(build_once, argument, first.parameter),
+                partial(_hoisting.build_once, argument, first.parameter),
+                partial(_bind_with_partial, case, first.parameter),
             ],
         )
 
@@ -81,3 +83,15 @@ def _compare_by_value(cls: ast.ClassDef | None) -> Patch:
     edit = basic.insert_after(cls.body[-1], _METHODS)
     note = "an instance must not change after it has been passed"
     return basic.patch(f"make `{cls.name}` compare by value", edit, oracle="original", note=note)
+
+
+def _bind_with_partial(case: Case, parameter: str) -> Patch:
+    argument = case.argument(parameter)
+    if argument is None or case.jit is None or not case.is_one_program or case.fact.changes_shapes:
+        raise Decline("what the function was built with shapes the program")
+    edits = _hoisting.bind_with_partial(argument, parameter)
+    if any(options.static_arguments(case.jit)) and names.maker(names.resolve(argument)) != "jax.tree_util.Partial":
+        if any(route.passed.get(parameter) is not argument for route in routes.through(case.jit)):
+            raise Decline("another call needs the parameter to be static")
+        edits += options.mark_traced(case.jit, [parameter])
+    return basic.patch("pass one function, and bind what changes with JAX's `Partial`", edits, oracle="original")

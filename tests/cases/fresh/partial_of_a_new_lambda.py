@@ -3,7 +3,6 @@
 # source = "https://github.com/jax-ml/jax/issues/14183"
 # today = "silent"
 # patch = true
-# miss = "a new lambda inside a Partial gets advice, and no patch"
 # why = "Each pass wraps a new lambda in Partial, and the function is part of the pytree's structure, so the integrator compiles again. Wrap one function and bind the changing value as an argument."
 # ///
 # %%
