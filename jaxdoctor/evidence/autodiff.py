@@ -30,9 +30,15 @@ class ForwardThroughVjp:
 
 
 @dataclass(frozen=True)
+class AuxMismatch:
+    derivative: Derivative
+    container: str | None  # the sequence that came without `has_aux`; None where `has_aux` found no pair
+
+
+@dataclass(frozen=True)
 class UnfitOutput:
     derivative: Derivative
-    problem: Literal["shape", "dtype", "container", "no pair"]
+    problem: Literal["shape", "dtype", "container"]
     type: ArrayType | None = None
     container: str = ""  # its class name
 

@@ -49,7 +49,7 @@ def _read(crash: Crash) -> object | None:
     if last.name.startswith("_check_input_dtype") and not last.locals.get("holomorphic"):
         return _integer_input(crash, derivative)
     if "expected function with aux output" in crash.text:
-        return facts.UnfitOutput(derivative, "no pair")
+        return facts.AuxMismatch(derivative, None)
     is_callback = "callback" in last.name and ("jvp" in last.name or "transpose" in last.name)
     if is_callback or ("NotImplementedError" in crash.kinds and _NO_RULE.search(crash.text)):
         stack = _equation_stack(crash) or crash.stack
@@ -85,10 +85,12 @@ def _differentiated(crash: Crash) -> list[int]:
     return [argnums] if isinstance(argnums, int) else list(argnums or ())
 
 
-def _unfit_output(crash: Crash, derivative: facts.Derivative) -> facts.UnfitOutput:
+def _unfit_output(crash: Crash, derivative: facts.Derivative) -> facts.UnfitOutput | facts.AuxMismatch:
     output = crash.calls[-1].locals["x"]
     if type_ := values.array_type(output):
         return facts.UnfitOutput(derivative, "shape", type_)
+    if type(output) in (tuple, list):
+        return facts.AuxMismatch(derivative, type(output).__name__)
     return facts.UnfitOutput(derivative, "container", container=type(output).__name__)
 
 

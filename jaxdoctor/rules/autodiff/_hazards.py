@@ -11,6 +11,7 @@ from functools import cached_property
 from jaxdoctor.evidence.autodiff import NanResult
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.autodiff._derivative import Taken, taken
+from jaxdoctor.rules.autodiff._stable_forms import stable_form
 from jaxdoctor.rules.fault import Place
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
@@ -109,46 +110,6 @@ def radicand(node: ast.AST) -> ast.expr | None:
         case ast.Call(args=[value, power]) if dataflow.called(node) in ("power", "pow"):
             return value if _may_be_fractional(power) else None
     return None
-
-
-def stable_form(node: ast.AST) -> tuple[str, list[ast.AST]] | None:
-    """The function of JAX's that computes an expression without overflow, and its arguments."""
-    if dataflow.called(node) not in ("log", "log1p") or not isinstance(node, ast.Call) or not node.args:
-        return _sigmoid(node)
-    inner = names.resolve(node.args[0])
-    if dataflow.called(node) == "log1p":
-        return ("jax.nn.softplus", [power]) if (power := _exponent(inner)) else None
-    if power := _one_plus_exp(inner):
-        return "jax.nn.softplus", [power]
-    if isinstance(inner, ast.Call) and (name := dataflow.called(inner)) in ("softmax", "sigmoid", "sum"):
-        if name != "sum":
-            return f"jax.nn.log_{name}", [*inner.args, *inner.keywords]
-        summed, *rest = (
-            inner.args if names.qualified(inner.func) else [getattr(inner.func, "value", inner), *inner.args]
-        )
-        if power := _exponent(summed):
-            return "jax.nn.logsumexp", [power, *rest, *inner.keywords]
-    return None
-
-
-def _sigmoid(node: ast.AST) -> tuple[str, list[ast.AST]] | None:
-    match node:
-        case ast.BinOp(left=ast.Constant(value=1), op=ast.Div(), right=below):
-            power = _one_plus_exp(below)
-            if isinstance(power, ast.UnaryOp) and isinstance(power.op, ast.USub):
-                return "jax.nn.sigmoid", [power.operand]
-    return None
-
-
-def _one_plus_exp(node: ast.AST) -> ast.expr | None:
-    match node:
-        case ast.BinOp(ast.Constant(value=1), ast.Add(), other) | ast.BinOp(other, ast.Add(), ast.Constant(value=1)):
-            return _exponent(other)
-    return None
-
-
-def _exponent(node: ast.AST) -> ast.expr | None:
-    return node.args[0] if isinstance(node, ast.Call) and dataflow.called(node) == "exp" and node.args else None
 
 
 def _domain(node: ast.expr, has_gaps: bool) -> tuple[ast.expr | None, str]:

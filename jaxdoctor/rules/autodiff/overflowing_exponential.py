@@ -1,7 +1,7 @@
 """An exponential overflows or underflows on the way to a moderate result, and the gradient is NaN.
 
 `log(1 + exp(x))`, `log(softmax(x))` and their like pass through infinity or zero for large inputs. `jax.nn` has forms
-that do not: `softplus`, `log_softmax`, `log_sigmoid`, `logsumexp` and `sigmoid`.
+that do not: `softplus`, `sigmoid`, `softmax`, `log_sigmoid`, `log_softmax` and `logsumexp`.
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import patch, replace
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.autodiff._hazards import stable_form, suspects
+from jaxdoctor.rules.autodiff._hazards import suspects
+from jaxdoctor.rules.autodiff._stable_forms import stable_form
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
@@ -54,6 +55,6 @@ def _stable(operations: list[ast.expr]) -> Patch:
     for operation in operations:
         if form := stable_form(operation):
             imports = Imports(operation)
-            new = f"{imports.spell(form[0])}({', '.join(map(syntax.text, form[1]))})"
+            new = f"{imports.spell(form[0])}({', '.join(form[1])})"
             edits += [replace(operation, new), *imports.edits]
     return patch("use the stable form in `jax.nn`", edits, oracle="gradient")

@@ -1,18 +1,17 @@
-"""The branches of a refused `cond` or `switch` as sides, and the finding that the family's rules share."""
+"""The branches of a refused `cond` or `switch` as sides."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.control_flow import BranchMismatch
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.trees import Aspect, Difference
-from jaxdoctor.rules import remedies, sides
-from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.remedies import Remedy
-from jaxdoctor.rules.sides import Side
+from jaxdoctor.evidence.trees import Difference, Tree
+from jaxdoctor.rules._mismatch import showing, sides
+from jaxdoctor.rules._mismatch.sides import Side
+from jaxdoctor.rules.fault import innermost
 from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.program import Program
 
@@ -26,7 +25,26 @@ class Branches:
 
     @property
     def name(self) -> str:
-        return sides.construct(self.call, self.fact.call)
+        return showing.construct(self.call, self.fact.call)
+
+    @property
+    def selector(self) -> ast.expr | None:
+        """The predicate or index, where the user calls the construct directly."""
+        if not isinstance(self.call, ast.Call) or transformations.transformation(self.call) is None:
+            return None
+        return syntax.argument(self.call, None, "pred") or syntax.argument(self.call, 0, "index")
+
+    @property
+    def operands(self) -> list[ast.expr]:
+        if not isinstance(self.call, ast.Call):
+            return []
+        keyword = syntax.keyword(self.call, "operand")
+        return [keyword.value] if keyword else self.call.args[3 if self.fact.call.construct == "cond" else 2 :]
+
+    @property
+    def given(self) -> list[Tree]:
+        """What a branch that changes nothing would return: one operand, or all of them."""
+        return [*self.fact.operands, Tree("tuple", children=dict(enumerate(self.fact.operands)))]
 
 
 def mismatches(evidence: Evidence, program: Program) -> Iterator[Branches]:
@@ -34,32 +52,6 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Branches]:
         if (call := innermost(program, fact.call.stack)) is not None:
             found = tuple(_side(fact, index, call, program) for index in range(len(fact.results)))
             yield Branches(fact, call, found, sides.compare(found))
-
-
-def differing_in(evidence: Evidence, program: Program, *aspects: Aspect) -> Iterator[Branches]:
-    """Those whose gravest difference is one of these."""
-    return (
-        each for each in mismatches(evidence, program) if each.differences and each.differences[0].aspect in aspects
-    )
-
-
-def fault(branches: Branches, mend: Callable[[Branches], Sequence[Sequence[Remedy]]], advice: str) -> Fault:
-    options, first = mend(branches), branches.differences[0]
-    labels = list(sides.labels(branches.sides, first))
-    odd = min(range(len(labels)), key=lambda i: (sum(map(first.parts[i].matches, first.parts)), -i))
-    has_remedy = options and options[0] and first.aspect != "static"
-    at = options[0][0].at if has_remedy else branches.sides[odd].place(first.path)
-    return Fault(
-        f"the branches of `{branches.name}` differ in {sides.noun(first.aspect)}",
-        at,
-        label=next((text for place, text in labels if place is at), ""),
-        labels=[*labels, *([] if at is branches.call else [(sides.callee(branches.call), "needs one type from all")])],
-        table=list(sides.table(branches.sides, branches.differences, "result")),
-        notes=["Every branch is traced, whichever one is taken, and the code that follows is compiled for one type."],
-        advice=advice,
-        explains_error=True,
-        patches=remedies.patches(options),
-    )
 
 
 def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program) -> Side:

@@ -10,8 +10,8 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import spliced
+from jaxdoctor.rules._mismatch.remedies import Remedy
 from jaxdoctor.rules.branch_mismatch._branches import Branches
-from jaxdoctor.rules.remedies import Remedy
 from jaxdoctor.source import names, syntax, transformations
 
 _LOOSE = (ast.IfExp, ast.Lambda, ast.NamedExpr)
@@ -19,13 +19,13 @@ _LOOSE = (ast.IfExp, ast.Lambda, ast.NamedExpr)
 
 def outside_the_trace(branches: Branches) -> list[Remedy]:
     call = branches.call
-    if not isinstance(call, ast.Call) or _selector(call) is None:
+    if not isinstance(call, ast.Call) or branches.selector is None:
         return []
     if branches.fact.selector != "traced":
         note = "only the chosen branch runs, so the choice must be known when the code is traced"
         exact = branches.fact.selector == "python"  # an array may be a tracer on another call
         return [Remedy("choose the branch in Python", call, partial(_in_python, branches, call), exact, note)]
-    if not (deciding := _deciding_parameters(call)):
+    if not (deciding := _deciding_parameters(branches.selector)):
         return []
     listed = wording.quoted(deciding)
     note = f"the function is compiled again for each new value of {listed}"
@@ -40,14 +40,14 @@ def is_meant_to_be_static(branches: Branches) -> bool:
             each.kind in ("jit", "vmap", "pmap", "scan") for each in transformations.all_in_program(branches.call)
         )
         return syntax.function(branches.call) is None or not any(compiled)
-    selector = _selector(branches.call)
+    selector = branches.selector
     is_flag = selector is not None and isinstance(names.resolve(selector), ast.arg | ast.UnaryOp)
     return branches.fact.selector == "python" or is_flag
 
 
 def branch_calls(branches: Branches, call: ast.Call) -> list[str]:
     """For a `cond`, the text that runs each branch directly."""
-    applied, operands = transformations.transformation(call), _operands(branches, call)
+    applied, operands = transformations.transformation(call), branches.operands
     if applied is None or len(applied.targets) != 2:
         raise Decline("the branches are not written out")
     return [_applied(target, operands) for target in applied.targets]
@@ -61,19 +61,8 @@ def put_in_place(call: ast.Call, text: str) -> Edit:
     return basic.replace(call, text if is_whole else f"({text})")
 
 
-def _selector(call: ast.AST) -> ast.expr | None:
-    if not isinstance(call, ast.Call) or transformations.transformation(call) is None:
-        return None
-    return syntax.argument(call, None, "pred") or syntax.argument(call, 0, "index")
-
-
-def _operands(branches: Branches, call: ast.Call) -> list[ast.expr]:
-    keyword = syntax.keyword(call, "operand")
-    return [keyword.value] if keyword else call.args[3 if branches.fact.call.construct == "cond" else 2 :]
-
-
 def _in_python(branches: Branches, call: ast.Call) -> list[Edit]:
-    selector = _selector(call)
+    selector = branches.selector
     if selector is None:
         raise Decline("the choice is not written out")
     if branches.fact.call.construct == "cond":
@@ -82,7 +71,7 @@ def _in_python(branches: Branches, call: ast.Call) -> list[Edit]:
     listed = syntax.argument(call, 1, "branches")
     if listed is None:
         raise Decline("the branches are not written out")
-    arguments = ", ".join(map(syntax.text, _operands(branches, call)))
+    arguments = ", ".join(map(syntax.text, branches.operands))
     whole = syntax.text(listed) if isinstance(listed, ast.Tuple) else basic.operand(listed)
     return [put_in_place(call, f"{whole}[{syntax.text(selector)}]({arguments})")]
 
@@ -103,10 +92,10 @@ def _term(node: ast.expr) -> str:
     return basic.operand(node) if isinstance(node, _LOOSE) else syntax.text(node)
 
 
-def _deciding_parameters(call: ast.Call) -> list[str]:
+def _deciding_parameters(selector: ast.expr) -> list[str]:
     """The arguments of a compiled function that alone decide the choice, if they are not arrays of data."""
-    function, selector = syntax.function(call), _selector(call)
-    if function is None or selector is None or not transformations.applied_to(function, "jit"):
+    function = syntax.function(selector)
+    if function is None or not transformations.applied_to(function, "jit"):
         return []
     resolved = names.resolve(selector)
     nodes = list(ast.walk(resolved if isinstance(resolved, ast.expr) else selector))

@@ -7,14 +7,14 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from jaxdoctor.evidence.trees import Difference, Path, Tree, facet
+from jaxdoctor.evidence.trees import Difference, Key, Path, Tree, facet
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, padding
-from jaxdoctor.rules import remedies
+from jaxdoctor.rules._mismatch import remedies, structures
+from jaxdoctor.rules._mismatch.remedies import Remedy
+from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.branch_mismatch import _choice, _reductions
 from jaxdoctor.rules.branch_mismatch._branches import Branches
-from jaxdoctor.rules.remedies import Remedy
-from jaxdoctor.rules.sides import Side
 from jaxdoctor.source import syntax
 
 Part = tuple[Side, Tree]
@@ -37,7 +37,7 @@ def _for_difference(branches: Branches, difference: Difference) -> Iterator[list
     if difference.aspect == "dtype":
         yield from _casts(parts, path)
     elif difference.aspect == "varying":
-        yield from filter(None, (list(remedies.vary(side, path, part, difference.parts)) for side, part in parts))
+        yield from ([remedy] for remedy in remedies.vary(branches.sides, difference))
     elif difference.aspect == "static":
         yield []
     elif all(part.kind == "dict" for part in difference.parts):
@@ -48,7 +48,7 @@ def _for_difference(branches: Branches, difference: Difference) -> Iterator[list
             if facet(part, difference.aspect) == facet(model, difference.aspect):
                 continue
             if difference.aspect == "structure":
-                yield list(remedies.restructure(side, path, part, model))
+                yield list(structures.restructure(side, path, part, model))
             else:
                 yield list(_shapes(branches, side, path, part, model))
 
@@ -61,13 +61,9 @@ def _authority(branches: Branches, difference: Difference, candidate: Part) -> t
     is_computed = part.kind != "None" and side.fill_value(difference.path) is None
     votes = sum(facet(each, difference.aspect) == facet(part, difference.aspect) for each in difference.parts)
     is_wrapped = len(part.children) == 1 and part.kind in ("tuple", "list")
-    given = (operand.at(difference.path) for operand in (*branches.fact.operands, _tuple(branches.fact.operands)))
+    given = (operand.at(difference.path) for operand in branches.given)
     is_as_given = any(each is not None and each.matches(part) for each in given)
     return is_computed, size, votes, not is_wrapped, is_as_given, -len(shape), bool(part.fields), part.kind == "tuple"
-
-
-def _tuple(members: Sequence[Tree]) -> Tree:
-    return Tree("tuple", children=dict(enumerate(members)))
 
 
 def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
@@ -82,15 +78,17 @@ def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
 
 def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
     every = Tree("dict", children={key: child for _, part in parts for key, child in part.children.items()})
-    first = parts[0][1]
+    odd = [key for key in every.children if any(key not in part.children for _, part in parts)]
+    if len(odd) == 2 and len({len(part.children) for _, part in parts}) == 1 and structures.is_misspelling(*odd):
+        wrong = min(reversed(odd), key=partial(_mentions, parts[0][0].call))
+        every = next(part for _, part in parts if wrong not in part.children)
     for side, part in parts:
-        odd = sorted(set(part.children) ^ set(first.children), key=str)
-        if len(parts) == len(odd) == 2 and len(part.children) == len(first.children) and remedies.is_misspelling(*odd):
-            yield list(remedies.restructure(side, path, part, first))
-            return
-    for side, part in parts:
-        if len(part.children) < len(every.children):
-            yield list(remedies.restructure(side, path, part, every))
+        if part.children.keys() != every.children.keys():
+            yield list(structures.restructure(side, path, part, every))
+
+
+def _mentions(near: ast.AST, key: Key) -> int:
+    return sum(each.value == key for each in syntax.program(near).nodes(ast.Constant, containing=str(key)))
 
 
 def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) -> Iterator[Remedy]:
@@ -124,19 +122,14 @@ def _pad(side: Side, path: Path, have: tuple[int, ...], want: tuple[int, ...]) -
 
 
 def _reordering(branches: Branches) -> Iterator[Remedy]:
-    """One branch returns the right things in the wrong order."""
+    """One of two branches returns the right things in the wrong order. One that keeps the operands' order is right."""
     found = branches.differences
-    if len(branches.sides) != 2 or len(found) < 2 or len({each.path[:-1] for each in found}) > 1:
-        return
-    if any(side.fill_value(each.path) is not None for side in branches.sides for each in found):
-        return
-    path = found[0].path[:-1]
-    first, second = branches.sides
-    given = (*branches.fact.operands, _tuple(branches.fact.operands))
-    ordered = (first, second) if any(map(second.tree.matches, given)) else (second, first)
-    for side, other in (ordered, ordered[::-1]):
-        if wanted := other.tree.at(path):
-            yield from remedies.reorder(side, path, wanted)
+    has_placeholder = any(side.fill_value(each.path) is not None for side in branches.sides for each in found)
+    if len(branches.sides) == 2 and not has_placeholder:
+        first, second = branches.sides
+        odd, model = (first, second) if any(map(second.tree.matches, branches.given)) else (second, first)
+        yield from structures.reorder(odd, model, found)
+        yield from structures.reorder(model, odd, found)
 
 
 def _unused_result(branches: Branches) -> Iterator[Remedy]:

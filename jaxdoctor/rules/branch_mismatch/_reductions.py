@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from jaxdoctor.evidence.trees import Difference, Path
 from jaxdoctor.rewrite import calls
-from jaxdoctor.rules.remedies import Remedy, quoted
-from jaxdoctor.rules.sides import Side
+from jaxdoctor.rules._mismatch.remedies import Remedy, quoted
+from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.source import syntax
 from jaxdoctor.source.dataflow import called
 

@@ -17,10 +17,10 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.branch_mismatch import _branches, _choice
 from jaxdoctor.rules.branch_mismatch._branches import Branches
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.sides import Side
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 
@@ -126,7 +126,7 @@ def _sample_before(call: ast.Call, sites: list[ast.AST | None]) -> Patch:
 
 def _initialise_before(branches: Branches, call: ast.Call, makers: list[Side]) -> Patch:
     is_switch = branches.fact.call.construct == "switch"
-    method, arguments = syntax.function(call), call.args[2 if is_switch else 3 :]
+    method, arguments = syntax.function(call), branches.operands
     if not arguments or any("compact" in ast.unparse(each) for each in getattr(method, "decorator_list", ())):
         raise Decline("a compact method would name its layers anew on the second call")
     if is_switch:

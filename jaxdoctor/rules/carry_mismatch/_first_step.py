@@ -12,8 +12,9 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules._mismatch.remedies import Remedy
+from jaxdoctor.rules._mismatch.structures import restructure
 from jaxdoctor.rules.carry_mismatch._loop import Loop
-from jaxdoctor.rules.remedies import Remedy, restructure
 from jaxdoctor.source import names, placeholders, syntax
 
 

@@ -1,4 +1,4 @@
-"""The two ends of a refused loop's carry as sides, and the finding that the family's rules share."""
+"""The two ends of a refused loop's carry as sides."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 
 from jaxdoctor.evidence.control_flow import CarryMismatch
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.trees import Aspect, Difference, Path, Tree
-from jaxdoctor.rules import remedies, sides
-from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.remedies import Remedy
-from jaxdoctor.rules.sides import Side
+from jaxdoctor.evidence.trees import Difference, Path, Tree
+from jaxdoctor.rules._mismatch import showing, sides
+from jaxdoctor.rules._mismatch.sides import Side
+from jaxdoctor.rules.fault import innermost
 from jaxdoctor.source import names, parts, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
@@ -30,7 +29,7 @@ class Loop:
 
     @property
     def name(self) -> str:
-        return sides.construct(self.call, self.fact.call)
+        return showing.construct(self.call, self.fact.call)
 
     @property
     def carry(self) -> str:
@@ -73,43 +72,9 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
             else {}
         )
         start = Side("start", fact.start, call, fact.call, _start(call, fact), nearby=nearby)
-        carried, parameters = _carried(returned, fact), _parameters(function, fact)
+        carried, parameters = _carried(returned, fact), _parameters(function, call, fact)
         body = Side("body", fact.result.tree, call, fact.call, carried, function, fact.result.operations, parameters)
         yield Loop(fact, call, start, body, returned, sides.compare((start, body)))
-
-
-def differing_in(evidence: Evidence, program: Program, *aspects: Aspect) -> Iterator[Loop]:
-    """Those whose gravest difference is one of these."""
-    for loop in mismatches(evidence, program):
-        if not loop.is_unpaired and (loop.differences[0].aspect if loop.differences else "static") in aspects:
-            yield loop
-
-
-def fault(loop: Loop, options: Sequence[Sequence[Remedy]], advice: str) -> Fault:
-    note = "The body is compiled once and fed its own result, so the carry must end in the type that it starts in."
-    if not loop.differences:
-        message = f"the state that `{loop.name}` carries changes its type in the body"
-        return Fault(message, loop.body.function or loop.call, notes=[note], advice=advice, explains_error=True)
-    first, both = loop.differences[0], (loop.start, loop.body)
-    before, after = (sides.describe(part, first) for part in first.parts)
-    changed = loop.body.operation(first.path) if first.parts[1].type else None
-    labels = [
-        (loop.start.place(first.path), f"starts as {before}"),
-        (changed or loop.body.place(first.path), f"becomes {after}"),
-    ]
-    at = options[0][0].at if options and options[0] else labels[1][0]
-    part = loop.carry + loop.start.tree.spell(first.path)
-    return Fault(
-        f"`{part}` enters `{loop.name}` as {before} and comes back as {after}",
-        at,
-        label=next((text for place, text in labels if place is at), ""),
-        labels=labels,
-        table=list(sides.table(both, loop.differences, loop.carry)),
-        notes=[note],
-        advice=advice,
-        explains_error=True,
-        patches=remedies.patches(options),
-    )
 
 
 def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
@@ -159,8 +124,10 @@ def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
     return found.use if not found.rest else None
 
 
-def _parameters(function: syntax.Function | None, fact: CarryMismatch) -> dict[str, Tree]:
+def _parameters(function: syntax.Function | None, call: ast.AST, fact: CarryMismatch) -> dict[str, Tree]:
     required = syntax.required_parameters(function) if function else []
     if fact.call.library == "keras" and fact.call.construct == "while_loop" and fact.start.kind == "tuple":
         return {}  # each member is an argument of its own
+    if fact.call.library == "nnx" and (position := _carry_position(showing.callee(call), fact)) is not None:
+        return dict.fromkeys(required[position : position + 1], fact.start)
     return dict.fromkeys(required[-2:-1] if fact.call.construct == "scan" else required[-1:], fact.start)

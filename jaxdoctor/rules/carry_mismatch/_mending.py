@@ -10,19 +10,31 @@ from functools import partial
 from jaxdoctor.evidence.trees import SEQUENCES, Difference, Path, Tree
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, containers
-from jaxdoctor.rules import remedies
+from jaxdoctor.rules._mismatch import remedies, structures
+from jaxdoctor.rules._mismatch.remedies import Remedy
 from jaxdoctor.rules.carry_mismatch import _first_step, _growth
 from jaxdoctor.rules.carry_mismatch._loop import Loop, outermost_start
-from jaxdoctor.rules.remedies import Remedy
+from jaxdoctor.rules.carry_mismatch._unrolling import python_loop
 from jaxdoctor.source import syntax
 
 
 def options(loop: Loop) -> list[list[Remedy]]:
     """The alternatives for each thing to change, likeliest first."""
-    if reordered := list(_reordering(loop)):
+    if reordered := list(structures.reorder(loop.body, loop.start, loop.differences)):
         return [reordered]
-    menders = {"dtype": _dtype, "shape": _shape, "structure": _structure, "varying": _varying}
-    return [list(menders[each.aspect](loop, each)) if each.aspect in menders else [] for each in loop.differences]
+    return [list(_for_difference(loop, each)) for each in loop.differences]
+
+
+def _for_difference(loop: Loop, difference: Difference) -> Iterator[Remedy]:
+    match difference.aspect:
+        case "dtype":
+            yield from _dtype(loop, difference)
+        case "shape":
+            yield from _shape(loop, difference)
+        case "structure":
+            yield from _structure(loop, difference)
+        case "varying":
+            yield from remedies.vary((loop.start, loop.body), difference)
 
 
 def _dtype(loop: Loop, difference: Difference) -> Iterator[Remedy]:
@@ -56,7 +68,7 @@ def _shape(loop: Loop, difference: Difference) -> Iterator[Remedy]:
         refilled = list(remedies.refill(loop.start, path, start, end, exact=widens and not before))
         yield from refilled or (remedies.reshape(loop.start, path, before, after) if widens else ())
         yield from () if widens else remedies.reshape(loop.body, path, after, before)
-        yield from () if widens or refilled else _growth.python_loop(loop, exact=False)
+        yield from () if widens or refilled else python_loop(loop, exact=False)
 
 
 def _crossed_column(loop: Loop, path: Path, start: Tree) -> Iterator[Remedy]:
@@ -89,13 +101,13 @@ def _flatten(loop: Loop, wide: ast.expr, column: tuple[int, ...]) -> list[Edit]:
 
 def _structure(loop: Loop, difference: Difference) -> Iterator[Remedy]:
     path, (start, end) = difference.path, difference.parts
-    to_start = partial(remedies.restructure, loop.start, path, start, end)
-    to_body = partial(remedies.restructure, loop.body, path, end, start)
+    to_start = partial(structures.restructure, loop.start, path, start, end)
+    to_body = partial(structures.restructure, loop.body, path, end, start)
     if start.kind == "None":
         yield from _first_step.remedies(loop, path, end)
     elif start.kind == end.kind and start.kind in SEQUENCES and len(end.children) > len(start.children):
         if start.kind == "list" or not start.children:
-            yield from _growth.python_loop(loop, exact=not start.children)
+            yield from python_loop(loop, exact=not start.children)
         else:
             yield from (*_drop_extra(loop, path, start, end), *to_start())
     elif start.kind == end.kind == "dict":
@@ -120,16 +132,3 @@ def _drop_extra(loop: Loop, path: Path, start: Tree, end: Tree) -> Iterator[Reme
     if unpacks and not path and isinstance(display, ast.Tuple) and len(display.elts) == len(end.children):
         kept = [syntax.text(member) for member in display.elts[:count]]
         yield Remedy("return only what the loop carries", display, partial(containers.rearrange, display, kept))
-
-
-def _varying(loop: Loop, difference: Difference) -> Iterator[Remedy]:
-    for side, part in zip((loop.start, loop.body), difference.parts, strict=True):
-        yield from remedies.vary(side, difference.path, part, difference.parts)
-
-
-def _reordering(loop: Loop) -> Iterator[Remedy]:
-    """The body returns the right things in the wrong order."""
-    found = loop.differences
-    path = found[0].path[:-1] if len(found) > 1 else None
-    if path is not None and all(each.path[:-1] == path for each in found) and (wanted := loop.start.tree.at(path)):
-        yield from remedies.reorder(loop.body, path, wanted)

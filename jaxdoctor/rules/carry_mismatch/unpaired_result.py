@@ -16,7 +16,7 @@ from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules import sides
+from jaxdoctor.rules._mismatch import showing
 from jaxdoctor.rules.carry_mismatch import _loop
 from jaxdoctor.rules.carry_mismatch._loop import Loop
 from jaxdoctor.rules.fault import Fault
@@ -40,7 +40,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 f"the body of `{loop.name}` must return its carry and then one output",
                 loop.returned or loop.body.function or loop.call,
                 label=f"returns {loop.fact.returned}",
-                labels=[(loop.start.expression or sides.callee(loop.call), f"the carry is {loop.start.tree}")],
+                labels=[(loop.start.expression or showing.callee(loop.call), f"the carry is {loop.start.tree}")],
                 notes=["The first member of the result is fed to the next step, and the second is stacked."],
                 advice="Return `carry, output`, with `None` as the output if there is none.",
                 explains_error=True,

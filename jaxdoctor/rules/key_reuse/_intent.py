@@ -36,7 +36,7 @@ def takes_one_part(split: ast.Call) -> str | None:
 def is_compared(*calls: ast.Call) -> bool:
     """One expression tests the results of all these calls against each other."""
     is_one_function = len({syntax.text(call.func) for call in calls}) == 1 and not random_function(calls[0])
-    scope = syntax.function(calls[0]) or syntax.document(calls[0]).tree
+    scope = syntax.scope(calls[0])
     results = [(call, _kept_in(call)) for call in calls]
     return any(
         (_is_test(node) or (is_one_function and len(calls) > 1 and _is_contrast(node)))

@@ -119,17 +119,11 @@ def _closed_over(call: ast.Call, given: ast.AST | None, key: ast.expr) -> tuple[
     if any(names.scope_of(name, source) is not names.scope_of(name, call) for name in syntax.names_in(source)):
         raise Decline("the key has another name at the call")
     if not isinstance(function, ast.Lambda):
-        named = syntax.program(call).nodes(ast.Name, containing=function.name)
-        mentions = [each for each in named if each.id == function.name]
-        if sum(names.definition(each) is function for each in mentions) != 1:
+        mentions = syntax.program(call).nodes(ast.Name, containing=function.name)
+        if sum(each.id == function.name and names.definition(each) is function for each in mentions) != 1:
             raise Decline("the function is used elsewhere too")
-    reads = [
-        n
-        for each in syntax.body(function)
-        for n in ast.walk(each)
-        if isinstance(n, type(source)) and syntax.text(n) == spelled
-    ]
-    return function, spelled, list[ast.expr](reads)
+    inside = (node for each in syntax.body(function) for node in ast.walk(each))
+    return function, spelled, [node for node in inside if isinstance(node, ast.expr) and syntax.text(node) == spelled]
 
 
 def _own_statement(call: ast.Call) -> ast.stmt:

@@ -58,7 +58,8 @@ def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop
     call = hops[0].call
     arguments = [call.func, *call.args, *(keyword.value for keyword in call.keywords)]
     inputs = loop.inputs(*arguments)
-    feeds_itself = bool(loops.assigned_by(syntax.statement(call)) & inputs) and _is_inside(syntax.statement(call), loop)
+    statement = syntax.statement(call)
+    feeds_itself = bool(loops.assigned_by(statement) & inputs) and loop.node in syntax.ancestors(statement)
     if _intent.is_named_fixed(key) or (loops.is_only_shown(call) and hops[0].passes_key):
         return True
     if reuse.seeded or (use.action == "call" and is_seed(origin(key)) and not use.argument):
@@ -96,7 +97,3 @@ def _is_sweep(reuse: KeyReuse, hops: list[Hop], loop: Loop, inputs: set[str]) ->
 def _holds_arrays(source: ast.AST) -> bool:
     elements = getattr(source, "elts", [])
     return any("numpy" in names.maker(each) for each in elements)
-
-
-def _is_inside(node: ast.AST, loop: Loop) -> bool:
-    return loop.node in syntax.ancestors(node)

@@ -131,8 +131,6 @@ def _key_like(call: ast.Call) -> list[ast.expr]:
 
 def _last_name(node: ast.expr) -> str:
     match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
         case ast.Subscript(value=inner) | ast.Call(func=inner, args=[ast.Constant()]):
             return _last_name(inner)
-    return ""
+    return syntax.identifier(node)

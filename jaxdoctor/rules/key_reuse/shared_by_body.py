@@ -88,12 +88,11 @@ def _is_inline(outer: Hop, last: Hop) -> bool:
 
 
 def _supply(fact: KeyInBody, outer: Hop, key: ast.expr) -> list[Callable[[], Patch]]:
-    if fact.transformation == "jax.vmap":
-        return [partial(_mapped_patches.key_for_each_example, outer)]
-    if fact.transformation == "jax.lax.fori_loop":
-        return [partial(_mapped_patches.fold_in_index, outer.call, key)]
-    return (
-        []
-        if fact.transformation == "jax.lax.while_loop"
-        else [partial(_mapped_patches.scan_over_keys, outer.call, key)]
-    )
+    match fact.transformation:
+        case "jax.vmap":
+            return [partial(_mapped_patches.key_for_each_example, outer)]
+        case "jax.lax.fori_loop":
+            return [partial(_mapped_patches.fold_in_index, outer.call, key)]
+        case "jax.lax.scan" | "jax.lax.map":
+            return [partial(_mapped_patches.scan_over_keys, outer.call, key)]
+    return []

@@ -1,5 +1,4 @@
 # /// case
-# patch = false
 # today = "TypeError"
 # why = "The linear maps that the branches return hold different residuals."
 # ///

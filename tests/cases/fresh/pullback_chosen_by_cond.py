@@ -3,7 +3,6 @@
 # source = "https://github.com/jax-ml/jax/issues/36776"
 # today = "TypeError"
 # patch = true
-# miss = "Located, with advice, but no patch moves the call of the pullback into the branches."
 # why = "Each branch returns its own vjp pullback, and two pullbacks never have the same pytree structure. Apply the pullback inside the branch and return arrays."
 # ///
 # %%

@@ -1,7 +1,7 @@
-"""`grad` is taken of a function that returns an array.
+"""`grad` is taken of a function that does not return one real number.
 
-A gradient is defined for one number. Drop the axes of size one, reduce the array to the loss that was meant, or take
-the Jacobian.
+For an array, drop the axes of size one, reduce it to the loss that was meant, or take the Jacobian. An integer or
+boolean result has no derivative, a complex one needs `holomorphic=True`, and `None` or a dict is no value at all.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.autodiff import UnfitOutput
-from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.core import ArrayType, Evidence
 from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.imports import Imports
@@ -38,23 +38,45 @@ _JACOBIAN = re.compile(r"jac|hess|^J$|^H$", re.IGNORECASE)
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(UnfitOutput):
-        derivative = taken(fact.derivative, program) if fact.problem == "shape" else None
-        if derivative is None or fact.type is None:
-            continue
-        result = next(iter(_values(derivative)), None)
-        is_one_number = all(size == 1 for size in fact.type.shape)
-        at = result if result and (is_one_number or _is_loss(derivative)) else derivative.place
-        labels = {result: f"returns {fact.type}", derivative.place: "needs a scalar"}
-        yield Fault(
-            f"`{derivative.name}` needs a scalar, but {derivative.subject} returns {fact.type}",
-            at,
-            labels[at],
-            list(labels.items()),
-            notes=["A gradient is defined for one number. An array has a Jacobian, with a row for each element."],
-            advice="reduce the result to one number, or use `jax.jacobian`",
-            explains_error=True,
-            patches=[partial(_reduce, derivative, "squeeze")] if is_one_number else _choices(derivative),
-        )
+        if derivative := taken(fact.derivative, program):
+            yield _array(derivative, fact.type) if fact.problem == "shape" and fact.type else _unreal(derivative, fact)
+
+
+def _unreal(derivative: Taken, fact: UnfitOutput) -> Fault:
+    given = str(fact.type or ("None" if fact.container == "NoneType" else f"a `{fact.container}`"))
+    return Fault(
+        f"`{derivative.name}` needs a real number, but {derivative.subject} returns {given}",
+        next(iter(derivative.results), derivative.function or derivative.place),
+        f"returns {given}",
+        [(derivative.place, "differentiated here")],
+        advice=_advice(fact),
+        explains_error=True,
+    )
+
+
+def _advice(fact: UnfitOutput) -> str:
+    if fact.type is None:
+        return "return the loss itself, and anything else beside it with `has_aux=True`"
+    if "complex" in fact.type.dtype:
+        return "return the real part or the magnitude, or pass `holomorphic=True` with complex inputs"
+    return "differentiate a smooth stand-in, such as a sigmoid or a softmax: a cast to float would give a zero gradient"
+
+
+def _array(derivative: Taken, returned: ArrayType) -> Fault:
+    result = next(iter(_values(derivative)), None)
+    is_one_number = all(size == 1 for size in returned.shape)
+    at = result if result and (is_one_number or _is_loss(derivative)) else derivative.place
+    labels = {result: f"returns {returned}", derivative.place: "needs a scalar"}
+    return Fault(
+        f"`{derivative.name}` needs a scalar, but {derivative.subject} returns {returned}",
+        at,
+        labels[at],
+        list(labels.items()),
+        notes=["A gradient is defined for one number. An array has a Jacobian, with a row for each element."],
+        advice="reduce the result to one number, or use `jax.jacobian`",
+        explains_error=True,
+        patches=[partial(_reduce, derivative, "squeeze")] if is_one_number else _choices(derivative),
+    )
 
 
 def _is_loss(derivative: Taken) -> bool:

@@ -9,7 +9,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from jaxdoctor.evidence.autodiff import UnfitOutput
+from jaxdoctor.evidence.autodiff import AuxMismatch
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace
@@ -32,14 +32,13 @@ slope, residual = jax.grad(lambda w: (w**2, w), has_aux=True)(3.0)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for fact in evidence.of(UnfitOutput):
-        is_missing = fact.problem == "container" and fact.container in ("tuple", "list")
-        derivative = taken(fact.derivative, program) if is_missing or fact.problem == "no pair" else None
+    for fact in evidence.of(AuxMismatch):
+        derivative = taken(fact.derivative, program)
         if derivative is None:
             continue
         result = next(iter(derivative.results), None)
         count = len(result.elts) if isinstance(result, ast.Tuple) else None
-        if is_missing:
+        if fact.container:
             message = f"{derivative.subject} returns a {fact.container}, but `{derivative.name}` has no `has_aux=True`"
             patches = [partial(_add, derivative), partial(_drop_the_rest, derivative)]
         else:
@@ -49,7 +48,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         yield Fault(
             message,
             derivative.place,
-            "needs a scalar" if is_missing else "expects `(value, aux)`",
+            "needs a scalar" if fact.container else "expects `(value, aux)`",
             [(result, "returned here")],
             notes=["With `has_aux=True` the function returns `(value, aux)`, and only the value is differentiated."],
             advice="return `(value, aux)` and pass `has_aux=True`, or return the value alone and leave it out",

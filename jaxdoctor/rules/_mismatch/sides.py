@@ -1,21 +1,21 @@
-"""The sides of a mismatch, be they branches or the two ends of a loop's body, and how they are shown."""
+"""The sides of a mismatch, be they branches or the two ends of a loop's body."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jaxdoctor.evidence.control_flow import ControlFlow, Operation, Result
 from jaxdoctor.evidence.core import ArrayType
-from jaxdoctor.evidence.trees import ASPECTS, Aspect, Difference, Path, Tree, differences
+from jaxdoctor.evidence.trees import ASPECTS, Difference, Path, Tree, differences
 from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules.fault import Place, innermost
+from jaxdoctor.rules.fault import innermost
 from jaxdoctor.source import names, parts, placeholders, syntax
 from jaxdoctor.source.program import Program
 
-_MOST_SHOWN = 8
+PULLBACK_MAKERS = ("jax.vjp", "jax.linearize")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Side:
         """The part lies in a function that `vjp` or `linearize` made, whose leaves are JAX's own business."""
         trail = self.trail(path)
         holder = trail.origin if trail and trail.rest[:1] == (1,) else None
-        return names.maker(holder) in ("jax.vjp", "jax.linearize")
+        return names.maker(holder) in PULLBACK_MAKERS
 
     def fill_value(self, path: Path) -> float | None:
         return placeholders.fill_value(self.origin(path))
@@ -100,61 +100,6 @@ def returned(program: Program, result: Result, function: syntax.Function | None)
 def compare(sides: Sequence[Side]) -> list[Difference]:
     """Gravest first."""
     return sorted(differences([side.tree for side in sides]), key=lambda each: ASPECTS.index(each.aspect))
-
-
-def describe(part: Tree, difference: Difference) -> str:
-    if difference.aspect == "static":
-        changed = (name for name in part.static if len({each.static.get(name) for each in difference.parts}) > 1)
-        return f"{part.kind}({', '.join(f'{name}={part.static[name]}'.removeprefix('=')[:60] for name in changed)})"
-    if difference.aspect == "varying":
-        return f"{part} varying over {', '.join(part.varying) or 'no axis'}"
-    return str(part)
-
-
-def labels(sides: Sequence[Side], difference: Difference) -> Iterator[tuple[Place | None, str]]:
-    for side, part in zip(sides, difference.parts, strict=True):
-        yield side.place(difference.path), f"{side.name}: {describe(part, difference)}"
-
-
-def table(sides: Sequence[Side], found: Sequence[Difference], root: str) -> Iterator[tuple[str, ...]]:
-    """Each differing part, side by side, with the expression that made it."""
-    for difference in found[:_MOST_SHOWN]:
-        if difference.path:
-            yield (root + sides[0].tree.spell(difference.path),)
-        for side, part in zip(sides, difference.parts, strict=True):
-            place = side.place(difference.path)
-            yield side.name, describe(part, difference), "" if _is_vague(place, side) else syntax.brief(place)
-        if difference.aspect == "shape" and (marker := _axis_marker(difference)):
-            yield "", marker
-    if len(found) > _MOST_SHOWN:
-        yield (f"and {len(found) - _MOST_SHOWN} more",)
-
-
-def callee(call: ast.AST) -> ast.AST:
-    return call.func if isinstance(call, ast.Call) else call
-
-
-def construct(call: ast.AST, facts: ControlFlow) -> str:
-    """The `cond` or loop, in the user's spelling if it is they who call it."""
-    spelled = syntax.brief(callee(call))
-    return spelled if spelled.endswith(facts.construct) else facts.construct
-
-
-def noun(aspect: Aspect) -> str:
-    return {"static": "static data", "varying": "the mesh axes that it varies over"}.get(aspect, aspect)
-
-
-def _is_vague(place: ast.AST, side: Side) -> bool:
-    return place is side.call or isinstance(place, ast.FunctionDef)
-
-
-def _axis_marker(difference: Difference) -> str | None:
-    types = [part.type for part in difference.parts if part.type]
-    if len({(each.dtype, len(each.shape)) for each in types}) > 1:
-        return None
-    axis = next(i for i, sizes in enumerate(zip(*(each.shape for each in types), strict=True)) if len(set(sizes)) > 1)
-    before = "".join(f"{size}," for size in types[0].shape[:axis])
-    return " " * len(f"{types[0].dtype}[{before}") + f"^ axis {axis}"
 
 
 def _last_binding(name: str, at: ast.AST) -> ast.AST | None:

@@ -1,128 +1,20 @@
-"""Ways to make one side of a mismatch like another, which branches and loop carries share."""
+"""Ways to give one side of a mismatch the containers, keys and order of another."""
 
 from __future__ import annotations
 
 import ast
 import difflib
-import itertools
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from jaxdoctor import wording
-from jaxdoctor.evidence.trees import SEQUENCES, Key, Path, Tree
-from jaxdoctor.report import Edit, Patch
+from jaxdoctor.evidence.trees import SEQUENCES, Difference, Key, Path, Tree
+from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules.sides import Side
-from jaxdoctor.source import dataflow, names, parts, syntax
-
-Shape = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Remedy:
-    title: str
-    at: ast.AST  # what it holds to be wrong
-    edits: Callable[[], Sequence[Edit]]
-    exact: bool = False  # it keeps the values that the code gives when it runs as plain Python
-    note: str = ""
-
-
-def patches(options: Sequence[Sequence[Remedy]]) -> list[Callable[[], Patch]]:
-    """`options` has the alternatives for each difference. Patch n takes the nth of each, or the last that there is."""
-    if not all(options):
-        return []
-    count = max(map(len, options), default=0)
-    # Where the likeliest patch changes what plain Python would give, agreeing with plain Python proves nothing.
-    has_oracle = all(each[0].exact for each in options)
-    return [partial(_combined, [each[min(n, len(each) - 1)] for each in options], has_oracle) for n in range(count)]
-
-
-def _combined(chosen: Sequence[Remedy], has_oracle: bool) -> Patch:
-    titles = list(dict.fromkeys(remedy.title for remedy in chosen))
-    title = ", and ".join(titles) if len(titles) < 3 else f"{titles[0]}, and mend {len(titles) - 1} more parts"
-    note = "; ".join(dict.fromkeys(remedy.note for remedy in chosen if remedy.note))
-    exact = has_oracle and all(remedy.exact for remedy in chosen)
-    return basic.patch(title, *(each.edits() for each in chosen), oracle="uncompiled" if exact else "none", note=note)
-
-
-def quoted(side: Side, path: Path) -> str:
-    trail = side.trail(path)
-    return f"`{syntax.brief(trail.use, 32)}`" if trail else side.phrase
-
-
-def broadcasts(have: Shape, want: Shape) -> bool:
-    return len(have) <= len(want) and all(a in (1, b) for a, b in zip(have[::-1], want[::-1], strict=False))
-
-
-def differs_by_unit_axes(have: Shape, want: Shape) -> bool:
-    return [size for size in have if size != 1] == [size for size in want if size != 1]
-
-
-def cast(side: Side, path: Path, dtype: str) -> Remedy:
-    def edits() -> list[Edit]:
-        trail = side.trail(path)
-        if trail is None or not trail.rest:
-            return side.arrays(side.editable(path)).cast(dtype)
-        holder = side.tree.at(path[: len(path) - len(trail.rest)])
-        dtypes = {leaf.type.dtype for _, leaf in holder.leaves() if leaf.type} if holder else set()
-        if len(dtypes - {dtype}) != 1:
-            raise Decline("its other leaves must keep their dtypes")
-        speller = side.arrays(trail.use)
-        each = f"lambda leaf: {speller.name('asarray')}(leaf, {speller.dtype(dtype)})"
-        return [
-            *basic.wrap(trail.use, f"{speller.imports.spell('jax.tree.map')}({each}, ", ")"),
-            *speller.imports.edits,
-        ]
-
-    return Remedy(f"make {quoted(side, path)} {dtype}", side.place(path), edits, exact=True)
-
-
-def refill(side: Side, path: Path, have: Tree, want: Tree, *, exact: bool) -> Iterator[Remedy]:
-    """Gives a placeholder the other side's type."""
-    value, old, new = side.fill_value(path), have.type, want.type
-    if value is not None and old and new and arrays.holds(new.dtype, value):
-
-        def edits() -> list[Edit]:
-            return side.arrays(side.editable(path)).fill(new, value, old)
-
-        yield Remedy(f"give {quoted(side, path)} the type {new}", side.place(path), edits, exact)
-
-
-def reshape(side: Side, path: Path, have: Shape, want: Shape, *, exact: bool = False) -> Iterator[Remedy]:
-    """The ways to reach a shape that keep every element and invent none."""
-    name, place = quoted(side, path), side.place(path)
-
-    def speller() -> arrays.Arrays:
-        return side.arrays(side.editable(path))
-
-    if differs_by_unit_axes(have, want):
-        yield from drop_unit_axis(side.operation(path)) if len(have) == len(want) + 1 else ()
-        yield Remedy(f"give {name} the shape {want}", place, lambda: speller().reshape(have, want))
-    elif broadcasts(have, want):
-        yield Remedy(f"broadcast {name} to {want}", place, lambda: speller().broadcast(want), exact)
-    elif have == want[::-1]:
-        yield Remedy(f"transpose {name}", place, lambda: speller().apply("transpose"))
-    elif math.prod(have) == math.prod(want):
-        yield Remedy(f"reshape {name} to {want}", place, lambda: speller().reshape(have, want))
-
-
-def drop_unit_axis(node: ast.AST | None) -> Iterator[Remedy]:
-    """Where an expression, or a term of its arithmetic, asks for an axis of length 1."""
-    if isinstance(node, ast.Name):
-        node = parts.trail(node, Tree("array")).editable
-    if node is not None and arrays.keeps_unit_axis(node):
-        yield Remedy("drop the axis of length 1", node, partial(arrays.drop_unit_axis, node))
-    elif isinstance(node, ast.BinOp):
-        yield from itertools.islice(itertools.chain(drop_unit_axis(node.left), drop_unit_axis(node.right)), 1)
-
-
-def vary(side: Side, path: Path, have: Tree, want: Sequence[Tree]) -> Iterator[Remedy]:
-    if axes := tuple(sorted({axis for each in want for axis in each.varying} - set(have.varying))):
-        title = f"mark {quoted(side, path)} as varying over {wording.quoted(axes)}"
-        yield Remedy(title, side.place(path), lambda: side.arrays(side.editable(path)).vary(axes))
+from jaxdoctor.rules._mismatch.remedies import Remedy, quoted
+from jaxdoctor.rules._mismatch.sides import Side
+from jaxdoctor.source import dataflow, names, syntax
 
 
 def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Remedy]:
@@ -152,10 +44,13 @@ def is_misspelling(key: Key, other: Key) -> bool:
     return difflib.SequenceMatcher(None, first, second).ratio() >= 0.8 or first in second or second in first
 
 
-def reorder(side: Side, path: Path, want: Tree) -> Iterator[Remedy]:
-    """Where a sequence has the right members in another order."""
-    have, display = side.tree.at(path), side.origin(path)
-    if have is None or have.kind != want.kind or not isinstance(display, ast.Tuple | ast.List):
+def reorder(side: Side, model: Side, found: Sequence[Difference]) -> Iterator[Remedy]:
+    """Where all differences lie in one sequence, which has the right members in another order."""
+    if len(found) < 2 or len({each.path[:-1] for each in found}) > 1:
+        return
+    path = found[0].path[:-1]
+    have, want, display = side.tree.at(path), model.tree.at(path), side.origin(path)
+    if have is None or want is None or have.kind != want.kind or not isinstance(display, ast.Tuple | ast.List):
         return
     order = _alignment(have, want, in_order=False)
     if len(display.elts) == len(want.children) == len(have.children) and None not in order:

@@ -1,0 +1,1 @@
+"""Shows how pytrees differ, and makes them agree. Branches and loop carries share this."""

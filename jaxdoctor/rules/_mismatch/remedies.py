@@ -1,0 +1,131 @@
+"""What a remedy is, and those that give an array on one side of a mismatch the type of another."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from jaxdoctor import wording
+from jaxdoctor.evidence.trees import Difference, Path, Tree
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import arrays, basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules._mismatch.sides import Side
+from jaxdoctor.source import parts, syntax
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    title: str
+    at: ast.AST  # what it holds to be wrong
+    edits: Callable[[], Sequence[Edit]]
+    exact: bool = False  # it keeps the values that the code gives when it runs as plain Python
+    note: str = ""
+
+
+def patches(options: Sequence[Sequence[Remedy]]) -> list[Callable[[], Patch]]:
+    """`options` has the alternatives for each difference. Patch n takes the nth of each, or the last that there is."""
+    if not all(options):
+        return []
+    count = max(map(len, options), default=0)
+    # Where the likeliest patch changes what plain Python would give, agreeing with plain Python proves nothing.
+    has_oracle = all(each[0].exact for each in options)
+    return [partial(_combined, [each[min(n, len(each) - 1)] for each in options], has_oracle) for n in range(count)]
+
+
+def _combined(chosen: Sequence[Remedy], has_oracle: bool) -> Patch:
+    titles = list(dict.fromkeys(remedy.title for remedy in chosen))
+    title = ", and ".join(titles) if len(titles) < 3 else f"{titles[0]}, and mend {len(titles) - 1} more parts"
+    note = "; ".join(dict.fromkeys(remedy.note for remedy in chosen if remedy.note))
+    exact = has_oracle and all(remedy.exact for remedy in chosen)
+    return basic.patch(title, *(each.edits() for each in chosen), oracle="uncompiled" if exact else "none", note=note)
+
+
+def quoted(side: Side, path: Path) -> str:
+    trail = side.trail(path)
+    return f"`{syntax.brief(trail.use, 32)}`" if trail else side.phrase
+
+
+def broadcasts(have: Shape, want: Shape) -> bool:
+    return len(have) <= len(want) and all(a in (1, b) for a, b in zip(have[::-1], want[::-1], strict=False))
+
+
+def differs_by_unit_axes(have: Shape, want: Shape) -> bool:
+    return [size for size in have if size != 1] == [size for size in want if size != 1]
+
+
+def cast(side: Side, path: Path, dtype: str) -> Remedy:
+    def edits() -> list[Edit]:
+        trail = side.trail(path)
+        if trail is None or not trail.rest:
+            return side.arrays(side.editable(path)).cast(dtype)
+        holder = side.tree.at(path[: len(path) - len(trail.rest)])
+        dtypes = {leaf.type.dtype for _, leaf in holder.leaves() if leaf.type} if holder else set()
+        if len(dtypes - {dtype}) != 1:
+            raise Decline("its other leaves must keep their dtypes")
+        speller = side.arrays(trail.use)
+        each = f"lambda leaf: {speller.name('asarray')}(leaf, {speller.dtype(dtype)})"
+        return [
+            *basic.wrap(trail.use, f"{speller.imports.spell('jax.tree.map')}({each}, ", ")"),
+            *speller.imports.edits,
+        ]
+
+    return Remedy(f"make {quoted(side, path)} {dtype}", side.place(path), edits, exact=True)
+
+
+def refill(side: Side, path: Path, have: Tree, want: Tree, *, exact: bool) -> Iterator[Remedy]:
+    """Gives a placeholder the other side's type."""
+    value, old, new = side.fill_value(path), have.type, want.type
+    if value is not None and old and new and arrays.holds(new.dtype, value):
+
+        def edits() -> list[Edit]:
+            return side.arrays(side.editable(path)).fill(new, value, old)
+
+        yield Remedy(f"give {quoted(side, path)} the type {new}", side.place(path), edits, exact)
+
+
+def reshape(side: Side, path: Path, have: Shape, want: Shape) -> Iterator[Remedy]:
+    """The ways to reach a shape that keep every element and invent none."""
+    name, place = quoted(side, path), side.place(path)
+
+    def speller() -> arrays.Arrays:
+        return side.arrays(side.editable(path))
+
+    if differs_by_unit_axes(have, want):
+        yield from drop_unit_axis(side.operation(path)) if len(have) == len(want) + 1 else ()
+        yield Remedy(f"give {name} the shape {want}", place, lambda: speller().reshape(have, want))
+    elif broadcasts(have, want):
+        yield Remedy(f"broadcast {name} to {want}", place, lambda: speller().broadcast(want))
+    elif have == want[::-1]:
+        yield Remedy(f"transpose {name}", place, lambda: speller().apply("transpose"))
+    elif math.prod(have) == math.prod(want):
+        yield Remedy(f"reshape {name} to {want}", place, lambda: speller().reshape(have, want))
+
+
+def drop_unit_axis(node: ast.AST | None) -> Iterator[Remedy]:
+    """Where an expression, or a term of its arithmetic, asks for an axis of length 1."""
+    if isinstance(node, ast.Name):
+        node = parts.trail(node, Tree("array")).editable
+    if node is not None and arrays.keeps_unit_axis(node):
+        yield Remedy("drop the axis of length 1", node, partial(arrays.drop_unit_axis, node))
+    elif isinstance(node, ast.BinOp):
+        yield from itertools.islice(itertools.chain(drop_unit_axis(node.left), drop_unit_axis(node.right)), 1)
+
+
+def vary(sides: Sequence[Side], difference: Difference) -> Iterator[Remedy]:
+    """One for each side that varies over fewer mesh axes than another."""
+    every = {axis for part in difference.parts for axis in part.varying}
+    for side, part in zip(sides, difference.parts, strict=True):
+        if axes := tuple(sorted(every - set(part.varying))):
+            yield _vary(side, difference.path, axes)
+
+
+def _vary(side: Side, path: Path, axes: tuple[str, ...]) -> Remedy:
+    title = f"mark {quoted(side, path)} as varying over {wording.quoted(axes)}"
+    return Remedy(title, side.place(path), lambda: side.arrays(side.editable(path)).vary(axes))

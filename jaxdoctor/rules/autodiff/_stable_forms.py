@@ -1,0 +1,89 @@
+"""Recognises expressions with an exponential that `jax.nn` computes without overflow."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxdoctor.source import dataflow, names, syntax
+
+Form = tuple[str, list[str]]  # a function, and the text of its arguments
+_BOUNDS = ("max", "amax", "clip")
+
+
+def stable_form(node: ast.AST) -> Form | None:
+    match node:
+        case ast.Call(args=[inner]) if dataflow.called(node) == "log1p":
+            return ("jax.nn.softplus", [power]) if (power := _exponent(inner, node)) else None
+        case ast.Call(args=[inner]) if dataflow.called(node) == "log":
+            return _logarithm(_written_out(inner, node), node)
+        case ast.BinOp(above, ast.Div(), below):
+            return _sigmoid(above, below, node) or _softmax(above, below, node)
+    return None
+
+
+def _logarithm(inner: ast.AST, at: ast.AST) -> Form | None:
+    if power := _one_plus_exp(inner, at):
+        return "jax.nn.softplus", [power]
+    if isinstance(inner, ast.Call) and (name := dataflow.called(inner)) in ("softmax", "sigmoid"):
+        return f"jax.nn.log_{name}", [syntax.text(each) for each in (*inner.args, *inner.keywords)]
+    summed = _sum_of_exp(inner, at)
+    return ("jax.nn.logsumexp", summed) if summed else None
+
+
+def _sigmoid(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:
+    power = _one_plus_exp(_written_out(below, at), at)
+    if power and isinstance(above, ast.Constant) and above.value == 1:
+        return "jax.nn.sigmoid", [_negated(power)]
+    return ("jax.nn.sigmoid", [power]) if power and power == _exponent(above, at) else None
+
+
+def _negated(text: str) -> str:
+    node = ast.parse(f"({text})", mode="eval").body
+    is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
+    return f"-({text})" if is_sum or not text.startswith("-") else text[1:]
+
+
+def _softmax(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:
+    match _sum_of_exp(_written_out(below, at), at):
+        case [power] if power == _exponent(above, at):
+            return "jax.nn.softmax", [power, "axis=None"]
+        case [power, axis, "keepdims=True"] if power == _exponent(above, at):
+            return "jax.nn.softmax", [power, axis]
+    return None
+
+
+def _sum_of_exp(node: ast.AST, at: ast.AST) -> list[str] | None:
+    """The exponent, and then the sum's other arguments."""
+    if not isinstance(node, ast.Call) or dataflow.called(node) != "sum":
+        return None
+    is_method = isinstance(node.func, ast.Attribute) and not names.qualified(node.func)
+    summed, *rest = [getattr(node.func, "value", node)] * is_method + [*node.args, *node.keywords]
+    power = _exponent(summed, at)
+    return [power, *map(syntax.text, rest)] if power else None
+
+
+def _one_plus_exp(node: ast.AST, at: ast.AST) -> str | None:
+    match node:
+        case ast.BinOp(ast.Constant(value=1), ast.Add(), other) | ast.BinOp(other, ast.Add(), ast.Constant(value=1)):
+            return _exponent(other, at)
+    return None
+
+
+def _exponent(node: ast.AST, at: ast.AST) -> str | None:
+    """Of an exponential that can overflow, which one that is shifted by its maximum or clipped cannot."""
+    match _written_out(node, at):
+        case ast.Call(args=[power]) as call if dataflow.called(call) == "exp":
+            is_bounded = any(dataflow.called(each) in _BOUNDS for each in dataflow.ingredients(power))
+            return None if is_bounded else syntax.text(power)
+    return None
+
+
+def _written_out(node: ast.AST, at: ast.AST) -> ast.AST:
+    """The expression behind a name, if it would mean the same at another node of its function."""
+    value = names.resolve(node)
+    if syntax.function(value) is not syntax.function(at) or not isinstance(value, ast.expr):
+        return node
+    since, until = syntax.span(syntax.statement(value)).start, syntax.span(syntax.statement(at)).start
+    bound = (each for name in syntax.names_in(value) for each in names.bindings(name, value))
+    own = (each for each in bound if syntax.function(each) is syntax.function(at))
+    return node if any(since <= syntax.span(each).start < until for each in own) else value

@@ -1,0 +1,16 @@
+# /// case
+# today = "TypeError"
+# why = "The body puts an integer array where the carry holds floats."
+# ///
+# %%
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+def flush(i, state):
+    total, pending = state
+    return total + pending.sum(), jnp.zeros(2, dtype=int)  # <- carry-mismatch
+# %% doctor
+total, pending = lax.fori_loop(0, 2, flush, (0.0, jnp.array([0.5, 0.25])))
+# %% check
+assert total == 0.75 and pending.dtype == jnp.float32
