@@ -21,6 +21,7 @@ Complaint = Literal[
     "metadata",  # the static parts of two pytrees could not be compared
     "nondiff",  # `custom_vjp` met a tracer among its static arguments
     "captured",  # a tracer was found among a compiled function's constants
+    "attribute",  # a tracer was asked for an attribute that no array has
     "leak",
     "concrete",
 ]

@@ -33,6 +33,7 @@ _SAID: dict[str, Complaint] = {
     "as a JAX value": "untraceable",
     "not a valid JAX type": "untraceable",
     "not a valid JAX array type": "untraceable",
+    "Tracer has no attribute": "attribute",
 }
 _CONCRETIZATIONS = {"ConcretizationTypeError", "TracerIntegerConversionError", "TracerArrayConversionError"}
 _MOST_CALLS = 24

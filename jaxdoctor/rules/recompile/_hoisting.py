@@ -9,7 +9,7 @@ from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.recompile import _moving
-from jaxdoctor.source import names, parts, syntax, transformations
+from jaxdoctor.source import loops, names, parts, syntax, transformations, usage
 from jaxdoctor.source.transformations import Transformation
 
 _PARTIAL = "jax.tree_util.Partial"
@@ -55,7 +55,7 @@ def _take_arguments(
     for read in _attributes_of_self(function) if closed.pop("self", None) else ():
         closed[read.attr] = syntax.text(read)
         edits.append(basic.replace(read, read.attr))
-    edits += [_moving.take_as_parameters(function, list(closed))] if closed else []
+    edits += _moving.take_as_parameters(function, list(closed))
     given = [*bound, *(f"{name}={value}" for name, value in closed.items())]
     by_keyword = [each.partition("=")[0] for each in given if "=" in each]
     called = {use.id for part in code for use in _moving.reads(part) if syntax.call_of(use)}
@@ -86,15 +86,12 @@ def _hoist(
     function: syntax.Function, use: ast.expr, anchor: ast.stmt, wanted: str
 ) -> tuple[list[Edit], str, list[str]]:
     """Moves a function above the anchor. Gives its name there, and what it closed over, which it now takes first."""
-    closed = _moving.unavailable([function], anchor)
-    outer = [each for each in _moving.reads(function) if each.id in closed]
-    if any(syntax.call_of(each) or isinstance(syntax.parent(each), ast.Attribute) for each in outer):
-        raise Decline("what it closes over may not be traceable")
+    closed = _traceable_inputs(function, anchor)
     if getattr(function, "decorator_list", None):
         raise Decline("a decorator may not hand on new arguments")
     if use is not function and (isinstance(function, ast.Lambda) or parts.reads(function.name, use) != [use]):
         raise Decline("the function has other uses")
-    code = _moving.text_with(function, [_moving.take_as_parameters(function, closed, 0)] if closed else [])
+    code = _moving.text_with(function, _moving.take_as_parameters(function, closed, 0))
     if moved := _moving.definition_to_move(function, anchor):
         return [_moving.put_above(anchor, code + "\n"), _moving.remove(moved)], moved.name, closed
     name = names.fresh(f"shared_{wanted}", anchor)
@@ -111,6 +108,29 @@ def build_once(argument: ast.AST | None, wanted: str) -> Patch:
     name = names.fresh(f"shared_{wanted}", anchor)
     moved = basic.insert_before(anchor, f"{name} = {_moving.text_with(built, [])}")
     return basic.patch(f"build `{wanted}` once", moved, basic.replace(built, name), oracle="original")
+
+
+def compile_call(call: ast.AST, wanted: str) -> Patch:
+    """Moves a call out of its Python loop, into a compiled function of what changes there."""
+    if not any(loops.around(call)):
+        raise Decline("no Python loop repeats the call")
+    anchor = _moving.anchor_for(call)
+    changing = ", ".join(_traceable_inputs(call, anchor))
+    imports, name = Imports(anchor), names.fresh(f"compiled_{wanted}", anchor)
+    function = f"lambda {changing}".strip() + f": {_moving.text_with(call, [])}"
+    hoisted = _moving.put_above(anchor, f"{name} = {imports.spell('jax.jit')}({function})")
+    here = basic.replace(call, f"{name}({changing})")
+    return basic.patch(f"compile the `{wanted}` once", imports.edits, hoisted, here, oracle="original")
+
+
+def _traceable_inputs(code: ast.AST, anchor: ast.stmt) -> list[str]:
+    """What the code lacks above the anchor, if all of that seems to be arrays and numbers."""
+    lacking = _moving.unavailable([code], anchor)
+    for use in (each for each in _moving.reads(code) if each.id in lacking):
+        is_object = syntax.call_of(use) or isinstance(syntax.parent(use), ast.Attribute) or transformations.callee(use)
+        if is_object or usage.is_looked_at(use):
+            raise Decline(f"`{use.id}` may not be traceable")
+    return lacking
 
 
 def _global_given(value: ast.expr) -> str | None:

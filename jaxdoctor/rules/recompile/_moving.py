@@ -10,7 +10,7 @@ from dataclasses import replace
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import edits, loops, names, syntax
+from jaxdoctor.source import edits, loops, names, syntax, transformations
 
 
 def anchor_for(node: ast.AST) -> ast.stmt:
@@ -37,10 +37,19 @@ def definition_to_move(function: syntax.Function, anchor: ast.stmt) -> ast.Funct
     return function
 
 
-def take_as_parameters(function: syntax.Function, closed: list[str], index: int | None = None) -> Edit:
-    if syntax.names_in(function.args) & set(closed):
+def take_as_parameters(function: syntax.Function, closed: list[str], index: int | None = None) -> list[Edit]:
+    """Unless they must stand at an index, the `rate` of `lambda x, rate=rate:` only loses its default."""
+    optional = function.args.args[len(syntax.required_parameters(function)) :]
+    edits, added = [], list(closed)
+    for parameter, default in zip(optional, function.args.defaults, strict=False) if index is None else ():
+        if parameter.arg not in added or syntax.text(default) != parameter.arg:
+            break
+        added.remove(parameter.arg)
+        span = syntax.document(function).span(syntax.span(parameter).end, syntax.span(default).end)
+        edits.append(basic.replace_span(syntax.document(function), span, ""))
+    if syntax.names_in(function.args) & set(added):
         raise Decline("a default would be read before its value exists")
-    return calls.add_parameters(function, closed, index)
+    return [*edits, calls.add_parameters(function, added, index)] if added else edits
 
 
 def reads(code: ast.AST) -> list[ast.Name]:
@@ -57,7 +66,16 @@ def unavailable(code: Sequence[ast.AST], anchor: ast.stmt) -> list[str]:
         may_change = is_variable and not isinstance(anchor, ast.For | ast.While)
         if holders.isdisjoint(code) and (anchor in holders or may_change):
             found.append(use.id)
+        elif holders.isdisjoint(code) and _reads_what_changes(use, anchor):
+            raise Decline(f"`{use.id}` would keep the values of the first turn")
     return list(dict.fromkeys(found))
+
+
+def _reads_what_changes(helper: ast.Name, anchor: ast.stmt) -> bool:
+    """Whether a function from outside the anchor, or one that it calls, reads a variable that the anchor sets."""
+    reached = transformations.callee(helper)
+    uses = (use for each in transformations.reachable(reached.function) for use in reads(each)) if reached else ()
+    return any(anchor in syntax.ancestors(each) for use in uses for each in names.bindings(use.id, use))
 
 
 def text_with(node: ast.AST, changes: list[Edit]) -> str:

@@ -24,6 +24,7 @@ from jaxdoctor.rules.recompile import _hoisting
 from jaxdoctor.rules.recompile._common import Case, cases
 from jaxdoctor.source import loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
+from jaxdoctor.source.transformations import Transformation
 
 WRONG = """
 import jax
@@ -54,7 +55,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if call and (loop := transformations.transformation(call)):
             body = names.resolve(loop.targets[-1])
             if not isinstance(body, ast.arg) and (syntax.function(body) or any(loops.around(body))):
-                yield _given_to_loop(trace, call, body)
+                yield _given_to_loop(trace, loop, body)
 
 
 def _given_to_jit(case: Case) -> Fault:
@@ -71,7 +72,8 @@ def _given_to_jit(case: Case) -> Fault:
     )
 
 
-def _given_to_loop(trace: Trace, call: ast.AST, body: ast.AST) -> Fault:
+def _given_to_loop(trace: Trace, loop: Transformation, body: ast.AST) -> Fault:
+    call = loop.node
     return Fault(
         f"the body of `{trace.transformation}` is traced {trace.count} times, since it is a new function each time",
         call,
@@ -80,7 +82,11 @@ def _given_to_loop(trace: Trace, call: ast.AST, body: ast.AST) -> Fault:
         notes=[f"Tracing took {trace.seconds:.2f} s, and compiling comes on top."],
         advice="Put the loop in a function under `jax.jit`, and pass what changes as arguments.",
         severity="warning" if trace.count >= _MANY_LOOPS or any(loops.around(call)) else "hint",
-        patches=[partial(_compile_caller, call), partial(_hoisting.build_once, body, "body")],
+        patches=[
+            partial(_compile_caller, call),
+            partial(_hoisting.build_once, body, "body"),
+            partial(_hoisting.compile_call, call, loop.kind),
+        ],
     )
 
 

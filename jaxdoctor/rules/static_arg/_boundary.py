@@ -12,8 +12,7 @@ from jaxdoctor.evidence.static import Complaint, Refusal, Value
 from jaxdoctor.report import Span
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules.static_arg import _usage
-from jaxdoctor.source import dataflow, routes, syntax
+from jaxdoctor.source import dataflow, routes, syntax, usage
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.routes import Crossing, Route
 from jaxdoctor.source.transformations import Transformation
@@ -83,7 +82,7 @@ class Boundary:
         return _numbering(self.route, self.crossing) if self.applied else []
 
     def needs_value(self, slot: Slot) -> bool:
-        return self.applied is None or _usage.needs_value(self.route.function, slot.parameter)
+        return self.applied is None or usage.needs_value(self.route.function, slot.parameter)
 
 
 @dataclass(frozen=True)

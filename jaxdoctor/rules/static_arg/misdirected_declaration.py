@@ -17,9 +17,9 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.static_arg import _boundary, _declare, _usage, _values, _written
+from jaxdoctor.rules.static_arg import _boundary, _declare, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
-from jaxdoctor.source import routes, syntax, transformations
+from jaxdoctor.source import routes, syntax, transformations, usage
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
@@ -149,7 +149,7 @@ def _names_no_parameter(applied: Transformation) -> Fault | None:
         message = f"`{option}` is given {'names' if named else 'numbers'}"
     else:
         return None
-    needed = [name for name in known if name != "self" and _usage.needs_value(function, name)]
+    needed = [name for name in known if name != "self" and usage.needs_value(function, name)]
     guesses = [_renumbered(numbers, numbering, needed) + _respelled(named, known), needed]
     guesses.sort(key=lambda guess: not set(needed) <= set(guess))
     return Fault(

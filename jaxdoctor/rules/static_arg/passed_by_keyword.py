@@ -35,7 +35,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "position"):
         for at in failed.boundaries:
             yield from _too_few_positions(at)
-    for failed in _boundary.failures(evidence, program, "untraceable", "concrete", "unhashable"):
+    for failed in _boundary.failures(evidence, program, "untraceable", "attribute", "concrete", "unhashable"):
         refused = [(at, slot) for at in failed.boundaries for slot in at.slots if slot.value and slot.value.rejected]
         for at, slot in refused or failed.traced_from(failed.needed):
             yield from _declared_the_other_way(at, slot)

@@ -7,6 +7,7 @@ make its class a pytree and keep only the other fields static.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -46,21 +47,34 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         # Of the transformations around one function, the last to be entered is the one that refused.
         refuser = "".join(evidence.failure.transformations[-1:]) if evidence.failure else ""
         for at in sorted((at for at in failed.boundaries if at.applied), key=lambda at: not refuser.endswith(at.kind)):
-            found = [(slot, part) for slot in _traced(at) if slot.value and (part := _values.untraceable(slot.value))]
-            for slot, (trail, leaf) in (pair for pair in found if pair[1][1].rejected):
-                cures = list(_cures(at, slot, (trail, leaf), [each for each, _ in found], program))
-                place, label, _ = cures[0]
-                yield Fault(
-                    f"`{_values.spell(slot.parameter, trail)}` of `{at.name}` is {_values.describe(leaf)},"
-                    f" which `{at.wrapper}` cannot trace",
-                    place or slot.node,
-                    label,
-                    labels=[(slot.node, "passed here")],
-                    notes=["Only arrays and numbers can be traced, alone or inside pytrees."],
-                    advice="Declare the value static, or let the function close over it and pass only the arrays.",
-                    explains_error=True,
-                    patches=[cure for _, _, cure in cures],
-                )
+            for slot, (trail, leaf) in _untraceable(at).items():
+                if leaf.rejected:
+                    yield _fault(at, slot, (trail, leaf), program)
+    # JAX takes any object that has a `dtype` for a scalar, and fails only where the function uses the object.
+    for failed in _boundary.failures(evidence, program, "attribute"):
+        for at, slot in failed.traced_from(failed.node) if isinstance(failed.node, ast.Attribute) else ():
+            if slot.value and slot.value.kind == "object" and not slot.value.pytree:
+                yield _fault(at, slot, ((), slot.value), program)
+
+
+def _fault(at: Boundary, slot: Slot, found: Part, program: Program) -> Fault:
+    trail, leaf = found
+    cures = list(_cures(at, slot, found, list(_untraceable(at)), program))
+    return Fault(
+        f"`{_values.spell(slot.parameter, trail)}` of `{at.name}` is {_values.describe(leaf)},"
+        f" which `{at.wrapper}` cannot trace",
+        cures[0].at or slot.node,
+        cures[0].label,
+        labels=[(slot.node, "passed here")],
+        notes=["Only arrays and numbers can be traced, alone or inside pytrees."],
+        advice="Declare the value static, or let the function close over it and pass only the arrays.",
+        explains_error=True,
+        patches=[cure.build for cure in cures],
+    )
+
+
+def _untraceable(at: Boundary) -> dict[Slot, Part]:
+    return {slot: part for slot in _traced(at) if slot.value and (part := _values.untraceable(slot.value))}
 
 
 def _traced(at: Boundary) -> list[Slot]:

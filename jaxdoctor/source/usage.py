@@ -1,4 +1,4 @@
-"""How a function uses its parameters. It orders patches and tells a miscount; it never makes a finding alone."""
+"""Whether Python itself needs a value, so that a tracer will not do. It is a guess, and never makes a finding alone."""
 
 from __future__ import annotations
 
@@ -21,18 +21,19 @@ _MOST_DEPTH = 4
 
 
 def needs_value(function: syntax.Function | None, parameter: str, depth: int = 0) -> bool:
-    """Whether Python itself looks at the parameter, as in an `if` or a shape, so that a tracer will not do."""
+    """Whether the function, or one that it calls, looks at the parameter or at something computed from it."""
     if function is None or depth > _MOST_DEPTH:
         return False
     uses = (node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
     return any(
-        _is_looked_at(use, depth)
+        is_looked_at(use, depth)
         for use in uses
         if any(each.arg == parameter and syntax.function(each) is function for each in dataflow.parameters_behind(use))
     )
 
 
-def _is_looked_at(use: ast.AST, depth: int) -> bool:
+def is_looked_at(use: ast.AST, depth: int = 0) -> bool:
+    """As in an `if`, a slice or a shape."""
     child = use
     for above in syntax.ancestors(use):
         if dataflow.is_static(above):
