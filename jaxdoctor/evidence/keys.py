@@ -18,6 +18,7 @@ class KeyUse:
     argument: tuple[int | str, ...] = ()  # for a call: the way from its arguments to the key; empty if built in
     draw: Site | None = None  # for a call: the draw inside
     repeated: bool = False  # the same stack used the same key again
+    handed_back: bool = False  # for a call: its result holds the key as it came
 
 
 @dataclass(frozen=True)

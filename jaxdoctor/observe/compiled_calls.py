@@ -31,11 +31,13 @@ class CompiledCall:
     options: Any
     arguments: Sequence[Any]
     keywords: Mapping[str, Any]
+    result: Any
     caller: FrameType
     number: int  # of calls from this place, this one included
     # The rest is known only where the call went through JAX's Python.
     jaxpr: Any = None
     inputs: Sequence[Any] = ()  # a value for each of the jaxpr's inputs
+    outputs: Sequence[Any] = ()  # and for each of its outputs
     traced: TraceSite | None = None  # None if an earlier trace served it
     seconds: float = 0.0  # to trace and compile
 
@@ -92,18 +94,18 @@ class CompiledCalls:
         _swap_post_hook(None, self._on_hit)
         _uncover_post_hook(self._on_hit)
 
-    def _on_hit(self, compiled: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], _: object) -> None:
+    def _on_hit(self, compiled: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], result: Any) -> None:
         self._left -= 1
         if self._left <= 0 and not self._thorough:
             _swap_post_hook(self._on_hit, None)
             self._tracing.missed_cached_calls = True
         options = getattr(compiled, "_jit_info", None)
         if options is not None and not is_jax_function(options.fun_sourceinfo):
-            self._tracing.guarded(self._hit, compiled._fun, options, arguments, keywords, sys._getframe(1))
+            self._tracing.guarded(self._hit, compiled._fun, options, arguments, keywords, result, sys._getframe(1))
 
-    def _hit(self, function: Any, options: Any, arguments: Any, keywords: Any, caller: FrameType) -> None:
+    def _hit(self, function: Any, options: Any, arguments: Any, keywords: Any, result: Any, caller: FrameType) -> None:
         if self._is_shown(number := self._count(options, caller)):
-            self._show(CompiledCall(function, options, arguments, keywords, caller, number))
+            self._show(CompiledCall(function, options, arguments, keywords, result, caller, number))
 
     def _missed(self, frame: FrameType) -> None:
         _uncover_post_hook(self._on_hit)
@@ -116,9 +118,11 @@ class CompiledCalls:
         if site is not None:
             self._resume()
         if site is not None or self._is_shown(number):
-            given = local["fun"], options, local["args"], local["kwargs"], frame, number
+            given = local["fun"], options, local["args"], local["kwargs"], local.get("outs"), frame, number
             seconds = time.perf_counter() - started if site else 0.0
-            self._show(CompiledCall(*given, local["jaxpr"], local["args_flat"], site, seconds))
+            self._show(
+                CompiledCall(*given, local["jaxpr"], local["args_flat"], local.get("out_flat", ()), site, seconds)
+            )
 
     def _count(self, options: Any, frame: FrameType) -> int:
         while not frames.is_user(frame.f_code) and frame.f_back:

@@ -19,6 +19,7 @@ _DRAWS = ("random_bits", "random_gamma")
 class Draw:
     source: int  # the index of the only input that decides it, or CONSTANT
     site: Site | None  # the user's line; None where a library draws
+    output: int | None  # the index of an output that is that very input
 
 
 def draws(closed_jaxpr: Any) -> list[Draw]:
@@ -26,7 +27,11 @@ def draws(closed_jaxpr: Any) -> list[Draw]:
     jaxpr = _opened(closed_jaxpr)
     found: dict[int, Any] = {}
     _follow(jaxpr, range(len(jaxpr.invars)), None, found)
-    return [Draw(source, _users_site(equation)) for source, equation in found.items() if source != _SEVERAL]
+    inputs = {id(each): index for index, each in enumerate(jaxpr.invars)}
+    outputs = {inputs.get(id(each)): index for index, each in enumerate(jaxpr.outvars)}
+    return [
+        Draw(source, _users_site(each), outputs.get(source)) for source, each in found.items() if source != _SEVERAL
+    ]
 
 
 def _follow(jaxpr: Any, inputs: Sequence[int], caller: Any, found: dict[int, Any]) -> list[int]:

@@ -71,7 +71,7 @@ def _members(value: Any) -> Iterator[tuple[int | str, Any]]:
     if issubclass(kind, dict):
         yield from ((name, member) for name, member in dict.items(value) if type(name) in (str, int))
     elif issubclass(kind, tuple):
-        yield from enumerate(tuple.__iter__(value))
+        yield from zip(getattr(kind, "_fields", None) or itertools.count(), tuple.__iter__(value), strict=False)
     elif kind is list:
         yield from enumerate(value)
     elif "__dataclass_fields__" in vars(kind):

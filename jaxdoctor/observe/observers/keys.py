@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.evidence.keys import Action, KeyInBody, KeyReuse, KeyUse
-from jaxdoctor.evidence.kinds import EAGER, kind_of
+from jaxdoctor.evidence.kinds import DERIVATIVES, EAGER, kind_of
 from jaxdoctor.observe import frames, jaxpr_draws, values
 from jaxdoctor.observe.compiled_calls import CompiledCall
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
@@ -34,8 +34,15 @@ _MAPS = ("jax.vmap", "jax.lax.map")
 _NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
 
 Instructions = tuple[tuple[CodeType, int], ...]  # the user's frames, innermost first
-_Draws = list[tuple[Path | Key, Site | None]]  # the way to a key among the arguments, or one that is built in
-_draws_of: IdentityMap[dict[object, _Draws]] = IdentityMap()  # by function and variant; it outlasts a cell
+
+
+class _Draw(NamedTuple):
+    source: Path | Key  # the way to a key among the arguments, or one that is built in
+    site: Site | None
+    returned_at: Path | None = None  # the way to the same key in the result
+
+
+_draws_of: IdentityMap[dict[object, list[_Draw]]] = IdentityMap()  # by function and variant; it outlasts a cell
 
 
 @dataclass
@@ -45,10 +52,12 @@ class _Use:
     staged_in: float | None  # when the trace that recorded it began; None if it ran at once
     argument: Path = ()
     draw: Site | None = None
+    handed_back: bool = False
     repeated: bool = False
 
     def record(self) -> KeyUse:
-        return KeyUse(self.action, frames.stack_of(self.instructions), self.argument, self.draw, self.repeated)
+        stack = frames.stack_of(self.instructions)
+        return KeyUse(self.action, stack, self.argument, self.draw, self.repeated, self.handed_back)
 
 
 @dataclass
@@ -94,6 +103,8 @@ class KeyObserver(Observer):
 
     def _checked(self, _: object, name: str, array: Any) -> None:
         function = _jax_frame(sys._getframe(2))
+        if name == "fold_in" and not values.is_tracer(array) and (applier := _linen_apply(function)):
+            self._applied(array, *applier)
         caller = None if name in ("key_data", "key_impl") else _users_call(function)
         if caller is None or self._is_settled(caller):
             return
@@ -101,6 +112,13 @@ class KeyObserver(Observer):
             self._use(self._keys.of(array), "split" if name == "split" else "draw", caller)
         elif type(data := function.f_locals["data"]) is int:
             self._folding = {id(function): self._keys.of(array).child("fold_in", data)}
+
+    def _applied(self, array: Any, layer: int, caller: FrameType) -> None:
+        """Only a loop counts: two calls in the text often share their masks to be compared."""
+        if not self._is_settled(caller) and all(
+            kind_of(t.transformation) in DERIVATIVES for t in _outward(self.tracing.top)
+        ):
+            self._use(self._keys.of(array).child(layer, _instructions(caller)), "draw", caller)
 
     def _seeded(self, array: Any, _: str, seed: object) -> None:
         caller = _users_call(sys._getframe(2)) if type(seed) is int else None
@@ -137,18 +155,29 @@ class KeyObserver(Observer):
                 return
             variants = variants if variants and len(variants) < _MOST_VARIANTS else _draws_of.put(call.function, {})
             variants[call.variant] = list(_decided_draws(call, paths))
-        for source, draw in variants.get(call.variant, ()) if variants and any(variants.values()) else ():
+        for source, draw, returned_at in variants.get(call.variant, ()) if variants and any(variants.values()) else ():
             if isinstance(source, Key):
                 self._use(source, "call", call.caller, (), draw)
             elif (array := key_at(given, source)) is not None:
-                self._use(self._keys.of(array), "call", call.caller, source, draw)
+                key, returned = self._keys.of(array), None if returned_at is None else key_at(call.result, returned_at)
+                self._use(key, "call", call.caller, source, draw, handed_back=returned is not None)
+                if returned is not None:
+                    self._keys.note(returned, key)
 
-    def _use(self, key: Key, action: Action, caller: FrameType, path: Path = (), draw: Site | None = None) -> None:
+    def _use(
+        self,
+        key: Key,
+        action: Action,
+        caller: FrameType,
+        path: Path = (),
+        draw: Site | None = None,
+        handed_back: bool = False,
+    ) -> None:
         traces = list(_outward(self.tracing.top))
         if any(trace.transformation in _NEVER_RUN for trace in traces) or not (instructions := _instructions(caller)):
             return
         staged = [trace.started for trace in traces if kind_of(trace.transformation) not in EAGER]
-        use = _Use(action, instructions, next(iter(staged), None), path, draw)
+        use = _Use(action, instructions, next(iter(staged), None), path, draw, handed_back)
         if traces:
             self._note_body(key, use, traces, caller)
         history = self._histories.setdefault(key.token, _History(key.seeded_at))
@@ -220,6 +249,16 @@ def _users_call(function: FrameType) -> FrameType | None:
     return None
 
 
+def _linen_apply(fold_in: FrameType) -> tuple[int, FrameType] | None:
+    """Where linen derives a layer's key from one of `rngs`: the layer's number, and the user's call of `apply`."""
+    deriving = next(each for each in frames.outward(fold_in) if frames.library_of(each.f_code.co_filename) != "jax")
+    if deriving.f_code.co_name != "_fold_in_static" or "hash_int" not in deriving.f_locals:
+        return None
+    outer = (each for each in frames.outward(deriving) if each.f_code.co_qualname == "Module.apply")
+    caller = next((each for each in frames.outward(next(outer, None)) if frames.is_user(each.f_code)), None)
+    return (deriving.f_locals["hash_int"], caller) if caller else None
+
+
 def _instructions(caller: FrameType) -> Instructions:
     """Empty under `%timeit`, which repeats its code on purpose."""
     found = []
@@ -241,12 +280,14 @@ def _outward(trace: OpenTrace | None) -> Iterator[OpenTrace]:
         trace = trace.parent
 
 
-def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[tuple[Path | Key, Site | None]]:
+def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[_Draw]:
+    in_result = {id(array): path for path, array in keys_in(call.result)}
+    returned: dict[int | None, Path | None] = {i: in_result.get(id(each)) for i, each in enumerate(call.outputs)}
     for draw in jaxpr_draws.draws(call.jaxpr):
         if draw.source == jaxpr_draws.CONSTANT:
-            yield from [(Key.unique(), draw.site)] if draw.site else []
+            yield from [_Draw(Key.unique(), draw.site)] if draw.site else []
         elif draw.source < len(call.inputs) and (path := paths.get(id(call.inputs[draw.source]))):
-            yield path, draw.site
+            yield _Draw(path, draw.site, returned.get(draw.output))
 
 
 def _extent(reuse: KeyReuse) -> int:

@@ -27,7 +27,16 @@ def handed_on(key: ast.expr) -> tuple[ast.expr, Place] | None:
     return next(filter(None, (_holder(carry, place) for carry in carries)), None)
 
 
-def carry_new_key(hop: Hop, holder: ast.expr, fields: Place) -> Patch:
+def returned_in(key: ast.expr) -> tuple[ast.expr, Place] | None:
+    """The same for any part of a function's result."""
+    function, place = syntax.function(key), _place(key)
+    result = syntax.only_result(function) if function else None
+    if result is None or place is None:
+        return None
+    return next(filter(None, (_holder(each, place) for each in getattr(result, "elts", [result]))), None)
+
+
+def carry_new_key(hop: Hop, holder: ast.expr, fields: Place, title: str = "put a new key into the carry") -> Patch:
     key, statement = hop.key, syntax.statement(hop.call)
     if isinstance(key, ast.Name) and not fields and syntax.text(holder) == key.id:
         return _patches.advance(hop)
@@ -51,7 +60,7 @@ def carry_new_key(hop: Hop, holder: ast.expr, fields: Place) -> Patch:
             edits += containers.add_entries(holder, {field: new})
         case _:
             raise Decline("the carry is not built here")
-    return basic.patch("put a new key into the carry", edits, oracle="draws")
+    return basic.patch(title, edits, oracle="draws")
 
 
 def _place(node: ast.AST) -> Place | None:

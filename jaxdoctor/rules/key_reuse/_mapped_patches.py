@@ -7,7 +7,7 @@ import ast
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rules.key_reuse._trail import Hop, origin
 from jaxdoctor.source import loops, names, syntax, transformations
 
@@ -78,6 +78,19 @@ def fold_in_index(call: ast.Call, key: ast.expr) -> Patch:
         *(basic.replace(each, folded) for each in reads),
     ]
     return basic.patch(f"fold `{name}` into the key", imports.edits, edits, oracle="draws")
+
+
+def fold_in_counter(call: ast.Call, key: ast.expr) -> Patch:
+    """For a `while_loop` whose body unpacks its carry first, and returns one member of it plus one."""
+    function, spelled, reads = _closed_over(call, syntax.argument(call, 1, "body_fun"), key)
+    match syntax.body(function)[0], syntax.only_result(function):
+        case ast.Assign(targets=[ast.Tuple(elts=taken)], value=ast.Name()), ast.Tuple(elts=returned):
+            pairs = zip(map(ast.unparse, taken), map(ast.unparse, returned), strict=False)
+            for name, new in pairs:
+                if new == f"{name} + 1" and len(names.bindings(name, reads[0])) == 1:
+                    edits = (wrap_in(each, "jax.random.fold_in", name) for each in reads)
+                    return basic.patch(f"fold `{name}` into `{spelled}`", *edits, oracle="draws")
+    raise Decline("the loop does not count its steps")
 
 
 def scan_over_keys(call: ast.Call, key: ast.expr) -> Patch:

@@ -10,7 +10,7 @@ from jaxdoctor.evidence.keys import KeyUse
 from jaxdoctor.source import names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
-_KEY_LIKE = re.compile(r"key|rng|^k\d*$", re.IGNORECASE)
+KEY_LIKE = re.compile(r"key|rng|^k\d*$", re.IGNORECASE)
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _MOST_STEPS = 12
 
@@ -31,6 +31,8 @@ def trail(use: KeyUse, program: Program) -> list[Hop]:
     sites = [site for site, inner in zip(use.stack, [*deeper, ""], strict=True) if not inner.endswith(_COMPREHENSIONS)]
     hops: list[Hop] = []
     for node in map(program.node, reversed(sites)):
+        if hops and (iterated := _generator_call(node, hops[-1].call)):
+            node = iterated
         if not isinstance(node, ast.Call):
             break
         hops.append(Hop(node, _one_call_out(hops[-1], node) if hops else _used_key(use, node, program)))
@@ -75,6 +77,15 @@ def is_stored_back(key: ast.expr) -> bool:
         return False
     stores = (node for node in ast.walk(function) if isinstance(getattr(node, "ctx", None), ast.Store))
     return any(syntax.text(node) == syntax.text(source) for node in stores)
+
+
+def _generator_call(node: ast.AST | None, inner: ast.Call) -> ast.Call | None:
+    """A generator runs when a loop asks it, but was given its key by the call in the loop's header."""
+    function = syntax.function(inner)
+    if node is None or function is None or not any(isinstance(each, ast.Yield) for each in syntax.walk_scope(function)):
+        return None
+    calls = (each for each in ast.walk(getattr(node, "iter", node)) if isinstance(each, ast.Call))
+    return next((each for each in calls if routes.route(each).function is function), None)
 
 
 def _used_key(use: KeyUse, call: ast.Call, program: Program) -> ast.expr | None:
@@ -126,7 +137,7 @@ def _passed_for(parameter: str, function: syntax.Function, call: ast.Call) -> as
 def _key_like(call: ast.Call) -> list[ast.expr]:
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
     flat = [each for argument in given for each in (argument.values if isinstance(argument, ast.Dict) else [argument])]
-    return [each for each in flat if not isinstance(each, ast.Lambda) and _KEY_LIKE.search(_last_name(each))]
+    return [each for each in flat if not isinstance(each, ast.Lambda) and KEY_LIKE.search(_last_name(each))]
 
 
 def _last_name(node: ast.expr) -> str:

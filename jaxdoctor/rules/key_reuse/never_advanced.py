@@ -1,7 +1,8 @@
 """A loop uses the same key on every turn.
 
 Nothing advances a key but your own code. A step that is given the same key each time sees the same noise, the same
-dropout mask or the same batch. Keep one half of a split for the next turn, or fold the number of the turn into the key.
+dropout mask or the same batch. So does one that keeps the key in its state and returns it unchanged. Keep one half of a
+split for the next turn, or fold the number of the turn into the key.
 
 It is a hint where the same numbers may be wanted: in a sweep over settings, an evaluation or a timing.
 """
@@ -16,7 +17,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.keys import KeyReuse
 from jaxdoctor.report import Patch
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.key_reuse import _patches
+from jaxdoctor.rules.key_reuse import _handed_back, _patches
 from jaxdoctor.rules.key_reuse._repeats import repeat
 from jaxdoctor.rules.key_reuse._trail import is_local, random_function
 from jaxdoctor.source import syntax
@@ -43,6 +44,10 @@ for step in range(5):
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for reuse in evidence.of(KeyReuse):
         found = repeat(reuse, program)
+        if found is None:
+            yield from filter(
+                None, (_handed_back.fault(use, program) for use in reuse.uses if use.repeated and use.handed_back)
+            )
         if found is None or found.loop is None:
             continue
         outer, inner = found.hops[0], found.hops[-1]

@@ -93,6 +93,6 @@ def _supply(fact: KeyInBody, outer: Hop, key: ast.expr) -> list[Callable[[], Pat
             return [partial(_mapped_patches.key_for_each_example, outer)]
         case "jax.lax.fori_loop":
             return [partial(_mapped_patches.fold_in_index, outer.call, key)]
-        case "jax.lax.scan" | "jax.lax.map":
-            return [partial(_mapped_patches.scan_over_keys, outer.call, key)]
-    return []
+        case "jax.lax.while_loop":
+            return [partial(_mapped_patches.fold_in_counter, outer.call, key)]
+    return [partial(_mapped_patches.scan_over_keys, outer.call, key)]
