@@ -12,6 +12,7 @@ demo: .venv/demo.stamp
 	$(BIN)/jaxdoctor check notebooks/tour.ipynb; test $$? -eq 1
 
 test: lint
+	$(BIN)/python -m compileall -q jaxdoctor
 	$(BIN)/pytest $(PYTEST_FLAGS) --ignore tests/browser
 	$(BIN)/pytest tests/browser
 

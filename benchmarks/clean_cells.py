@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import textwrap
-from statistics import median
+from statistics import mean, median, quantiles
 
 from benchmarks.timing import MAGIC, seconds
 from tests.support.kernel import Kernel, kernel
 
-ROUNDS, PEER_ROUNDS = 17, 3
+PEER_ROUNDS = 3
 SETUP = """
 %load_ext jaxdoctor
 import gc, jax, jax.numpy as jnp, keras, numpy as np
@@ -49,20 +49,30 @@ WORKLOADS = [
 ]
 
 
-def main() -> None:
-    print(f"{'median ratio to the plain cell':32}{'%%jaxdoctor':>12}{'checking_leaks':>16}{'plain':>9}")
+def main(rounds: int) -> None:
+    print(
+        f"{'median ratio to the plain cell':32}{'%%jaxdoctor':>12}{'quartiles':>14}{'checking_leaks':>16}{'plain':>9}"
+    )
     with kernel(KERAS_BACKEND="jax") as running:
         seconds(running, SETUP)
         for name, before, cell in WORKLOADS:
             checked = "with jax.checking_leaks():\n" + textwrap.indent(cell, "    ")
             seconds(running, f"{before}\n{cell}")
-            plain, ours, theirs = [], [], []
-            for number in range(ROUNDS):
-                plain.append(_collected(running, cell))
-                ours.append(_collected(running, MAGIC + cell) / plain[-1])
-                if number < PEER_ROUNDS:
-                    theirs.append(_collected(running, checked) / plain[-1])
-            print(f"{name:32}{median(ours):12.2f}{median(theirs):16.2f}{median(plain):8.2f}s", flush=True)
+            plain, ours = _ratios(running, cell, MAGIC + cell, rounds)
+            _, theirs = _ratios(running, cell, checked, PEER_ROUNDS)
+            low, middle, high = quantiles(ours)
+            print(f"{name:32}{middle:12.2f}{low:9.2f}-{high:.2f}{median(theirs):16.2f}{plain:8.2f}s", flush=True)
+        print("on", running.value("jax.devices()[0].device_kind"), "with JAX", running.value("jax.__version__"))
+
+
+def _ratios(running: Kernel, cell: str, other: str, rounds: int) -> tuple[float, list[float]]:
+    """Each run of `other` stands between two of the plain cell, so that a drift in the machine's speed cancels."""
+    plain, ratios = [_collected(running, cell)], []
+    for _ in range(rounds):
+        taken = _collected(running, other)
+        plain.append(_collected(running, cell))
+        ratios.append(taken / mean(plain[-2:]))
+    return median(plain), ratios
 
 
 def _collected(running: Kernel, cell: str) -> float:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Finding, Label, Origin, Patch, Quote, Report, Span
 from jaxdoctor.rewrite.basic import Decline
@@ -27,7 +28,9 @@ _SEVERITIES = ("error", "warning", "hint")
 
 def diagnose(evidence: Evidence, program: Program, cell: Document | None = None) -> Report:
     notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
-    found = list(_faults(evidence, program, notes)) if evidence.facts else []
+    # Most clean cells end here without the cost of importing the rules.
+    is_eventful = not all(isinstance(fact, CompiledUse) for fact in evidence.facts)
+    found = list(_faults(evidence, program, notes)) if is_eventful else []
     notes += _changed_files(evidence, program)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:

@@ -43,6 +43,7 @@ _ENTRY_POINTS = {
     ("conditionals.py", "_cond"): "jax.lax.cond",
     ("conditionals.py", "switch"): "jax.lax.switch",
 }
+ENTRY_POINT_NAMES = frozenset(function for _, function in _ENTRY_POINTS)
 _BUILT_ON: dict[str | None, tuple[str, ...]] = {
     "jax.grad": ("jax.value_and_grad", "jax.vjp"),
     "jax.value_and_grad": ("jax.vjp",),

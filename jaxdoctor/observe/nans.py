@@ -14,7 +14,7 @@ from jaxdoctor.observe import values
 _MOST_OBJECTS = 2000
 _MOST_ELEMENTS = 1 << 16  # of each array in host memory; NaN in a gradient spreads along whole rows
 _MOST_DEPTH = 6
-_OPAQUE = ("module", "function", "type", "method", "PjitFunction", "partial")
+_OPAQUE = ("module", "function", "type", "method", "partial")
 
 
 def holds_nan(value: object, into_objects: bool) -> bool:
@@ -44,10 +44,16 @@ def _contents(value: Any, into_objects: bool, depth: int) -> Iterator[Any]:
         members = list.__reversed__(value)  # in a history, the last entries tell
     elif issubclass(kind, tuple):
         members = tuple.__iter__(value)
-    elif into_objects and kind.__name__ not in _OPAQUE and not issubclass(kind, type | float | int | str):
+    elif into_objects and _may_hold_results(kind):
         members = values.attributes(value).values()
     for member in itertools.islice(members, _MOST_OBJECTS // 4):
         yield from _contents(member, into_objects, depth - 1)
+
+
+def _may_hold_results(kind: type) -> bool:
+    """JAX's own objects, such as a traced program, hold none."""
+    is_opaque = kind.__name__ in _OPAQUE or kind.__module__.startswith(("jax.", "jaxlib."))
+    return not is_opaque and not issubclass(kind, type | float | int | str)
 
 
 def _is_floating(leaf: Any) -> bool:

@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from jaxdoctor.evidence.core import Site, Stack, Trace
 from jaxdoctor.observe import frames
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.source.ownership import is_user_file
 
 SAMPLES_PER_SITE = 8  # later traces of a site are only counted, which keeps a loop of eager `grad` cheap
 MOST_SITES = 2000
@@ -187,29 +188,18 @@ class Tracing:
         if parent is not None and parent.site is None:
             return None
         traced = getattr(getattr(getattr(jax_trace, "frame", None), "debug_info", None), "func_src_info", "")
-        codes: list[CodeType] = []
-        caller: FrameType | None = opener
-        while caller is not None and not (parent and caller is parent.opener):
-            code = caller.f_code
-            if frames.library_of(code.co_filename) != "jax" and code.co_name != "__enter__":
-                break
-            if code.co_name in _JAXPR_PASSES:
-                return None
-            codes.append(code)
-            caller = caller.f_back
-        named = [name for _, name in frames.transformations_in(reversed(codes))]
-        if not named or (named[0] == "jax.jit" and is_jax_function(traced)):
+        transformation, caller = _transformation_around(opener, parent.opener if parent else None)
+        if transformation is None or (transformation == "jax.jit" and is_jax_function(traced)):
             return None
         if parent and parent.transformation in ("jax.jacobian", "jax.pmap") and not parent.entered:
-            named[0] = parent.transformation
-        users = (frame for frame in frames.outward(caller) if frames.is_user(frame.f_code))
-        key = (named[0], traced, *((f.f_code.co_filename, f.f_lineno, f.f_lasti) for f in itertools.islice(users, 2)))
+            transformation = parent.transformation
+        key = (transformation, traced, *_users_places(caller))
         if (site := self._sites.get(key)) is None:
             if len(self._sites) >= MOST_SITES:
                 self.notes.add(f"only the first {MOST_SITES} places that traced were examined")
                 return self._overflow
             outer = (*parent.site.outer, parent.transformation) if parent and parent.site else ()
-            site = self._sites[key] = TraceSite(named[0], frames.user_stack(caller), outer, traced)
+            site = self._sites[key] = TraceSite(transformation, frames.user_stack(caller), outer, traced)
         return site
 
     def _awaiting_function(self) -> list[OpenTrace]:
@@ -247,6 +237,36 @@ class Tracing:
             if trace.site is not None:
                 trace.site.function = trace.site.function or frames.site_of_code(frame.f_code)
             self._notify("entered", trace, frame)
+
+
+def _transformation_around(opener: FrameType, limit: FrameType | None) -> tuple[str | None, FrameType | None]:
+    """The outermost transformation in the run of JAX's frames that opened a trace, and the frame that called them."""
+    outermost = None
+    frame: FrameType | None = opener
+    while frame is not None and frame is not limit:
+        code = frame.f_code
+        name = code.co_name
+        if frames.library_of(code.co_filename) != "jax" and name != "__enter__":
+            break
+        if name in _JAXPR_PASSES:
+            return None, None
+        if name in frames.ENTRY_POINT_NAMES:
+            outermost = frames.transformation_of(code) or outermost
+        frame = frame.f_back
+    return outermost, frame
+
+
+def _users_places(frame: FrameType | None) -> list[tuple[str, int, int]]:
+    """The two innermost, which tell the calls of a helper apart."""
+    places: list[tuple[str, int, int]] = []
+    while frame is not None and len(places) < 2:
+        code = frame.f_code
+        if is_user_file(code.co_filename):
+            places.append((code.co_filename, code.co_firstlineno, frame.f_lasti))
+            if code.co_name == "<module>":
+                break
+        frame = frame.f_back
+    return places
 
 
 @lru_cache(maxsize=4096)

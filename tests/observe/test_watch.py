@@ -47,18 +47,33 @@ def test_nothing_is_compiled_again(book):
     assert book.namespace["runs"] == [1]
 
 
-def test_no_array_is_copied_off_the_device(book, monkeypatch):
-    book.run(STEP)
-    array, copied = type(book.namespace["params"]), []
+@pytest.fixture
+def copied(monkeypatch):
+    """The shapes of the arrays that are read into host memory."""
+    array, shapes = type(jax.numpy.ones(1)), []
     for name in ("__array__", "_value"):
         original = vars(array)[name]
         read = getattr(original, "fget", original)
 
         def counted(self, *arguments, read=read, **keywords):
-            copied.append(self.shape)
+            shapes.append(self.shape)
             return read(self, *arguments, **keywords)
 
         monkeypatch.setattr(array, name, property(counted) if isinstance(original, property) else counted)
+    return shapes
+
+
+@pytest.mark.parametrize("make", ["key", "PRNGKey"])
+def test_no_key_is_copied_off_the_device(book, copied, make):
+    book.run(f"import jax\nkey = jax.random.{make}(0)\ndraw = jax.jit(jax.random.normal)\n")
+    cell = "for _ in range(3):\n    key, a, b = jax.random.split(key, 3)\n    x = jax.random.uniform(a) + draw(b)\n"
+    with jax.transfer_guard_device_to_host("disallow"):  # it acts on an accelerator only
+        report = book.watch(cell)
+    assert (book.error, report.findings, report.notes, copied) == (None, (), (), [])
+
+
+def test_no_array_is_copied_off_the_device(book, copied):
+    book.run(STEP)
     assert not book.watch(LOOP).findings
     # After a cell that differentiated, the device is asked one question: whether a result holds NaN.
     assert set(copied) <= {()}
