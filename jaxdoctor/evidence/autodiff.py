@@ -15,6 +15,7 @@ class Derivative:
     transformation: str
     call: Stack
     function: Site | None
+    depth: int | None = None  # where it is known: how many other `grad`s of the same call lie around it
 
 
 @dataclass(frozen=True)

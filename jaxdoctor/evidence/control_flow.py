@@ -43,6 +43,7 @@ class ControlFlow:
     library: str  # whose form of it the user called: "jax", "keras", "linen", "nnx" or "numpyro"
     stack: Stack
     variables: dict[str, ArrayType]  # the arrays among the locals of the function that called it
+    states: dict[str, Tree]  # and the states of Optax's optimizers
     dialect: Dialect
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 from jaxdoctor.evidence import autodiff as facts
@@ -43,7 +44,8 @@ def _read(crash: Crash) -> object | None:
     if derivative is None:
         return None
     if last.name == "_check_scalar":
-        return _unfit_output(crash, derivative)
+        gradients = sum(call.name == "value_and_grad_f" for call in crash.tail)
+        return _unfit_output(crash, replace(derivative, depth=max(gradients - 1, 0)))
     if last.name.startswith("_check_output_dtype"):
         return facts.UnfitOutput(derivative, "dtype", _type(last.locals["x"]))
     if last.name.startswith("_check_input_dtype") and not last.locals.get("holomorphic"):

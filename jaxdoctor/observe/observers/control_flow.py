@@ -19,6 +19,7 @@ from jaxdoctor.observe.trees import describe, describe_value
 from jaxdoctor.source.program import Program
 
 _MOST_OPERATIONS = 40
+_MOST_CHAINED = 16
 _CONSTRUCTS = {"_cond": "cond", **{name: name for name in ("cond", "switch", "scan", "while_loop", "fori_loop")}}
 # Frames that pack the user's value into a tuple with state of their own, and the value's place in that tuple.
 _PACKERS = {
@@ -187,10 +188,17 @@ def _call(crash: Crash) -> ControlFlow:
     user = next((each for each in reversed(crash.calls) if each.is_user), None)
     scope = user.locals if user and user.name != "<module>" else {}
     variables = {name: kind for name, value in scope.items() if (kind := values.array_type(value))}
+    states = {name: describe_value(value) for name, value in scope.items() if _is_optimizer_state(value)}
     dialect = Dialect(
         "keras.ops" if library == "keras" else "jax.numpy", bool(jax.config.jax_enable_x64), hasattr(jax.lax, "pcast")
     )
-    return ControlFlow(construct, library, crash.stack, variables, dialect)
+    return ControlFlow(construct, library, crash.stack, variables, states, dialect)
+
+
+def _is_optimizer_state(value: Any) -> bool:
+    """One of Optax's, or the tuple of them that a chain has."""
+    members = value[:_MOST_CHAINED] if type(value) is tuple else (value,)
+    return any(issubclass(type(each), tuple) and type(each).__module__.startswith("optax.") for each in members)
 
 
 def _arguments(crash: Crash, *names: str) -> list[Any]:

@@ -82,6 +82,12 @@ class Side:
         known |= {text: kind for text, kind in at_call.items() if _is_same_value(text, self.call, node)}
         return Arrays(node, self.facts.dialect, known)
 
+    def optimizer_state(self, wanted: Tree, at: ast.AST) -> str | None:
+        """A variable with such an optimizer state, for which zeros would be wrong. Of several, the one passed in."""
+        found = [name for name, tree in self.facts.states.items() if tree.matches(wanted)]
+        found = [name for name in found if isinstance(_last_binding(name, self.call), ast.arg)] or found
+        return found[0] if len(found) == 1 and _is_same_value(found[0], self.call, at) else None
+
     def receives(self, parameter: str, at: ast.AST) -> bool:
         """Whether the name still stands for the function's argument at a node."""
         found = _last_binding(parameter, at)

@@ -22,11 +22,14 @@ def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Reme
     name, place = quoted(side, path), side.place(path)
     missing = [key for key in want.children if key not in have.children]
     extra = [key for key in have.children if key not in want.children]
+    is_member = have.kind not in SEQUENCES and any(map(have.matches, want.children.values()))
     if have.kind == "None":
         yield from _replace_none(side, path, want)
+    elif have.type and want.children and want.kind not in SEQUENCES and side.fill_value(path) == 0:
+        yield Remedy(f"put zeros for {want} in place of {name}", place, partial(_zeros, side, path, want))
     elif have.kind in SEQUENCES and len(have.children) == 1 and have.children[0].kind == want.kind:
         yield Remedy(f"take {name} out of its {have.kind}", place, lambda: containers.unwrap(side.editable(path)))
-    elif have.kind != want.kind and len(have.children) == len(want.children) > 0:
+    elif have.kind != want.kind and len(have.children) == len(want.children) > 0 and not is_member:
         title = f"make {name} a {want.kind if want.kind.islower() else f'`{want.kind}`'}"
         yield Remedy(title, place, lambda: containers.convert(side.editable(path), have, want), exact=True)
     elif have.kind == want.kind == "dict" and missing:
@@ -35,7 +38,7 @@ def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Reme
             yield Remedy(title, place, lambda: containers.rename_key(_display(side, path), extra[0], missing[0]))
         else:
             yield _add_entries(side, path, want, missing)
-    elif want.kind in SEQUENCES and len(want.children) > max(len(have.children), have.kind not in SEQUENCES):
+    elif want.kind in SEQUENCES and len(want.children) > (len(have.children) if have.kind in SEQUENCES else 1):
         yield Remedy(f"add what {name} lacks", place, partial(_lengthen, side, path, have, want))
 
 
@@ -72,11 +75,11 @@ def _received(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
         for start in range(len(path) or 1):
             part = tree.at(path[start:])
             if part is not None and part.matches(wanted) and side.receives(name, at):
-                return _unpacked(name, path[start:], at) or name + tree.spell(path[start:])
+                return unpacked(name, path[start:], at) or name + tree.spell(path[start:])
     return None
 
 
-def _unpacked(name: str, path: Path, at: ast.AST) -> str | None:
+def unpacked(name: str, path: Path, at: ast.AST) -> str | None:
     """The `b` of `a, b = name`."""
     function = syntax.function(at)
     for node in syntax.walk_scope(function) if function else ():
@@ -88,7 +91,15 @@ def _unpacked(name: str, path: Path, at: ast.AST) -> str | None:
 
 
 def _filler(side: Side, path: Path, wanted: Tree, speller: arrays.Arrays) -> str:
-    return _received(side, path, wanted, speller.node) or speller.zeros(wanted)
+    at = speller.node
+    return _received(side, path, wanted, at) or side.optimizer_state(wanted, at) or speller.zeros(wanted)
+
+
+def _zeros(side: Side, path: Path, want: Tree) -> list[Edit]:
+    speller = side.arrays(side.editable(path))
+    if like := _received(side, path, want, speller.node):
+        return speller.become(f"{speller.imports.spell('jax.tree.map')}({speller.name('zeros_like')}, {like})")
+    return speller.become(speller.zeros(want))
 
 
 def _replace_none(side: Side, path: Path, want: Tree) -> Iterator[Remedy]:

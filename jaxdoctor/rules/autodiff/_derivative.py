@@ -28,7 +28,18 @@ class Taken:
 
     @property
     def subject(self) -> str:
-        return f"`{self.function.name}`" if isinstance(self.function, ast.FunctionDef) else "the function"
+        named = f"`{self.function.name}`" if isinstance(self.function, ast.FunctionDef) else "the function"
+        return f"the derivative of {named}" if self.is_second_order else named
+
+    @property
+    def between(self) -> list[Transformation]:
+        """The transformations from this one down to the function."""
+        layers = list(transformations.layers(self.applied.targets[0])) if self.applied else []
+        return layers[layers.index(self.applied) + 1 :] if self.applied and self.applied in layers else layers
+
+    @property
+    def is_second_order(self) -> bool:
+        return any(each.kind in DERIVATIVES for each in self.between)
 
     @property
     def results(self) -> list[ast.expr]:
@@ -71,10 +82,10 @@ def taken(derivative: Derivative | None, program: Program, kinds: tuple[str, ...
     if derivative is None or call is None:
         return None
     function = program.function(derivative.function)
-    candidates = [
-        *filter(None, [transformations.transformation(call)]),
-        *reversed(list(transformations.layers(getattr(call, "func", call)))),
-    ]
+    layers = list(transformations.layers(getattr(call, "func", call)))
+    gradients = [each for each in layers if each.kind in ("grad", "value_and_grad")]
+    failed = gradients[derivative.depth :][:1] if derivative.depth is not None else []
+    candidates = [*filter(None, [transformations.transformation(call)]), *failed, *reversed(layers)]
     applied = next((each for each in candidates if each.kind in kinds), None)
     if applied is None:
         applied = next(reversed(transformations.applied_to(function, *kinds)), None)

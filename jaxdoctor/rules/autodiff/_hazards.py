@@ -11,7 +11,7 @@ from functools import cached_property
 from jaxdoctor.evidence.autodiff import NanResult
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.autodiff._derivative import Taken, taken
-from jaxdoctor.rules.autodiff._stable_forms import stable_form
+from jaxdoctor.rules.autodiff._stable_forms import is_log_of_probability, stable_form
 from jaxdoctor.rules.fault import Place
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
@@ -23,6 +23,7 @@ _SAFE_POINTS = {
     "arccosh": "2.0",
 }
 _GUARDS = ("where", "select", "nan_to_num", "maximum", "clip", "softplus", "exp")
+_TRIANGLES = ("triu", "tril")
 _NAN_REDUCTIONS = ("nanmean", "nansum", "nan_to_num")
 
 
@@ -34,8 +35,12 @@ class Masked:
     operand: ast.expr
     safe: str
     selection: ast.Call
-    test: ast.expr | None  # None where the selection itself looks for NaN
+    test: ast.expr | None  # None where the selection itself looks for NaN, or keeps a triangle
     kept_if_true: bool
+
+    @property
+    def is_triangle(self) -> bool:
+        return dataflow.called(self.selection) in _TRIANGLES
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,12 @@ class Suspects:
     @cached_property
     def masked(self) -> list[Masked]:
         found = [each for operation in self.operations for each in self._masked(operation)]
-        return [each for each in found if _is_tested(each)] or [
-            each for each in found if not _is_division(each.operation)
-        ]
+        plain = [each for each in found if not each.is_triangle]
+        likely = [each for each in plain if _is_tested(each)] or [e for e in plain if not _is_division(e.operation)]
+        if likely or self.singular:
+            return likely
+        # A mask that is made elsewhere, such as a diagonal, guards a division only by something like a distance.
+        return [each for each in found if _is_division(each.operation) and _measures_a_difference(each.operand)]
 
     @cached_property
     def singular(self) -> list[ast.expr]:
@@ -73,7 +81,13 @@ class Suspects:
 
     @cached_property
     def overflowing(self) -> list[ast.expr]:
-        return [] if self.has_gaps else [each for each in self.operations if stable_form(each)]
+        """Logarithms first: a probability rounds to 0 or 1 long before its exponential overflows."""
+        found = (
+            []
+            if self.has_gaps
+            else [each for each in self.operations if stable_form(each) or is_log_of_probability(each)]
+        )
+        return sorted(found, key=_is_division)
 
     def _masked(self, operation: ast.expr) -> Iterator[Masked]:
         operand, safe = _domain(operation, bool(self.fact.gaps))
@@ -88,7 +102,9 @@ class Suspects:
                 if inside in ([False, True, False], [False, False, True]) and not any(map(_is_nan, call.args)):
                     yield Masked(operation, operand, safe, call, call.args[0], inside[1])
                     return
-            elif (name in _NAN_REDUCTIONS or syntax.keyword(call, "where")) and operation in dataflow.ingredients(call):
+            elif (
+                name in _NAN_REDUCTIONS + _TRIANGLES or syntax.keyword(call, "where")
+            ) and operation in dataflow.ingredients(call):
                 yield Masked(operation, operand, safe, call, syntax.argument(call, None, "where"), True)
                 return
 

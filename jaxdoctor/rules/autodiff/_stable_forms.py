@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, names, syntax, transformations
 
 Form = tuple[str, list[str]]  # a function, and the text of its arguments
 _BOUNDS = ("max", "amax", "clip")
+_MOST_CALLS = 4
 
 
 def stable_form(node: ast.AST) -> Form | None:
@@ -16,18 +17,55 @@ def stable_form(node: ast.AST) -> Form | None:
             return ("jax.nn.softplus", [power]) if (power := _exponent(inner, node)) else None
         case ast.Call(args=[inner]) if dataflow.called(node) == "log":
             return _logarithm(_written_out(inner, node), node)
-        case ast.BinOp(above, ast.Div(), below):
-            return _sigmoid(above, below, node) or _softmax(above, below, node)
+        case ast.BinOp():
+            return _probability(node, node)
     return None
+
+
+def is_log_of_probability(node: ast.AST) -> bool:
+    """`log(p)` or `log(1 - p)`, where `p` is a sigmoid or softmax, be it made in one of the user's functions."""
+    if not isinstance(node, ast.Call) or dataflow.called(node) != "log" or len(node.args) != 1:
+        return False
+    made = names.resolve(_complement_of(node.args[0]) or node.args[0])
+    for _ in range(_MOST_CALLS):
+        if _probability(made, made):
+            return True
+        reached = transformations.callee(made.func) if isinstance(made, ast.Call) else None
+        if reached is None or (result := syntax.only_result(reached.function)) is None:
+            break
+        made = names.resolve(result)
+    return False
 
 
 def _logarithm(inner: ast.AST, at: ast.AST) -> Form | None:
     if power := _one_plus_exp(inner, at):
         return "jax.nn.softplus", [power]
-    if isinstance(inner, ast.Call) and (name := dataflow.called(inner)) in ("softmax", "sigmoid"):
-        return f"jax.nn.log_{name}", [syntax.text(each) for each in (*inner.args, *inner.keywords)]
+    complement = _complement_of(inner)
+    match _probability(_written_out(complement, at) if complement else inner, at):
+        case "jax.nn.sigmoid", [logit]:
+            return "jax.nn.log_sigmoid", [_negated(logit) if complement else logit]
+        case "jax.nn.softmax", arguments if not complement:
+            return "jax.nn.log_softmax", arguments
     summed = _sum_of_exp(inner, at)
     return ("jax.nn.logsumexp", summed) if summed else None
+
+
+def _complement_of(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.BinOp(ast.Constant(value=1), ast.Sub(), probability):
+            return probability
+    return None
+
+
+def _probability(node: ast.AST, at: ast.AST) -> Form | None:
+    """A sigmoid or a softmax, called or written out."""
+    match node:
+        case ast.Call(args=[_, *_]) if (name := dataflow.called(node)) in ("sigmoid", "expit", "softmax"):
+            function = "jax.nn.softmax" if name == "softmax" else "jax.nn.sigmoid"
+            return function, [syntax.text(each) for each in (*node.args, *node.keywords)]
+        case ast.BinOp(above, ast.Div(), below):
+            return _sigmoid(above, below, at) or _softmax(above, below, at)
+    return None
 
 
 def _sigmoid(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:
@@ -40,7 +78,9 @@ def _sigmoid(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:
 def _negated(text: str) -> str:
     node = ast.parse(f"({text})", mode="eval").body
     is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
-    return f"-({text})" if is_sum or not text.startswith("-") else text[1:]
+    if text.startswith("-") and not is_sum:
+        return text[1:]
+    return f"-{text}" if isinstance(node, ast.Name | ast.Call) else f"-({text})"
 
 
 def _softmax(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:

@@ -67,6 +67,8 @@ def _guard(hazards: dict[ast.expr, Masked], imports: Imports, node: ast.AST, par
     if hazard is None:
         return None
     where, value = imports.spell("jax.numpy.where"), parts.inside(node)
+    if hazard.is_triangle:
+        return f"{where}({_triangle(hazard, imports)}, {value}, {hazard.safe})"
     if hazard.test is None:
         return _stop_at_nan(hazard, imports, value)
     test = _test_at(hazard.test, hazard.operation)
@@ -78,6 +80,13 @@ def _guard(hazards: dict[ast.expr, Masked], imports: Imports, node: ast.AST, par
         if hazard.kept_if_true
         else f"{where}({test}, {hazard.safe}, {value})"
     )
+
+
+def _triangle(hazard: Masked, imports: Imports) -> str:
+    """True where the selection keeps an element."""
+    call = hazard.selection
+    everywhere = f"{imports.spell('jax.numpy.ones_like')}({syntax.text(hazard.operand)}, bool)"
+    return f"{syntax.text(call.func)}({', '.join([everywhere, *map(syntax.text, (*call.args[1:], *call.keywords))])})"
 
 
 def _stop_at_nan(hazard: Masked, imports: Imports, value: str) -> str:

@@ -13,12 +13,14 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import patch, replace
-from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rules.autodiff._hazards import suspects
-from jaxdoctor.rules.autodiff._stable_forms import stable_form
+from jaxdoctor.rules.autodiff._stable_forms import is_log_of_probability, stable_form
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
+
+_FLOOR = "1e-7"
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -36,8 +38,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for found in suspects(evidence, program):
         if found.overflowing and not (found.masked or found.singular):
             first, *others = found.overflowing
+            how = (
+                "meets a probability that rounds to zero"
+                if is_log_of_probability(first)
+                else "overflows for large inputs"
+            )
             yield Fault(
-                f"the gradient is NaN, and `{syntax.brief(first)}` overflows for large inputs",
+                f"the gradient is NaN, and `{syntax.brief(first)}` {how}",
                 first,
                 "the NaN is likely born here",
                 [*((each, "or here") for each in others), *found.story],
@@ -51,10 +58,14 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _stable(operations: list[ast.expr]) -> Patch:
-    edits = []
-    for operation in operations:
+    edits, is_exact = [], True
+    for operation in (each for each in operations if not set(syntax.ancestors(each)) & set(operations)):
+        imports = Imports(operation)
         if form := stable_form(operation):
-            imports = Imports(operation)
-            new = f"{imports.spell(form[0])}({', '.join(form[1])})"
-            edits += [replace(operation, new), *imports.edits]
-    return patch("use the stable form in `jax.nn`", edits, oracle="gradient")
+            edits += [replace(operation, f"{imports.spell(form[0])}({', '.join(form[1])})"), *imports.edits]
+        elif isinstance(operation, ast.Call):  # the logits are in another function
+            edits, is_exact = [*edits, *wrap_in(operation.args[0], "jax.numpy.maximum", _FLOOR)], False
+    if is_exact:
+        return patch("use the stable form in `jax.nn`", edits, oracle="gradient")
+    note = "a probability below that gets no gradient; `jax.nn.log_sigmoid` or `log_softmax` of the logits keeps it"
+    return patch(f"take the logarithm of at least {_FLOOR}", edits, note=note)

@@ -63,7 +63,7 @@ def _advice(fact: UnfitOutput) -> str:
 
 
 def _array(derivative: Taken, returned: ArrayType) -> Fault:
-    result = next(iter(_values(derivative)), None)
+    result = None if derivative.is_second_order else next(iter(_values(derivative)), None)
     is_one_number = all(size == 1 for size in returned.shape)
     at = result if result and (is_one_number or _is_loss(derivative)) else derivative.place
     labels = {result: f"returns {returned}", derivative.place: "needs a scalar"}
@@ -87,7 +87,7 @@ def _choices(derivative: Taken) -> list[Callable[[], Patch]]:
     """Which was meant is the user's choice. The names that they gave tell which to offer first."""
     mean, total = partial(_reduce, derivative, "mean"), partial(_reduce, derivative, "sum")
     jacobian = partial(_jacobian, derivative)
-    if derivative.targets and _JACOBIAN.search(syntax.text(derivative.targets)):
+    if derivative.is_second_order or (derivative.targets and _JACOBIAN.search(syntax.text(derivative.targets))):
         return [jacobian, total]
     return [mean, total, jacobian] if _is_loss(derivative) else [total, jacobian, mean]
 
@@ -101,7 +101,8 @@ def _values(derivative: Taken) -> list[ast.expr]:
 def _reduce(derivative: Taken, method: str) -> Patch:
     function, returned = derivative.function, _values(derivative)
     callers = transformations.calls_to(function) if function else []
-    is_own = bool(returned) and all(map(_is_differentiated, callers)) and not _is_second_order(derivative)
+    is_returned_as_it_is = all(each.kind in ("jit", "checkpoint") for each in derivative.between)
+    is_own = is_returned_as_it_is and all(map(_is_differentiated, callers))
     if returned and (is_own or derivative.has_aux):
         edits = [replace(each, f"{operand(each)}.{method}()") for each in returned]
     elif derivative.has_aux:
@@ -116,12 +117,6 @@ def _reduce(derivative: Taken, method: str) -> Patch:
 
 def _is_differentiated(call: ast.Call) -> bool:
     return any(each.kind in ("grad", "value_and_grad") for each in transformations.layers(call.func))
-
-
-def _is_second_order(derivative: Taken) -> bool:
-    """Then the array is made by a transformation in between, and not by the function's own `return`."""
-    inner = transformations.layers(derivative.applied.targets[0]) if derivative.applied else ()
-    return any(each.kind not in ("jit", "checkpoint") for each in inner if each != derivative.applied)
 
 
 def _jacobian(derivative: Taken) -> Patch:

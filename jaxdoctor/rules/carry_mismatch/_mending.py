@@ -12,10 +12,10 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, containers
 from jaxdoctor.rules._mismatch import remedies, structures
 from jaxdoctor.rules._mismatch.remedies import Remedy
-from jaxdoctor.rules.carry_mismatch import _first_step, _growth
+from jaxdoctor.rules.carry_mismatch import _first_step, _growth, _stopping
 from jaxdoctor.rules.carry_mismatch._loop import Loop, outermost_start
 from jaxdoctor.rules.carry_mismatch._unrolling import python_loop
-from jaxdoctor.source import syntax
+from jaxdoctor.source import names, syntax
 
 
 def options(loop: Loop) -> list[list[Remedy]]:
@@ -51,7 +51,11 @@ def _dtype(loop: Loop, difference: Difference) -> Iterator[Remedy]:
 def _shape(loop: Loop, difference: Difference) -> Iterator[Remedy]:
     path, (start, end) = difference.path, difference.parts
     before, after = (part.type.shape for part in difference.parts if part.type)
-    if _growth.is_resized(loop, path, before, after):
+    if names.maker(loop.body.origin(path)) == "jax.random.split" and after[1:] == before:
+        yield from _one_key(loop, path)
+    elif not before and (reduced := list(_stopping.reductions(loop, path))):
+        yield from reduced
+    elif _growth.is_resized(loop, path, before, after):
         yield from _growth.remedies(loop, path, before, after)
     elif crossed := list(_crossed_column(loop, path, start)):
         yield from crossed
@@ -69,6 +73,12 @@ def _shape(loop: Loop, difference: Difference) -> Iterator[Remedy]:
         yield from refilled or (remedies.reshape(loop.start, path, before, after) if widens else ())
         yield from () if widens else remedies.reshape(loop.body, path, after, before)
         yield from () if widens or refilled else python_loop(loop, exact=False)
+
+
+def _one_key(loop: Loop, path: Path) -> Iterator[Remedy]:
+    """The body returns all the parts of a split."""
+    if trail := loop.body.trail(path):
+        yield Remedy("carry only the first part of the split", trail.origin, partial(basic.wrap, trail.use, "", "[0]"))
 
 
 def _crossed_column(loop: Loop, path: Path, start: Tree) -> Iterator[Remedy]:
