@@ -16,7 +16,7 @@ class ItemAssignment:
     type: ArrayType | None
     depth: int  # how many of the target's last subscripts index the array; the rest lead to it
     owner: Owner  # what holds the array, where the target reaches it by an attribute or an item
-    mask: bool  # the index is a boolean array of the array's own shape
+    mask_rank: int  # of the index, where that is a boolean array; otherwise 0
     traced: bool
     direct: bool  # the user's own statement made it, and not a function such as `random.shuffle`
 

@@ -18,7 +18,7 @@ class Rewriter:
 
     def edits(self, nodes: Iterable[ast.AST]) -> Iterator[Edit]:
         for node in nodes:
-            new = self._convert(node, self) if isinstance(node, ast.expr) else None
+            new = self._convert(node, self) if isinstance(node, ast.expr | ast.stmt) else None
             yield from self.edits(ast.iter_child_nodes(node)) if new is None else [replace(node, new)]
 
     def text(self, node: ast.AST) -> str:

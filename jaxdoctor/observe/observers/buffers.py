@@ -77,11 +77,12 @@ def _read(crash: Crash, users: list[Call], scene: Scene) -> object:
     node, scope = scene.program.node(users[0].site), values.scope_of(users[0].frame)
     target = node.target if isinstance(node, ast.AugAssign) else node
     is_store = isinstance(target, ast.Subscript) and isinstance(target.ctx, ast.Store)
-    refused = crash.calls[-1].locals.get("self") if crash.calls[-1].name == "_unimplemented_setitem" else None
+    stored = crash.calls[-1].locals if crash.calls[-1].name == "_unimplemented_setitem" else {}
+    refused = stored.get("self")
     is_traced = bool(crash.transformations)
     if not (isinstance(target, ast.Subscript) and is_store):
         kind = values.array_type(refused)
-        return None if refused is None else ItemAssignment(crash.stack, kind, 1, "mutable", False, is_traced, False)
+        return None if refused is None else ItemAssignment(crash.stack, kind, 1, "mutable", 0, is_traced, False)
     if "ValueError" in crash.kinds and "read-only" in crash.text:
         return (
             ReadOnlyView(crash.stack) if _views_jax_array(values.evaluate(_indexed(target, scope)[0], scope)) else None
@@ -90,9 +91,9 @@ def _read(crash: Crash, users: list[Call], scene: Scene) -> object:
         return None
     array, depth = _indexed(target, scope)
     kind = values.array_type(values.evaluate(array, scope)) or values.array_type(refused)
-    index = values.array_type(values.evaluate(target.slice, scope))
-    is_mask = kind is not None and index is not None and (index.dtype, index.shape) == ("bool", kind.shape)
-    return ItemAssignment(crash.stack, kind, depth, _owner(array, scope), is_mask, is_traced, True)
+    index = values.array_type(stored["i"] if "i" in stored else values.evaluate(target.slice, scope))
+    mask_rank = len(index.shape) if index and index.dtype == "bool" else 0
+    return ItemAssignment(crash.stack, kind, depth, _owner(array, scope), mask_rank, is_traced, True)
 
 
 def _indexed(target: ast.Subscript, scope: Mapping[str, Any]) -> tuple[ast.expr, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
@@ -18,7 +19,7 @@ _ELEMENTWISE = (
     *("abs", "square", "sqrt", "exp", "log", "log1p", "log2", "log10", "sin", "cos", "tanh", "sign", "power"),
     *("maximum", "minimum", "clip", "where", "astype", "relu", "sigmoid", "softplus", "log_sigmoid"),
 )
-_UPDATES = {"set": "{new}", "add": "{old} + {new}", "multiply": "{old} * {new}", "subtract": "{old} - {new}"}
+_UPDATES = {"set": "", "add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def masked(need: Need, imports: Imports, index: ast.AST, mask_of: Callable[[ast.
     """Converts every subscript with a given index in the function that failed."""
     scope = syntax.function(need.node) or need.node
     plan = _Plan(need, imports, scope)
-    for node in ast.walk(scope):
+    for node in ast.walk(scope):  # an update comes before the selections inside it
         if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == ast.unparse(index):
             plan.select(node, mask_of(node))
     return list(Rewriter(plan.convert).edits([scope]))
@@ -75,6 +76,9 @@ class _Plan:
 
     def select(self, lookup: ast.Subscript, mask: Mask) -> None:
         array = updates.without_at(lookup.value)
+        if isinstance(lookup.ctx, ast.Store):
+            self._store(lookup, mask)
+            return
         if array is not lookup.value:
             self._update(syntax.parent(syntax.parent(lookup) or lookup), mask)
             return
@@ -99,14 +103,10 @@ class _Plan:
                 self._follow(above, mask)
             case ast.Assign(targets=[ast.Name() as target]):
                 return any([self._follow(use, mask) for use in self._uses(target)])  # noqa: C419 (plans each one)
-            case ast.Call() if name == "len" and not mask.axis:
-                self._new[above] = lambda _: f"{_atom(mask.text)}.sum()"
-                return False
-            case ast.Attribute(attr="size") if not mask.axis and not mask.after:
-                self._new[above] = lambda _: f"{_atom(mask.text)}.sum()"
-                return False
-            case ast.Attribute(attr="shape") if call is not None and ast.unparse(call).endswith(f"[{mask.axis}]"):
-                self._new[call] = lambda _: f"{_atom(mask.text)}.sum()"
+            case ast.Assign() | ast.AugAssign() if above in self._new:
+                pass
+            case _ if count := _count(node, mask):
+                self._new[count] = lambda _: f"{_atom(mask.text)}.sum()"
                 return False
             case _ if isinstance(call, ast.Call) and name in _REDUCTIONS:
                 return self._reduce(call, node, mask)
@@ -157,29 +157,42 @@ class _Plan:
 
     def _update(self, call: ast.AST | None, mask: Mask) -> None:
         match call:
-            case ast.Call(func=ast.Attribute(value=ast.Subscript() as lookup, attr=name), args=[value]) if (
-                name in _UPDATES
-            ):
-                array = updates.without_at(lookup.value)
-
-                def spell(parts: Rewriter) -> str:
-                    old = parts.operand(array)
-                    new = _UPDATES[name].format(
-                        old=old, new=parts.text(value) if name == "set" else parts.operand(value)
-                    )
-                    return f"{self._jnp('where')}({mask}, {new}, {old})"
-
-                self._new[call] = spell
+            case ast.Call(ast.Attribute(ast.Subscript(at), name), [value]) if name in _UPDATES:
+                self._new[call] = partial(self._updated, updates.without_at(at), _UPDATES[name], value, mask)
             case _:
                 raise Decline("the update has no masked form")
+
+    def _store(self, target: ast.Subscript, mask: Mask) -> None:
+        """`x[mask] = y[mask]` and `x[mask] += 1`, which ask for the selection before they can be refused as stores."""
+        statement, array = syntax.parent(target), target.value
+        is_local = isinstance(array, ast.Name) and names.scope_of(array.id, array) is self._scope
+        if not isinstance(statement, ast.Assign | ast.AugAssign) or getattr(statement, "targets", [])[1:]:
+            raise Decline("the statement assigns to other things too")
+        if not is_local or syntax.text(array) not in dataflow.read_after(statement):
+            raise Decline("nothing would see the new array")
+        sign = syntax.symbol(statement.op) if isinstance(statement, ast.AugAssign) else ""
+        updated = partial(self._updated, array, sign, statement.value, mask)
+        self._new[statement] = lambda parts: f"{syntax.text(array)} = {updated(parts)}"
+
+    def _updated(self, array: ast.expr, sign: str, value: ast.expr, mask: Mask, parts: Rewriter) -> str:
+        old = parts.operand(array)
+        new = f"{old} {sign} {parts.operand(value)}" if sign else parts.text(value)
+        return f"{self._jnp('where')}({mask}, {new}, {old})"
 
     def _jnp(self, name: str) -> str:
         return self._imports.spell(f"jax.numpy.{name}")
 
 
+def _count(selection: ast.AST, mask: Mask) -> ast.AST | None:
+    """The expression around a selection that asks how many were selected."""
+    text = ast.unparse(selection)
+    spellings = [f"{text}.shape[{mask.axis}]"]
+    if not mask.axis:
+        spellings += [f"len({text})"] if mask.after else [f"len({text})", f"{text}.size"]
+    around = (each for each in syntax.ancestors(selection) if isinstance(each, ast.expr))
+    return next((each for each in around if ast.unparse(each) in spellings), None)
+
+
 def _atom(code: str) -> str:
-    return (
-        code
-        if isinstance(ast.parse(f"({code})", mode="eval").body, ast.Name | ast.Call | ast.Attribute)
-        else f"({code})"
-    )
+    is_atom = isinstance(ast.parse(f"({code})", mode="eval").body, ast.Name | ast.Call | ast.Attribute)
+    return code if is_atom else f"({code})"

@@ -14,9 +14,10 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization import _callback
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import dataflow, syntax
+from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -47,7 +48,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield need.fault(
                 "a traced value is formatted as a number",
                 "show it with `jax.debug.print`, or return it and format it outside the trace",
-                [partial(_debug_print, need)],
+                [partial(_debug_print, need), partial(_in_callback, need)],
                 at=syntax.statement(need.node),
             )
 
@@ -62,6 +63,15 @@ def _debug_print(need: Need) -> Patch:
     quoted = repr(template) if '"' in template else f'"{repr(template)[1:-1]}"'
     new = f"{imports.spell('jax.debug.print')}({', '.join([quoted, *shown])})"
     return patch("print with `jax.debug.print`", replace(call, new), imports.edits, oracle="uncompiled")
+
+
+def _in_callback(need: Need) -> Patch:
+    statement = syntax.statement(need.node)
+    if not isinstance(statement, ast.Expr) or statement.value is not need.print_call:
+        raise Decline("the text is not simply printed")
+    return patch(
+        "print in a callback, on every call", _callback.on_the_host(need, statement, "show"), oracle="uncompiled"
+    )
 
 
 def _field(node: ast.expr, shown: list[str], spec: str = "") -> str:
@@ -79,7 +89,18 @@ def _field(node: ast.expr, shown: list[str], spec: str = "") -> str:
             return _field(value, shown, spec)
         case ast.Call(args=[value]) if dataflow.builtin(node) == "float":
             return _field(value, shown, spec)
-        case ast.FormattedValue() | ast.BinOp(left=ast.Constant(value=str())) | ast.Starred():
-            raise Decline("the format is computed")
+    if any(map(_may_need_value, ast.walk(node))):
+        raise Decline("the text is computed in Python")
     shown.append(ast.unparse(node))
     return f"{{{spec}}}"
+
+
+def _may_need_value(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr=method)) if method not in ("format", "item", "tolist"):
+            return names.maker(node).startswith(("numpy.", "math."))
+        case ast.Call():
+            return not dataflow.is_static(node)
+        case ast.BinOp(op=ast.Mod()) | ast.FormattedValue() | ast.Starred() | ast.IfExp():
+            return True
+    return False

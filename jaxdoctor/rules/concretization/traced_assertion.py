@@ -12,12 +12,11 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, indent, patch, replace
-from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _static, _truth
+from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rules.concretization import _callback, _static, _truth
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -59,17 +58,6 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _in_callback(need: Need, node: ast.If | ast.Assert) -> Patch:
     if getattr(node, "orelse", None) or syntax.text(node).startswith("elif"):
         raise Decline("the `if` does more than raise")
-    used = (each for each in ast.walk(node) if isinstance(each, ast.Name) and need.is_traced(each))
-    passed = ", ".join(sorted({each.id for each in used} - set(dataflow.assigned(node))))
-    if not passed:
-        raise Decline("the traced value has no name")
-    imports, name, margin = Imports(node), names.fresh("check", node), syntax.indentation(node)
-    body = "\n".join(line.removeprefix(margin) for line in syntax.text(node).split("\n"))
-    code = f"def {name}({passed}):\n{indent(body, '    ')}\n\n{imports.spell('jax.debug.callback')}({name}, {passed})"
-    return patch(
-        "check in a callback, on every call",
-        replace(node, indent(code, margin).lstrip()),
-        imports.edits,
-        oracle="uncompiled",
-        note="the values are copied to the host, and a failure surfaces as a runtime error of JAX's",
-    )
+    edits = _callback.on_the_host(need, node, "check")
+    note = "the values are copied to the host, and a failure surfaces as a runtime error of JAX's"
+    return patch("check in a callback, on every call", edits, oracle="uncompiled", note=note)

@@ -11,7 +11,7 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.in_place import _rebinding
-from jaxdoctor.source import names, placeholders, syntax, updates
+from jaxdoctor.source import dataflow, names, syntax, updates
 
 _TESTS = ("isnan", "isinf", "isfinite")
 
@@ -56,9 +56,13 @@ def _rewrite(statement: ast.stmt, fact: ItemAssignment, before: str, after: str,
             raise Decline("the statement is not a plain assignment")
     imports = Imports(statement)
     array, indices = split(pairs[0][0], fact.depth)
-    is_mask = len(pairs) == len(indices) == 1 and ((fact.mask and is_first) or _compares(indices[0], array))
-    masked = _masked(statement, array, indices[0], pairs[0][1], imports) if is_mask and fact.traced else None
-    new = masked or basic.operand(array) + "".join(_update(statement, *pair, fact.depth, imports) for pair in pairs)
+    spare = (
+        _axes_after_mask(indices[0], array, fact, is_first) if fact.traced and len(pairs) == len(indices) == 1 else None
+    )
+    if spare is None:
+        new = basic.operand(array) + "".join(_update(statement, *pair, fact.depth, imports) for pair in pairs)
+    else:
+        new = _masked(statement, array, indices[0], spare, pairs[0][1], imports)
     if "#" in syntax.text(statement) and "#" not in new:
         raise Decline("a comment would be lost")
     return [basic.replace(statement, before + new + after), *imports.edits]
@@ -82,25 +86,36 @@ def _update(statement: ast.stmt, target: ast.Subscript, value: ast.expr, depth: 
     return f".at[{index}].set({old} {syntax.symbol(statement.op)} {basic.operand(value)})"
 
 
-def _compares(index: ast.expr, array: ast.expr) -> bool:
-    """Whether an index is a test of the array's own elements, as in `x[x < 0]`."""
-    tests = [
-        node for node in ast.walk(index) if isinstance(node, ast.Compare) or placeholders.array_function(node) in _TESTS
-    ]
-    is_whole = not any(
-        isinstance(node, ast.Subscript) and ast.unparse(node.value) == ast.unparse(array) for node in ast.walk(index)
-    )
-    return (
-        not isinstance(index, ast.Tuple)
-        and is_whole
-        and any(ast.unparse(array) in map(ast.unparse, ast.walk(test)) for test in tests)
-    )
+def _axes_after_mask(index: ast.expr, array: ast.expr, fact: ItemAssignment, is_first: bool) -> int | None:
+    """None where the index is no mask. Only the first statement ran, so for the others the text must tell."""
+    if is_first:
+        return len(fact.type.shape) - fact.mask_rank if fact.type and fact.mask_rank else None
+    return 0 if _tests_elements(index, ast.unparse(array)) else None
 
 
-def _masked(statement: ast.stmt, array: ast.expr, mask: ast.expr, value: ast.expr, imports: Imports) -> str:
+def _tests_elements(index: ast.AST, array: str) -> bool:
+    """Whether an index is a test of each of the array's own elements, as in `x[x < 0]`."""
+    match names.resolve(index):
+        case ast.UnaryOp(ast.Invert(), operand):
+            return _tests_elements(operand, array)
+        case ast.BinOp(left, ast.BitAnd() | ast.BitOr(), right):
+            return _tests_elements(left, array) or _tests_elements(right, array)
+        case ast.Compare(left, _, [right]):
+            return any(ast.unparse(_magnitude_of(side)) == array for side in (left, right))
+        case ast.Call(args=[tested]) as call:
+            return dataflow.called(call) in _TESTS and ast.unparse(tested) == array
+    return False
+
+
+def _magnitude_of(node: ast.expr) -> ast.expr:
+    return node.args[0] if isinstance(node, ast.Call) and dataflow.called(node) == "abs" and node.args else node
+
+
+def _masked(statement: ast.stmt, array: ast.expr, mask: ast.expr, spare: int, value: ast.expr, imports: Imports) -> str:
     """A traced mask selects an unknown number of elements, so all are computed and `where` picks."""
     new = basic.operand(value) if isinstance(statement, ast.AugAssign) else syntax.text(value)
     new = new.replace(f"[{syntax.text(mask)}]", "")
     if isinstance(statement, ast.AugAssign):
         new = f"{basic.operand(array)} {syntax.symbol(statement.op)} {new}"
-    return f"{imports.spell('jax.numpy.where')}({syntax.text(mask)}, {new}, {syntax.text(array)})"
+    test = f"{basic.operand(mask)}[...{', None' * spare}]" if spare else syntax.text(mask)
+    return f"{imports.spell('jax.numpy.where')}({test}, {new}, {syntax.text(array)})"

@@ -30,7 +30,8 @@ def split_key(inputs: Inputs) -> Patch:
     made = names.resolve(node)
     if not isinstance(made, ast.Call) or names.maker(made) != "jax.random.split" or not made.args:
         raise Decline("the keys do not come from a split")
-    if not all(dataflow.is_bound_before(name, made) for name in syntax.names_in(ast.parse(count))):
+    is_at_hand = all(dataflow.is_bound_before(name, made) for name in syntax.names_in(ast.parse(count)))
+    if not is_at_hand or syntax.scope(made) is not syntax.scope(node):
         count = str(next(leaf.size for each, leaf in inputs.leaves if each is not key and leaf.size))
     number = syntax.argument(made, 1, "num")
     edits = [basic.replace(number, count)] if number else basic.wrap(made.args[0], "", f", {count}")[1:]
