@@ -19,6 +19,7 @@ class ItemAssignment:
     mask_rank: int  # of the index, where that is a boolean array; otherwise 0
     traced: bool
     direct: bool  # the user's own statement made it, and not a function such as `random.shuffle`
+    arrays: tuple[str, ...] = ()  # all JAX arrays whose items that function or cell assigns to, and which it can rebind
 
 
 @dataclass(frozen=True)

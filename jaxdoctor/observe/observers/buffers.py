@@ -76,24 +76,31 @@ def _read(crash: Crash, users: list[Call], scene: Scene) -> object:
         return DeletedBuffer(crash.stack, holders, twice=bool(_TWICE.search(crash.text)))
     node, scope = scene.program.node(users[0].site), values.scope_of(users[0].frame)
     target = node.target if isinstance(node, ast.AugAssign) else node
-    is_store = isinstance(target, ast.Subscript) and isinstance(target.ctx, ast.Store)
-    stored = crash.calls[-1].locals if crash.calls[-1].name == "_unimplemented_setitem" else {}
+    last, is_traced = crash.calls[-1], bool(crash.transformations)
+    stored = last.locals if last.name == "_unimplemented_setitem" else {}
     refused = stored.get("self")
-    is_traced = bool(crash.transformations)
-    if not (isinstance(target, ast.Subscript) and is_store):
-        kind = values.array_type(refused)
-        return None if refused is None else ItemAssignment(crash.stack, kind, 1, "mutable", 0, is_traced, False)
+    if not (isinstance(target, ast.Subscript) and isinstance(target.ctx, ast.Store)):
+        is_in_place = last.library == "jax" and last.locals.get("inplace") is True  # as `jnp.put` is by default
+        return ItemAssignment(crash.stack, None, 1, "mutable", 0, is_traced, False) if stored or is_in_place else None
     if "ValueError" in crash.kinds and "read-only" in crash.text:
-        return (
-            ReadOnlyView(crash.stack) if _views_jax_array(values.evaluate(_indexed(target, scope)[0], scope)) else None
-        )
+        viewer = values.evaluate(_indexed(target, scope)[0], scope)
+        return ReadOnlyView(crash.stack) if _views_jax_array(viewer) else None
     if refused is None and not ("TypeError" in crash.kinds and "_IndexUpdate" in crash.text):
         return None
     array, depth = _indexed(target, scope)
     kind = values.array_type(values.evaluate(array, scope)) or values.array_type(refused)
     index = values.array_type(stored["i"] if "i" in stored else values.evaluate(target.slice, scope))
     mask_rank = len(index.shape) if index and index.dtype == "bool" else 0
-    return ItemAssignment(crash.stack, kind, depth, _owner(array, scope), mask_rank, is_traced, True)
+    arrays = tuple(_assigned_arrays(target, scope))
+    return ItemAssignment(crash.stack, kind, depth, _owner(array, scope), mask_rank, is_traced, True, arrays)
+
+
+def _assigned_arrays(near: ast.AST, scope: Mapping[str, Any]) -> Iterator[str]:
+    for node in syntax.walk_scope(syntax.scope(near)):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            held = values.evaluate(node.value, scope)
+            if (values.is_jax_array(held) or values.is_tracer(held)) and _owner(node.value, scope) == "mutable":
+                yield ast.unparse(node.value)
 
 
 def _indexed(target: ast.Subscript, scope: Mapping[str, Any]) -> tuple[ast.expr, int]:

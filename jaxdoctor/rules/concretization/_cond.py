@@ -9,8 +9,29 @@ from collections.abc import Iterator, Sequence
 from jaxdoctor.rewrite.basic import Decline, indent
 from jaxdoctor.rules.concretization import _forks
 from jaxdoctor.rules.concretization._forks import Fork
-from jaxdoctor.rules.concretization._truth import ArrayLogic
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.rules.concretization._logic import ArrayLogic
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.source import dataflow, names, syntax, transformations
+
+_PARTIAL_FUNCTIONS = ("sqrt", "log", "log1p", "log2", "log10", "exp", "expm1", "norm", "arccos", "arcsin", "power")
+
+
+def suits(need: Need, node: ast.If | ast.IfExp) -> bool:
+    """`where` is clumsy on pytrees, and differentiates the arm that is left out too, whose NaN spoils the gradient."""
+    has_pytree = any(need.is_pytree(ast.unparse(each)) for each in _forks.outcomes(node))
+    takes_gradient = need.is_differentiated or any("grad" in each.kind for each in transformations.all_in_program(node))
+    return has_pytree or (takes_gradient and _may_be_undefined(node))
+
+
+def logic_for(need: Need, node: ast.If | ast.IfExp) -> ArrayLogic:
+    # `cond` does not promote an integer to the other arm's float.
+    whole = [each for each in _forks.outcomes(node) if ast.unparse(each).isdigit() and _may_be_undefined(node)]
+    given: dict[ast.AST, str] = {each: f"{ast.unparse(each)}.0" for each in whole}
+    logic = ArrayLogic(need, node, given)
+    if isinstance(node, ast.IfExp):
+        arms = ", ".join(f"lambda: {logic.text(arm)}" for arm in (node.body, node.orelse))
+        given[node] = f"{logic.spell('lax.cond')}({logic.text(node.test)}, {arms})"
+    return logic
 
 
 def with_cond(fork: Fork, logic: ArrayLogic) -> list[str]:
@@ -61,3 +82,16 @@ def _sole_value(arm: Sequence[ast.stmt], result: str) -> ast.expr | None:
         ):
             return value
     return None
+
+
+def _may_be_undefined(node: ast.If | ast.IfExp) -> bool:
+    arms = [node] if isinstance(node, ast.IfExp) else [each for arm in Fork.at(node).arms for each in arm]
+    for part in (each for arm in arms for each in ast.walk(arm)):
+        match part:
+            case ast.BinOp(op=ast.Div(), right=right) if not isinstance(right, ast.Constant):
+                return True
+            case ast.BinOp(op=ast.Pow(), right=right) if not ast.unparse(right).isdigit():
+                return True
+            case ast.Call() if dataflow.called(part) in _PARTIAL_FUNCTIONS:
+                return True
+    return False

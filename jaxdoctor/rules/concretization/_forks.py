@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import comments
 from jaxdoctor.rewrite.basic import indent, replace_span
-from jaxdoctor.rules.concretization._truth import ArrayLogic
+from jaxdoctor.rules.concretization._logic import ArrayLogic
 from jaxdoctor.source import dataflow, syntax
 
 
@@ -40,7 +40,10 @@ class Fork:
     def replace(self, lines: Sequence[str]) -> list[Edit]:
         document = syntax.document(self.statement)
         span = document.span(syntax.span(self.statement).start, syntax.span(self.last).end)
-        code = indent("\n".join(lines), syntax.indentation(self.statement)).lstrip()
+        code = "\n".join(lines)
+        if syntax.text(self.statement).startswith("elif"):  # the tests above it are Python's own
+            code = f"else:\n{indent(code, '    ')}"
+        code = indent(code, syntax.indentation(self.statement)).lstrip()
         return comments.rescued(document, [replace_span(document, span, code)])
 
 
@@ -71,3 +74,17 @@ def statements(block: Sequence[ast.stmt]) -> list[ast.stmt]:
 def stores_into_object(statement: ast.stmt) -> bool:
     targets = (node for node in ast.walk(statement) if isinstance(node, ast.Attribute | ast.Subscript))
     return any(isinstance(node.ctx, ast.Store) for node in targets)
+
+
+def outcomes(node: ast.If | ast.IfExp) -> list[ast.expr]:
+    """The value of each arm that plainly has one."""
+    if isinstance(node, ast.IfExp):
+        return [node.body, node.orelse]
+    found = []
+    for arm in Fork.at(node).arms:
+        match arm or node.body:
+            case [ast.Assign(targets=[target])] if not arm:
+                found.append(target)
+            case [ast.Return(value=ast.expr() as value) | ast.Assign(value=value)]:
+                found.append(value)
+    return found

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.report import Edit
-from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._need import Need
@@ -15,20 +13,7 @@ _TAKE_SEQUENCES = ("array", "asarray", "concatenate", "block", "select", "lexsor
 _OUTPUT_OPTIONS = ("out", "order", "casting", "overwrite_a", "check_finite")
 
 
-def in_jax(need: Need) -> list[Edit]:
-    """Converts the node that failed, and every other such use of a traced value in the code around it."""
-    edits: list[Edit] = []
-    for scope in need.scopes:
-        imports = Imports(scope)
-        edits += Rewriter(_Converter(need, imports).convert).edits([scope])
-        edits += imports.edits
-    failed = syntax.span(need.node)
-    if not any(each.span.origin == failed.origin and each.span.start <= failed.start < each.span.end for each in edits):
-        raise Decline("JAX has no counterpart")
-    return edits
-
-
-class _Converter:
+class HostCalls:
     def __init__(self, need: Need, imports: Imports) -> None:
         self._need, self._imports = need, imports
 
@@ -41,7 +26,9 @@ class _Converter:
             case ast.Subscript(value=table, slice=index, ctx=ast.Load()) if self._is_host_table(node):
                 if self._is_traced(node, index) and not isinstance(index, ast.Slice):
                     return f"{self._jnp('asarray')}({parts.text(table)}){parts.inside(node)[len(parts.text(table)) :]}"
-            case ast.Call() if self._is_traced(node, node):
+            case ast.Subscript(table, index, ast.Load()) if _is_numbered(table) and self._is_traced(node, index):
+                return f"{self._jnp('asarray')}(list({parts.operand(table)}.values()))[{parts.text(index)}]"
+            case ast.Call() if self._is_traced(node, node) and not _is_stored_outside(node):
                 return self._scalar(node, parts) or self._library(node, parts)
         return None
 
@@ -103,3 +90,22 @@ def _is_number(node: ast.expr) -> bool:
         return all(map(_is_number, node.elts))
     node = node.operand if isinstance(node, ast.UnaryOp) else node
     return isinstance(node, ast.Constant) and isinstance(node.value, int | float | complex)
+
+
+def _is_numbered(table: ast.expr) -> bool:
+    """A dict of numbers whose keys count from 0."""
+    made = names.resolve(table)
+    if not isinstance(made, ast.Dict) or not made.keys or not all(map(_is_number, made.values)):
+        return False
+    return all(key and ast.unparse(key) == str(position) for position, key in enumerate(made.keys))
+
+
+def _is_stored_outside(node: ast.AST) -> bool:
+    """If so, the tracer itself would escape in place of the number."""
+    match syntax.statement(node):
+        case ast.Expr(value=ast.Call(func=holder)) | ast.Assign(targets=[holder]) | ast.AugAssign(target=holder):
+            root = syntax.root(holder)
+            if isinstance(root, ast.Name) and syntax.function(node) is syntax.function(holder):
+                is_parameter = root is not holder and isinstance(names.definition(root), ast.arg)
+                return is_parameter or names.scope_of(root.id, node) is not syntax.function(node)
+    return False

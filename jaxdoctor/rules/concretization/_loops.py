@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, indent, insert_after, insert_before, patch, replace, replace_span
-from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization import _forks, _where
+from jaxdoctor.rules.concretization._askers import left_loop
 from jaxdoctor.rules.concretization._forks import Fork
+from jaxdoctor.rules.concretization._logic import ArrayLogic
 from jaxdoctor.rules.concretization._need import Need
-from jaxdoctor.rules.concretization._truth import ArrayLogic, left_loop
 from jaxdoctor.rules.concretization._where import Assignment
 from jaxdoctor.source import dataflow, names, syntax
 
@@ -20,27 +20,31 @@ _NO_GRADIENT = "`jax.grad` cannot pass through it"
 
 
 def while_loop(need: Need, loop: ast.While, asker: ast.stmt) -> Patch:
-    imports = Imports(asker)
-    edits = list(_as_while_loop(loop, ArrayLogic(need, imports, asker)))
-    return patch("write the loop as `lax.while_loop`", edits, imports.edits, oracle="uncompiled", note=_NO_GRADIENT)
+    logic = ArrayLogic(need, asker)
+    edits = list(_as_while_loop(loop, logic))
+    return patch(
+        "write the loop as `lax.while_loop`", edits, logic.imports.edits, oracle="uncompiled", note=_NO_GRADIENT
+    )
 
 
 def fori_loop(need: Need) -> Patch:
     loop = syntax.parent(need.node)
     if not isinstance(loop, ast.For) or need.is_differentiated:
         raise Decline("it is no `for` statement, or the loop would have no derivative")
-    imports = Imports(loop)
-    edits = list(_as_fori_loop(loop, ArrayLogic(need, imports, loop)))
-    return patch("write the loop as `lax.fori_loop`", edits, imports.edits, oracle="uncompiled", note=_NO_GRADIENT)
+    logic = ArrayLogic(need, loop)
+    edits = list(_as_fori_loop(loop, logic))
+    return patch(
+        "write the loop as `lax.fori_loop`", edits, logic.imports.edits, oracle="uncompiled", note=_NO_GRADIENT
+    )
 
 
 def without_exits(need: Need, loop: ast.For | ast.While, asker: ast.If) -> Patch:
     if isinstance(loop, ast.While):
         return while_loop(need, loop, asker)
-    imports = Imports(asker)
-    edits = list(_without_exits(loop, ArrayLogic(need, imports, asker)))
+    logic = ArrayLogic(need, asker)
+    edits = list(_without_exits(loop, logic))
     title, note = "run every pass, and keep what held at the first exit", "every pass is compiled and run"
-    return patch(title, edits, imports.edits, oracle="uncompiled", note=note)
+    return patch(title, edits, logic.imports.edits, oracle="uncompiled", note=note)
 
 
 def _as_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
@@ -55,9 +59,8 @@ def _as_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
     test = logic.jnp("logical_and", *tests) if tests[1:] else tests[0]
     keep_going, step = names.fresh("keep_going", loop), names.fresh("step", loop)
     header = [f"def {keep_going}({state.parameter}):", *state.unpacking, f"    return {test}", ""]
-    yield _new_header(
-        loop, [*[f"{done} = False", ""] * bool(exits), *header, f"def {step}({state.parameter}):", *state.unpacking]
-    )
+    flag = [f"{done} = False", ""] if exits else []
+    yield _new_header(loop, [*flag, *header, f"def {step}({state.parameter}):", *state.unpacking])
     yield from _flagged_body(loop, done, state.carried, (), logic) if exits else _body(loop, logic)
     yield state.closing(f"{logic.spell('lax.while_loop')}({keep_going}, {step}, {state.value})")
 
@@ -65,7 +68,7 @@ def _as_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
 def _as_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     match loop:
         case ast.For(target=ast.Name(id=index), iter=ast.Call(args=[_] | [_, _] as bounds)):
-            if index != "_" and index in dataflow.read_after(loop) - set(_rebound_after(loop)):
+            if index in _outliving(loop):
                 raise Decline("the index is read after the loop")
         case _:
             raise Decline("the loop does not count by one")
@@ -85,11 +88,14 @@ def _without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     count = len(final.values) if final else 0
     results = tuple(names.fresh("result" if count == 1 else f"result{n + 1}", loop) for n in range(count))
     # After a `return` nothing is read, so only a `break` has values to keep.
-    kept = [] if returns else [name for name in dataflow.assigned(loop) if name in dataflow.read_after(loop)]
-    if set(kept) & set(dataflow.assigned(loop.target)):
-        raise Decline("the index is read after the loop")
-    unset = [*results, *(name for name in kept if not dataflow.is_bound_before(name, loop))]
+    kept = [] if returns else [name for name in dataflow.assigned(loop) if name in _outliving(loop)]
+    indices = {name: names.fresh(f"last_{name}", loop) for name in dataflow.assigned(loop.target) if name in kept}
+    kept = [name for name in kept if name not in indices]
+    unset = [*results, *indices.values(), *(name for name in kept if not dataflow.is_bound_before(name, loop))]
     yield insert_before(loop, f"{', '.join([done, *unset])} = {', '.join(['False', *(['0'] * len(unset))])}")
+    for index, last in indices.items():
+        yield insert_before(loop.body[0], f"{last} = {logic.jnp('where', done, last, index)}")
+        yield insert_after(loop, f"{index} = {last}")
     yield from _flagged_body(loop, done, kept, results, logic)
     if final:
         chosen = (logic.jnp("where", done, *pair) for pair in zip(results, final.values, strict=True))
@@ -158,9 +164,11 @@ def _final_return(loop: ast.For) -> ast.Return:
     raise Decline("the loop is not followed by the function's result")
 
 
-def _rebound_after(loop: ast.For) -> list[str]:
-    later = (each for each in syntax.following(loop) if isinstance(each, ast.For))
-    return dataflow.assigned(*(each.target for each in later))
+def _outliving(loop: ast.For) -> set[str]:
+    """The names that may be read after a loop. A later loop that counts with its index gives that a new value."""
+    later = (each.target for each in syntax.following(loop) if isinstance(each, ast.For))
+    reused = set(dataflow.assigned(*later)) & set(dataflow.assigned(loop.target))
+    return dataflow.read_after(loop) - reused - {"_"}
 
 
 class _State:

@@ -14,11 +14,28 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.source import dataflow, names, syntax, updates
 
-_REDUCTIONS = ("sum", "mean", "prod", "any", "all", "std", "var", "max", "min", "amax", "amin", "nansum", "nanmean")
+_REDUCTIONS = (
+    "sum",
+    "mean",
+    "prod",
+    "any",
+    "all",
+    "std",
+    "var",
+    "max",
+    "min",
+    "amax",
+    "amin",
+    "nansum",
+    "nanmean",
+    "logsumexp",
+)
 _ELEMENTWISE = (
     *("abs", "square", "sqrt", "exp", "log", "log1p", "log2", "log10", "sin", "cos", "tanh", "sign", "power"),
     *("maximum", "minimum", "clip", "where", "astype", "relu", "sigmoid", "softplus", "log_sigmoid"),
+    *("sigmoid_binary_cross_entropy", "l2_loss", "squared_error", "huber_loss"),
 )
+_ROW_LOSSES = ("softmax_cross_entropy", "softmax_cross_entropy_with_integer_labels")
 _UPDATES = {"set": "", "add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
@@ -58,12 +75,21 @@ def placed(need: Need, lookup: ast.Subscript, part: ast.expr, covered: int = 1) 
     parts = syntax.index_parts(lookup)
     if any(ast.unparse(each) not in (":", "...") for each in parts if each is not part):
         raise Decline("the index selects on other axes too")
-    held = need.operand(updates.without_at(lookup.value)).type
     position = parts.index(part)
-    rank = len(held.shape) if held else len(parts) - 1 + covered
+    rank = _rank(need, updates.without_at(lookup.value)) or len(parts) - 1 + covered
     if "..." in map(ast.unparse, parts[:position]):
         position = rank - (len(parts) - position - 1) - covered
     return position, rank - position - covered
+
+
+def _rank(need: Need, array: ast.AST) -> int | None:
+    """How many axes an expression has, where the values in the frame that failed show it."""
+    if held := need.operand(array).type:
+        return len(held.shape)
+    match names.resolve(array):
+        case ast.BinOp(left, sign, right) if not isinstance(sign, ast.MatMult):
+            return max(_rank(need, left) or 0, _rank(need, right) or 0) or None
+    return None
 
 
 class _Plan:
@@ -95,13 +121,17 @@ class _Plan:
         call = syntax.parent(above) if isinstance(above, ast.Attribute) else above
         name = dataflow.called(call)
         match above:
+            case ast.BinOp(left, ast.MatMult(), right) if left is node and mask.after == 1:
+                if (rank := _rank(self._need, right)) not in (1, 2):
+                    raise Decline("the product's shape is not known")
+                self._follow(above, replace(mask, after=int(rank == 2)))
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):
                 self._dot(above, (left, right), mask)
             case ast.Call(args=[left, right], keywords=[]) if name in ("dot", "inner"):
                 self._dot(above, (left, right), mask)
             case ast.BinOp() | ast.UnaryOp() | ast.Compare():
                 self._follow(above, mask)
-            case ast.Assign(targets=[ast.Name() as target]):
+            case ast.Assign() | ast.Tuple() if target := _name_given(node):
                 return any([self._follow(use, mask) for use in self._uses(target)])  # noqa: C419 (plans each one)
             case ast.Assign() | ast.AugAssign() if above in self._new:
                 pass
@@ -110,6 +140,10 @@ class _Plan:
                 return False
             case _ if isinstance(call, ast.Call) and name in _REDUCTIONS:
                 return self._reduce(call, node, mask)
+            case ast.Call() if name in _ROW_LOSSES and mask.after <= 1:
+                self._follow(above, replace(mask, after=0))
+            case _ if isinstance(call, ast.Call) and name in ("argmax", "argmin"):
+                self._reduce_rows(call, _axis(call, node), mask)
             case _ if call is not None and name in _ELEMENTWISE:
                 self._follow(call, mask)
             case _ if call not in self._new or name not in _UPDATES:
@@ -121,12 +155,9 @@ class _Plan:
         return [each for each in uses if each.id == target.id and names.definition(each) is target]
 
     def _reduce(self, call: ast.Call, selection: ast.AST, mask: Mask) -> bool:
-        name, is_method = dataflow.called(call), selection not in call.args
-        axis = syntax.argument(call, 0 if is_method else 1, "axis")
-        if axis is not None and ast.unparse(axis) not in (str(mask.axis), str(-1 - mask.after)):
-            if ast.unparse(axis) not in ("-1", str(mask.axis + mask.after)) or syntax.keyword(call, "keepdims"):
-                raise Decline("the axis is not plain")
-            self._follow(call, replace(mask, after=mask.after - 1))
+        name, axis = dataflow.called(call), _axis(call, selection)
+        if axis not in ("None", str(mask.axis), str(-1 - mask.after)):
+            self._reduce_rows(call, axis, mask)
             return True
         if dataflow.builtin(call) and (mask.after or mask.axis or call.args[1:]):
             raise Decline("the builtin works along the first axis")
@@ -140,6 +171,12 @@ class _Plan:
 
         self._new[call] = spell
         return False
+
+    def _reduce_rows(self, call: ast.Call, axis: str, mask: Mask) -> None:
+        """Along the last axis, which the mask does not cover."""
+        if not mask.after or axis not in ("-1", str(mask.axis + mask.after)) or syntax.keyword(call, "keepdims"):
+            raise Decline("the axis is not plain")
+        self._follow(call, replace(mask, after=mask.after - 1))
 
     def _dot(self, product: ast.AST, factors: tuple[ast.expr, ast.expr], mask: Mask) -> None:
         if mask.axis or mask.after:
@@ -181,6 +218,18 @@ class _Plan:
 
     def _jnp(self, name: str) -> str:
         return self._imports.spell(f"jax.numpy.{name}")
+
+
+def _axis(reduction: ast.Call, selection: ast.AST) -> str:
+    axis = syntax.argument(reduction, 1 if selection in reduction.args else 0, "axis")
+    return ast.unparse(axis) if axis else "None"
+
+
+def _name_given(value: ast.AST) -> ast.Name | None:
+    """The `a` of `a = value`, and of `a, b = value, other`."""
+    targets = getattr(syntax.statement(value), "targets", [])
+    named = (each for each in ast.walk(targets[0]) if isinstance(each, ast.Name)) if len(targets) == 1 else ()
+    return next((each for each in named if names.assigned_value(each) is value), None)
 
 
 def _count(selection: ast.AST, mask: Mask) -> ast.AST | None:

@@ -45,6 +45,11 @@ class Need:
         return any(kind_of(name) in DERIVATIVES for name in self.fact.transformations)
 
     @property
+    def has_values(self) -> bool:
+        """Only a derivative stands in the way, which lets Python branch."""
+        return kind_of(self.fact.origin.transformation) in DERIVATIVES
+
+    @property
     def scopes(self) -> list[ast.AST]:
         """The code that traced values reach, where the same fault would stop the next run."""
         functions = dict.fromkeys([syntax.function(self.node) or self.node, *self.taint.functions])
@@ -91,6 +96,11 @@ class Need:
         is_in_frame = syntax.function(node) is syntax.function(self.node)
         return self.fact.operands.get(ast.unparse(node) if is_in_frame else "", Operand("other"))
 
+    def is_pytree(self, code: str) -> bool:
+        """Whether an expression held a container or an object in the frame that failed."""
+        held = self.fact.operands.get(ast.unparse(ast.parse(f"({code})")))
+        return held is not None and held.kind in ("other", "numbers")
+
     def fault(
         self,
         message: str,
@@ -103,7 +113,7 @@ class Need:
         owner = self.fact.origin.transformation
         function = syntax.function(self.node)
         why = _WHY.get(
-            "jax.grad" if kind_of(owner) in DERIVATIVES else owner,
+            "jax.grad" if self.has_values else owner,
             f"`{owner}` runs {{function}} on placeholders, which have a shape and a dtype but no value.",
         ).format(function=f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "the function")
         source, labels = self._source(at)

@@ -36,6 +36,9 @@ def _mark_static(need: Need) -> Patch:
     origin = need.fact.origin
     if origin.draw or not origin.arguments:
         raise Decline("the value is not decided by the arguments")
+    steps = (step for step in map(need.program.node, origin.steps) if step is not need.node)
+    if any(names.maker(step).startswith(("jax.", "keras.ops.")) for step in steps):
+        raise Decline("JAX computes the value, which would be traced all the same")
     groups: dict[Transformation, list[Argument]] = {}
     edits: list[Edit] = []
     for argument in origin.arguments:

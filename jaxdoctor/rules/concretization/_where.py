@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.concretization._forks import Fork
-from jaxdoctor.rules.concretization._truth import ArrayLogic
+from jaxdoctor.rules.concretization._logic import ArrayLogic
 from jaxdoctor.source import dataflow, names, syntax
 
 _RETURN = "return"  # stands as the target of a returned value
@@ -58,7 +58,7 @@ def either(test: str, first: Assignment, second: Assignment, logic: ArrayLogic) 
     pairs = list(zip(first.values, second.values, strict=True))
     if any(a != b and "None" in (a, b) for a, b in pairs):
         raise Decline("an array cannot stand for None")
-    return Assignment(first.targets, tuple(a if a == b else logic.jnp("where", test, a, b) for a, b in pairs))
+    return Assignment(first.targets, tuple(a if a == b else logic.where(test, a, b) for a, b in pairs))
 
 
 class _Selection:

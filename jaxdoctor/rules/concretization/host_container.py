@@ -14,7 +14,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _host_calls, _static
+from jaxdoctor.rules.concretization import _in_jax, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import names, syntax, updates
@@ -57,7 +57,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _look_up_in_jax(need: Need) -> Patch:
     note = "an index that is out of range is clamped, and raises nothing"
-    return patch("look the entry up in JAX", _host_calls.in_jax(need), oracle="uncompiled", note=note)
+    return patch("look the entry up in JAX", _in_jax.for_host_call(need), oracle="uncompiled", note=note)
 
 
 def _use_jax_array(need: Need, array: ast.expr) -> Patch:

@@ -14,11 +14,11 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, patch
-from jaxdoctor.rules.concretization import _host_calls, _static
+from jaxdoctor.rewrite.basic import patch
+from jaxdoctor.rules.concretization import _in_jax, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -55,17 +55,5 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _stay_in_jax(need: Need) -> Patch:
-    if _is_stored_outside(need.node):
-        raise Decline("the tracer itself would escape")
     title = "keep the value an array" if need.fact.demand == "number" else "use JAX's functions on the traced values"
-    return patch(title, _host_calls.in_jax(need), oracle="uncompiled")
-
-
-def _is_stored_outside(node: ast.AST) -> bool:
-    match syntax.statement(node):
-        case ast.Expr(value=ast.Call(func=holder)) | ast.Assign(targets=[holder]) | ast.AugAssign(target=holder):
-            root = syntax.root(holder)
-            if isinstance(root, ast.Name) and syntax.function(node) is syntax.function(holder):
-                is_parameter = root is not holder and isinstance(names.definition(root), ast.arg)
-                return is_parameter or names.scope_of(root.id, node) is not syntax.function(node)
-    return False
+    return patch(title, _in_jax.for_host_call(need), oracle="uncompiled")

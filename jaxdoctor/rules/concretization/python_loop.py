@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.rules.concretization import _loops, _static, _truth
+from jaxdoctor.rules.concretization import _askers, _loops, _static
 from jaxdoctor.rules.concretization._need import needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import dataflow, syntax
@@ -42,7 +42,7 @@ shrink(6.0)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for need, node in _truth.askers(evidence, program):
+    for need, node in _askers.find(evidence, program):
         if isinstance(node, ast.While):
             yield need.fault(
                 f"`while` needs the value of `{syntax.brief(node.test)}`, which is traced",
@@ -50,7 +50,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 [partial(_loops.while_loop, need, node, node), _static.builder(need)],
                 at=node.test,
             )
-        elif isinstance(node, ast.If) and (loop := _truth.left_loop(node)):
+        elif isinstance(node, ast.If) and (loop := _askers.left_loop(node)):
             yield need.fault(
                 f"leaving the loop early needs the value of `{syntax.brief(node.test)}`, which is traced",
                 "run every pass and keep the first result with `jnp.where`, or write a `lax.while_loop`",

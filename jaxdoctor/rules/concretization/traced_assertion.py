@@ -13,7 +13,7 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, patch
-from jaxdoctor.rules.concretization import _callback, _static, _truth
+from jaxdoctor.rules.concretization import _askers, _callback, _static
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax
@@ -45,8 +45,8 @@ root(jnp.array(4.0))
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for need, node in _truth.askers(evidence, program):
-        if isinstance(node, ast.If | ast.Assert) and _truth.only_raises(node):
+    for need, node in _askers.find(evidence, program):
+        if isinstance(node, ast.If | ast.Assert) and _askers.only_raises(node):
             yield need.fault(
                 f"a check needs the value of `{syntax.brief(node.test)}`, which is traced",
                 "check before the transformation, or use `jax.experimental.checkify`",

@@ -54,9 +54,9 @@ def _dynamic_slice(need: Need) -> Patch:
     return patch("take a window of fixed length", edits, imports.edits, oracle="uncompiled", note=note)
 
 
-def _length(need: Need, cut: ast.expr) -> str | None:
-    is_moving = isinstance(cut, ast.Slice) and cut.step is None and need.is_traced(cut)
-    return _lengths.fixed_length(need, cut.lower, cut.upper) if is_moving and isinstance(cut, ast.Slice) else None
+def _length(need: Need, cut: ast.Slice) -> str | None:
+    is_moving = cut.step is None and need.is_traced(cut)
+    return _lengths.fixed_length(need, cut.lower, cut.upper) if is_moving else None
 
 
 def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:
@@ -80,10 +80,8 @@ def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str
         starts, lengths = (", ".join(each) for each in zip(*windows.values(), strict=True))
         return f"{imports.spell('jax.lax.dynamic_slice')}({text}, ({starts}), ({lengths}))"
     for cut, (start, length) in windows.items():
-        axis = _axis(index, cut)
-        text = (
-            f"{imports.spell('jax.lax.dynamic_slice_in_dim')}({text}, {start}, {length}{f', axis={axis}' * bool(axis)})"
-        )
+        option = f", axis={axis}" if (axis := _axis(index, cut)) else ""
+        text = f"{imports.spell('jax.lax.dynamic_slice_in_dim')}({text}, {start}, {length}{option})"
     return text
 
 
@@ -94,9 +92,8 @@ def _positions(index: list[ast.expr], windows: dict[ast.Slice, tuple[str, str]],
         if isinstance(part, ast.Slice) and part in windows:
             remaining -= 1
             start, length = windows[part]
-            yield f"{start} + {imports.spell('jax.numpy.arange')}({length})" + f"[:{', None' * remaining}]" * bool(
-                remaining
-            )
+            spread = f"[:{', None' * remaining}]" if remaining else ""
+            yield f"{start} + {imports.spell('jax.numpy.arange')}({length}){spread}"
         else:
             yield syntax.text(part)
 
@@ -109,8 +106,8 @@ def _axis(index: list[ast.expr], cut: ast.expr) -> int:
 
 
 def _mask_the_rest(need: Need) -> Patch:
-    if need.lookup is None:
-        raise Decline("the slice is taken by a library")
+    if need.lookup is None or need.operand(need.lookup.value).kind == "numbers":
+        raise Decline("the slice is taken by a library, or of a list")
     imports = Imports(need.node)
     edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports))
     return patch("keep the whole array, and mask what the slice left out", edits, imports.edits, oracle="uncompiled")

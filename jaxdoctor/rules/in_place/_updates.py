@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from jaxdoctor.evidence.buffers import ItemAssignment
 from jaxdoctor.report import Edit, Patch
@@ -26,34 +28,42 @@ def split(target: ast.Subscript, depth: int) -> tuple[ast.expr, list[ast.expr]]:
     return updates.without_at(array), indices
 
 
-def functional_updates(targets: Sequence[ast.Subscript], fact: ItemAssignment) -> Patch:
+def functional_updates(
+    targets: Sequence[ast.Subscript], others: Sequence[ast.Subscript], fact: ItemAssignment
+) -> Patch:
+    """`targets` are those of the array that was refused. `others` are those of other arrays, which would be next."""
     statements = list(dict.fromkeys(map(syntax.statement, targets)))
-    before, after, reach = _rebinding.assignment(split(targets[-1], fact.depth)[0], fact.owner)
-    edits = [
-        edit for each in statements for edit in _rewrite(each, fact, before, after, is_first=each is statements[0])
-    ]
+    before, after, edits = _rebinding.assignment(split(targets[-1], fact.depth)[0], fact.owner)
+    for each in statements:
+        edits += _rewrite(each, fact, before, after, is_first=each is statements[0])
+    for other in others:
+        with suppress(Decline):  # the next run will report it
+            before, after, reach = _rebinding.assignment(other.value)
+            if not reach and not _rebinding.caveat(other.value):
+                edits += _rewrite(syntax.statement(other), replace(fact, depth=1), before, after, is_first=False)
     array = split(targets[0], fact.depth)[0]
     title = f"update `{syntax.brief(array)}` with `.at[]`, and keep the result"
-    return basic.patch(title, edits, reach, note=_rebinding.caveat(array))
+    return basic.patch(title, edits, note=_rebinding.caveat(array))
+
+
+def _stores(statement: ast.stmt, depth: int) -> list[tuple[ast.Subscript, ast.expr]]:
+    """Each target with its value. In a swap, every value still reads the old array."""
+    pairs: list[tuple[ast.expr, ast.expr | None]] = []
+    match statement:
+        case ast.Assign([ast.Tuple(members)]):
+            pairs = [(each, names.assigned_value(each)) for each in members]
+        case ast.Assign([target], value) | ast.AugAssign(target, _, value):
+            pairs = [(target, value)]
+        case ast.Assign(targets, value) if not any(isinstance(each, ast.Call) for each in ast.walk(value)):
+            pairs = [(each, value) for each in targets]
+    stores = [(target, value) for target, value in pairs if isinstance(target, ast.Subscript) and value]
+    if len(stores) < len(pairs) or len({ast.unparse(split(target, depth)[0]) for target, _ in stores}) != 1:
+        raise Decline("the statement does more than assign to one array")
+    return stores
 
 
 def _rewrite(statement: ast.stmt, fact: ItemAssignment, before: str, after: str, *, is_first: bool) -> list[Edit]:
-    match statement:
-        case (
-            ast.Assign(targets=[ast.Subscript() as target], value=value)
-            | ast.AugAssign(target=ast.Subscript() as target, value=value)
-        ):
-            pairs = [(target, value)]
-        case ast.Assign(targets=[ast.Tuple(elts=members)]):  # a swap: each value still reads the old array
-            pairs = [
-                (each, given)
-                for each in members
-                if isinstance(each, ast.Subscript) and (given := names.assigned_value(each))
-            ]
-            if len(pairs) < len(members) or len({ast.unparse(split(each, fact.depth)[0]) for each, _ in pairs}) > 1:
-                raise Decline("the statement assigns to other things too")
-        case _:
-            raise Decline("the statement is not a plain assignment")
+    pairs = _stores(statement, fact.depth)
     imports = Imports(statement)
     array, indices = split(pairs[0][0], fact.depth)
     spare = (

@@ -14,9 +14,12 @@ from functools import partial
 from jaxdoctor import wording
 from jaxdoctor.evidence.buffers import ItemAssignment
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.in_place import _updates
-from jaxdoctor.source import syntax
+from jaxdoctor.rules.in_place import _rebinding, _updates
+from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -43,7 +46,21 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             advice = (
                 "Use the counterpart in `jax.numpy` or `jax.random`, which returns a new array, and keep its result."
             )
-            yield Fault(message, node, notes=[_NOTE], advice=advice, explains_error=True)
+            yield Fault(
+                message, node, notes=[_NOTE], advice=advice, explains_error=True, patches=[partial(_not_in_place, node)]
+            )
+
+
+def _not_in_place(call: ast.AST) -> Patch:
+    """For `jnp.fill_diagonal`, `jnp.put` and their like."""
+    if not (isinstance(call, ast.Call) and call.args and names.maker(call).startswith("jax.numpy.")):
+        raise Decline("the function has no form that returns the array")
+    edits: list[Edit] = []
+    if isinstance(syntax.parent(call), ast.Expr):
+        before, _, edits = _rebinding.assignment(call.args[0])
+        edits += basic.wrap(call, before, "")[:1]
+    option = calls.change_arguments(call, keywords={"inplace": "False"})
+    return basic.patch("pass `inplace=False`, and keep the result", edits, option)
 
 
 def _faults(target: ast.Subscript, fact: ItemAssignment) -> Iterator[Fault]:
@@ -56,7 +73,7 @@ def _faults(target: ast.Subscript, fact: ItemAssignment) -> Iterator[Fault]:
         notes=[_NOTE],
         advice=f"Make a new array with `{array}.at[...].set(...)`, and hand it to the code that must see the change.",
         explains_error=True,
-        patches=[partial(_updates.functional_updates, [target, *later], fact)],
+        patches=[partial(_updates.functional_updates, [target, *later], list(_other_targets(target, fact)), fact)],
     )
     yield from (Fault(message, each, advice=f"It needs the same change as line {target.lineno}.") for each in later)
 
@@ -64,12 +81,30 @@ def _faults(target: ast.Subscript, fact: ItemAssignment) -> Iterator[Fault]:
 def _later_targets(first: ast.Subscript, depth: int) -> Iterator[ast.Subscript]:
     """Assignments further down to the same array, each of which would raise in its turn."""
     array = _updates.split(first, depth)[0]
-    spelled, start = ast.unparse(array), syntax.span(syntax.statement(first)).end
-    for node in syntax.walk_scope(syntax.scope(first)):
-        is_store = isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", None), ast.Store)
-        if not is_store or syntax.span(node).start < start:
-            continue
+    spelled = ast.unparse(array)
+    for node in _stores_below(first):
         if ast.unparse(node) in (spelled, ast.unparse(syntax.root(array))):
             return
         if isinstance(node, ast.Subscript) and ast.unparse(_updates.split(node, depth)[0]) == spelled:
             yield node
+
+
+def _other_targets(first: ast.Subscript, fact: ItemAssignment) -> Iterator[ast.Subscript]:
+    """Those to other JAX arrays."""
+    arrays = set(fact.arrays) - {ast.unparse(_updates.split(first, fact.depth)[0])}
+    for node in _stores_below(first):
+        spelled = ast.unparse(node)
+        arrays -= {each for each in arrays if each == spelled or each.startswith((f"{spelled}.", f"{spelled}["))}
+        if names.maker(names.assigned_value(node)).startswith("jax.numpy.") and isinstance(node, ast.Name):
+            arrays.add(spelled)
+        if isinstance(node, ast.Subscript) and ast.unparse(node.value) in arrays:
+            yield node
+
+
+def _stores_below(first: ast.Subscript) -> Iterator[ast.expr]:
+    start = syntax.span(syntax.statement(first)).end
+    for node in syntax.walk_scope(syntax.scope(first)):
+        match node:
+            case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                if syntax.span(node).start >= start:
+                    yield node

@@ -68,7 +68,11 @@ class Inputs:
         return syntax.brief(written, 24) if written and argument.name.startswith("args[") else argument.name
 
     def given(self, arguments: Sequence[Argument]) -> list[Given]:
-        return [Given(each.tree, each.name, ast.unparse(self.written(each) or ast.Constant(""))) for each in arguments]
+        inside = self.mapped.mapped_inside
+        return [
+            Given(each.tree, each.name, ast.unparse(self.written(each) or ast.Constant("")), position in inside)
+            for position, each in enumerate(arguments)
+        ]
 
 
 def refused(evidence: Evidence, program: Program) -> Iterator[Inputs]:

@@ -33,6 +33,14 @@ class Mapped:
         position = _POSITIONS[option] if is_direct and applied.qualified == "jax.vmap" else None
         return syntax.argument(applied.options, position, option) if applied.options else None
 
+    @property
+    def mapped_inside(self) -> list[int]:
+        """The positions that an inner map runs over, if it shares the others, as for a table of all pairs."""
+        inner = next((each for each in transformations.layers(self.applied.targets[0]) if each.kind in _MAPS), None)
+        written = Mapped(self.call, inner).axes("in_axes") if inner and inner.node is not self.applied.node else None
+        entries = [ast.unparse(each) for each in getattr(written, "elts", [])]
+        return [position for position, entry in enumerate(entries) if entry != "None" and "None" in entries]
+
     def place(self, option: str) -> ast.expr:
         return self.axes(option) or self.applied.node
 

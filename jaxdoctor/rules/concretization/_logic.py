@@ -1,77 +1,54 @@
-"""Tells apart the ways that Python asks for a truth value, and spells tests as array operations."""
+"""Spells Python's logic on traced values as array operations."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 
-from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization._need import Need, needs
-from jaxdoctor.source import dataflow, syntax
-from jaxdoctor.source.program import Program
+from jaxdoctor.rules.concretization._askers import TESTS, is_operator
+from jaxdoctor.rules.concretization._host_calls import HostCalls
+from jaxdoctor.rules.concretization._need import Need
+from jaxdoctor.source import dataflow, names, syntax
 
-TESTS = ast.If | ast.IfExp | ast.While | ast.Assert
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _BOOLEAN_CALLS = ("any", "all", "isnan", "isfinite", "isinf", "isclose", "allclose", "logical_and", "logical_or")
 _BUILTINS = {"min": "minimum", "max": "maximum"}
 
 
-def askers(evidence: Evidence, program: Program) -> Iterator[tuple[Need, ast.AST]]:
-    """Each need for a truth value, with the statement, operator or call that asked."""
-    for need in needs(evidence, program, "truth"):
-        node = need.node
-        if not need.fact.in_call and not (isinstance(node, TESTS) and _is_blamed_whole(node)):
-            while is_operator(above := syntax.parent(node)) and above is not None:
-                node = above
-            if isinstance(above, TESTS) and above.test is node:
-                node = above
-        yield need, node
-
-
-def _is_blamed_whole(node: ast.AST) -> bool:
-    """Python 3.11 gives the position of the whole statement or conditional; later versions, that of its test."""
-    return isinstance(node, ast.stmt) or not is_operator(syntax.parent(node))
-
-
-def is_operator(node: ast.AST | None) -> bool:
-    match node:
-        case ast.BoolOp() | ast.UnaryOp(op=ast.Not()) | ast.Compare(ops=[_, _, *_] | [ast.In() | ast.NotIn()]):
-            return True
-    return False
-
-
-def only_raises(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assert) or (isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise))
-
-
-def left_loop(node: ast.AST) -> ast.For | ast.While | None:
-    """The loop that an `if` leaves by `break` or `return`."""
-    loop = syntax.parent(node)
-    leaves = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Break | ast.Return)
-    return loop if leaves and isinstance(loop, ast.For | ast.While) else None
-
-
 class ArrayLogic(Rewriter):
-    """Spells `and`, `or`, `not`, chains, `in`, conditionals, `min` and `max` of traced values with `jnp`."""
+    """Spells `and`, `or`, `not`, chains, `in`, conditionals, `min` and `max` with `jnp`, and host calls too."""
 
-    def __init__(self, need: Need, imports: Imports, asker: ast.AST, given: Mapping[ast.AST, str] = {}) -> None:
+    def __init__(self, need: Need, asker: ast.AST, given: Mapping[ast.AST, str] = {}) -> None:
         """`given` has the new text of some nodes."""
-        super().__init__(lambda node, _: given.get(node) or self._converted(node))
-        self._need, self._imports = need, imports
+        self.asker, self.imports = asker, Imports(asker)
+        host = HostCalls(need, self.imports)
+        super().__init__(lambda node, _: given.get(node) or self._converted(node) or host.convert(node, self))
+        self._need = need
         self._asked = {asker, getattr(asker, "test", None)}
 
     def jnp(self, name: str, *arguments: str) -> str:
         return f"{self.spell(f'numpy.{name}')}({', '.join(arguments)})"
 
     def spell(self, name: str) -> str:
-        return self._imports.spell(f"jax.{name}")
+        return self.imports.spell(f"jax.{name}")
 
     def is_traced(self, node: ast.AST) -> bool:
-        return node in self._asked or self._need.is_traced(node)
+        """Whether asking for a node's truth is sure to fail. A derivative alone leaves values known."""
+        if node in self._asked:
+            return True
+        is_plain = any(map(_is_text, ast.walk(node))) or self._need.is_pytree(ast.unparse(node))
+        return not (is_plain or self._need.has_values) and self._need.is_traced(node)
+
+    def where(self, test: str, first: str, second: str) -> str:
+        if self._need.is_pytree(first) or self._need.is_pytree(second):
+            a, b = names.fresh("a", self.asker), names.fresh("b", self.asker)
+            each = f"lambda {a}, {b}: {self.jnp('where', test, a, b)}"
+            return f"{self.spell('tree.map')}({each}, {first}, {second})"
+        return self.jnp("where", test, first, second)
 
     def test(self, node: ast.expr) -> str:
         """A test as a boolean array."""
@@ -80,7 +57,7 @@ class ArrayLogic(Rewriter):
     def choice(self, test: str, first: ast.expr, second: ast.expr) -> str:
         if isinstance(first, ast.Tuple) and isinstance(second, ast.Tuple) and len(first.elts) == len(second.elts):
             return f"({', '.join(self.choice(test, *pair) for pair in zip(first.elts, second.elts, strict=True))},)"
-        return self.jnp("where", test, self.text(first), self.text(second))
+        return self.where(test, self.text(first), self.text(second))
 
     def _converted(self, node: ast.AST) -> str | None:
         match node:
@@ -126,6 +103,8 @@ class ArrayLogic(Rewriter):
             return text
         if rest or name not in ("min", "max", "any", "all", "sorted", "bool"):
             return None
+        if self._need.operand(first).kind == "other" and isinstance(first, ast.Name) and call not in self._asked:
+            return None  # it may be a dict, whose keys are plain
         given = f"[{self.text(first)[1:-1]}]" if isinstance(first, ast.GeneratorExp) else self.text(first)
         if name == "bool":
             return self.jnp("astype", given, "bool")
@@ -138,3 +117,11 @@ class ArrayLogic(Rewriter):
         return (
             isinstance(node, ast.Compare) or is_operator(node) or is_call or (held is not None and held.dtype == "bool")
         )
+
+
+def _is_text(node: ast.AST) -> bool:
+    """A string that is no key, as in `name == "bias"`, where `name` came out of a pytree."""
+    match node:
+        case ast.Constant(value=str()):
+            return not isinstance(syntax.parent(node), ast.Subscript | ast.keyword)
+    return False
