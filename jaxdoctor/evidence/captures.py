@@ -17,6 +17,11 @@ class Change:
     is_data: bool  # what is read could be a traced argument
     keeps_type: bool  # an array with other elements
 
+    @property
+    def keys(self) -> list[str]:
+        """The steps of `within`, without their dots and brackets."""
+        return [step.strip(".[]") for step in self.within]
+
 
 @dataclass(frozen=True)
 class StaleCapture:

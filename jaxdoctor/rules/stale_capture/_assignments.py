@@ -18,19 +18,13 @@ def ignored(change: Change, read: ast.expr, call: ast.AST | None, traced: list[s
         for node in syntax.program(read).nodes(ast.AST)
         if syntax.function(node) not in traced and (call is None or _may_precede(node, call))
     ]
-    rebound = [node for node in names.bindings(root.id, root) if node in nodes and not isinstance(node, ast.arg)]
-    again = [node for index, node in enumerate(rebound) if index or _is_looped(node)]
-    wanted = {*stores.keys_of(read)[1:], *(step.strip(".[]") for step in change.within)}
-    stored = [node for node in nodes if _stores_into(node, root.id, wanted)]
-    assigned = [node for node in nodes if node in again or node in stored]
+    bound = [node for node in names.bindings(root.id, root) if node in nodes and not isinstance(node, ast.arg)]
+    rebound = [node for index, node in enumerate(bound) if index or loops.is_repeated(node)]
+    wanted = {*stores.keys_of(read)[1:], *change.keys}
+    assigned = [node for node in nodes if node in rebound or _stores_into(node, root.id, wanted)]
     if assigned:
-        last = assigned[-1]
-        return last if isinstance(last, ast.stmt) else syntax.statement(last)
+        return syntax.statement(assigned[-1])
     return next((node for node in reversed(nodes) if _is_given(node, root.id) and node is not call), None)
-
-
-def _is_looped(binding: ast.AST) -> bool:
-    return isinstance(syntax.statement(binding), ast.For) or any(loops.around(binding))
 
 
 def _may_precede(node: ast.AST, call: ast.AST) -> bool:

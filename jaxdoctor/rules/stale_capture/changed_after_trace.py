@@ -61,9 +61,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if function is None:
             continue
         readers = filter(None, (program.function(change.read) for change in fact.changes))
-        traced = list(
-            dict.fromkeys(each for start in (function, *readers) for each in transformations.reachable(start))
-        )
+        traced = transformations.reachable(function, *readers)
         found = [
             (change, read)
             for change in fact.changes
@@ -78,11 +76,8 @@ def _fault(
 ) -> Fault | None:
     (change, read), call = found[0], innermost(program, fact.called_at)
     assignment = _assignments.ignored(change, read, call, traced)
-    is_in_loop = (
-        call
-        and assignment
-        and any(loop.node in (assignment, *syntax.ancestors(assignment)) for loop in loops.around(call))
-    )
+    holders = (assignment, *syntax.ancestors(assignment)) if assignment else ()
+    is_in_loop = call is not None and any(loop.node in holders for loop in loops.around(call))
     if not fact.was_seen and not is_in_loop:
         return None
     owner = "a compiled function" if isinstance(function, ast.Lambda) else f"the compiled `{function.name}`"
@@ -117,9 +112,9 @@ def _read(change: Change, program: Program) -> ast.expr | None:
         node = node.func
     if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
         return None
-    above = syntax.parent(node)
-    is_method = isinstance(node, ast.Attribute) and isinstance(above, ast.Call) and above.func is node
-    return node.value if is_method and isinstance(node, ast.Attribute) and (change.within or change.is_data) else node
+    if isinstance(node, ast.Attribute) and syntax.call_of(node) and (change.within or change.is_data):
+        return node.value
+    return node
 
 
 def _matters(change: Change, read: ast.expr, traced: list[syntax.Function]) -> bool:
@@ -131,11 +126,11 @@ def _matters(change: Change, read: ast.expr, traced: list[syntax.Function]) -> b
         called = dataflow.called(above)
         if called in _REPORTS or (called in _READS_NO_ELEMENT and change.keeps_type):
             return False
-    place = (*stores.keys_of(read), *(step.strip(".[]") for step in change.within))
+    place = (*stores.keys_of(read), *change.keys)
     for store in (each for function in traced for each in stores.in_function(function)):
         if all(key in (None, other) for key, other in zip(store.keys, place[: len(store.keys)], strict=False)):
             return False
-    steps = [step.strip(".[]'") for step in change.within if not step[1:-1].isdigit()]
+    steps = [key.strip("'") for key in change.keys if not key.isdigit()]
     return change.is_certain or not steps or any(_mentions(function, steps[-1]) for function in traced)
 
 

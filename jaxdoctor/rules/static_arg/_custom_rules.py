@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.static_arg import _declare
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
@@ -90,9 +90,7 @@ def _tuple(node: ast.expr) -> ast.Tuple:
 def _insert_member(group: ast.Tuple, index: int, code: str) -> Edit:
     members = [syntax.text(each) for each in group.elts]
     joined = ", ".join([*members[:index], code, *members[index:]])
-    return basic.replace(
-        group, joined if syntax.span(group).start == syntax.span(group.elts[0]).start else f"({joined})"
-    )
+    return basic.replace(group, joined if containers.is_bare(group) else f"({joined})")
 
 
 def _remove_parameter(function: ast.FunctionDef, parameter: ast.arg) -> Edit:

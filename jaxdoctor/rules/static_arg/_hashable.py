@@ -41,7 +41,7 @@ def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
     if slot.value is None:
         return
     nodes = _boundary.passed_for(at, slot)
-    for trail, part in _values.walk(slot.value, _has_hashed_parts):
+    for trail, part in _values.walk(slot.value, lambda each: each.hashing != "whole"):
         if part.hashing != "none" or any(holder.kind == "list" for holder, _ in trail):
             continue
         if part.kind == "dict" and _uses_flax(slot.node):
@@ -64,18 +64,12 @@ def edited_places(node: ast.expr, trail: Trail, part: Value) -> list[ast.expr]:
     return origins.placements(node, keys)
 
 
-def _has_hashed_parts(value: Value) -> bool:
-    return value.hashing != "whole"
-
-
 def _convert(node: ast.expr, trail: Trail, part: Value, required: bool) -> Iterator[Edit]:
     places = edited_places(node, trail, part)
-    if (
-        (required and not places)
-        or part.kind in ("tracer", "array-like")
-        or _values.holds_data(part) != _values.is_data(part)
-    ):
-        raise Decline("the value cannot be converted where it is made")
+    if required and not places:
+        raise Decline("the place that puts the value there is unknown")
+    if part.kind in ("tracer", "array-like") or (part.kind != "array" and _values.holds_data(part)):
+        raise Decline("it would still have no hash")
     for place in places:
         if isinstance(place, ast.List | ast.Tuple):
             yield from _as_tuple(place)
@@ -99,8 +93,7 @@ def _as_python(node: ast.expr, array: Value) -> list[Edit]:
         raise Decline("the array is data")
     if array.array.shape:
         return [basic.replace(node, f"tuple({basic.operand(node)}.tolist())")]
-    dtype = array.array.dtype
-    return basic.wrap(node, "bool(" if dtype == "bool" else "int(" if "int" in dtype else "float(", ")")
+    return basic.wrap(node, f"{_values.python_type(array.array)}(", ")")
 
 
 def _as_tuple(display: ast.List | ast.Tuple) -> Iterator[Edit]:

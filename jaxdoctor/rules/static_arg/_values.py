@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 
 from jaxdoctor import wording
+from jaxdoctor.evidence.core import ArrayType
 from jaxdoctor.evidence.static import Value
 from jaxdoctor.evidence.trees import Key
 from jaxdoctor.source.program import Program
@@ -27,6 +28,10 @@ def is_data(value: Value | None) -> bool:
 
 def is_scalar(value: Value) -> bool:
     return value.array is None or not value.array.shape
+
+
+def python_type(array: ArrayType) -> str:
+    return "bool" if array.dtype == "bool" else "int" if "int" in array.dtype else "float"
 
 
 def holds_data(value: Value | None) -> bool:

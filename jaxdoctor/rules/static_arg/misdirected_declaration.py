@@ -54,28 +54,26 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _off_target(at: Boundary, needed: Slot) -> Fault | None:
     """Python needed a traced argument. That is a miscount only if something else was declared in its place."""
-    numbers, named = at.declared
-    meant = list({slot.node: slot for slot in (*_must_be_static(at), needed)}.values())
-    wrong = [
-        slot
-        for slot in at.slots
-        if slot.static
-        and slot.position is not None
-        and (_is_plainly_data(at, slot) or _is_idle_neighbour(at, slot, needed))
-    ]
+    meant = list(dict.fromkeys((*_must_be_static(at), needed)))
+    static = [slot for slot in at.positional if slot.static]
+    wrong = [slot for slot in static if _is_plainly_data(at, slot) or _is_idle_neighbour(at, slot, needed)]
+    numbers, _ = at.declared
     if wrong and numbers:
         return _names_another(at, meant, wrong)
-    passed = [slot.parameter for slot in at.slots]
-    stray = [
-        f"`{name}`"
-        for name in named
-        if name not in passed and difflib.get_close_matches(name, [needed.parameter], cutoff=0.7)
-    ]
+    return _names_another(at, meant, [], stray) if (stray := _unchecked_stray(at, needed)) else None
+
+
+def _unchecked_stray(at: Boundary, needed: Slot) -> str:
+    """A declaration just beside the needed argument, which JAX let pass since it could not see the signature."""
+    function = at.route.function
+    if function and not function.args.kwarg and not at.route.through_linen:
+        return ""
+    numbers, named = at.declared
+    unused = [name for name in named if all(slot.parameter != name for slot in at.slots)]
+    if alike := difflib.get_close_matches(needed.parameter, unused, n=1, cutoff=0.7):
+        return f"`{alike[0]}`"
     count = len(at.positional)
-    stray += [f"position {count}"] * (count in numbers and needed.position == count - 1 and at.route.through_linen)
-    if stray and (at.route.through_linen or not at.route.function or at.route.function.args.kwarg):
-        return _names_another(at, meant, [], stray[0])
-    return None
+    return f"position {count}" if at.route.through_linen and count in numbers and needed.position == count - 1 else ""
 
 
 def _names_another(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: str = "") -> Fault:

@@ -145,8 +145,7 @@ def _compute_early(made: ast.expr, slot: Slot) -> Patch:
     if not isinstance(statement, ast.Assign) or statement.value is not made or array is None or array.shape:
         raise Decline("the value is not a number with a statement of its own")
     imports = Imports(made)
-    number = "bool" if array.dtype == "bool" else "int" if "int" in array.dtype else "float"
-    value = f"{syntax.text(statement.targets[0])} = {number}({syntax.text(made)})"
+    value = f"{syntax.text(statement.targets[0])} = {_values.python_type(array)}({syntax.text(made)})"
     block = f"with {imports.spell('jax.ensure_compile_time_eval')}():\n    {value}"
     edit = basic.replace(statement, basic.indent(block, syntax.indentation(statement)).lstrip())
     return basic.patch("compute it while tracing, as a Python number", imports.edits, edit, oracle="uncompiled")

@@ -20,7 +20,7 @@ from jaxdoctor.rules.fault import Cure, Fault
 from jaxdoctor.rules.static_arg import _boundary, _declare, _equinox, _hashable, _traceable, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Failed, Slot
 from jaxdoctor.rules.static_arg._values import Part
-from jaxdoctor.source import classes, syntax
+from jaxdoctor.source import classes
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -32,11 +32,12 @@ folded = fold(jnp.arange(6), [2, 3])
 RIGHT = WRONG.replace("[2, 3]", "(2, 3)")
 
 _KINDS: dict[str, Kind] = {"list": "list", "dict": "dict", "set": "set", "ndarray": "array", "ArrayImpl": "array"}
+Refused = tuple[Boundary, Slot, Part]
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "unhashable"):
-        for at, slot, (trail, leaf) in _refused(failed)[:1]:
+        for at, slot, (trail, leaf) in (_seen(failed) or _guessed(failed))[:1]:
             cures = _cures(at, slot, (trail, leaf), program)
             place, label, _ = cures[0]
             described = _values.describe(leaf)
@@ -53,24 +54,38 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             )
 
 
-def _refused(failed: Failed) -> list[tuple[Boundary, Slot, Part]]:
-    seen, guessed = [], []
-    for at in failed.boundaries:
+def _seen(failed: Failed) -> list[Refused]:
+    """Among the arguments whose values outlived the call."""
+    found = []
+    for at, slot in _suspects(failed):
+        if slot.value is None:
+            continue
         is_filtered = at.applied is not None and at.applied.is_filtered
-        is_declared = any(slot.static for slot in at.slots)
-        for slot in (slot for slot in at.slots if slot.static or not is_declared):
-            if slot.value is None:
-                is_option = at.applied is None and slot.position != 0 and _written.outline(slot.node).hashing == "none"
-                value = _from_error(at, slot, failed.refusal) if slot.static or is_option else None
-                if value and (part := _values.unhashable(value)):
-                    guessed.append((at, dataclasses.replace(slot, value=value), part))
-            elif is_filtered and (part := _values.unhashable_leaf(slot.value)):
-                seen.append((at, slot, part))
-            elif slot.static or (slot.value.type_name == failed.refusal.hashed and not is_filtered):
-                seen += [(at, slot, part)] if (part := _values.unhashable(slot.value, failed.refusal.leaf)) else []
-    guessed.sort(key=lambda each: not _values.unhashable(_written.outline(each[1].node)))
+        part = _values.unhashable_leaf(slot.value) if is_filtered else None
+        if slot.static or (slot.value.type_name == failed.refusal.hashed and not is_filtered):
+            part = _values.unhashable(slot.value, failed.refusal.leaf)
+        if part:
+            found.append((at, slot, part))
     # With no declaration to go by, options come after the data.
-    return (seen if any(slot.static for _, slot, _ in seen) else seen[::-1]) + guessed
+    return found if any(slot.static for _, slot, _ in found) else found[::-1]
+
+
+def _guessed(failed: Failed) -> list[Refused]:
+    """Among those that were computed in the call itself. One whose text shows the fault comes first."""
+    found = []
+    for at, slot in _suspects(failed):
+        is_option = at.applied is None and slot.position != 0 and _written.outline(slot.node).hashing == "none"
+        if slot.value is None and (slot.static or is_option):
+            value = _from_error(at, slot, failed.refusal)
+            if part := _values.unhashable(value):
+                found.append((at, dataclasses.replace(slot, value=value), part))
+    return sorted(found, key=lambda each: not _values.unhashable(_written.outline(each[1].node)))
+
+
+def _suspects(failed: Failed) -> Iterator[tuple[Boundary, Slot]]:
+    """The static arguments, or all where the text declares none."""
+    for at in failed.boundaries:
+        yield from ((at, slot) for slot in [each for each in at.slots if each.static] or at.slots)
 
 
 def _from_error(at: Boundary, slot: Slot, refusal: Refusal) -> Value:
@@ -79,7 +94,8 @@ def _from_error(at: Boundary, slot: Slot, refusal: Refusal) -> Value:
     if written.type_name == refusal.hashed and _values.unhashable(written):
         return written
     kind = _KINDS.get(refusal.hashed, "object")
-    is_count = kind == "array" and at.needs_value(slot) and not syntax.text(slot.node).endswith("])")
+    lists_members = isinstance(slot.node, ast.Call) and any(isinstance(each, ast.List) for each in slot.node.args)
+    is_count = kind == "array" and at.needs_value(slot) and not lists_members
     return Value(kind, refusal.hashed, ArrayType("int32", ()) if is_count else None, hashing="none")
 
 
