@@ -61,6 +61,8 @@ def _wants_python(call: ast.Call, argument: ast.AST, depth: int) -> bool:
     qualified = names.qualified(call.func)
     if parameter in _PYTHON_KEYWORDS or (qualified or "").startswith(("numpy.", "math.")):
         return True
+    if dataflow.called(call) == "full":  # its shape comes before its value
+        return argument in call.args[:1]
     is_method = isinstance(call.func, ast.Attribute) and qualified is None
     first = _PYTHON_FROM.get(syntax.identifier(call.func))
     return first is not None and argument in call.args[max(first - is_method, 0) :]

@@ -172,12 +172,12 @@ def _target(applied: Transformation) -> tuple[syntax.Function | None, int]:
 
 
 def _renumbered(numbers: list[int], numbering: list[str], needed: list[str]) -> list[str]:
-    """Shifts the numbers, as little as brings them into range, and keeps those that were right."""
+    """Shifts the numbers, as little as brings them into range, and keeps those that were right or cannot move."""
     excess = max([0, *(number - len(numbering) + 1 for number in numbers)])
-    is_right = {n: 0 <= n < len(numbering) and numbering[n] in (*needed, "self") for n in numbers}
     shifted = [n - excess for n in numbers]
     if not all(n >= 0 and (numbering[n] in needed or not needed) for n in shifted):
-        shifted = [n if is_right[n] else n - excess for n in numbers]
+        right = [n for n, name in enumerate(numbering) if name in (*needed, "self")]
+        shifted = [n if n < excess or n in right else n - excess for n in numbers]
     return [numbering[n] for n in shifted if 0 <= n < len(numbering)]
 
 
