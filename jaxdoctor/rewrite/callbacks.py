@@ -6,13 +6,14 @@ import ast
 from collections.abc import Sequence
 
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import State, uses
+from jaxdoctor.rewrite.threading import State, entries, uses
 from jaxdoctor.rewrite.threading.state import addition
 from jaxdoctor.source import names, syntax
 
+_PUTS = ("put", "appendleft", "update")
 _NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
 
 
@@ -25,7 +26,8 @@ def store_by_callback(stores: Sequence[ast.expr]) -> Patch:
 def _deferred(store: ast.expr) -> list[Edit]:
     statement, function = syntax.statement(store), syntax.function(store)
     place = store.func.value if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute) else store
-    state = State.written_by(_table_of(place) or store)
+    is_put = isinstance(store, ast.Call) and syntax.identifier(store.func) in _PUTS
+    state = State.written_by(place if is_put else _table_of(place) or store)
     if not isinstance(function, ast.FunctionDef):
         raise Decline("the store is no statement of its own")
     mentions = (node for each in uses.below(function) for node in state.mentions(each))
@@ -34,7 +36,9 @@ def _deferred(store: ast.expr) -> list[Edit]:
     imports, value = Imports(store), names.assigned_value(store)
     if added := addition(place):
         receiver, value = f"{syntax.text(place)}.{added[0]}", added[1]
-    elif value is None or syntax.parent(store) is not statement or state.mentions(value):
+    elif is_put and isinstance(store, ast.Call) and len(store.args) == 1 and not store.keywords:
+        receiver, value = syntax.text(store.func), store.args[0]
+    elif value is None or syntax.parent(store) is not statement:
         raise Decline("the store is not a plain record")
     elif isinstance(store, ast.Attribute):
         receiver = f'{imports.spell("functools.partial")}(setattr, {syntax.text(store.value)}, "{store.attr}")'
@@ -43,11 +47,21 @@ def _deferred(store: ast.expr) -> list[Edit]:
         receiver = f"{imports.spell('functools.partial')}({setter}, {syntax.text(store.slice)})"
     else:
         raise Decline("a callback cannot assign a variable")
-    given = (
-        basic.operand(value) if isinstance(value, ast.Tuple) and syntax.text(value)[0] != "(" else syntax.text(value)
-    )
-    call = f"{imports.spell('jax.debug.callback')}({receiver}, {given}, ordered=True)"
+    if not added and state.mentions(value):
+        raise Decline("the new value rests on the old")
+    call = f"{imports.spell('jax.debug.callback')}({_arguments(receiver, value)}, ordered=True)"
     return [basic.replace(statement, call), *imports.edits]
+
+
+def _arguments(receiver: str, value: ast.expr) -> str:
+    """An object that is no pytree would hide its tracers from the callback, so it is made on the host."""
+    if isinstance(value, ast.Call) and entries.is_plain_object(value):
+        parameters = ", ".join(["*args"] * bool(value.args) + ["**kwargs"] * bool(value.keywords))
+        maker = f"lambda {parameters}: {receiver}({syntax.text(value.func)}({parameters}))"
+        return ", ".join([maker, *map(syntax.text, (*value.args, *value.keywords))])
+    if entries.is_plain_object(names.resolve(value)):
+        raise Decline("the object is made elsewhere")
+    return f"{receiver}, {f'({syntax.text(value)})' if containers.is_bare(value) else syntax.text(value)}"
 
 
 def _table_of(log: ast.expr) -> ast.expr | None:

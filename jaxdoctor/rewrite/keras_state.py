@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from jaxdoctor import wording
 from jaxdoctor.evidence.kinds import BRANCHES
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic
@@ -16,6 +17,7 @@ from jaxdoctor.rewrite.threading import State, spelling, supply, thread_state, u
 from jaxdoctor.source import keras_layers, names, syntax
 
 _ASSIGNS = ("assign", "assign_add", "assign_sub")
+_OTHER_METHODS = ("apply", "apply_gradients", "reset_state", "set_weights", "build", "call", "next")
 _IN_PLACE = {ast.Add: "assign_add", ast.Sub: "assign_sub"}
 _ALL_VALUES = "[variable.value for variable in {place}]"
 _ASSIGN_ALL = "for {each}, {item} in zip({place}, {value}):\n    {each}.assign({item})"
@@ -64,9 +66,10 @@ def thread_variables(at: ast.AST) -> Patch:
     function = syntax.function(at)
     if function is None:
         raise Decline("the call is in no function")
-    state = _changed_by(at)
-    edits = thread_state([(function, state)], locally=False).draft.edits()
-    return basic.patch(f"pass `{state.place}` in, and assign its new value outside", edits, oracle="uncompiled")
+    states = _optimized_by(at) or [_changed_by(at)]
+    edits = thread_state(((function, state) for state in states), locally=False).draft.edits()
+    listed = wording.quoted(state.place for state in states)
+    return basic.patch(f"pass {listed} in, and assign the new values outside", edits, oracle="uncompiled")
 
 
 def call_statelessly(at: ast.AST) -> Patch:
@@ -101,6 +104,17 @@ def draws_from(store: ast.expr) -> list[ast.Call]:
     return [draw for draw, source, seed in sources if state.mentions(seed) or maker in list(uses.run_by(source))]
 
 
+def _optimized_by(call: ast.AST) -> list[State]:
+    """An optimizer's step changes its own variables, and those that it is given."""
+    match call:
+        case ast.Call(ast.Attribute(optimizer, "apply"), [_, weights]) | ast.Call(
+            ast.Attribute(optimizer, "apply_gradients"), [ast.Call(ast.Name("zip"), [_, weights])]
+        ) if spelling.is_path(optimizer) and spelling.is_path(weights):
+            places = (f"{syntax.text(optimizer)}.variables", syntax.text(weights))
+            return [State(place, reading=_ALL_VALUES, writing=_ASSIGN_ALL) for place in places]
+    return []
+
+
 def _changed_by(call: ast.AST) -> State:
     if not isinstance(call, ast.Call):
         raise Decline("the change is not made by a call")
@@ -113,6 +127,8 @@ def _changed_by(call: ast.AST) -> State:
         raise Decline("the state is Keras's own")
     if isinstance(call.func, ast.Attribute) and call.func.attr == "update_state":
         return State(f"{syntax.text(call.func.value)}.variables", reading=_ALL_VALUES, writing=_ASSIGN_ALL)
+    if syntax.identifier(call.func) in _OTHER_METHODS:
+        raise Decline("what the method changes is not known")
     return State(f"{syntax.text(call.func)}.non_trainable_variables", reading=_ALL_VALUES, writing=_ASSIGN_ALL)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from jaxdoctor.evidence.kinds import BRANCHES
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, comments
 from jaxdoctor.rewrite.basic import Decline
@@ -20,10 +21,14 @@ _LIFTED = {"checkpoint": "remat", "jit": "jit", "vmap": "vmap"}
 def call_while_initializing(use: Use) -> Patch:
     """Runs the function once, untransformed, so that its parameters exist before the transformation needs them."""
     module, call = _module_around(use), _call(use)
-    if _needs_lifting(use.function):
+    is_choice = use.control is not None and use.control.kind in BRANCHES
+    references = use.control.targets if use.control and is_choice else [use.reference]
+    if any(_needs_lifting(reached.function) for each in references if (reached := uses.denoted(each))):
         raise Decline("each call would make parameters or draw random numbers anew")
     arguments = ", ".join(_first_arguments(use, call, imports := Imports(call)))
-    code = f"if {module}.is_initializing():\n    {basic.operand(use.reference)}({arguments})"
+    code = f"if {module}.is_initializing():" + "".join(
+        f"\n    {basic.operand(each)}({arguments})" for each in references
+    )
     edits = [basic.insert_before(syntax.statement(call), code), *imports.edits]
     return basic.patch("call the module once during `init`, outside the transformation", edits, oracle="uncompiled")
 

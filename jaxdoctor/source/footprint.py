@@ -7,13 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from jaxdoctor.source import names, syntax, updates
+from jaxdoctor.source import names, stores, syntax, updates
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-_MUTATORS = frozenset(
-    {"append", "appendleft", "extend", "insert", "pop", "popitem", "remove", "clear", "update", "setdefault", "add"}
-    | {"sort", "reverse", "fill"}
-)
+_MUTATORS = stores.ADDERS | {"pop", "popitem", "remove", "clear", "sort", "reverse", "fill"}
 _EFFECT = re.compile(
     r"download|urlopen|urlretrieve|create_connection|load_data|get_file|from_pretrained"
     r"|^(requests|httpx|wandb|subprocess|shutil|socket|tfds|tensorflow_datasets)\.|^input$|datasets\.fetch_"

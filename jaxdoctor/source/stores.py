@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 
-_ADDERS = frozenset({"append", "appendleft", "extend", "insert", "add", "put", "update", "setdefault", "__setitem__"})
+ADDERS = frozenset({"append", "appendleft", "extend", "insert", "add", "put", "update", "setdefault", "__setitem__"})
+"""The methods by which a container takes a value in."""
+_SETTERS = ("setattr", "__setattr__")
 
 
 @dataclass(frozen=True)
@@ -19,12 +21,18 @@ class Store:
     function: syntax.Function
 
     @property
+    def sets_attribute(self) -> bool:
+        """By assignment, by `setattr`, or through the object's `__dict__`."""
+        match self.node:
+            case ast.Call(func=callee):
+                return syntax.identifier(callee) in _SETTERS or self.place is not getattr(callee, "value", None)
+        return isinstance(self.node, ast.Attribute)
+
+    @property
     def keys(self) -> tuple[str | None, ...]:
         """The names, attributes and item keys from the root down. None stands for any key."""
         match self.node:
-            case ast.Call(func=ast.Name(), args=[_, ast.Constant(value=str(name)), *_]):
-                return (*keys_of(self.place), name)
-            case ast.Call(func=ast.Attribute(attr="__setattr__"), args=[_, ast.Constant(value=str(name)), _]):
+            case ast.Call(args=[_, ast.Constant(value=str(name)), _]) if self.sets_attribute:
                 return (*keys_of(self.place), name)
             case ast.Call():
                 return (*keys_of(self.place), None)
@@ -65,10 +73,14 @@ def in_function(function: syntax.Function) -> Iterator[Store]:
                 yield Store(node, node, function)
             case ast.Name(id=name, ctx=ast.Store()) if names.declarations(name, function):
                 yield Store(node, node, function)
-            case ast.Call(func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"), args=[place, _, _]):
+            case ast.Call(func=setter, args=[place, _, _]) if syntax.identifier(setter) in _SETTERS:
                 yield Store(node, place, function)
-            case ast.Call(func=ast.Attribute(value=place, attr=method)) if method in _ADDERS:
-                is_default = method == "setdefault" and syntax.identifier(syntax.parent(node)) not in _ADDERS
+            case ast.Call(
+                ast.Attribute(ast.Attribute(place, "__dict__") | ast.Call(ast.Name("vars"), [place]), "update")
+            ):
+                yield Store(node, place, function)
+            case ast.Call(func=ast.Attribute(value=place, attr=method)) if method in ADDERS:
+                is_default = method == "setdefault" and syntax.identifier(syntax.parent(node)) not in ADDERS
                 if isinstance(syntax.parent(node), ast.Expr | ast.Lambda) or is_default:
                     yield Store(node, place, function)
 

@@ -24,6 +24,7 @@ def _candidates(expression: ast.AST, hops: int) -> Iterator[Callee]:
         return
     if reached := transformations.callee(expression):
         yield reached
+        yield from _overrides(expression, reached)
         return
     if names.qualified(expression) or not isinstance(expression, ast.expr):
         return
@@ -37,6 +38,18 @@ def _candidates(expression: ast.AST, hops: int) -> Iterator[Callee]:
         yield from (method for cls in _classes_in(collection) for method in _method(cls, "__call__"))
     elif isinstance(expression, ast.Attribute) and (collection := collection_of(expression.value)):
         yield from (method for cls in _classes_in(collection) for method in _method(cls, expression.attr))
+    elif isinstance(expression, ast.Attribute) and isinstance(owner := names.resolve(expression.value), ast.arg):
+        given = dict.fromkeys(filter(None, map(names.class_of, _arguments_for(owner))))
+        yield from (method for cls in given for method in _method(cls, expression.attr))
+
+
+def _overrides(expression: ast.AST, reached: Callee) -> Iterator[Callee]:
+    """In a base class, `self.method` may be that of a subclass."""
+    if isinstance(expression, ast.Attribute) and reached.bound and isinstance(names.resolve(expression.value), ast.arg):
+        base = names.class_of(expression.value)
+        for cls in syntax.program(expression).nodes(ast.ClassDef, containing=f"def {expression.attr}") if base else ():
+            if base in list(names.lineage(cls))[1:]:
+                yield from (each for each in _method(cls, expression.attr) if each.function is not reached.function)
 
 
 def is_advanced(node: ast.AST) -> bool:
@@ -52,11 +65,14 @@ def collection_of(member: ast.AST) -> ast.expr | None:
     target = names.definition(member) if isinstance(member, ast.Name) else None
     above = syntax.parent(target) if target else None
     if isinstance(above, ast.For | ast.comprehension):
+        match above.iter:
+            case ast.Call(ast.Attribute(table, "values"), []):
+                return table
         return above.iter
     loop = syntax.parent(above) if above else None
     if isinstance(above, ast.Tuple) and isinstance(target, ast.Name) and isinstance(loop, ast.For | ast.comprehension):
         match loop.iter, above.elts.index(target):
-            case ast.Call(ast.Name("enumerate"), [collection, *_]), 1:
+            case ast.Call(ast.Name("enumerate"), [collection, *_]) | ast.Call(ast.Attribute(collection, "items")), 1:
                 return collection
             case ast.Call(ast.Name("zip"), collections), index if index < len(collections):
                 return collections[index]

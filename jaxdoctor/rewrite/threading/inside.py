@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.threading import shapes, spelling
+from jaxdoctor.rewrite.threading import shapes, spelling, uses
 from jaxdoctor.rewrite.threading.state import State, addition
 from jaxdoctor.source import names, syntax
+
+_DECLARING = ("global ", "nonlocal ")
 
 
 @dataclass
@@ -69,7 +71,11 @@ def at_entry(function: syntax.Function, lines: Sequence[str]) -> list[Edit]:
         raise Decline("a lambda holds no statement")
     body = function.body[ast.get_docstring(function) is not None :]
     first = next((each for each in body if not isinstance(each, ast.Global | ast.Nonlocal)), function.body[-1])
-    ordered = sorted(dict.fromkeys(lines), key=lambda line: not line.startswith(("global ", "nonlocal ")))
+    declared = {
+        word: [line.removeprefix(word) for line in dict.fromkeys(lines) if line.startswith(word)] for word in _DECLARING
+    }
+    ordered = [word + ", ".join(listed) for word, listed in declared.items() if listed]
+    ordered += [line for line in dict.fromkeys(lines) if not line.startswith(_DECLARING)]
     above = function.body[function.body.index(first) - 1] if first is not function.body[0] else None
     code = "\n".join(ordered)
     return [basic.insert_after(above, code) if isinstance(above, ast.Expr) else basic.insert_before(first, code)]
@@ -93,10 +99,17 @@ def unready_return(
             return returned
         first_read = min(syntax.span(part).end for part in parts if part)
         for call in (node for node in ast.walk(returned.value) if isinstance(node, ast.Call)):
-            is_late = syntax.span(call).end > first_read and not all(each.is_local for each in held)
+            is_late = (
+                syntax.span(call).end > first_read and not all(each.is_local for each in held) and _may_write(call)
+            )
             if is_late or any(each.on_exit for each in held):
                 return returned
     return None
+
+
+def _may_write(call: ast.Call) -> bool:
+    is_arithmetic = names.maker(call).startswith("jax.numpy.") or syntax.identifier(call.func) in ("sum", "mean")
+    return not is_arithmetic or any(uses.run_by(call))
 
 
 def returns_none(function: syntax.Function, path: shapes.Path) -> bool:

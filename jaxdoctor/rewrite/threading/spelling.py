@@ -87,6 +87,8 @@ def _argument(argument: ast.expr, target: ast.AST) -> str:
 def _seen_from(target: ast.AST, name: str, source: ast.AST) -> str:
     scope, home = names.scope_of(name, source), syntax.document(source)
     bound = names.bindings(name, source)
+    if not bound and name in map(names.bound_name, ast.walk(syntax.scope(source))):
+        raise Decline(f"`{name}` belongs to a comprehension")
     if scope or not bound or home.path == syntax.document(target).path:
         if names.scope_of(name, target) is not scope:
             raise Decline(f"`{name}` means something else there")

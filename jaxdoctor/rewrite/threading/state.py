@@ -34,9 +34,11 @@ class State:
     def written_by(cls, store: ast.expr) -> State:
         """`store` is an assignment's target, or a call such as `xs.append(v)`."""
         match store:
-            case ast.Call(setter, [owner, ast.Constant(str(name)), _]) if "setattr" in syntax.text(setter):
+            case ast.Call(ast.Attribute(_, "__setattr__") as setter, [owner, ast.Constant(str(name)), _]):
                 writing = f'{syntax.text(setter)}({{place}}, "{name}", {{value}})'
-                return cls(_spelled(owner), reading=f"{{place}}.{name}", writing=writing)
+                return cls(_spelled(owner), reading=f"{{place}}.{name}", writing=writing, label=name)
+            case ast.Call(ast.Attribute(ast.Attribute(_, "__dict__"))):
+                raise Decline("which attributes change is not known")
             case ast.Call(ast.Attribute(container, "update" | "setdefault")):
                 return cls(_spelled(container), **_DICT)
             case ast.Call(ast.Attribute(log, _)) if addition(log):
@@ -45,9 +47,9 @@ class State:
                 raise Decline("what the call changes is not known")
             case _:
                 place = store
-        # Where a key is computed, the whole container is the state.
+        # Where a key is computed, the whole container is the state, unless it holds objects: see `of_each`.
         computed = [step for step in _steps(place) if isinstance(step, ast.Subscript) and _key(step) is _COMPUTED]
-        if not computed:
+        if not computed or (isinstance(syntax.parent(computed[0]), ast.Attribute) and not addition(place)):
             return cls(_spelled(place), is_log=addition(place) is not None)
         if addition(place):
             raise Decline("which list grows is not known")
@@ -55,20 +57,32 @@ class State:
         return cls(_spelled(container), **(_DICT if computed[-1] is place and _is_dict(container) else {}))
 
     def of_each(self, function: syntax.Function) -> State:
-        """In a function with `for layer in layers`, the state `layer.mean` is that of all the layers."""
-        members = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Name) and node.id == self.root)
-        found = (callees.collection_of(node) for node in members if isinstance(node.ctx, ast.Load))
-        collection = next(filter(None, found), None)
-        if collection is None or self.is_log or self.writing or self.is_module or self.is_variable:
+        """In a function with `for layer in layers` or `layers[i]`, a layer's `mean` stands for that of them all."""
+        found = self._member_in(function)
+        if found is None or self.is_log or self.writing or self.is_module:
             return self
-        rest = self.place.removeprefix(self.root)
-        attribute = syntax.identifier(list(_steps(self.node))[-2])
-        is_uniform = not attribute or isinstance(names.resolve(collection), ast.ListComp)
-        clause = "for {each} in {place}" + ("" if is_uniform else f' if hasattr({{each}}, "{attribute}")')
-        owners = "{place}" if is_uniform else f"[{{each}} {clause}]"
+        member, collection = found
+        steps, rest = list(_steps(self.node)), self.place.encode()[member.end_col_offset :].decode()
+        attribute = syntax.identifier(steps[steps.index(member) - 1])
+        made = names.resolve(collection)
+        members = "{place}.values()" if _makes_dict(made) else "{place}"
+        is_uniform = not attribute or isinstance(made, ast.ListComp | ast.DictComp)
+        clause = f"for {{each}} in {members}" + ("" if is_uniform else f' if hasattr({{each}}, "{attribute}")')
+        owners = members if is_uniform else f"[{{each}} {clause}]"
         writing = f"for {{each}}, {{item}} in zip({owners}, {{value}}):\n    {{each}}{rest} = {{item}}"
         reading, label = f"[{{each}}{rest} {clause}]", f"{self.names[0]}s"
-        return State(_spelled(collection), reading=reading, writing=writing, label=label, member=self.root)
+        each = syntax.identifier(member) or "member"
+        return State(_spelled(collection), reading=reading, writing=writing, label=label, member=each)
+
+    def _member_in(self, function: syntax.Function) -> tuple[ast.expr, ast.expr] | None:
+        """The part of the place that is any member of a collection, and that collection in the function's text."""
+        for member in list(_steps(self.node))[1:]:
+            if isinstance(member, ast.Name) or _key(member) is _COMPUTED:
+                spelled = (node for node in syntax.walk_scope(function) if isinstance(node, type(member)))
+                alike = (node for node in spelled if ast.unparse(node) == ast.unparse(member))
+                if collection := next(filter(None, map(callees.collection_of, alike)), None):
+                    return member, collection
+        return None
 
     @cached_property
     def node(self) -> ast.expr:
@@ -162,9 +176,12 @@ def _spelled(place: ast.expr) -> str:
 def _is_dict(container: ast.expr) -> bool:
     """A dict is updated in place, since other names may stand for it. So is a parameter, which cannot be rebound."""
     made = names.resolve(container)
-    is_parameter = isinstance(container, ast.Name) and isinstance(made, ast.arg)
+    return (isinstance(container, ast.Name) and isinstance(made, ast.arg)) or _makes_dict(made)
+
+
+def _makes_dict(made: ast.AST) -> bool:
     maker = syntax.identifier(made.func) if isinstance(made, ast.Call) else ""
-    return is_parameter or isinstance(made, ast.Dict | ast.DictComp) or maker.lower().endswith("dict")
+    return isinstance(made, ast.Dict | ast.DictComp) or maker.lower().endswith("dict")
 
 
 def _steps(place: ast.expr) -> Iterator[ast.expr]:

@@ -158,7 +158,8 @@ def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
     bound = {each.arg: each.value for part in (*use.partials, call) if part for each in part.keywords if each.arg}
     instance = call.func if call and use.is_decorated else use.reference
     reached = denoted(instance, use.function)
-    if reached and reached.bound and positional and isinstance(instance, ast.expr):
+    is_on_class = any(syntax.text(each) == "classmethod" for each in getattr(use.function, "decorator_list", ()))
+    if reached and (reached.bound or is_on_class) and positional and isinstance(instance, ast.expr):
         if isinstance(instance, ast.Attribute) and instance.attr == syntax.name(use.function):
             bound[positional[0]] = instance.value
         elif syntax.name(use.function) in _CALL_METHODS:

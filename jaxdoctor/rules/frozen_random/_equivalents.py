@@ -10,7 +10,7 @@ from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.frozen_random._host_draws import Draw
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, routes, syntax
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ _NORMAL = _Form("loc scale size", "R.normal({key}, {size})")
 _UNIT = _Form("size dtype", "R.uniform({key}, {size})")
 _UNIFORM = _Form("low=0.0 high=1.0 size", "R.uniform({key}, {size}, minval={low}, maxval={high})")
 _INTEGERS = _Form("low high size dtype", "R.randint({key}, {size}, {low}, {high})")
+_NOT_ELEMENTWISE = ("choice", "permutation", "shuffle", "randint", "integers")
 _FORMS = {
     "numpy": {
         **dict.fromkeys(("random", "random_sample", "rand"), _UNIT),
@@ -108,20 +109,27 @@ def _shape(draw: Draw, given: dict[str, ast.expr], imports: Imports) -> str:
             case sizes:
                 return containers.spell_tuple(map(syntax.text, sizes))
     if size := given.get("size"):
-        is_length = isinstance(names.resolve(size), ast.Constant) or syntax.text(size).startswith("len(")
-        return f"({syntax.text(size)},)" if is_length else syntax.text(size)
+        return f"({syntax.text(size)},)" if _is_length(size) else syntax.text(size)
     # Without a size, NumPy draws one number for each element of the parameters.
-    is_elementwise = draw.style != "stdlib" and draw.method not in (
-        "choice",
-        "permutation",
-        "shuffle",
-        "randint",
-        "integers",
-    )
+    is_elementwise = draw.style != "stdlib" and draw.method not in _NOT_ELEMENTWISE
     arrays = [syntax.text(node) for name, node in given.items() if name != "dtype" and not _is_number(node)]
     if not (is_elementwise and arrays):
         return "()"
     return f"{imports.spell('jax.numpy.shape')}({' + '.join(arrays)})"
+
+
+def _is_length(size: ast.expr, follows_calls: bool = True) -> bool:
+    """NumPy takes a number for a shape, and `jax.random` not everywhere."""
+    match made := names.resolve(size):
+        case ast.Constant(int()) | ast.Call(ast.Name("len" | "int")) | ast.Attribute(_, "size"):
+            return True
+        case ast.Subscript(ast.Attribute(_, "shape"), index):
+            return not isinstance(index, ast.Slice)
+        case ast.BinOp(left, _, right):
+            return _is_length(left, follows_calls) and _is_length(right, follows_calls)
+        case ast.arg() if follows_calls:
+            return any(_is_length(each, follows_calls=False) for each in routes.passed_for(made))
+    return False
 
 
 def _is_number(node: ast.expr) -> bool:

@@ -9,12 +9,12 @@ from typing import Literal
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.state import Holder, Leak, Origin
-from jaxdoctor.source import names, stores, syntax, transformations
+from jaxdoctor.rules.tracer_leak import _caches
+from jaxdoctor.source import dataflow, names, stores, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.stores import Store
 
 Kind = Literal["attribute", "variable", "container", "cache", "library", "unknown"]
-_CACHES = ("cached_property", "lru_cache", "cache")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _by_holder(leak: Leak, candidates: list[Store], traced: list[syntax.Function
     sites = filter(None, (leak.origin.function, *leak.created_at))
     if leak.holder is None or any(map(program.has_changed, sites)):  # a lookalike elsewhere would take the blame
         return None
-    if cached := _cached_function(leak.holder, program):
+    if cached := _caches.cached_function(leak.holder, program):
         return Located("cache", leak, cached)
     if store := best_store(leak.holder, candidates, traced):
         return Located(_kind(store), leak, store.node, store)
@@ -96,19 +96,29 @@ def _by_creation(leak: Leak, candidates: list[Store], program: Program) -> Itera
     if node is None:
         return
     store = next((each for each in candidates if syntax.statement(each.node) is syntax.statement(node)), None)
+    if store is None and leak.holder is None and not leak.library:
+        store = _only_store_of(node, candidates)
     if store and syntax.function(node) is store.function:
         yield Located(_kind(store), leak, store.node, store)
     else:
         yield Located("library" if leak.library else "unknown", leak, node)
 
 
+def _only_store_of(made: ast.AST, candidates: list[Store]) -> Store | None:
+    """The `jobs.put(y)` after `y = 2 * x`, where the container is one that is not searched."""
+    adding = (each for each in candidates if each.function is syntax.function(made) and isinstance(each.node, ast.Call))
+    found = [each for each in adding if made in dataflow.ingredients(each.node)]
+    return found[0] if len(found) == 1 else None
+
+
 def _fit(store: Store, holder: Holder) -> int:
     """How many of the target's keys agree with the path, counted back from its last. Zero if they disagree."""
     steps, (root, *rest) = holder.steps, store.keys
+    any_key = ("attribute",) if store.sets_attribute else ("item", "element")
     best = 0
     for end in range(len(steps)):
         pairs = list(zip(reversed(rest), reversed(steps[: end + 1]), strict=False))
-        if any(step.key != key if key else step.kind not in ("item", "element") for key, step in pairs[:1]):
+        if any(step.key != key if key else step.kind not in any_key for key, step in pairs[:1]):
             continue
         agreeing = [key for key, step in pairs if key == step.key]
         # `box.items` may be reached as `items`, through another name.
@@ -151,54 +161,8 @@ def _stores_constant(store: Store) -> bool:
 
 
 def _kind(store: Store) -> Kind:
-    if _is_lazy(store):
+    if _caches.is_lazy(store):
         return "cache"
     if isinstance(store.node, ast.Name):
         return "variable"
-    is_attribute = isinstance(store.node, ast.Attribute) or "setattr" in ast.unparse(store.node).partition("(")[0]
-    return "attribute" if is_attribute else "container"
-
-
-def _is_lazy(store: Store) -> bool:
-    """Whether the store runs only while the place is still empty."""
-    if isinstance(store.node, ast.Call):
-        return isinstance(store.node.func, ast.Attribute) and store.node.func.attr == "setdefault"
-    if any(each.reads_itself for each in stores.in_function(store.function) if each.keys == store.keys):
-        return False
-    name = next((key.strip("'") for key in reversed(store.keys) if key), None)
-    for node in syntax.walk_scope(store.function):
-        if isinstance(node, ast.ExceptHandler) and node in syntax.ancestors(store.node):
-            return node.type is not None and ast.unparse(node.type) in ("KeyError", "AttributeError")
-        if isinstance(node, ast.If) and node.lineno <= store.node.lineno and _asks_if_present(node.test, name):
-            return True
-    return False
-
-
-def _asks_if_present(test: ast.expr, name: str | None) -> bool:
-    for node in ast.walk(test):
-        match node:
-            case (
-                ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()])
-                | ast.Call(func=ast.Name(id="hasattr"))
-            ):
-                spelled = (getattr(each, field, None) for each in ast.walk(node) for field in ("id", "attr", "value"))
-                if name in spelled:
-                    return True
-    return False
-
-
-def _cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:
-    wanted = {step.owner if step.kind == "cache" else step.key for step in holder.steps}
-    for document in program.documents(containing="cache"):
-        for node in document.nodes:
-            if isinstance(node, ast.FunctionDef) and node.name in wanted and cache_decorator(node):
-                return node
-    return None
-
-
-def cache_decorator(function: ast.FunctionDef) -> ast.expr | None:
-    for decorator in function.decorator_list:
-        named = names.qualified(decorator.func if isinstance(decorator, ast.Call) else decorator) or ""
-        if named.rpartition(".")[2] in _CACHES:
-            return decorator
-    return None
+    return "attribute" if store.sets_attribute else "container"

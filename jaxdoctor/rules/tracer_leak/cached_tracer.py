@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.tracer_leak import _locating, _patches, _telling
+from jaxdoctor.rules.tracer_leak import _caches, _locating, _patches, _telling
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 
@@ -44,9 +44,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if found.kind != "cache":
             continue
         leak, at = found.leak, found.at
-        patches = list(_patches.for_cache(at, leak.origin, program))
+        patches = _patches.for_cache(at)
         if isinstance(at, ast.FunctionDef):
-            name, at = at.name, _locating.cache_decorator(at) or at
+            name, at = at.name, _caches.cache_decorator(at) or at
         else:
             name = syntax.brief(at)
         yield Fault(

@@ -7,11 +7,12 @@ mends it. On older versions, keep such constants as tuples.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.state import NumpyroModuleArrays
+from jaxdoctor.rewrite import numpyro_state
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.tracer_leak import _patches
 from jaxdoctor.source import stores, syntax
 from jaxdoctor.source.program import Program
 
@@ -59,5 +60,5 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=["The fault is NumPyro's, not this code's. It is in 0.19.0 to 0.20.1, and 0.21.0 mends it."],
             advice="Upgrade NumPyro to 0.21.0 or later, or keep the constants as tuples.",
             explains_error=True,
-            patches=_patches.for_numpyro_module(arrays, program),
+            patches=[partial(numpyro_state.arrays_as_tuples, arrays)],
         )

@@ -10,9 +10,10 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import BRANCHES, kind_of
 from jaxdoctor.evidence.state import TraceTimeUpdate
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.tracer_leak import _locating, _patches, _telling
+from jaxdoctor.rules.tracer_leak import _locating, _patches, _telling, _threading
 from jaxdoctor.source import stores, syntax
 from jaxdoctor.source.program import Program
 
@@ -57,7 +58,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             continue
         store = written[0]
         is_own_update = syntax.statement(read) is syntax.statement(store.node)
-        if fact.after is not None and (is_own_update or _only_reports(read)):
+        if fact.after is not None and (is_own_update or _only_reports(read)) and not _tallies_branch(store, fact):
             continue
         change = f"went from {fact.before} to {fact.after}, once" if fact.after else "is left holding a tracer"
         yield Fault(
@@ -74,6 +75,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             advice=_telling.how_to_return(fact.origin),
             patches=_patches.for_store([store.node], fact.origin, program),
         )
+
+
+def _tallies_branch(store: stores.Store, fact: TraceTimeUpdate) -> bool:
+    """A count of how often a branch is taken, though every branch is traced whether it is taken or not."""
+    in_branch = kind_of(fact.origin.transformation) in BRANCHES
+    return in_branch and not _threading.COUNTS_TRACES.search(syntax.text(store.place))
 
 
 def _only_reports(read: ast.expr) -> bool:

@@ -1,0 +1,101 @@
+"""The patches that move a store out of the traced code."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from jaxdoctor.report import Oracle, Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.threading import State, entries, pass_in, thread_state, uses
+from jaxdoctor.source import dataflow, names, stores, syntax
+
+Write = tuple[syntax.Function, State]
+COUNTS_TRACES = re.compile("trac(e|ing)|compil", re.IGNORECASE)
+_EVERY_EXAMPLE = "Under `vmap` it now holds the values of all examples, stacked."
+
+
+def thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, *, locally: bool) -> Patch:
+    writes = [(function, State.written_by(node)) for node in written if (function := syntax.function(node))]
+    if not all(entries.can_be_returned(value) for node in written for value in entries.stored_by(node)):
+        raise Decline("no transformation can return what is stored")
+    threaded = thread_state(_with_companions(writes, traced), locally=locally)
+    how = "return {} from the traced code" if locally else "put {} in place on entry, return it on exit"
+    title = f"{how.format(_listed(threaded.states))}, and store it outside"
+    if threaded.is_guess:
+        patch = basic.patch(title, threaded.draft.edits(), note=_EVERY_EXAMPLE)
+    else:
+        patch = basic.patch(title, threaded.draft.edits(), oracle="uncompiled")
+    return replace(patch, is_spare=not locally)
+
+
+def _with_companions(writes: list[Write], traced: syntax.Function | None) -> list[Write]:
+    """Adds the plain counters of the same code, and what is computed from any state. Those hold no tracer yet."""
+    tops = [*(function for function, _ in writes), *filter(None, [traced])]
+    functions = dict.fromkeys(each for top in tops for each in uses.below(top) if syntax.name(each) != "__init__")
+    run = (each for each in functions if not any(_stands_in_for(each, function) for function in tops))
+    others = [store for function in run for store in stores.in_function(function) if _is_shared(store)]
+    for store in sorted(others, key=lambda store: not store.reads_itself):
+        is_counter = store.reads_itself and not COUNTS_TRACES.search(syntax.text(store.place))
+        if is_counter or any(state.mentions(syntax.statement(store.node)) for _, state in writes):
+            with suppress(Decline):
+                writes.append((store.function, State.written_by(store.node)))
+    return list(dict.fromkeys(writes))
+
+
+def _stands_in_for(method: syntax.Function, other: syntax.Function) -> bool:
+    """Two subclasses override one method, so an object runs only one of them."""
+    cls, other_cls = syntax.owner(method), syntax.owner(other)
+    if cls is None or other_cls is None or syntax.name(method) != syntax.name(other):
+        return False
+    line, other_line = set(names.lineage(cls)), set(names.lineage(other_cls))
+    return bool(line & other_line) and cls not in other_line and other_cls not in line
+
+
+def _is_shared(store: stores.Store) -> bool:
+    """The store reaches a global, a closure or the instance, and no argument, which is the function's own copy."""
+    root = store.keys[0] or ""
+    scope = names.scope_of(root, store.node)
+    is_instance = scope is not None and syntax.owner(scope) and syntax.positional_parameters(scope)[:1] == [root]
+    return scope is not store.function or bool(is_instance)
+
+
+def _listed(states: Sequence[State]) -> str:
+    return f"`{states[0].place}`" if len(states) == 1 and not states[0].label else "the state"
+
+
+def return_stores(store: ast.expr | None, oracle: Oracle) -> Patch:
+    """Everything that the function changes on the same object."""
+    function = syntax.function(store) if store else None
+    if store is None or function is None:
+        raise Decline("the store was not found")
+    root = State.written_by(store).root
+    states = [State.written_by(each.node) for each in stores.in_function(function) if each.keys[0] == root]
+    return return_copy(function, states, oracle)
+
+
+def return_copy(function: syntax.Function, states: Sequence[State], oracle: Oracle) -> Patch:
+    threaded = thread_state((function, replace(state, is_copied=True)) for state in states)
+    title = f"return {_listed(threaded.states)}, and store it in the caller's object"
+    return basic.patch(title, threaded.draft.edits(), oracle=oracle)
+
+
+def call_outside(store: ast.expr) -> Patch:
+    """For a helper such as `next_key()`, whose result depends on nothing that is traced."""
+    helper = syntax.function(store)
+    calls = [call for use in uses.uses(helper) for call in use.calls() if not use.is_traced] if helper else []
+    return move_outside([call for call in calls if uses.is_compiled(syntax.function(call))])
+
+
+def move_outside(calls: Sequence[ast.Call]) -> Patch:
+    if not calls or any(isinstance(syntax.parent(call), ast.Expr) for call in calls):
+        raise Decline("no compiled code uses the helper's result")
+    title = f"call `{syntax.brief(calls[0])}` outside the compiled code, and pass its result in"
+    patch = basic.patch(title, pass_in(calls, each_run=True), oracle="uncompiled")
+    # A call on traced values would no longer be compiled.
+    given = (node for call in calls for each in (*call.args, *call.keywords) for node in dataflow.value_nodes(each))
+    return replace(patch, is_spare=any(isinstance(node, ast.Name) and names.scope_of(node.id, node) for node in given))
