@@ -8,15 +8,15 @@ from typing import Literal
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
 from jaxdoctor.report import Span
 
-# A closure's variable follows the function that closes over it.
-_SPELLINGS = {"item": "[{}]", "element": "[{}]", "local": " → {}"}
+# A closure's variable follows the function that closes over it, and a suspended one its generator.
+_SPELLINGS = {"item": "[{}]", "element": "[{}]", "local": " → {}", "suspended": " → {}"}
 
 
 @dataclass(frozen=True)
 class Step:
     """One link on the way from a name to a value."""
 
-    kind: Literal["global", "local", "attribute", "item", "element", "cache"]
+    kind: Literal["global", "local", "suspended", "attribute", "item", "element", "cache"]
     key: str  # a name, or an item's key as source text
     owner: str = ""  # the name of the class or module that holds it
 
@@ -54,11 +54,12 @@ class Leak:
 
 @dataclass(frozen=True)
 class LostUpdate:
-    """The traced function changed its own copy of an argument, and did not return it."""
+    """The traced function changed its own copy of an argument."""
 
     holder: Holder  # starts at the parameter
     origin: Origin
     nnx_variable: str | None  # its class, if the leaf is an NNX Variable
+    is_returned: bool  # the new value is among the results, in its object or alone
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import itertools
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
 from jaxdoctor.evidence.state import Holder, Step
@@ -64,6 +64,9 @@ class Walk:
             step = Step("cache", "cache", getattr(value, "__name__", ""))
             yield from ((step, each) for each in gc.get_referents(value)[: 4 * _ENDS] if each is not vars(value))
             yield None, value.__wrapped__
+        elif kind is GeneratorType:
+            if value.gi_frame and not value.gi_running and frames.is_user(value.gi_code):
+                yield from ((Step("suspended", name), each) for name, each in value.gi_frame.f_locals.items())
         elif kind is property:
             yield None, value.fget
         elif issubclass(kind, ModuleType):

@@ -12,25 +12,44 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import loops, uses
 from jaxdoctor.rewrite.threading.uses import Use
-from jaxdoctor.source import classes, names, syntax
+from jaxdoctor.source import classes, names, syntax, transformations
+from jaxdoctor.source.transformations import Transformation
 
 _STATEFUL_METHODS = ("param", "variable", "make_rng")
+_CALL_ONCE = "call the module once during `init`, outside the transformation"
 _LIFTED = {"checkpoint": "remat", "jit": "jit", "vmap": "vmap"}
 
 
 def call_while_initializing(use: Use) -> Patch:
     """Runs the function once, untransformed, so that its parameters exist before the transformation needs them."""
-    module, call = _module_around(use), _call(use)
+    module, call = _module_around(use.whole), _call(use)
     is_choice = use.control is not None and use.control.kind in BRANCHES
     references = use.control.targets if use.control and is_choice else [use.reference]
     if any(_needs_lifting(reached.function) for each in references if (reached := uses.denoted(each))):
         raise Decline("each call would make parameters or draw random numbers anew")
-    arguments = ", ".join(_first_arguments(use, call, imports := Imports(call)))
+    arguments = ", ".join(_first_arguments(use.control or use.layers[0], call, imports := Imports(call)))
     code = f"if {module}.is_initializing():" + "".join(
         f"\n    {basic.operand(each)}({arguments})" for each in references
     )
     edits = [basic.insert_before(syntax.statement(call), code), *imports.edits]
-    return basic.patch("call the module once during `init`, outside the transformation", edits, oracle="uncompiled")
+    return basic.patch(_CALL_ONCE, edits, oracle="uncompiled")
+
+
+def call_as_function(call: ast.AST) -> Patch:
+    """For a submodule that is itself the body of a `scan`, which cannot hash it."""
+    applied = transformations.transformation(call)
+    if not isinstance(call, ast.Call) or applied is None or applied.qualified != "jax.lax.scan":
+        raise Decline("this is no scan")
+    cell, imports = applied.targets[0], Imports(call)
+    if not _is_module_class(getattr(names.resolve(cell), "func", None)):
+        raise Decline("the body is no module")
+    carry, x = names.fresh("carry", call), names.fresh("x", call)
+    first = f"{basic.operand(cell)}({', '.join(_first_arguments(applied, call, imports))})"
+    edits = [
+        basic.insert_before(syntax.statement(call), f"if {_module_around(call)}.is_initializing():\n    {first}"),
+        basic.replace(cell, f"lambda {carry}, {x}: {basic.operand(cell)}({carry}, {x})"),
+    ]
+    return basic.patch(_CALL_ONCE, imports.edits, edits)
 
 
 def lift(use: Use) -> Patch:
@@ -38,7 +57,7 @@ def lift(use: Use) -> Patch:
     function, call, applied = use.function, _call(use), use.control or use.layers[0]
     if uses.references(function) != [use.reference] or not syntax.function(function) or len(use.layers) > 1:
         raise Decline("the function is used elsewhere too")
-    module, imports = _submodule_used_by(function) or _module_around(use), Imports(call)
+    module, imports = _submodule_used_by(function) or _module_around(use.whole), Imports(call)
     has_dropout = "dropout" in syntax.text(syntax.enclosing(call, ast.ClassDef) or function).lower()
     rngs = 'split_rngs={"params": False, "dropout": True}' if has_dropout else 'split_rngs={"params": False}'
     if applied.kind in ("scan", "fori_loop"):
@@ -77,13 +96,12 @@ def _lifted_loop(use: Use, call: ast.Call, module: str, options: str, imports: I
     yield basic.replace_span(document, document.span(inner.end, whole.end), f", {options}{ending}")
 
 
-def _first_arguments(use: Use, call: ast.Call, imports: Imports) -> list[str]:
+def _first_arguments(applied: Transformation, call: ast.Call, imports: Imports) -> list[str]:
     """What the transformation first calls the function with."""
 
     def first_of(stacked: str) -> str:
         return stacked if stacked == "None" else f"{imports.spell('jax.tree.map')}(lambda leaf: leaf[0], {stacked})"
 
-    applied = use.control or use.layers[0]
     match applied.kind:
         case "scan":
             return [_given(call, 1, "init"), first_of(_given(call, 2, "xs"))]
@@ -114,8 +132,8 @@ def _call(use: Use) -> ast.Call:
     return found[0]
 
 
-def _module_around(use: Use) -> str:
-    methods = (each for each in syntax.ancestors(use.whole) if isinstance(each, ast.FunctionDef) and syntax.owner(each))
+def _module_around(node: ast.AST) -> str:
+    methods = (each for each in syntax.ancestors(node) if isinstance(each, ast.FunctionDef) and syntax.owner(each))
     method = next(methods, None)
     if method is None:
         raise Decline("the transformation is not in a module's method")

@@ -60,13 +60,16 @@ class Leaks(Observer):
 
     def _fact(self, scene: Scene, tracer: Any, holder: Holder | None, raised: bool) -> Leak | ForeignMutation:
         made = tracers.creation(tracer)
-        below = [code.co_filename for code, _ in itertools.takewhile(lambda each: not frames.is_user(each[0]), made)]
-        library = next((name for name in map(frames.library_of, reversed(below)) if name not in (None, "jax")), None)
+        below = [code for code, _ in itertools.takewhile(lambda each: not frames.is_user(each[0]), made)]
+        libraries = (frames.library_of(code.co_filename) for code in reversed(below))
+        library = next((name for name in libraries if name not in (None, "jax")), None)
         created_at = frames.stack_of(made)
         # What a global holds has outlived the outermost of its traces.
         is_global = holder is not None and holder.steps[0].kind == "global"
         origin = self._origin(scene, [*tracers.layers(tracer)][-1] if is_global else tracer)
-        is_linens = any(filename.endswith(_LINEN_SCOPE) for filename in below)
+        # Made by a scope that was open before the trace, and not by one that `apply` or `init` opens in its `wrapper`.
+        in_scope = [code.co_name for code in below if code.co_filename.endswith(_LINEN_SCOPE)]
+        is_linens = bool(in_scope) and "wrapper" not in in_scope
         created_at = tuple(site for site in created_at if site not in origin.started_at)
         if raised and is_linens and created_at:
             return ForeignMutation("linen", "parameter", created_at, origin)

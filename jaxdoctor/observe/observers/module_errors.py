@@ -27,6 +27,8 @@ class ModuleErrors(Observer):
                 yield from _foreign_mutation(crash, _REFUSALS[kind])
             if "ValueError" in crash.kinds and "graph node from different trace level" in crash.text:
                 yield from _foreign_mutation(crash, "nnx")  # a closed-over module was given to an inner transformation
+            if "TypeError" in crash.kinds and "__hash__ on modules that hold variables" in crash.text:
+                yield from _foreign_mutation(crash, "linen")  # a bound module was given as the function to transform
             if "UnexpectedTracerError" in crash.kinds:
                 yield from _numpyro_module_arrays(crash, scene)
 

@@ -70,8 +70,8 @@ class Updates(Observer):
                 self._found[TraceTimeUpdate(capture.read.site, _spell(value), _spell(now), origin)] = None
         if before.leaves and (returned := _results(trace.opener)) is not None:
             for holder, leaf in _leaves(before.copies):
-                if before.leaves.get(holder, leaf) is not leaf and id(leaf) not in returned:
-                    self._found[_lost_update(holder, before.copies, origin)] = None
+                if before.leaves.get(holder, leaf) is not leaf:
+                    self._found[_lost_update(holder, before.copies, origin, id(leaf) in returned)] = None
 
     def facts(self, scene: Scene) -> list[object]:
         return list(self._found)
@@ -112,13 +112,13 @@ def _results(opener: FrameType) -> set[int] | None:
     return set(map(id, leaves)) if results else None
 
 
-def _lost_update(holder: Holder, copies: list[tuple[Step, Any]], origin: Origin) -> LostUpdate:
+def _lost_update(holder: Holder, copies: list[tuple[Step, Any]], origin: Origin, is_returned: bool) -> LostUpdate:
     value = dict(copies)[holder.steps[0]]
     for depth, step in enumerate(holder.steps[1:], 1):
         if values.is_instance(value, "flax.nnx", "Variable"):
-            return LostUpdate(Holder(holder.steps[:depth]), origin, type(value).__name__)
+            return LostUpdate(Holder(holder.steps[:depth]), origin, type(value).__name__, is_returned)
         value = _follow(value, step)
-    return LostUpdate(holder, origin, None)
+    return LostUpdate(holder, origin, None, is_returned)
 
 
 def _follow(value: Any, step: Step) -> Any:

@@ -65,7 +65,8 @@ class State:
         steps, rest = list(_steps(self.node)), self.place.encode()[member.end_col_offset :].decode()
         attribute = syntax.identifier(steps[steps.index(member) - 1])
         made = names.resolve(collection)
-        members = "{place}.values()" if _makes_dict(made) else "{place}"
+        is_dict = _makes_dict(made) or syntax.identifier(syntax.parent(collection)) in ("values", "items")
+        members = "{place}.values()" if is_dict else "{place}"
         is_uniform = not attribute or isinstance(made, ast.ListComp | ast.DictComp)
         clause = f"for {{each}} in {members}" + ("" if is_uniform else f' if hasattr({{each}}, "{attribute}")')
         owners = members if is_uniform else f"[{{each}} {clause}]"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.evidence.state import Holder
-from jaxdoctor.source import names, stores, syntax
+from jaxdoctor.source import dataflow, names, stores, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.stores import Store
 
@@ -38,6 +38,16 @@ def _asks_if_present(test: ast.expr, name: str | None) -> bool:
                 if name in spelled:
                     return True
     return False
+
+
+def rests_on_arguments(store: ast.expr) -> bool:
+    """Whether the value is computed from an argument that is neither the instance nor part of the cache's key."""
+    value, function = names.assigned_value(store), syntax.function(store)
+    if value is None or function is None:
+        return False
+    known = {node.arg for node in dataflow.ingredients(store) if isinstance(node, ast.arg)}
+    known |= {"self", "cls", *syntax.names_in(store)}
+    return any(isinstance(node, ast.arg) and node.arg not in known for node in dataflow.ingredients(value))
 
 
 def cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:

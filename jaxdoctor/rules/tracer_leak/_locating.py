@@ -9,6 +9,7 @@ from typing import Literal
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.state import Holder, Leak, Origin
+from jaxdoctor.rules.fault import innermost
 from jaxdoctor.rules.tracer_leak import _caches
 from jaxdoctor.source import dataflow, names, stores, syntax, transformations
 from jaxdoctor.source.program import Program
@@ -84,15 +85,23 @@ def _by_holder(leak: Leak, candidates: list[Store], traced: list[syntax.Function
     if store := best_store(leak.holder, candidates, traced):
         return Located(_kind(store), leak, store.node, store)
     last = leak.holder.steps[-1]
-    if last.owner.endswith("Variable") and last.key == "_value":  # Keras assigned one of its variables
-        made = filter(None, map(program.node, reversed(leak.created_at)))
-        return next((Located("library", leak, node) for node in made), None)
+    made = innermost(program, leak.created_at)
+    if made and last.owner.endswith("Variable") and last.key == "_value":  # Keras assigned one of its variables
+        return Located("library", leak, made)
+    if made and last.kind == "suspended" and _feeds_next_round(made):
+        return Located("unknown", leak, made)
     return None
+
+
+def _feeds_next_round(made: ast.AST) -> bool:
+    """As in `key, subkey = split(key)`, or `total += x`."""
+    statement = syntax.statement(made)
+    return bool(dataflow.read(statement) & set(dataflow.assigned(statement)))
 
 
 def _by_creation(leak: Leak, candidates: list[Store], program: Program) -> Iterator[Located]:
     """Nothing that can be named still holds the tracer, so go by the line that made it."""
-    node = next(filter(None, map(program.node, reversed(leak.created_at or leak.origin.started_at))), None)
+    node = innermost(program, leak.created_at or leak.origin.started_at)
     if node is None:
         return
     store = next((each for each in candidates if syntax.statement(each.node) is syntax.statement(node)), None)

@@ -41,6 +41,8 @@ def for_cache(at: ast.AST) -> Builders:
         return []
     if keras_layers.is_generator(names.assigned_value(at)):
         return [partial(_own_generator, at)]
+    if _caches.rests_on_arguments(at):  # which may be traced, and then cannot be evaluated at once
+        return [partial(_threading.thread_stores, [at], None, locally=True), partial(caches.drop_store, at), evaluate]
     return [evaluate, partial(caches.drop_store, at)]
 
 
@@ -61,7 +63,8 @@ def for_foreign_mutation(fact: ForeignMutation, program: Program) -> Builders:
     if fact.library == "nnx":
         return [partial(_pass_modules, frames)]
     moves = (linen_lifting.call_while_initializing, linen_lifting.lift)
-    return [partial(lambda move: move(_innermost_traced(frames)), move) for move in moves]
+    for_function = (partial(lambda move: move(_innermost_traced(frames)), move) for move in moves)
+    return [*(partial(linen_lifting.call_as_function, frame) for frame in frames[-1:]), *for_function]
 
 
 def for_library_state(leak: Leak, at: ast.AST, program: Program) -> Builders:

@@ -1,7 +1,7 @@
-"""A traced value was used after its transformation ended, and the statement that kept it could not be found.
+"""A traced value outlives its transformation, though no statement stores it.
 
-The finding marks the line that made the value. Something on the way from there, such as a generator, a queue or a
-callback, kept it past the end of the trace.
+A generator keeps its variables from one `next` to the next, and a library may keep what it is handed. The finding marks
+the line that made the value.
 """
 
 from __future__ import annotations
@@ -37,22 +37,39 @@ import jax
 jax.jit(lambda x: x * 2)(1.0) + 1
 """
 
+_IN_GENERATOR = "The generator keeps the placeholder, and the compiled code reuses the one value that it yielded."
+_NOT_FOUND = "The statement that kept it was not found: follow the value from here to where it is stored."
+
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     if any(evidence.of(NumpyroModuleArrays)):
         return
     for found in _locating.locate(evidence, program):
-        if found.kind == "unknown":
-            yield Fault(
-                f"a traced value that was made here outlives `{found.leak.origin.transformation}`",
-                found.at,
-                _telling.held(found.leak),
-                _telling.story(found.leak, found.at, evidence, program),
-                notes=["The statement that kept it was not found: follow the value from here to where it is stored."],
-                advice=_telling.how_to_return(found.leak.origin),
-                explains_error=True,
-                patches=[partial(_threading.move_outside, _advances(found.leak, program))],
-            )
+        if found.kind != "unknown":
+            continue
+        leak, advances = found.leak, _advances(found.leak, program)
+        yield Fault(
+            f"a traced value that was made here outlives `{leak.origin.transformation}`",
+            found.at,
+            _telling.held(leak),
+            [
+                *((call, "handed on here") for call in _takers(found.at)),
+                *((call, "runs the generator, but only while tracing") for call in advances),
+                *_telling.story(leak, found.at, evidence, program),
+            ],
+            notes=[_IN_GENERATOR if advances else _NOT_FOUND],
+            advice=_telling.how_to_return(leak.origin),
+            explains_error=leak.raised,
+            patches=[partial(_threading.move_outside, advances)],
+        )
+
+
+def _takers(made: ast.AST) -> Iterator[ast.AST]:
+    """The calls that are given the value and whose result is dropped, as a logger's is."""
+    for node in syntax.walk_scope(syntax.scope(made)) if syntax.function(made) else ():
+        is_dropped = isinstance(node, ast.Call) and isinstance(syntax.parent(node), ast.Expr)
+        if is_dropped and not dataflow.builtin(node) and made in dataflow.ingredients(node):
+            yield node
 
 
 def _advances(leak: Leak, program: Program) -> list[ast.Call]:

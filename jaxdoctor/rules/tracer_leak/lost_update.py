@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.evidence.state import LostUpdate, Origin
+from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.tracer_leak import _locating, _patches, _telling
-from jaxdoctor.source import stores, syntax, transformations
+from jaxdoctor.source import loops, names, routes, stores, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -37,7 +38,8 @@ nnx.jit(lambda norm, x: norm(x))(norm, jnp.ones((4, 2)))
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     first_of_each: dict[Origin, LostUpdate] = {}
     for fact in evidence.of(LostUpdate):
-        first_of_each.setdefault(fact.origin, fact)
+        if fact.origin not in first_of_each and not (fact.is_returned and _may_be_put_back(fact, program)):
+            first_of_each[fact.origin] = fact
     for origin, fact in first_of_each.items():
         traced = _locating.functions_traced_by(origin, program)
         store = _locating.best_store(fact.holder, list(stores.in_program(program)), traced)
@@ -60,6 +62,36 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             severity="error" if is_own_state and not _gets_throwaway(fact, traced[0]) else "hint",
             patches=_patches.for_lost_update(fact, store.node if store else None, program),
         )
+
+
+def _may_be_put_back(fact: LostUpdate, program: Program) -> bool:
+    """A new value that is returned alone, as by `return self.count`, is lost all the same unless a caller keeps it."""
+    traced, (root, *steps) = _locating.functions_traced_by(fact.origin, program), fact.holder.steps
+    if not traced or not steps or any(_may_return_object(each, root.key) for each in traced):
+        return True
+    calls = transformations.calls_to(traced[0])
+    given = [routes.route(call).passed.get(root.key) for call in calls]
+    is_one_object = all(isinstance(each, ast.Name) and len(names.bindings(each.id, each)) == 1 for each in given)
+    if not is_one_object or not (len(calls) > 1 or any(map(loops.is_repeated, calls))):
+        return True
+    fields = (node for node in program.nodes(ast.Attribute, containing=steps[0].key) if node.attr == steps[0].key)
+    writers = {syntax.function(node) for node in fields if _is_written(node)} - set(uses.below(traced[0]))
+    return any(each is None or syntax.name(each) != "__init__" for each in writers)
+
+
+def _may_return_object(function: syntax.Function, root: str) -> bool:
+    """It hands the object on whole, or makes a new one."""
+    for node in syntax.walk_scope(function):
+        if isinstance(node, ast.Name) and node.id in (root, "self"):
+            if not isinstance(syntax.parent(node), ast.Attribute) and not syntax.call_of(node):
+                return True
+        elif isinstance(node, ast.Call) and isinstance(names.resolve(node.func), ast.ClassDef):
+            return True
+    return False
+
+
+def _is_written(field: ast.Attribute) -> bool:
+    return any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (field, *syntax.ancestors(field)))
 
 
 def _gets_throwaway(fact: LostUpdate, function: syntax.Function) -> bool:
