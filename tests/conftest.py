@@ -15,6 +15,13 @@ def pytest_addoption(parser):
     parser.addoption("--bless", action="store_true", help="write each case's expected output anew")
 
 
+def pytest_configure(config):
+    if "RESPELL" in os.environ and not hasattr(config, "workerinput"):
+        from tests.support.rates import Rates
+
+        config.pluginmanager.register(Rates())
+
+
 @pytest.fixture
 def book():
     from tests.support.notebook import notebook

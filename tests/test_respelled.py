@@ -1,6 +1,7 @@
 """The same fault, spelled differently: the finding follows its line, and the patch still mends it.
 
 A seeded sample runs by default. `RESPELL=40` takes that many cases for each way, and `RESPELL=all` every one.
+In the default sample a miss fails. A larger run lists its misses, and fails if either rate is under its bar.
 """
 
 import itertools
@@ -16,6 +17,7 @@ from tests.support.respell import WAYS, respell
 from tests.test_cases import assert_located, assert_mended
 
 SAMPLE = os.environ.get("RESPELL", "5")
+IS_SURVEY = "RESPELL" in os.environ
 
 
 def respellings():
@@ -30,11 +32,19 @@ def respellings():
 
 
 @pytest.mark.parametrize("text", list(respellings()))
-def test_respelled(text):
+def test_respelled(text, record_property):
     case = cases.parse(text)
     cases.skip_unless_installed(case.header.get("needs", ()))
     outcome = run_cells(case.cells, case.header.get("flow", "magic"))
     assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), f"the meaning changed: {outcome.error!r}"
-    assert_located(case, outcome)
-    if case.header.get("patch", True):
-        assert_mended(case, outcome)
+    checks = {"finding": assert_located, **({"patch": assert_mended} if case.header.get("patch", True) else {})}
+    kept = dict.fromkeys(checks, False)
+    record_property("kept", kept)
+    for part, check in checks.items():
+        try:
+            check(case, outcome)
+        except AssertionError as miss:
+            if IS_SURVEY:
+                pytest.xfail(f"lost its {part}: {str(miss).splitlines()[0]}")
+            raise
+        kept[part] = True

@@ -202,7 +202,8 @@ def extra_helper(blocks, rng):
     def with_helpers(text):
         lines = text.split("\n")
         for function in _top_functions(text):
-            args, first = function.args, function.body[0].lineno
+            args, start = function.args, function.body[0]
+            first = min(node.lineno for node in (start, *getattr(start, "decorator_list", ())))
             is_simple = not (args.vararg or args.kwarg or args.kwonlyargs) and first > function.lineno
             if is_simple and any("# <- " in line for line in lines[first - 1 : function.end_lineno]):
                 call = f"{function.name}_in_full({', '.join(each.arg for each in args.args)})"

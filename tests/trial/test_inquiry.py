@@ -99,3 +99,19 @@ def test_a_spare_patch_is_shown_only_where_the_first_fails(book, patch, statuses
     patches, spares = (patch("first", (choice, first)),), (patch("spare", (choice, "jnp.abs(x)")),)
     finding = replace(report.findings[0], patches=patches, spares=spares)
     assert statuses(replace(report, findings=(finding,))) == {shown: "verified"}
+
+
+def test_a_patch_that_only_moves_its_fault_outward_is_not_verified(book, patch, statuses):
+    book.run(
+        """import jax, jax.numpy as jnp
+def add(total, x):
+    return total + x, None
+def row(sofar, xs):
+    sofar, _ = jax.lax.scan(add, sofar, xs)
+    return sofar, None
+def grand(table):
+    return jax.lax.scan(row, jnp.zeros((), int), table)[0]"""
+    )
+    report = book.watch("result = grand(jnp.full((2, 3), 0.5))")
+    inner = patch("inner start", ("add, sofar,", "add, sofar.astype(float),"))
+    assert statuses(report, inner)["inner start"] == "runs"
