@@ -12,7 +12,7 @@ from jaxdoctor.evidence.trees import ASPECTS, Difference, Path, Tree, difference
 from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import names, parts, placeholders, syntax
+from jaxdoctor.source import adapters, names, parts, placeholders, syntax
 from jaxdoctor.source.program import Program
 
 PULLBACK_MAKERS = ("jax.vjp", "jax.linearize")
@@ -92,6 +92,14 @@ class Side:
         """Whether the name still stands for the function's argument at a node."""
         found = _last_binding(parameter, at)
         return isinstance(found, ast.arg) and syntax.function(found) is self.function
+
+
+def at_work(function: syntax.Function | None) -> tuple[syntax.Function | None, list[str]]:
+    """The function behind any adapter, and its name for each argument that JAX passes: "" if it does not get it."""
+    if function is None:
+        return None, []
+    worker = adapters.worker(function)
+    return worker.function, [worker.names.get(name, "") for name in syntax.required_parameters(function)]
 
 
 def returned(program: Program, result: Result, function: syntax.Function | None) -> ast.expr | None:

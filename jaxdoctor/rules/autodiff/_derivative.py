@@ -10,7 +10,7 @@ from jaxdoctor.evidence.kinds import DERIVATIVES
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, operand, replace
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import adapters, names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
@@ -27,8 +27,12 @@ class Taken:
         return self.applied.node if self.applied else self.call
 
     @property
+    def worker(self) -> syntax.Function | None:
+        return adapters.worker(self.function).function if self.function else None
+
+    @property
     def subject(self) -> str:
-        named = f"`{self.function.name}`" if isinstance(self.function, ast.FunctionDef) else "the function"
+        named = f"`{self.worker.name}`" if isinstance(self.worker, ast.FunctionDef) else "the function"
         return f"the derivative of {named}" if self.is_second_order else named
 
     @property
@@ -43,7 +47,7 @@ class Taken:
 
     @property
     def results(self) -> list[ast.expr]:
-        return syntax.results(self.function) if self.function else []
+        return syntax.results(self.worker) if self.worker else []
 
     @property
     def targets(self) -> ast.expr | None:

@@ -16,7 +16,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import containers
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import syntax
+from jaxdoctor.source import adapters, parts, syntax
 from jaxdoctor.source.program import Program
 
 _FUNCTION = """
@@ -40,7 +40,7 @@ _OWED = {
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(UnfitRule):
         if rule := program.function(fact.function):
-            results = syntax.results(rule)
+            results = syntax.results(adapters.worker(rule).function)
             yield Fault(
                 f"the {fact.role} rule does not return {_OWED[fact.role]}",
                 results[0] if results else rule,
@@ -71,7 +71,12 @@ def _complete(fact: UnfitRule, rule: syntax.Function, results: list[ast.expr]) -
 
 
 def _primal_call(rule: syntax.Function) -> str | None:
-    match getattr(rule, "decorator_list", None), syntax.positional_parameters(rule):
-        case [ast.Attribute(value=function, attr="defjvp")], [primals, _]:
-            return f"{syntax.text(function)}(*{primals})"
+    """`f(*primals)`, for the `f` whose `defjvp` is given the rule."""
+    reads = parts.reads(rule.name, rule) if isinstance(rule, ast.FunctionDef) else [rule]
+    given_to = [getattr(syntax.parent(each), "func", None) for each in reads]
+    taken = syntax.positional_parameters(rule)
+    primals = adapters.worker(rule).names.get(taken[0]) if len(taken) == 2 else None
+    for registrar in (*getattr(rule, "decorator_list", ()), *given_to):
+        if primals and isinstance(registrar, ast.Attribute) and registrar.attr == "defjvp":
+            return f"{syntax.text(registrar.value)}(*{primals})"
     return None

@@ -46,7 +46,7 @@ def _unreal(derivative: Taken, fact: UnfitOutput) -> Fault:
     given = str(fact.type or ("None" if fact.container == "NoneType" else f"a `{fact.container}`"))
     return Fault(
         f"`{derivative.name}` needs a real number, but {derivative.subject} returns {given}",
-        next(iter(derivative.results), derivative.function or derivative.place),
+        next(iter(derivative.results), derivative.worker or derivative.place),
         f"returns {given}",
         [(derivative.place, "differentiated here")],
         advice=_advice(fact),
@@ -103,6 +103,8 @@ def _reduce(derivative: Taken, method: str) -> Patch:
     callers = transformations.calls_to(function) if function else []
     is_returned_as_it_is = all(each.kind in ("jit", "checkpoint") for each in derivative.between)
     is_own = is_returned_as_it_is and all(map(_is_differentiated, callers))
+    if isinstance(function, ast.Lambda) and is_returned_as_it_is and not derivative.has_aux:
+        returned = [function.body]  # the function that it adapts stays as it is
     if returned and (is_own or derivative.has_aux):
         edits = [replace(each, f"{operand(each)}.{method}()") for each in returned]
     elif derivative.has_aux:

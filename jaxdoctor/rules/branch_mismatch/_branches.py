@@ -64,7 +64,8 @@ def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program) -> 
         reached = transformations.callee(applied.targets[index])
         function = reached.function if reached else function
     name = f"branch {index}" if fact.call.construct == "switch" else ("true branch", "false branch")[index]
-    required = syntax.required_parameters(function) if function else []
-    parameters = dict(reversed(list(zip(reversed(required), reversed(fact.operands), strict=False))))
+    function, required = sides.at_work(function)
+    pairs = list(zip(reversed(required), reversed(fact.operands), strict=False))
+    parameters = {name or f"<unused {place}>": tree for place, (name, tree) in enumerate(reversed(pairs))}
     expression = sides.returned(program, result, function)
     return Side(name, result.tree, call, fact.call, expression, function, result.operations, parameters)

@@ -12,7 +12,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.rules._mismatch.remedies import Remedy
 from jaxdoctor.rules.branch_mismatch._branches import Branches
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import adapters, names, syntax, transformations
 
 _LOOSE = (ast.IfExp, ast.Lambda, ast.NamedExpr)
 
@@ -94,19 +94,19 @@ def _term(node: ast.expr) -> str:
 
 def _deciding_parameters(selector: ast.expr) -> list[str]:
     """The arguments of a compiled function that alone decide the choice, if they are not arrays of data."""
-    function = syntax.function(selector)
-    if function is None or not transformations.applied_to(function, "jit"):
-        return []
-    resolved = names.resolve(selector)
+    function, resolved = syntax.function(selector), names.resolve(selector)
     nodes = list(ast.walk(resolved if isinstance(resolved, ast.expr) else selector))
-    if any(isinstance(node, ast.Call | ast.Subscript | ast.Attribute) for node in nodes):
+    if function is None or any(isinstance(node, ast.Call | ast.Subscript | ast.Attribute) for node in nodes):
         return []
+    outer, passed = adapters.adapter(function)
     local = [node for node in nodes if isinstance(node, ast.Name) and names.scope_of(node.id, node) is function]
-    are_arguments = all(isinstance(names.definition(node), ast.arg) for node in local)
-    return list(dict.fromkeys(node.id for node in local)) if are_arguments else []
+    are_arguments = all(isinstance(names.definition(node), ast.arg) and node.id in passed for node in local)
+    is_compiled = are_arguments and transformations.applied_to(outer, "jit")
+    return list(dict.fromkeys(passed[node.id] for node in local)) if is_compiled else []
 
 
 def _static(branches: Branches, call: ast.Call, deciding: list[str]) -> list[Edit]:
-    jits = transformations.applied_to(syntax.function(call), "jit")
+    function = syntax.function(call)
+    jits = transformations.applied_to(adapters.adapter(function)[0], "jit") if function else []
     marks = (edit for jit in jits for edit in options.mark_static(jit, deciding))
     return [*marks, *_in_python(branches, call)]

@@ -26,7 +26,8 @@ def _edits(branches: Branches) -> list[Edit]:
     if not isinstance(call, ast.Call) or selector is None or branches.fact.call.library != "jax":
         raise Decline("the choice is not written out")
     derivatives = [_derivative(side) for side in branches.sides]
-    spelled = [[_at_the_choice(each, branches) for each in derivative.args] for derivative in derivatives]
+    pairs = zip(branches.sides, derivatives, strict=True)
+    spelled = [[_at_the_choice(each, side, branches) for each in derivative.args] for side, derivative in pairs]
     if len({(names.maker(each), *given[1:]) for each, given in zip(derivatives, spelled, strict=True)}) > 1:
         raise Decline("the branches differentiate in different ways, or at different points")
     functions = ", ".join(given[0] for given in spelled)
@@ -45,10 +46,9 @@ def _derivative(side: Side) -> ast.Call:
     raise Decline("a branch does more than differentiate")
 
 
-def _at_the_choice(argument: ast.expr, branches: Branches) -> str:
+def _at_the_choice(argument: ast.expr, side: Side, branches: Branches) -> str:
     """How an expression in a branch is spelled outside it."""
-    branch = syntax.function(argument)
-    parameters = syntax.positional_parameters(branch) if branch else []
+    parameters = list(side.parameters)
     if isinstance(argument, ast.Name) and argument.id in parameters and len(parameters) == len(branches.operands):
         return syntax.text(branches.operands[parameters.index(argument.id)])
     if any(names.bindings(name, argument) != names.bindings(name, branches.call) for name in syntax.names_in(argument)):

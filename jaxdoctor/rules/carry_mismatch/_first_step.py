@@ -48,9 +48,7 @@ def _value_when_none(loop: Loop) -> ast.AST | None:
 
 def _is_element(loop: Loop, value: ast.AST) -> bool:
     """The first step just takes the element that it is given."""
-    function = loop.body.function
-    taken = syntax.positional_parameters(function)[-1:] if function else []
-    return all(ast.unparse(member) in taken for member in getattr(value, "elts", [value]))
+    return all(ast.unparse(member) in loop.inputs[-1:] for member in getattr(value, "elts", [value]))
 
 
 def _peel(loop: Loop) -> list[Edit]:
@@ -71,8 +69,8 @@ def _peel_scan(loop: Loop) -> list[Edit]:
     if not (isinstance(body, ast.Name | ast.Attribute) and start and steps and whole and element and element.type):
         raise Decline("the loop's arguments are not plain")
     match statement:
-        case ast.Assign(targets=[ast.Tuple(elts=[_, ast.Name(id=outputs)])], value=ast.Call(keywords=[]) as call):
-            if call is not loop.call or len(call.args) != 3 or whole.children[1].children:
+        case ast.Assign(targets=[ast.Tuple(elts=[_, ast.Name(id=outputs)])], value=ast.Call() as call):
+            if call is not loop.call or len(call.args) + len(call.keywords) != 3 or whole.children[1].children:
                 raise Decline("the outputs are not one array")
         case _:
             raise Decline("the loop's results are not unpacked")

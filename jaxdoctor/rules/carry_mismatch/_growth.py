@@ -67,14 +67,14 @@ def _slide(loop: Loop, joined: list[ast.expr], axis: int, added: int) -> list[Ed
 
 
 def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], row: Shape) -> list[Edit]:
-    (history, entry), function = joined, loop.body.function
+    history, entry = joined
     lower, upper, start = loop.argument(0, "lower"), loop.argument(1, "upper"), loop.start.editable(path)
     made, end = loop.body.operations[path], loop.body.tree.at(path)
-    if not (lower and upper and function and end and end.type and _is_carried(loop, history)):
+    if not (lower and upper and len(loop.inputs) > 1 and end and end.type and _is_carried(loop, history)):
         raise Decline("the loop is not plain")
     binding = names.definition(history) if isinstance(history, ast.Name) else None
     readers = parts.reads(history.id, history) if isinstance(history, ast.Name) else []
-    counter = syntax.positional_parameters(function)[-2]
+    counter = loop.inputs[-2]
     if sum(names.definition(each) is binding for each in readers) > 1 or not loop.body.receives(counter, node):
         raise Decline("the body reads what it has collected")
     if syntax.function(start) is not syntax.function(loop.call):

@@ -12,10 +12,11 @@ from jaxdoctor.evidence.trees import Difference, Path, Tree
 from jaxdoctor.rules._mismatch import showing, sides
 from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import names, parts, routes, syntax, transformations
+from jaxdoctor.source import adapters, names, parts, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 _START_POSITIONS = {"scan": 1, "while_loop": 2, "fori_loop": 3}
+_START_KEYWORDS = ("init", "init_val", "loop_vars", "initial_carry")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Loop:
     call: ast.AST
     start: Side
     body: Side
+    inputs: Sequence[str]  # the body's names for its arguments
     returned: ast.expr | None  # all that the body returns: for a scan, the carry and the output
     differences: Sequence[Difference]  # gravest first
 
@@ -33,7 +35,7 @@ class Loop:
 
     @property
     def carry(self) -> str:
-        return next(iter(self.body.parameters), "carry")
+        return next(filter(None, self.body.parameters), "carry")
 
     @property
     def is_unpaired(self) -> bool:
@@ -63,7 +65,7 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
     for fact in evidence.of(CarryMismatch):
         if (call := innermost(program, fact.call.stack)) is None:
             continue
-        function = program.function(fact.result.function)
+        function, inputs = sides.at_work(program.function(fact.result.function))
         returned = sides.returned(program, fact.result, function)
         steps = syntax.argument(call, 2, "xs") if isinstance(call, ast.Call) and fact.element else None
         nearby = (
@@ -72,22 +74,23 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
             else {}
         )
         start = Side("start", fact.start, call, fact.call, _start(call, fact), nearby=nearby)
-        carried, parameters = _carried(returned, fact), _parameters(function, call, fact)
+        carried, parameters = _carried(returned, fact), _parameters(inputs, call, fact)
         body = Side("body", fact.result.tree, call, fact.call, carried, function, fact.result.operations, parameters)
-        yield Loop(fact, call, start, body, returned, sides.compare((start, body)))
+        yield Loop(fact, call, start, body, inputs, returned, sides.compare((start, body)))
 
 
 def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
     """Where a loop starts from the carry of a loop around it, that one's start has to change."""
     trail = start.trail(path)
     given = names.resolve(trail.origin) if trail else None
-    if trail is None or not isinstance(given, ast.arg):
+    if trail is None or not isinstance(given, ast.arg) or (function := syntax.function(given)) is None:
         return start, path
-    for applied in transformations.applied_to(syntax.function(given), *_START_POSITIONS):
+    body, passed = adapters.adapter(function)
+    for applied in transformations.applied_to(body, *_START_POSITIONS):
         call, tree = applied.node, start.tree.at(path[: len(path) - len(trail.rest)])
         if isinstance(call, ast.Call) and call is not start.call and tree:
-            outer = routes.route(call).passed.get(given.arg)
-            if outer and outer is syntax.argument(call, _START_POSITIONS[applied.kind], "init"):
+            outer = routes.route(call).passed.get(passed.get(given.arg, ""))
+            if outer and outer is (_start_keyword(call) or syntax.argument(call, _START_POSITIONS[applied.kind])):
                 return outermost_start(replace(start, tree=tree, call=call, expression=outer, nearby={}), trail.rest)
     return start, path
 
@@ -95,14 +98,17 @@ def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
 def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:
     if not isinstance(call, ast.Call):
         return None
-    for keyword in ("init", "init_val", "loop_vars", "initial_carry"):
-        if given := syntax.keyword(call, keyword):
-            return given.value
+    if given := _start_keyword(call):
+        return given
     if fact.call.construct == "scan" and fact.call.library in ("linen", "nnx"):
         return syntax.argument(call, _carry_position(call.func, fact))
     applied = transformations.transformation(call)
     position = _START_POSITIONS[fact.call.construct] + (fact.call.library == "linen")  # linen also takes the module
     return syntax.argument(call, position) if applied and applied.kind == fact.call.construct else None
+
+
+def _start_keyword(call: ast.Call) -> ast.expr | None:
+    return next((each.value for each in call.keywords if each.arg in _START_KEYWORDS), None)
 
 
 def _carry_position(scanned: ast.AST, fact: CarryMismatch) -> int | None:
@@ -124,8 +130,7 @@ def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
     return found.use if not found.rest else None
 
 
-def _parameters(function: syntax.Function | None, call: ast.AST, fact: CarryMismatch) -> dict[str, Tree]:
-    required = syntax.required_parameters(function) if function else []
+def _parameters(required: list[str], call: ast.AST, fact: CarryMismatch) -> dict[str, Tree]:
     if fact.call.library == "keras" and fact.call.construct == "while_loop" and fact.start.kind == "tuple":
         return {}  # each member is an argument of its own
     if fact.call.library == "nnx" and (position := _carry_position(showing.callee(call), fact)) is not None:

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.evidence.kinds import LOOPS
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.key_reuse import _patches
 from jaxdoctor.rules.key_reuse._trail import Hop, random_function
-from jaxdoctor.source import names, parts, stores, syntax, transformations
+from jaxdoctor.source import adapters, names, parts, stores, syntax, transformations
 
 Place = tuple[object, ...]  # the binding of a part of the arguments, then the fields that lead down from it
 
 
-def handed_on(key: ast.expr) -> tuple[ast.expr, Place] | None:
+def handed_on(key: ast.expr, loop: str) -> tuple[ast.expr, Place] | None:
     """The part of the returned carry that holds the key, and the fields from there to the key."""
     function, place = syntax.function(key), _place(key)
-    kinds = {each.kind for each in transformations.applied_to(function, *LOOPS)} - {"map"}
-    if function is None or place is None or not kinds or _may_be_renewed(function, place):
+    if function is None or place is None or _may_be_renewed(function, place):
+        return None
+    if not transformations.applied_to(adapters.adapter(function)[0], loop):
         return None
     results = [names.resolve(each) for each in syntax.results(function)]
-    carries = [getattr(each, "elts", [each])[0] for each in results] if "scan" in kinds else results
+    carries = [getattr(each, "elts", [each])[0] for each in results] if loop == "scan" else results
     return next(filter(None, (_holder(carry, place) for carry in carries)), None)
 
 

@@ -14,11 +14,12 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.keys import KeyInBody
+from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.report import Patch
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.key_reuse import _carry, _intent, _mapped_patches
-from jaxdoctor.rules.key_reuse._trail import Hop, is_stored_back, trail
-from jaxdoctor.source import syntax, transformations
+from jaxdoctor.rules.key_reuse._trail import Hop, is_stored_back, origin, trail
+from jaxdoctor.source import adapters, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -44,17 +45,17 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         level = next((index for index, hop in enumerate(hops[:-1]) if hop.call is started), None)
         if level is None or not _is_users_own(hops[level].call):
             continue
-        outer, inner, last = hops[level], hops[level + 1], hops[-1]
+        outer, inner, last = hops[level], _behind_adapter(hops[level + 1 :]), hops[-1]
         if inner.key is None or last.key is None or is_stored_back(last.key) or _intent.is_folded_later(last):
             continue
-        carried = None if fact.from_outside else _carry.handed_on(inner.key)
+        carried = None if fact.from_outside else _carry.handed_on(inner.key, kind_of(fact.transformation))
         if not fact.from_outside and not carried:
             continue
         each = "example" if fact.transformation in _MAPS else "step"
         is_sweep = (
             each == "example"
             and fact.maps_numbers
-            and (outer.passes_key or inner is not last)
+            and (outer.passes_key or hops[level + 1] is not last)
             and not _is_inline(outer, last)
         )
         is_meant = is_sweep or fact.seeded or any(map(_intent.is_named_fixed, (inner.key, outer.key or inner.key)))
@@ -72,6 +73,16 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             severity="hint" if is_meant else "warning",
             patches=[partial(_carry.carry_new_key, inner, *carried)] if carried else _supply(fact, outer, inner.key),
         )
+
+
+def _behind_adapter(hops: list[Hop]) -> Hop:
+    """The first hop, or the second if the first only hands on the argument that holds the key."""
+    function = syntax.function(hops[0].call)
+    if len(hops) > 1 and function and (key := hops[1].key):
+        worker, holder = adapters.worker(function), syntax.root(origin(key))
+        if worker.function is syntax.function(key) is not function and syntax.text(holder) in worker.names.values():
+            return hops[1]
+    return hops[0]
 
 
 def _is_users_own(call: ast.Call) -> bool:
