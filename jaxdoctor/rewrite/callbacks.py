@@ -14,13 +14,13 @@ from jaxdoctor.rewrite.threading.state import addition
 from jaxdoctor.source import names, syntax
 
 _PUTS = ("put", "appendleft", "update")
-_NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
+NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
 
 
 def store_by_callback(stores: Sequence[ast.expr]) -> Patch:
     """For what is only recorded. It works under any transformation, also one that a library applies."""
     edits = [edit for store in stores for edit in _deferred(store)]
-    return basic.patch("record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=_NOTE)
+    return basic.patch("record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=NOTE)
 
 
 def _deferred(store: ast.expr) -> list[Edit]:

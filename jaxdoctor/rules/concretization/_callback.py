@@ -1,4 +1,4 @@
-"""Moves a statement that only checks or shows values into a callback, which is given the real ones."""
+"""Moves a statement that only checks, shows or records values into a callback, which is given the real ones."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.source import loops, names, syntax
 
 
-def on_the_host(need: Need, statement: ast.stmt, name: str) -> list[Edit]:
+def on_the_host(need: Need, statement: ast.stmt, name: str, *options: str) -> list[Edit]:
     places = [each for each in ast.walk(statement) if isinstance(each, ast.Name | ast.Attribute | ast.Subscript)]
     read = [(each, root) for each in places if isinstance(root := syntax.root(each), ast.Name)]
     given = [(each, root) for each, root in read if _is_given(root, statement)]
@@ -23,7 +23,7 @@ def on_the_host(need: Need, statement: ast.stmt, name: str) -> list[Edit]:
     passing = {root.id for _, root in given if any(loop.binds(root) for loop in loops.around(statement))}
     parameters = [*traced, *(f"{each}={each}" for each in sorted(passing - set(traced)))]
     imports, name = Imports(statement), names.fresh(name, statement)
-    call = f"{imports.spell('jax.debug.callback')}({', '.join([name, *traced])})"
+    call = f"{imports.spell('jax.debug.callback')}({', '.join([name, *traced, *options])})"
     header = f"def {name}({', '.join(parameters)}):"
     return [*blocks.enclose([statement], header), insert_after(statement, f"\n{call}"), *imports.edits]
 

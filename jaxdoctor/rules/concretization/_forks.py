@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import comments
-from jaxdoctor.rewrite.basic import indent, replace_span
+from jaxdoctor.rewrite.basic import Decline, indent, replace_span
 from jaxdoctor.rules.concretization._logic import ArrayLogic
 from jaxdoctor.source import dataflow, syntax
 
@@ -38,6 +38,9 @@ class Fork:
         return set() if returns(self.last) else dataflow.read_after(self.last)
 
     def replace(self, lines: Sequence[str]) -> list[Edit]:
+        continues = any(isinstance(each, ast.Continue) for each in statements([*self.arms[0], *self.arms[1]]))
+        if continues and not isinstance(syntax.parent(self.statement), ast.For | ast.While):
+            raise Decline("`continue` skips more than the rest of this block")
         document = syntax.document(self.statement)
         span = document.span(syntax.span(self.statement).start, syntax.span(self.last).end)
         code = "\n".join(lines)

@@ -9,7 +9,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import blocks
 from jaxdoctor.rewrite.basic import patch
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _masking
+from jaxdoctor.rules.concretization import _masking, _masks
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.source import dataflow
 
@@ -36,5 +36,5 @@ def _reduced(call: ast.expr, reduction: str) -> str | None:
 
 def always_mask(need: Need, node: ast.If, selection: ast.Subscript) -> Patch:
     imports = Imports(node)
-    edits = [*blocks.dissolve(node), *_masking.masked(need, imports, selection.slice, partial(_masking.mask_in, need))]
+    edits = [*blocks.dissolve(node), *_masking.masked(need, imports, selection.slice, partial(_masks.mask_in, need))]
     return patch("always apply the mask, and keep the whole array", edits, imports.edits, oracle="uncompiled")

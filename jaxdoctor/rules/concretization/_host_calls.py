@@ -28,7 +28,7 @@ class HostCalls:
                     return f"{self._jnp('asarray')}({parts.text(table)}){parts.inside(node)[len(parts.text(table)) :]}"
             case ast.Subscript(table, index, ast.Load()) if _is_numbered(table) and self._is_traced(node, index):
                 return f"{self._jnp('asarray')}(list({parts.operand(table)}.values()))[{parts.text(index)}]"
-            case ast.Call() if self._is_traced(node, node) and not _is_stored_outside(node):
+            case ast.Call() if self._is_traced(node, node) and not is_stored_outside(node):
                 return self._scalar(node, parts) or self._library(node, parts)
         return None
 
@@ -100,7 +100,7 @@ def _is_numbered(table: ast.expr) -> bool:
     return all(key and ast.unparse(key) == str(position) for position, key in enumerate(made.keys))
 
 
-def _is_stored_outside(node: ast.AST) -> bool:
+def is_stored_outside(node: ast.AST) -> bool:
     """If so, the tracer itself would escape in place of the number."""
     match syntax.statement(node):
         case ast.Expr(value=ast.Call(func=holder)) | ast.Assign(targets=[holder]) | ast.AugAssign(target=holder):

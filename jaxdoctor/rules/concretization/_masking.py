@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rules.concretization._masks import Mask, is_traced_mask, mask_in, rank_of
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.source import dataflow, names, syntax, updates
 
@@ -39,57 +40,16 @@ _ROW_LOSSES = ("softmax_cross_entropy", "softmax_cross_entropy_with_integer_labe
 _UPDATES = {"set": "", "add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
-@dataclass(frozen=True)
-class Mask:
-    text: str
-    axis: int = 0  # the first that it covers
-    after: int = 0  # how many axes follow those that it covers
-
-    def __str__(self) -> str:
-        return f"{_atom(self.text)}[:{', None' * self.after}]" if self.after else self.text
-
-
 def masked(need: Need, imports: Imports, index: ast.AST, mask_of: Callable[[ast.Subscript], Mask]) -> list[Edit]:
-    """Converts every subscript with a given index in the function that failed."""
+    """Converts every subscript with a given index in the function that failed, and those with other traced masks."""
     scope = syntax.function(need.node) or need.node
     plan = _Plan(need, imports, scope)
     for node in ast.walk(scope):  # an update comes before the selections inside it
         if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == ast.unparse(index):
             plan.select(node, mask_of(node))
+        elif isinstance(node, ast.Subscript) and need.fact.demand == "mask" and is_traced_mask(need, node.slice):
+            plan.select(node, mask_in(need, node))
     return list(Rewriter(plan.convert).edits([scope]))
-
-
-def mask_in(need: Need, lookup: ast.Subscript, text: str = "") -> Mask:
-    """The mask that a subscript selects by. `text` is that of a mask which replaces a vector of indices."""
-    part = next(each for each in syntax.index_parts(lookup) if ast.unparse(each) not in (":", "..."))
-    held = need.fact.type if need.fact.demand == "mask" else need.operand(part).type
-    covered = len(held.shape) if held and not text else 1
-    axis, after = placed(need, lookup, part, covered)
-    if covered > 1 and (axis or after):
-        raise Decline("the mask merges several axes")
-    return Mask(text or syntax.text(part), axis, after)
-
-
-def placed(need: Need, lookup: ast.Subscript, part: ast.expr, covered: int = 1) -> tuple[int, int]:
-    """How many axes stand before and after those that one part of an index covers. The others must be whole."""
-    parts = syntax.index_parts(lookup)
-    if any(ast.unparse(each) not in (":", "...") for each in parts if each is not part):
-        raise Decline("the index selects on other axes too")
-    position = parts.index(part)
-    rank = _rank(need, updates.without_at(lookup.value)) or len(parts) - 1 + covered
-    if "..." in map(ast.unparse, parts[:position]):
-        position = rank - (len(parts) - position - 1) - covered
-    return position, rank - position - covered
-
-
-def _rank(need: Need, array: ast.AST) -> int | None:
-    """How many axes an expression has, where the values in the frame that failed show it."""
-    if held := need.operand(array).type:
-        return len(held.shape)
-    match names.resolve(array):
-        case ast.BinOp(left, sign, right) if not isinstance(sign, ast.MatMult):
-            return max(_rank(need, left) or 0, _rank(need, right) or 0) or None
-    return None
 
 
 class _Plan:
@@ -122,7 +82,7 @@ class _Plan:
         name = dataflow.called(call)
         match above:
             case ast.BinOp(left, ast.MatMult(), right) if left is node and mask.after == 1:
-                if (rank := _rank(self._need, right)) not in (1, 2):
+                if (rank := rank_of(self._need, right)) not in (1, 2):
                     raise Decline("the product's shape is not known")
                 self._follow(above, replace(mask, after=int(rank == 2)))
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):
@@ -136,7 +96,7 @@ class _Plan:
             case ast.Assign() | ast.AugAssign() if above in self._new:
                 pass
             case _ if count := _count(node, mask):
-                self._new[count] = lambda _: f"{_atom(mask.text)}.sum()"
+                self._new[count] = lambda _: mask.count
                 return False
             case _ if isinstance(call, ast.Call) and name in _REDUCTIONS:
                 return self._reduce(call, node, mask)
@@ -166,7 +126,9 @@ class _Plan:
             given = [parts.arguments(call), f"where={mask}"]
             if name.endswith(("max", "min")):
                 given.append(f"initial={self._extreme(selection, name)}")
-            function = self._jnp(name) if dataflow.builtin(call) else parts.text(call.func)
+            lacks_where = dataflow.builtin(call) or names.maker(call).startswith("keras.")
+            own = "jax.nn.logsumexp" if name == "logsumexp" else f"jax.numpy.{name}"
+            function = self._imports.spell(own) if lacks_where else parts.text(call.func)
             return f"{function}({', '.join(filter(None, given))})"
 
         self._new[call] = spell
@@ -240,8 +202,3 @@ def _count(selection: ast.AST, mask: Mask) -> ast.AST | None:
         spellings += [f"len({text})"] if mask.after else [f"len({text})", f"{text}.size"]
     around = (each for each in syntax.ancestors(selection) if isinstance(each, ast.expr))
     return next((each for each in around if ast.unparse(each) in spellings), None)
-
-
-def _atom(code: str) -> str:
-    is_atom = isinstance(ast.parse(f"({code})", mode="eval").body, ast.Name | ast.Call | ast.Attribute)
-    return code if is_atom else f"({code})"

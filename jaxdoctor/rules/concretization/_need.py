@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from jaxdoctor.evidence.concretization import Demand, Operand, ValueNeeded
+from jaxdoctor.evidence.concretization import Argument, Demand, Operand, ValueNeeded
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
 from jaxdoctor.report import Patch
@@ -87,6 +87,13 @@ class Need:
             return None
         by_position = {"num_segments": 2, "size": 1 if dataflow.called(self.node) == "where" else 3}
         return None if self.node.args[by_position.get(option, 3) :] else option
+
+    def with_static(self, argument: Argument) -> Need:
+        """As it would be if one argument of the function that failed were a Python value."""
+        traced = tuple((site, name) for site, name in self.fact.traced if name != argument.path)
+        operands = {**self.fact.operands, argument.path: Operand("number")}
+        origin = replace(self.fact.origin, arguments=(argument,))
+        return replace(self, fact=replace(self.fact, traced=traced, operands=operands, origin=origin))
 
     def is_traced(self, node: ast.AST) -> bool:
         held = (self.operand(each).kind for each in dataflow.value_nodes(node) if hasattr(each, "ctx"))

@@ -16,7 +16,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _masking, _static
+from jaxdoctor.rules.concretization import _masking, _masks, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import dataflow, names, parts, syntax
@@ -51,7 +51,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                     partial(_as_mask, need, need.node),
                     partial(_as_long_as_partner, need.node, option),
                     partial(_padded, need.node, option),
-                    _static.builder(need),
+                    partial(_least_as_length, need, need.node),
+                    *([_static.builder(need)] if option == "total_repeat_length" else []),
                 ],
             )
 
@@ -60,7 +61,7 @@ def _keep_the_shape(need: Need) -> Patch:
     if need.lookup is None:
         raise Decline("the selection is made by a library")
     imports = Imports(need.node)
-    edits = _masking.masked(need, imports, need.lookup.slice, partial(_masking.mask_in, need))
+    edits = _masking.masked(need, imports, need.lookup.slice, partial(_masks.mask_in, need))
     return patch("keep the whole array, and apply the mask to the result", edits, imports.edits, oracle="uncompiled")
 
 
@@ -101,9 +102,9 @@ def _as_mask(need: Need, call: ast.Call) -> Patch:
             if not all(each is index or getattr(syntax.parent(each), "slice", None) is each for each in uses):
                 raise Decline("the indices are used as numbers")
             edits = [replace(target, index.id), replace(indices, test)]
-            edits += _masking.masked(need, imports, index, partial(_masking.mask_in, need, text=index.id))
+            edits += _masking.masked(need, imports, index, partial(_masks.mask_in, need, text=index.id))
         case ast.Subscript():
-            edits = _masking.masked(need, imports, indices, partial(_masking.mask_in, need, text=test))
+            edits = _masking.masked(need, imports, indices, partial(_masks.mask_in, need, text=test))
         case _:
             raise Decline("the indices are used as numbers")
     return patch("compute with the mask, and not its indices", edits, imports.edits, oracle="uncompiled")
@@ -126,6 +127,14 @@ def _as_long_as_partner(call: ast.Call, option: str) -> Patch:
             edit = change_arguments(call, keywords={option: f"{syntax.text(partner)}.shape[0]"})
             return patch(f"take `{option}` from the length of `{syntax.brief(partner)}`", edit, oracle="uncompiled")
     raise Decline("nothing shows how long the result is")
+
+
+def _least_as_length(need: Need, call: ast.Call) -> Patch:
+    least = syntax.argument(call, None, "minlength")
+    if least is None or need.is_traced(least):
+        raise Decline("nothing shows how long the result is")
+    edit = change_arguments(call, keywords={"minlength": None, "length": syntax.text(least)})
+    return patch("give `minlength` as `length`", edit, oracle="uncompiled", note="larger values are not counted")
 
 
 def _padded(call: ast.Call, option: str) -> Patch:

@@ -14,8 +14,9 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import patch
-from jaxdoctor.rules.concretization import _in_jax, _static
+from jaxdoctor.rewrite import callbacks
+from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rules.concretization import _callback, _host_calls, _in_jax, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import dataflow, syntax
@@ -38,7 +39,7 @@ _GIVE_COUNTS = ("int", "floor", "ceil", "round")
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "array", "number"):
-        stay, static = partial(_stay_in_jax, need), _static.builder(need)
+        stay, record, static = partial(_stay_in_jax, need), partial(_record, need), _static.builder(need)
         called = dataflow.called(need.node)
         if need.fact.demand == "array" and not isinstance(need.node, ast.Subscript):
             yield need.fault(
@@ -50,10 +51,20 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield need.fault(
                 f"`{syntax.brief(need.node)}` needs a Python number, but its operand is traced",
                 f"keep it an array, and convert the function's result outside the trace; or {_static.ADVICE}",
-                [static, stay] if called in _GIVE_COUNTS else [stay, static],
+                [record, static, stay] if called in _GIVE_COUNTS else [record, stay, static],
             )
 
 
 def _stay_in_jax(need: Need) -> Patch:
     title = "keep the value an array" if need.fact.demand == "number" else "use JAX's functions on the traced values"
     return patch(title, _in_jax.for_host_call(need), oracle="uncompiled")
+
+
+def _record(need: Need) -> Patch:
+    match statement := syntax.statement(need.node):
+        case ast.Expr(ast.Call(ast.Attribute(log, "append"))) if _host_calls.is_stored_outside(need.node):
+            function = syntax.function(need.node)
+            if isinstance(function, ast.FunctionDef) and not need.is_traced(log):
+                edits = _callback.on_the_host(need, statement, "record", "ordered=True")
+                return patch("record the value in a callback", edits, oracle="uncompiled", note=callbacks.NOTE)
+    raise Decline("the number is not simply recorded")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
@@ -15,7 +16,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, operand, patch
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _lengths, _masking, _static
+from jaxdoctor.rules.concretization import _lengths, _masking, _masks, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax, updates
@@ -41,7 +42,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield need.fault(
                 f"the slice `{syntax.brief(need.lookup or need.node)}` has a traced bound",
                 f"use `lax.dynamic_slice` if its length is fixed; otherwise mask the whole array, or {_static.ADVICE}",
-                [partial(_dynamic_slice, need), _static.builder(need), partial(_mask_the_rest, need)],
+                [
+                    partial(_dynamic_slice, need),
+                    partial(_static_length, need),
+                    _static.builder(need),
+                    partial(_mask_the_rest, need),
+                ],
             )
 
 
@@ -52,6 +58,17 @@ def _dynamic_slice(need: Need) -> Patch:
     edits = list(Rewriter(partial(_window, need, imports)).edits([syntax.function(need.node) or need.node]))
     note = "a window that would overrun the end is moved back, and not cut short"
     return patch("take a window of fixed length", edits, imports.edits, oracle="uncompiled", note=note)
+
+
+def _static_length(need: Need) -> Patch:
+    """The start moves, and the length is an argument of its own."""
+    for argument in need.fact.origin.arguments if not all(_length(need, each) for each in need.slices) else ():
+        with suppress(Decline):
+            fixed = need.with_static(argument)
+            static, window = _static.builder(fixed)(), _dynamic_slice(fixed)
+            title, note = f"{static.title}, and {window.title}", f"{static.note}; {window.note}"
+            return patch(title, static.edits, window.edits, oracle="uncompiled", note=note)
+    raise Decline("no one argument decides the length")
 
 
 def _length(need: Need, cut: ast.Slice) -> str | None:
@@ -113,12 +130,12 @@ def _mask_the_rest(need: Need) -> Patch:
     return patch("keep the whole array, and mask what the slice left out", edits, imports.edits, oracle="uncompiled")
 
 
-def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masking.Mask:
+def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masks.Mask:
     index = syntax.index_parts(lookup)
     cut = next((each for each in index if isinstance(each, ast.Slice) and need.is_traced(each)), None)
     if cut is None or cut.step:
         raise Decline("the slice has a step")
-    axis, after = _masking.placed(need, lookup, cut)
+    axis, after = _masks.placed(need, lookup, cut)
     size = f"{operand(updates.without_at(lookup.value))}.shape[{axis}]"
     positions = f"{imports.spell('jax.numpy.arange')}({size})"
     tests = []
@@ -127,4 +144,4 @@ def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masking.Mask:
             tests.append(f"{positions} {sign} {size} - {operand(bound.operand)}")
         elif bound:
             tests.append(f"{positions} {sign} {syntax.text(bound)}")
-    return _masking.Mask(f"({') & ('.join(tests)})" if tests[1:] else tests[0], axis, after)
+    return _masks.Mask(f"({') & ('.join(tests)})" if tests[1:] else tests[0], axis, after)

@@ -51,9 +51,9 @@ def culprit(
 def _looped_over(name: str, at: ast.AST) -> Iterator[str]:
     """The containers that a loop's variable may come from."""
     for binding in names.bindings(name, at):
-        loop = next(each for each in syntax.ancestors(binding) if not isinstance(each, ast.Tuple))
-        if isinstance(loop, ast.For | ast.comprehension):
-            yield from (node.id for node in ast.walk(loop.iter) if isinstance(node, ast.Name))
+        source = dataflow.given_to(binding)
+        if source and isinstance(syntax.parent(source), ast.For | ast.comprehension):
+            yield from sorted(syntax.names_in(source))
 
 
 def _donations(near: ast.AST) -> Iterator[Donation]:

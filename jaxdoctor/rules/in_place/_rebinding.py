@@ -9,7 +9,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import names, parts, syntax, transformations
+from jaxdoctor.source import names, parts, routes, syntax, transformations
 
 
 def assignment(array: ast.expr, owner: Owner = "mutable") -> tuple[str, str, list[Edit]]:
@@ -86,18 +86,27 @@ def _transformed(near: ast.AST) -> list[transformations.Callee]:
 
 def _return_to_callers(name: ast.Name, function: syntax.Function) -> list[Edit]:
     """A procedure changed its argument for its caller's sake."""
-    if isinstance(function, ast.Lambda) or name.id not in (taken := syntax.positional_parameters(function)):
-        raise Decline("the parameter is not plain")
-    edits = [
-        basic.replace(node, f"return {name.id}") for node in syntax.walk_scope(function) if isinstance(node, ast.Return)
-    ]
+    if isinstance(function, ast.Lambda):
+        raise Decline("a lambda has no statements")
+    returns = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Return))
+    edits = [basic.replace(node, f"return {name.id}") for node in returns]
     if not isinstance(function.body[-1], ast.Return):
         edits.append(basic.insert_after(function.body[-1], f"return {name.id}"))
+    return edits + _keep_in_callers(name.id, function)
+
+
+def _keep_in_callers(parameter: str, function: syntax.Function) -> list[Edit]:
+    edits: list[Edit] = []
     for call in transformations.calls_to(function):
-        reached = transformations.callee(call.func)
-        given = syntax.argument(call, taken.index(name.id) - bool(reached and reached.bound), name.id)
-        if given is None or not isinstance(syntax.parent(call), ast.Expr) or (reached and reached.partials):
+        route, caller = routes.route(call), syntax.function(call)
+        given = route.passed.get(parameter)
+        if given is None or route.partials:
             raise Decline("a caller does not pass the array plainly")
-        before, _, more = assignment(given)
-        edits += [*basic.wrap(call, before, "")[:1], *more]
+        if isinstance(syntax.parent(call), ast.Expr):
+            before, _, more = assignment(given)
+            edits += [*basic.wrap(call, before, "")[:1], *more]
+        elif caller and syntax.only_result(caller) is call and isinstance(handed := names.follow(given), ast.arg):
+            edits += _keep_in_callers(handed.arg, caller)  # it only passes the array in and the result out
+        else:
+            raise Decline("a caller uses the result")
     return edits

@@ -12,14 +12,14 @@ from functools import partial
 
 from jaxdoctor.evidence.buffers import DeletedBuffer
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.report import Edit, Patch
+from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.in_place import _donations
 from jaxdoctor.rules.in_place._donations import Donation
-from jaxdoctor.source import syntax
+from jaxdoctor.source import dataflow, loops, routes, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -48,11 +48,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         donation, dead, alias = found
         call, given = donation.call, syntax.brief(donation.argument)
         function = syntax.brief(call.func)
-        message = f"`{dead}` is used after `{function}` was given its memory"
+        is_reused = not fact.twice and call in (use, *(node for node, _ in holders))
+        if fact.twice:
+            message = f"`{function}` is given the buffer of `{given}`, which it donates, a second time"
+        else:
+            message = f"`{dead}` is used after `{function}` was given its memory"
         yield Fault(
-            f"`{function}` is given the buffer of `{given}`, which it donates, a second time"
-            if fact.twice
-            else message,
+            message,
             alias or call,
             label=f"not a copy: it shares the buffers of `{given}`" if alias else f"donates `{given}`",
             labels=[
@@ -63,52 +65,72 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=["A donated argument is deleted by the call, under every name that it has."],
             advice="Copy the array before the call, go on with the call's result, or stop donating it.",
             explains_error=True,
-            patches=list(
-                _patches(donation, alias, is_reused=not fact.twice and call in (use, *(n for n, _ in holders)))
-            ),
+            patches=_patches(donation, alias, is_reused=is_reused),
         )
 
 
-def _patches(donation: Donation, alias: ast.expr | None, *, is_reused: bool) -> Iterator[Callable[[], Patch]]:
+def _patches(donation: Donation, alias: ast.expr | None, *, is_reused: bool) -> list[Callable[[], Patch]]:
     if alias is not None:
-        yield partial(_copy, alias, exact=True)
-    else:
-        yield from [partial(_go_on_with_result, donation)] if is_reused or _is_dropped(donation.call) else []
-    exact = alias is not None  # otherwise the author may have meant to use the result, not the old value
-    yield partial(_stop_donating, donation, exact=exact)
-    yield from [partial(_copy, donation.argument, exact=exact)] if alias is None else []
+        return [partial(_copy, alias, "uncompiled"), partial(_stop_donating, donation, "uncompiled")]
+    # The author may have meant the result and not the old value, so plain Python's outcome proves nothing.
+    keeping: list[Callable[[], Patch]] = [
+        partial(_stop_donating, donation, "none"),
+        partial(_copy, donation.argument, "none"),
+    ]
+    return [partial(_go_on_with_result, donation), *keeping] if is_reused or _is_dropped(donation.call) else keeping
 
 
 def _is_dropped(call: ast.Call) -> bool:
     return isinstance(syntax.parent(call), ast.Expr)
 
 
-def _copy(node: ast.expr, *, exact: bool) -> Patch:
+def _copy(node: ast.expr, oracle: Oracle) -> Patch:
     imports = Imports(node)
     opening = f"{imports.spell('jax.tree.map')}({imports.spell('jax.numpy.copy')}, "
     edits = [*basic.wrap(node, opening, ")"), *imports.edits]
     note = "the copy takes memory of its own"
-    return basic.patch(f"copy `{syntax.brief(node)}`", edits, oracle="uncompiled" if exact else "none", note=note)
+    return basic.patch(f"copy `{syntax.brief(node)}`", edits, oracle=oracle, note=note)
 
 
 def _go_on_with_result(donation: Donation) -> Patch:
-    call, statement, given = donation.call, syntax.statement(donation.call), syntax.text(donation.argument)
+    call, given = donation.call, syntax.text(donation.argument)
+    title = f"go on with the result as `{given}`"
     if not isinstance(syntax.root(donation.argument), ast.Name):
         raise Decline("the argument cannot be assigned to")
-    edits: list[Edit] = basic.wrap(call, f"{given} = ", "")[:1]
-    if not _is_dropped(call):
-        targets = statement.targets[0] if isinstance(statement, ast.Assign) and statement.value is call else None
-        results = [each for each in getattr(targets, "elts", [targets]) if isinstance(each, ast.Name)]
-        successors = results if len(results) == 1 else [each for each in results if given in each.id]
-        loop = syntax.enclosing(call, ast.For) or syntax.enclosing(call, ast.While)
-        read = {node.id for node in ast.walk(loop or call) if isinstance(node, ast.Name) and node not in results}
-        if loop is None or len(successors) != 1 or successors[0].id in read:
-            raise Decline("each result is put to its own use")
-        edits = [basic.insert_after(statement, f"{given} = {successors[0].id}")]
-    return basic.patch(f"go on with the result as `{given}`", edits)
+    if _is_dropped(call):
+        return basic.patch(title, basic.wrap(call, f"{given} = ", ""))
+    successor, loop = _successor(donation), next(loops.around(call), None)
+    if loop is None or successor in dataflow.read(loop.node):
+        raise Decline("each result is put to its own use")
+    return basic.patch(title, basic.insert_after(syntax.statement(call), f"{given} = {successor}"))
 
 
-def _stop_donating(donation: Donation, *, exact: bool) -> Patch:
+def _successor(donation: Donation) -> str:
+    """The name given to the result that takes the donated argument's place."""
+    match syntax.parent(donation.call):
+        case ast.Assign([ast.Name(name)]):
+            return name
+        case ast.Assign([ast.Tuple(targets)]):
+            likely = [each for each in targets if syntax.text(donation.argument) in syntax.text(each)]
+            match likely if len(likely) == 1 else _computed_from(donation, targets):
+                case [ast.Name(name)]:
+                    return name
+    raise Decline("no one result takes the argument's place")
+
+
+def _computed_from(donation: Donation, targets: list[ast.expr]) -> list[ast.expr]:
+    """The targets whose values the function computes from the donated argument."""
+    route = routes.route(donation.call)
+    taking = {name for name, given in route.passed.items() if given is donation.argument}
+    results = getattr(syntax.only_result(route.function), "elts", []) if route.function else []
+    return [
+        target
+        for target, result in zip(targets, results, strict=False)
+        if any(isinstance(each, ast.arg) and each.arg in taking for each in dataflow.ingredients(result))
+    ]
+
+
+def _stop_donating(donation: Donation, oracle: Oracle) -> Patch:
     keyword = syntax.parent(donation.option)
     name = keyword.arg if isinstance(keyword, ast.keyword) and keyword.arg else ""
     kept = (
@@ -119,6 +141,6 @@ def _stop_donating(donation: Donation, *, exact: bool) -> Patch:
     return basic.patch(
         f"stop donating `{syntax.brief(donation.argument)}`",
         options.set_options(donation.applied, {name: options.spell_option(kept)}),
-        oracle="uncompiled" if exact else "none",
+        oracle=oracle,
         note="the call then needs memory for both the argument and the result",
     )

@@ -1,7 +1,6 @@
 # /// case
 # today = "ConcretizationTypeError"
-# patch = false
-# why = "Without float() the tracer would escape, so there is no patch."
+# why = "Without float() the tracer would escape, so a callback must record the number."
 # ///
 # %%
 import jax, jax.numpy as jnp
@@ -15,4 +14,5 @@ def step(x):
 # %% doctor
 step(jnp.ones(2))
 # %% check
+jax.effects_barrier()
 assert history == [2.0]

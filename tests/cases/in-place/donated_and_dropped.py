@@ -1,5 +1,5 @@
 # /// case
-# today = "RuntimeError"
+# today = "RuntimeError | ValueError | XlaRuntimeError | JaxRuntimeError"
 # why = "The result of a donating call is dropped."
 # ///
 # %%

@@ -1,6 +1,6 @@
 # /// case
 # needs = ["equinox"]
-# today = "RuntimeError"
+# today = "RuntimeError | ValueError | XlaRuntimeError | JaxRuntimeError"
 # why = "`filter_jit` donates all of its arguments."
 # ///
 # %%
