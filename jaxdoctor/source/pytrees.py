@@ -35,7 +35,8 @@ def flatteners(cls: ast.ClassDef) -> list[tuple[syntax.Function, ast.AST | None]
         if len(call.args) > 2
     ]
     methods = list(zip(names.members(cls, "tree_flatten"), names.members(cls, "tree_unflatten"), strict=False))
-    return [(out, back) for out, back in (pairs or methods)[:1] if isinstance(out, syntax.Function) and halves(out)]
+    plain = [(_delegate(out), back) for out, back in (pairs or methods)[:1]]
+    return [(out, back) for out, back in plain if isinstance(out, syntax.Function) and halves(out)]
 
 
 def halves(flatten: syntax.Function) -> list[ast.AST]:
@@ -51,3 +52,11 @@ def attributes_in(flatten: syntax.Function, half: ast.AST) -> list[ast.Attribute
     owner = syntax.positional_parameters(flatten)[0]
     found = (node for node in ast.walk(half) if isinstance(node, ast.Attribute) and syntax.text(node.value) == owner)
     return sorted(found, key=lambda node: syntax.span(node).start)
+
+
+def _delegate(flatten: ast.AST) -> ast.AST:
+    """The function that does the work, where this one only hands the instance on."""
+    match syntax.only_result(flatten):
+        case ast.Call(func=helper, args=[ast.Name()], keywords=[]):
+            return names.resolve(helper)
+    return flatten

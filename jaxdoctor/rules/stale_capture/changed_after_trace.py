@@ -21,8 +21,9 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.stale_capture import _assignments
-from jaxdoctor.source import dataflow, loops, names, stores, syntax, transformations
+from jaxdoctor.rules.stale_capture import _assignments, _reads
+from jaxdoctor.rules.stale_capture._reads import Stale
+from jaxdoctor.source import loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -50,10 +51,6 @@ before = scale(3.0, 1.0)
 after = scale(3.0, 2.0)
 """
 
-_READS_NO_ELEMENT = ("len", "shape", "ndim", "zeros_like", "ones_like", "empty_like")
-_REPORTS = ("info", "debug", "warn", "warning")
-Stale = tuple[Change, ast.expr]
-
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(StaleCapture):
@@ -65,9 +62,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         found = [
             (change, read)
             for change in fact.changes
-            if (read := _read(change, program)) and _matters(change, read, traced)
+            if (read := _reads.named(change, program)) and _reads.matters(change, read, traced)
         ]
-        if found and (fault := _fault(fact, function, _distinct(found), traced, program)):
+        if found and (fault := _fault(fact, function, _reads.distinct(found), traced, program)):
             yield fault
 
 
@@ -84,8 +81,8 @@ def _fault(
     both = [each for each in (innermost(program, fact.traced_at), call) if each]
     is_lesson = len(both) == 2 and all(map(_is_shown, both)) and not is_in_loop
     return Fault(
-        f"{owner} keeps the old value of `{_spelled(change, read)}`",
-        read,
+        f"{owner} keeps the old value of `{_reads.spelled(change, read)}`",
+        _reads.in_helper(change, read) or read,
         "read once, when it was traced",
         [
             (assignment, "this change is ignored"),
@@ -105,57 +102,13 @@ def _is_shown(call: ast.AST) -> bool:
     return loops.is_only_shown(call) or (isinstance(statement, ast.Expr) and syntax.function(statement) is None)
 
 
-def _read(change: Change, program: Program) -> ast.expr | None:
-    """The part of the read that names the value: `weights` in `weights.sum()`."""
-    node = program.node(change.read)
-    if isinstance(node, ast.Call):
-        node = node.func
-    if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-        return None
-    if isinstance(node, ast.Attribute) and syntax.call_of(node) and (change.within or change.is_data):
-        return node.value
-    return node
-
-
-def _matters(change: Change, read: ast.expr, traced: list[syntax.Function]) -> bool:
-    """The value reaches the result, and is not state that the traced code itself keeps."""
-    if loops.is_only_shown(read) or isinstance(syntax.statement(read), ast.Assert | ast.Raise):
-        return False
-    above = syntax.parent(read)
-    if isinstance(above, ast.Call) and read in above.args:
-        called = dataflow.called(above)
-        if called in _REPORTS or (called in _READS_NO_ELEMENT and change.keeps_type):
-            return False
-    place = (*stores.keys_of(read), *change.keys)
-    for store in (each for function in traced for each in stores.in_function(function)):
-        if all(key in (None, other) for key, other in zip(store.keys, place[: len(store.keys)], strict=False)):
-            return False
-    steps = [key.strip("'") for key in change.keys if not key.isdigit()]
-    return change.is_certain or not steps or any(_mentions(function, steps[-1]) for function in traced)
-
-
-def _mentions(function: syntax.Function, member: str) -> bool:
-    return any(member in (getattr(node, "attr", None), getattr(node, "value", None)) for node in ast.walk(function))
-
-
-def _distinct(found: list[Stale]) -> list[Stale]:
-    """One change is often reached twice: inside an object, and as an attribute that its method reads."""
-    chosen: dict[object, Stale] = {}
-    for change, read in sorted(found, key=lambda pair: not pair[0].is_certain):
-        last = _spelled(change, read).rpartition(".")[2]
-        chosen.setdefault((change.then, change.now, last), (change, read))
-    return list(chosen.values())
-
-
-def _spelled(change: Change, read: ast.expr) -> str:
-    """A library's private attributes are left out."""
-    public = "".join(change.within).partition("._")[0].removesuffix(".raw_value")
-    return syntax.brief(read) + public
-
-
 def _row(change: Change, read: ast.expr) -> tuple[str, str, str]:
     other = "a new definition" if change.now.startswith("`") else "other values"
-    return _spelled(change, read), change.then.strip("`"), other if change.now == change.then else change.now.strip("`")
+    return (
+        _reads.spelled(change, read),
+        change.then.strip("`"),
+        other if change.now == change.then else change.now.strip("`"),
+    )
 
 
 def _as_arguments(found: list[Stale], traced: list[syntax.Function]) -> Patch:

@@ -14,6 +14,17 @@ from jaxdoctor.source.transformations import Transformation
 
 FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
 CARRY_POSITIONS = {"scan": 0, "fori_loop": 1}  # among the body's parameters
+_AROUND_BODY = {
+    "scan": """\
+def {on_arrays}({carry}, {item}):
+    {carry}, {output} = {body}({combine}({carry}, {static}), {item})
+    return {filter}({carry}, {is_array_like}), {output}
+""",
+    "fori_loop": """\
+def {on_arrays}({index}, {carry}):
+    return {filter}({body}({index}, {combine}({carry}, {static})), {is_array_like})
+""",
+}
 
 
 def filter_transformations(at: Boundary) -> Patch:
@@ -44,29 +55,30 @@ def _filtered(applied: Transformation) -> list[Edit]:
 
 
 def carry_only_arrays(at: Boundary, slot: Slot) -> Patch:
-    """The module's arrays ride in a loop's carry, and the body closes over the rest."""
-    call, body, statement = at.route.call, at.route.function, syntax.statement(at.route.call)
-    if not isinstance(body, ast.FunctionDef) or syntax.function(body) is not syntax.function(call):
-        raise Decline("the body cannot close over the rest of the module")
+    """The module's arrays ride in a loop's carry, and a function around the body closes over the rest."""
+    call, statement = at.route.call, syntax.statement(at.route.call)
     is_carry = slot.position == CARRY_POSITIONS[at.kind]
-    if not is_carry or not isinstance(statement, ast.Assign) or statement.value is not call:
+    if not (at.applied and is_carry) or not isinstance(statement, ast.Assign) or statement.value is not call:
         raise Decline("the module is not in the carry of a loop whose result is assigned")
-    imports, arrays, rest = Imports(body), names.fresh("arrays", call), names.fresh("static", call)
-    split, combine, keep, is_array = (
-        imports.spell(f"equinox.{name}") for name in ("partition", "combine", "filter", "is_array_like")
-    )
+    body, imports = at.applied.targets[0], Imports(call)
+    spelled = {name: imports.spell(f"equinox.{name}") for name in ("partition", "combine", "filter", "is_array_like")}
+    new = {
+        name: names.fresh(name, call) for name in ("arrays", "static", "on_arrays", "carry", "item", "index", "output")
+    }
+    code = "{arrays}, {static} = {partition}({start}, {is_array_like})\n\n" + _AROUND_BODY[at.kind]
     edits = [
-        basic.insert_before(statement, f"{arrays}, {rest} = {split}({_whole(slot.node)}, {is_array})"),
-        basic.replace(slot.node, arrays),
-        basic.insert_before(syntax.first_statement(body), f"{slot.parameter} = {combine}({slot.parameter}, {rest})"),
+        basic.insert_before(
+            statement, code.format(start=_whole(slot.node), body=basic.operand(body), **spelled, **new)
+        ),
+        basic.replace(body, new["on_arrays"]),
+        basic.replace(slot.node, new["arrays"]),
     ]
-    for carry in (_carry_in(result, at.kind) for result in syntax.results(body)):
-        edits.append(basic.replace(carry, f"{keep}({_whole(carry)}, {is_array})"))
     final = _carry_in(statement.targets[0], at.kind)
     if syntax.text(final) != "_":
         if "_" in syntax.names_in(final):
             raise Decline("a part of the final carry has no name")
-        edits.append(basic.insert_after(statement, f"{syntax.text(final)} = {combine}({_whole(final)}, {rest})"))
+        whole = f"{spelled['combine']}({_whole(final)}, {new['static']})"
+        edits.append(basic.insert_after(statement, f"{syntax.text(final)} = {whole}"))
     return basic.patch("carry only the arrays, and close over the rest", imports.edits, edits, oracle="uncompiled")
 
 
