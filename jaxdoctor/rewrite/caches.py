@@ -21,6 +21,8 @@ def evaluate_at_once(at: ast.AST) -> Patch:
 
 
 def drop_decorator(decorator: ast.expr) -> Patch:
+    if syntax.call_of(decorator):
+        raise Decline("the cache is not applied as a decorator")
     document, span = syntax.document(decorator), syntax.span(decorator)
     if "property" in syntax.text(decorator):
         edit = basic.replace(decorator, "property")

@@ -17,7 +17,7 @@ from jaxdoctor.source.transformations import Transformation
 
 _STATEFUL_METHODS = ("param", "variable", "make_rng")
 _CALL_ONCE = "call the module once during `init`, outside the transformation"
-_LIFTED = {"checkpoint": "remat", "jit": "jit", "vmap": "vmap"}
+_LIFTED = {"checkpoint": "remat", "jit": "jit"}
 
 
 def call_while_initializing(use: Use) -> Patch:
@@ -63,15 +63,11 @@ def lift(use: Use) -> Patch:
     if applied.kind in ("scan", "fori_loop"):
         edits = list(_lifted_loop(use, call, module, f'variable_broadcast="params", {rngs}', imports))
     elif applied.kind in _LIFTED and isinstance(wrapper := applied.node, ast.Call):
-        options = ""
-        if applied.kind == "vmap":
-            options = f', variable_axes={{"params": None}}, {rngs}'
-        elif wrapper.keywords:
+        if wrapper.keywords:
             raise Decline("the options count the arguments")
         edits = [
             calls.add_parameters(function, [module], 0),
             basic.replace(applied.callee, imports.spell(f"flax.linen.{_LIFTED[applied.kind]}")),
-            basic.insert(syntax.document(call), syntax.span([*wrapper.args, *wrapper.keywords][-1]).end, options),
             calls.change_arguments(call, insert={0: module}),
         ]
     else:
@@ -113,10 +109,8 @@ def _first_arguments(applied: Transformation, call: ast.Call, imports: Imports) 
             return [_given(call, 2, "init_val")]
         case "cond" | "switch":
             return [syntax.text(each) for each in call.args[3 if applied.kind == "cond" else 2 :]]
-        case "vmap" if len(getattr(applied.node, "args", ())) > 1 or applied.option("in_axes"):
-            raise Decline("the mapped axes are not plain")
         case "vmap":
-            return [first_of(syntax.text(each)) for each in call.args]
+            raise Decline("the module changes its state, which no first call prevents")
     return [syntax.text(each) for each in (*call.args, *call.keywords)]
 
 

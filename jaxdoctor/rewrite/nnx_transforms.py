@@ -10,9 +10,10 @@ from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import State, spelling, thread_state, uses
-from jaxdoctor.source import classes, names, syntax
+from jaxdoctor.rewrite.threading import State, inputs, spelling, thread_state, uses
+from jaxdoctor.source import classes, names, syntax, transformations
 from jaxdoctor.source.transformations import Transformation
 
 _COUNTERPARTS = {
@@ -37,8 +38,16 @@ def pass_modules(modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
     return basic.patch(f"give the module to {listed}", draft.edits(), oracle="uncompiled" if is_comparable else "none")
 
 
-def pass_to_shape_probe(applied: Transformation, function: syntax.Function, modules: Sequence[str]) -> Patch:
+def pass_to_shape_probe(function: syntax.Function, modules: Sequence[str]) -> Patch:
     """`eval_shape` runs nothing, so there is no update to carry out: the modules only have to go in."""
+    draft = Draft(syntax.program(function))
+    mark = draft.mark(function)
+    for state in map(State, modules):
+        for _ in uses.below(function):
+            if edits := inputs.to_helpers(state, draft.function_at(mark)):
+                draft.apply(edits)
+    function = draft.function_at(mark)
+    applied = transformations.applied_to(function, "eval_shape")[0]
     if not isinstance(applied.node, ast.Call) or len(uses.uses(function)) != 1:
         raise Decline("the function has other callers")
     given = {place: names.fresh(place.rpartition(".")[2], function) if "." in place else place for place in modules}
@@ -52,7 +61,8 @@ def pass_to_shape_probe(applied: Transformation, function: syntax.Function, modu
         *(basic.replace(node, given[syntax.text(node)]) for node in paths if syntax.text(node) in given),
         basic.wrap(applied.targets[0], "", "".join(f", {place}" for place in given))[1],
     ]
-    return basic.patch("give the module to `nnx.eval_shape`", imports.edits, edits)
+    draft.apply([*imports.edits, *edits])
+    return basic.patch("give the module to `nnx.eval_shape`", draft.edits())
 
 
 def closed_over(frames: Sequence[ast.AST], traced: syntax.Function) -> list[tuple[syntax.Function, str]]:
@@ -111,7 +121,7 @@ def _as_nnx(applied: Transformation) -> Iterator[Edit]:
         yield basic.replace(applied.callee, name)
         return
     slots = ((0, "f"), (1, "init"), (2, "xs"), (3, "length"))
-    body, initial, inputs, length = (each and syntax.text(each) for each in (syntax.argument(call, *s) for s in slots))
+    body, initial, steps, length = (each and syntax.text(each) for each in (syntax.argument(call, *s) for s in slots))
     options = [syntax.text(each) for each in call.keywords if each.arg not in dict(slots).values()]
     options += [f"length={length}"] if length else []
-    yield basic.replace(call, f"{name}({', '.join([body or '', *options])})({initial}, {inputs})")
+    yield basic.replace(call, f"{name}({', '.join([body or '', *options])})({initial}, {steps})")

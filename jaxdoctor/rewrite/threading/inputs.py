@@ -118,7 +118,7 @@ def _add_input(
             site = call or use.whole
             given = spelling.outside(need.value, function, site, uses.bound_to(use, call))
             yield from spelling.imports_for(given, site)
-            if (caller := syntax.function(site)) and uses.is_compiled(caller):
+            if (caller := syntax.function(site)) and (uses.is_compiled(caller) or _is_shared_call(given, caller)):
                 mark = draft.mark(caller)
                 known = (each for each in needs if (each.function, each.value) == (mark, given) and not each_run)
                 if (passed_on := next(known, None)) is None:
@@ -130,6 +130,12 @@ def _add_input(
             else:
                 yield from wrap_in(use.reference, "functools.partial", f"{need.name}={given}")
         yield from outside.configure(use, 1) if calls else ()
+
+
+def _is_shared_call(value: str, function: syntax.Function) -> bool:
+    """A call that is made once for all the examples of a `vmap` is better made where that shows."""
+    is_mapped = any(applied.kind == "vmap" for use in uses.above(function) for applied in use.layers)
+    return is_mapped and any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(f"({value})")))
 
 
 def _repeats(use: Use) -> bool:

@@ -29,6 +29,7 @@ _INITIAL_CARRY = {"scan": (1, "init"), "fori_loop": (3, "init_val"), "while_loop
 class Received:
     target: str
     then: list[str] = field(default_factory=list)  # statements that follow the call
+    first: list[str] = field(default_factory=list)  # and those that precede it
 
 
 def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: ast.Call, taken: list[str]) -> Received:
@@ -46,7 +47,10 @@ def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: 
     if arrival == "whole":
         return Received(name, [f"{place}.{method}({name})"])
     if arrival == "sum":
-        return Received(name, [f"{place} = {place} + ({name} - {place}).sum(axis=0)"])
+        # Unless a local variable stands in, the call leaves a tracer in the place.
+        old = place if held.is_local else spelling.unused([f"old_{state.names[0]}"], syntax.scope(call), taken)
+        saving = [] if held.is_local else [f"{old} = {place}"]
+        return Received(name, [f"{place} = {old} + ({name} - {old}).sum(axis=0)"], saving)
     if arrival in ("max", "min"):
         return Received(name, [f"{place} = {name}.{arrival}(axis=0)"])
     if held.entry and not isinstance(names.resolve(held.entry), ast.Tuple | ast.List | ast.Dict):
@@ -70,6 +74,8 @@ def store(
         part, targets = shapes.part(statement.targets[0], path), shapes.group([each.target for each in group])
         assert part is not None
         edits += [shapes.stand_in(part, targets)] if path in void else containers.pair(part, targets)
+    first = [line for group in received.values() for each in group for line in each.first]
+    edits += [basic.insert_before(statement, "\n".join(first))] if first else []
     then = [line for group in received.values() for each in group for line in each.then]
     return [*edits, basic.insert_after(statement, "\n".join(then))] if then else edits
 

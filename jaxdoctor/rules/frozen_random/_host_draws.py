@@ -40,9 +40,9 @@ def draw(node: ast.AST) -> Draw | None:
         return Draw(
             node, "scipy", module.removeprefix("scipy.stats."), syntax.last_key(state) if state else NUMPY, state
         )
-    if module:
-        return None
     made = names.resolve(node.func.value)
+    if module and not isinstance(made, ast.Call):  # a library's function, and no object from a module of the user's
+        return None
     is_stdlib = names.maker(made) == "random.Random"
     generator = syntax.last_key(node.func.value)
     return Draw(node, "stdlib" if is_stdlib else "numpy", node.func.attr, generator, node.func.value)

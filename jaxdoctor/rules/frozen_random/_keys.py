@@ -135,12 +135,16 @@ def _runs_once(draw: ast.Call) -> bool:
     return is_simple and not any(isinstance(above, syntax.Comprehension) for above in syntax.ancestors(draw))
 
 
-def _only_vmap(draw: ast.Call) -> transformations.Transformation | None:
-    """The `vmap` by which alone the draw's function is called."""
-    function = syntax.function(draw)
-    mappings = transformations.applied_to(function, "vmap")
-    if function is None or not mappings:
+def _only_vmap(node: ast.Call) -> transformations.Transformation | None:
+    """The `vmap` by which alone a call's function is run, itself or as the helper of another that calls it once."""
+    function = syntax.function(node)
+    if function is None:
         return None
+    if not (mappings := transformations.applied_to(function, "vmap")):
+        calls = transformations.calls_to(function)
+        is_once = len(calls) == 1 and not loops.is_repeated(calls[0]) and not transformations.applied_to(function)
+        is_recursive = is_once and syntax.function(calls[0]) in transformations.reachable(function)
+        return _only_vmap(calls[0]) if is_once and not is_recursive else None
     callees = (transformations.callee(call.func) for call in transformations.calls_to(function))
     if len(mappings) > 1 or not all(each and mappings[0] in each.transformations for each in callees):
         raise Decline("the function is also called without this vmap")

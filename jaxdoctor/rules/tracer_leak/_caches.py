@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 
 from jaxdoctor.evidence.state import Holder
 from jaxdoctor.source import dataflow, names, stores, syntax
@@ -60,7 +61,10 @@ def cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:
 
 
 def cache_decorator(function: ast.FunctionDef) -> ast.expr | None:
-    for decorator in function.decorator_list:
+    """The `cache` of `@cache`, or of a later `cache(function)`."""
+    calls = syntax.program(function).nodes(ast.Call, containing=function.name)
+    given = (call.func for call in calls if len(call.args) == 1 and names.follow(call.args[0]) is function)
+    for decorator in itertools.chain(function.decorator_list, given):
         named = names.qualified(decorator.func if isinstance(decorator, ast.Call) else decorator) or ""
         if named.rpartition(".")[2] in _CACHES:
             return decorator

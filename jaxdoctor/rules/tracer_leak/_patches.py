@@ -88,8 +88,8 @@ def _own_generator(store: ast.expr) -> Patch:
 def _pass_modules(frames: Sequence[ast.AST]) -> Patch:
     use = _innermost_traced(frames)
     modules = nnx_transforms.closed_over(frames, use.function)
-    if probes := transformations.applied_to(use.function, "eval_shape"):
-        return nnx_transforms.pass_to_shape_probe(probes[0], use.function, [place for _, place in modules])
+    if transformations.applied_to(use.function, "eval_shape"):
+        return nnx_transforms.pass_to_shape_probe(use.function, [place for _, place in modules])
     return nnx_transforms.pass_modules(modules)
 
 
