@@ -9,7 +9,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import State, entries, uses
+from jaxdoctor.rewrite.threading import State, entries, spelling, uses
 from jaxdoctor.rewrite.threading.state import addition
 from jaxdoctor.source import names, syntax
 
@@ -31,7 +31,8 @@ def _deferred(store: ast.expr) -> list[Edit]:
     if not isinstance(function, ast.FunctionDef):
         raise Decline("the store is no statement of its own")
     mentions = (node for each in uses.below(function) for node in state.mentions(each))
-    if any(syntax.statement(node) is not statement and not addition(node) for node in mentions):
+    reads = [node for node in mentions if syntax.statement(node) is not statement and not addition(node)]
+    if reads and not _can_be_local(store, state, function):
         raise Decline("the traced code reads the value back")
     imports, value = Imports(store), names.assigned_value(store)
     if added := addition(place):
@@ -49,8 +50,22 @@ def _deferred(store: ast.expr) -> list[Edit]:
         raise Decline("a callback cannot assign a variable")
     if not added and state.mentions(value):
         raise Decline("the new value rests on the old")
-    call = f"{imports.spell('jax.debug.callback')}({_arguments(receiver, value)}, ordered=True)"
-    return [basic.replace(statement, call), *imports.edits]
+    callback = imports.spell("jax.debug.callback")
+    if not reads:
+        return [basic.replace(statement, f"{callback}({_arguments(receiver, value)}, ordered=True)"), *imports.edits]
+    name = spelling.unused(state.names, function)
+    recording = basic.insert_after(statement, f"{callback}({receiver}, {name}, ordered=True)")
+    return [*(basic.replace(node, name) for node in (store, *reads)), recording, *imports.edits]
+
+
+def _can_be_local(store: ast.expr, state: State, function: syntax.Function) -> bool:
+    """It is assigned once and then read by this function alone, so the reads can go to a variable."""
+    assigned = [node for node in state.mentions(function) if not isinstance(getattr(node, "ctx", None), ast.Load)]
+    functions = (node for node in syntax.program(store).nodes(ast.FunctionDef) if node is not function)
+    is_shared = any(
+        isinstance(getattr(node, "ctx", None), ast.Load) for each in functions for node in state.mentions(each)
+    )
+    return assigned == [store] and not is_shared and state.is_only_in(function) and state.is_set_first(function)
 
 
 def _arguments(receiver: str, value: ast.expr) -> str:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import inside, outside, prepare, shapes, signatures, spelling, uses
+from jaxdoctor.rewrite.threading import entries, inside, outside, prepare, shapes, signatures, spelling, uses
 from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
@@ -41,7 +41,7 @@ class Step:
 def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> Step:
     """`parts` are the use of a wrapped function, or those of all the functions of a loop or a conditional."""
     use = parts[0]
-    passages = [_passage(use if use.control is None else parts[-1], state, locally) for state in states]
+    passages = [_passage(_writer(parts, state), state, locally) for state in states]
     held = {part: _hold(part.function, passages, locally) for part in parts}
     sites = _sites(use)
     if not sites:
@@ -82,6 +82,12 @@ def spelled_at(state: State, use: Use, call: ast.Call | None) -> State:
     )
 
 
+def _writer(parts: Sequence[Use], state: State) -> Use:
+    """The last of the functions that touches the state: a loop's body, or one of the branches."""
+    touching = (part for part in reversed(parts) if any(map(state.mentions, uses.below(part.function))))
+    return next(touching, parts[-1])
+
+
 def _passage(use: Use, state: State, locally: bool) -> Passage:
     kind = use.control.kind if use.control else None
     is_argument = use.takes(state.root)
@@ -95,6 +101,8 @@ def _passage(use: Use, state: State, locally: bool) -> Passage:
     if use.control:
         if state.is_log:
             raise Decline("the number of entries is not known until the code runs")
+        if is_fresh and not entries.has_first_value(state, use.function):
+            raise Decline("the state has no value to start from")
         return Passage(state, True, (0,) if kind == "scan" else ())
     is_passed = not (state.is_log or is_fresh or (state.is_copied and is_argument))
     maps = sum(applied.kind == "vmap" for applied in use.layers)

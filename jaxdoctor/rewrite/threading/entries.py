@@ -1,9 +1,11 @@
-"""What a store puts away, and whether a transformation could return it."""
+"""What the text shows of the values that a piece of state holds."""
 
 from __future__ import annotations
 
 import ast
 
+from jaxdoctor.rewrite.threading import uses
+from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.source import classes, names, routes, syntax
 
 _MOST_HOPS = 2
@@ -38,3 +40,21 @@ def is_plain_object(made: ast.AST) -> bool:
         return False
     is_registered = any(True for _ in syntax.program(cls).documents(containing="register_"))
     return not is_registered and all(each == "dataclasses.dataclass" for each in classes.decorators(cls))
+
+
+def has_first_value(state: State, traced: syntax.Function) -> bool:
+    """Whether code outside the traced function gives it a value other than None, as a loop's carry needs."""
+    key, inside = syntax.last_key(state.node), uses.below(traced)
+    for node in syntax.program(traced).nodes(ast.AST, containing=key) if key else ():
+        match node:
+            case ast.Dict(keys, values):
+                given = [v for k, v in zip(keys, values, strict=True) if isinstance(k, ast.Constant) and k.value == key]
+            case ast.keyword(name, value) if name == key:
+                given = [value]
+            case ast.expr() if isinstance(getattr(node, "ctx", None), ast.Store) and syntax.last_key(node) == key:
+                given = [] if syntax.function(node) in inside else [names.assigned_value(node) or node]
+            case _:
+                given = []
+        if any(ast.unparse(each) != "None" for each in given):
+            return True
+    return not key

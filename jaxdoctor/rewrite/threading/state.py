@@ -15,6 +15,7 @@ from jaxdoctor.source import names, syntax
 Reduction = Literal["sum", "max", "min"]
 _EXTREMES: dict[str, Reduction] = {"maximum": "max", "minimum": "min"}
 _DICT: dict[str, Any] = {"reading": "dict({place})", "writing": "{place}.update({value})"}
+_LIST: dict[str, Any] = {"reading": "list({place})", "writing": "{place}.clear()\n{place}.extend({value})"}
 _COMPUTED = object()
 
 
@@ -41,6 +42,8 @@ class State:
                 raise Decline("which attributes change is not known")
             case ast.Call(ast.Attribute(container, "update" | "setdefault")):
                 return cls(_spelled(container), **_DICT)
+            case ast.Call(ast.Attribute(log, _)) if addition(log) and _shrinks(log):
+                return cls(_spelled(log), **_LIST)
             case ast.Call(ast.Attribute(log, _)) if addition(log):
                 place = log
             case ast.Call():
@@ -166,6 +169,14 @@ def addition(log: ast.expr) -> tuple[str, ast.expr] | None:
         case ast.List([only]) if method == "extend" and not isinstance(only, ast.Starred):
             return "append", only
     return method, value
+
+
+def _shrinks(log: ast.expr) -> bool:
+    """The function that adds to the list also takes entries out of it."""
+    methods = (node for node in ast.walk(syntax.scope(log)) if isinstance(node, ast.Attribute))
+    return any(
+        each.attr in ("clear", "pop", "popleft") and ast.unparse(each.value) == ast.unparse(log) for each in methods
+    )
 
 
 def _spelled(place: ast.expr) -> str:

@@ -14,7 +14,7 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.randomness import UnseededDraw
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, seed_generator
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.frozen_random import _keras, _keys
@@ -47,7 +47,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         around = _keys.Surroundings(refused.transformations, tuple(map(program.node, refused.stack)))
         patches: list[Callable[[], Patch]] = []
         if keras_layers.is_draw(draw):
-            patches = [partial(_seed_once, draw)] if refused.in_setup else _keras.patches([draw], around)
+            # Building a model also runs its layers' `call`.
+            is_initial = refused.in_setup and not seed_generator.runs_in_layer(draw)
+            patches = [partial(_seed_once, draw)] if is_initial else _keras.patches([draw], around)
         yield Fault(
             f"`{syntax.brief(draw.func)}` draws without a seed while JAX is tracing",
             draw,

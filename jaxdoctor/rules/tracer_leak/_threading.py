@@ -11,7 +11,7 @@ from dataclasses import replace
 from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.threading import State, entries, pass_in, thread_state, uses
+from jaxdoctor.rewrite.threading import State, Threaded, entries, pass_in, thread_state, uses
 from jaxdoctor.source import dataflow, names, stores, syntax
 
 Write = tuple[syntax.Function, State]
@@ -23,7 +23,11 @@ def thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, *
     writes = [(function, State.written_by(node)) for node in written if (function := syntax.function(node))]
     if not all(entries.can_be_returned(value) for node in written for value in entries.stored_by(node)):
         raise Decline("no transformation can return what is stored")
-    threaded = thread_state(_with_companions(writes, traced), locally=locally)
+    writes = _with_companions(writes, traced)
+    threaded = thread_state(writes, locally=locally)
+    with suppress(Decline):  # the stale read is then the next finding
+        if reads := _other_compiled_reads(threaded, writes):
+            threaded.draft.apply(pass_in(reads))
     how = "return {} from the traced code" if locally else "put {} in place on entry, return it on exit"
     title = f"{how.format(_listed(threaded.states))}, and store it outside"
     if threaded.is_guess:
@@ -31,6 +35,22 @@ def thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, *
     else:
         patch = basic.patch(title, threaded.draft.edits(), oracle="uncompiled")
     return replace(patch, is_spare=not locally)
+
+
+def _other_compiled_reads(threaded: Threaded, writes: Sequence[Write]) -> list[ast.expr]:
+    """Now that the state advances, a compiled `predict` beside the `update` would keep the value that it first saw."""
+    draft = threaded.draft
+    served = {each for mark in threaded.functions for each in uses.below(draft.function_at(mark))}
+    found = []
+    for writer, state in writes:
+        cls = syntax.owner(writer)
+        for function in () if state.is_log or state.writing else draft.nodes(ast.FunctionDef, containing=state.place):
+            own = [node for node in state.mentions(function) if state.is_at(node) and syntax.function(node) is function]
+            if own and function not in served and all(isinstance(getattr(node, "ctx", None), ast.Load) for node in own):
+                is_global = names.scope_of(state.root, own[0]) is None
+                is_alike = cls is not None and getattr(syntax.owner(function), "name", None) == cls.name
+                found += own if (is_global or is_alike) and uses.is_compiled(function) else []
+    return list(dict.fromkeys(found))
 
 
 def _with_companions(writes: list[Write], traced: syntax.Function | None) -> list[Write]:
