@@ -75,6 +75,9 @@ def _declare(name: ast.Name, function: syntax.Function) -> list[Edit]:
     is_traced = any(function in transformations.reachable(reached.function) for reached in _transformed(function))
     if is_traced or isinstance(function, ast.Lambda):
         raise Decline("a traced function cannot keep a value outside itself")
+    imported = map(names.imported_name, syntax.program(name).nodes(ast.alias, containing=name.id))
+    if f"{syntax.document(name).module}.{name.id}" in imported:
+        raise Decline("whoever imported the array would keep the old one")
     keyword = "nonlocal" if names.scope_of(name.id, name) else "global"
     return [basic.insert_before(syntax.first_statement(function), f"{keyword} {name.id}")]
 
