@@ -13,7 +13,7 @@ from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rules.fault import Fault, innermost
 from jaxdoctor.rules.key_reuse import _carry, _intent
 from jaxdoctor.rules.key_reuse._trail import KEY_LIKE, Hop
-from jaxdoctor.source import dataflow, loops, names, syntax, transformations
+from jaxdoctor.source import adapters, dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 
 
@@ -22,18 +22,21 @@ def fault(use: KeyUse, program: Program) -> Fault | None:
     if not isinstance(call, ast.Call) or not loops.assigned_by(syntax.statement(call)) & syntax.names_in(call):
         return None  # the result is not fed to the next call
     reached = transformations.callee(call.func)
-    hops = _uses(reached.function, use.argument[-1]) if reached else []
-    if not hops or (key := hops[0].key) is None:
-        return None
+    functions = transformations.reachable(adapters.worker(reached.function).function) if reached else []
+    field = use.argument[-1]
+    # Without a field's name, a key in a helper cannot be told from any other.
+    searched = functions if isinstance(field, str) else functions[:1]
+    hops = next(filter(None, (_uses(function, field) for function in searched)), [])
+    key = hops[0].key if hops else None
     return Fault(
-        f"`{syntax.brief(key)}` is the same on every call of `{syntax.brief(call.func)}`",
-        hops[0].call,
+        f"{f'`{syntax.brief(key)}`' if key else 'a key'} is the same on every call of `{syntax.brief(call.func)}`",
+        hops[0].call if hops else call,
         "the same random numbers each time",
         [(call, "is given its own result on every turn")],
         notes=["The function returns the key as it came, and using a key does not change it."],
         advice="Split the key and return one half in its place, or fold the number of the step into it.",
-        severity="hint" if _intent.is_named_fixed(key) else "warning",
-        patches=[partial(_fold_in_step, hops), partial(_return_new_key, hops)],
+        severity="hint" if _intent.is_named_fixed(key or call) else "warning",
+        patches=[partial(_fold_in_step, hops, functions[0]), partial(_return_new_key, hops)] if hops else [],
     )
 
 
@@ -66,11 +69,11 @@ def _consumer(key: ast.expr) -> ast.Call | None:
     return None if dataflow.called(above) in ("replace", "_replace", "dict") else above
 
 
-def _fold_in_step(hops: list[Hop]) -> Patch:
+def _fold_in_step(hops: list[Hop], step: syntax.Function) -> Patch:
     """Flax's train state counts the calls of its `apply_gradients`."""
     keys = [hop.key for hop in hops if isinstance(hop.key, ast.Attribute)]
     state = syntax.text(keys[0].value) if keys else ""
-    calls = (each for each in ast.walk(syntax.top_level(hops[0].call)) if isinstance(each, ast.Call))
+    calls = (each for each in ast.walk(step) if isinstance(each, ast.Call))
     if all(syntax.text(each.func) != f"{state}.apply_gradients" for each in calls):
         raise Decline("the state does not count its steps")
     edits = (wrap_in(key, "jax.random.fold_in", f"{state}.step") for key in keys)

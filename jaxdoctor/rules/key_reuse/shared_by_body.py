@@ -76,12 +76,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _behind_adapter(hops: list[Hop]) -> Hop:
-    """The first hop, or the second if the first only hands on the argument that holds the key."""
+    """The first hop, or a later one if those before it only hand on the argument that holds the key."""
     function = syntax.function(hops[0].call)
-    if len(hops) > 1 and function and (key := hops[1].key):
-        worker, holder = adapters.worker(function), syntax.root(origin(key))
-        if worker.function is syntax.function(key) is not function and syntax.text(holder) in worker.names.values():
-            return hops[1]
+    worker = adapters.worker(function) if function else None
+    for hop in hops:
+        if worker and hop.key and syntax.function(hop.call) is worker.function:
+            return hop if syntax.text(syntax.root(origin(hop.key))) in worker.names.values() else hops[0]
     return hops[0]
 
 
