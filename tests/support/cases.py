@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 CASES = Path(__file__).parents[1] / "cases"
 _MARK = re.compile(r"\s*# <- ([a-z-]+)(?: (\d+))?\s*$")
@@ -52,6 +53,7 @@ def load(path):
 
 def skip_unless_installed(packages):
     for package in packages:
-        name, _, version = package.partition("==")
-        if importlib.util.find_spec(name) is None or (version and importlib.metadata.version(name) != version):
+        wanted = Requirement(package)
+        is_installed = importlib.util.find_spec(wanted.name) is not None
+        if not is_installed or (wanted.specifier and importlib.metadata.version(wanted.name) not in wanted.specifier):
             pytest.skip(f"needs {package}")

@@ -1,6 +1,6 @@
 # /// case
 # today = "ValueError"
-# needs = ["jax==0.12.1"]
+# needs = ["jax>=0.12"]
 # why = "The Hessian in the second argument passes through a loop that runs until it converges."
 # ///
 # %%
