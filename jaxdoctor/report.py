@@ -77,7 +77,7 @@ class Patch:
     evidence: str = ""  # one line that backs the status
     rerun: tuple[int, ...] = ()  # execution counts, in the order to run them
     reload: tuple[str, ...] = ()  # module names, in the order to reload them
-    is_spare: bool = False  # another way to the same end as the patches before it; not stored
+    is_spare: bool = field(default=False, compare=False)  # does what the patches before it do; not stored
 
     def to_json(self) -> Json:
         return {
@@ -118,7 +118,8 @@ class Finding:
     explains_error: bool = False
     patches: tuple[Patch, ...] = ()
     rivals: tuple[Finding, ...] = ()  # other causes that the evidence allows, for a trial to choose from; not stored
-    spares: tuple[Patch, ...] = ()  # shown only if they do better in a trial than the patches; not stored
+    # Shown only if they do better in a trial than the patches; not stored.
+    spares: tuple[Patch, ...] = field(default=(), compare=False)
 
     def spans(self) -> Iterator[Span]:
         yield self.span

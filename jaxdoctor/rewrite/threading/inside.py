@@ -155,6 +155,9 @@ def _hold_log(function: syntax.Function, state: State, mentions: Sequence[ast.ex
             basic.replace_span(document, document.span(inner.end, whole.end), after),
         ]
         return Held(name, name, edits, entry=value)
+    lists = (names.resolve(node) for each in uses.below(function) for node in state.mentions(each))
+    if any(names.maker(made) == "collections.deque" for made in lists):
+        raise Decline("the new entries cannot be cut off a deque")
     name = spelling.unused([f"new_{state.names[0]}"], function, taken)
     start = spelling.unused([f"{state.names[0]}_start"], function, taken)
     leaving = [f"{name} = {state.place}[{start}:]", f"del {state.place}[{start}:]"]

@@ -118,7 +118,7 @@ def _shape(draw: Draw, given: dict[str, ast.expr], imports: Imports) -> str:
     return f"{imports.spell('jax.numpy.shape')}({' + '.join(arrays)})"
 
 
-def _is_length(size: ast.expr, follows_calls: bool = True) -> bool:
+def _is_length(size: ast.expr, hops: int = 3) -> bool:
     """NumPy takes a number for a shape, and `jax.random` not everywhere."""
     match made := names.resolve(size):
         case ast.Constant(int()) | ast.Call(ast.Name("len" | "int")) | ast.Attribute(_, "size"):
@@ -126,9 +126,9 @@ def _is_length(size: ast.expr, follows_calls: bool = True) -> bool:
         case ast.Subscript(ast.Attribute(_, "shape"), index):
             return not isinstance(index, ast.Slice)
         case ast.BinOp(left, _, right):
-            return _is_length(left, follows_calls) and _is_length(right, follows_calls)
-        case ast.arg() if follows_calls:
-            return any(_is_length(each, follows_calls=False) for each in routes.passed_for(made))
+            return _is_length(left, hops) and _is_length(right, hops)
+        case ast.arg() if hops:
+            return any(_is_length(each, hops - 1) for each in routes.passed_for(made))
     return False
 
 

@@ -53,9 +53,9 @@ def rests_on_arguments(store: ast.expr) -> bool:
 
 def cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:
     wanted = {step.owner if step.kind == "cache" else step.key for step in holder.steps}
-    for document in program.documents(containing="cache"):
-        for node in document.nodes:
-            if isinstance(node, ast.FunctionDef) and node.name in wanted and cache_decorator(node):
+    for name in sorted(wanted):
+        for node in program.nodes(ast.FunctionDef, containing=f"def {name}("):
+            if node.name == name and cache_decorator(node):
                 return node
     return None
 
