@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
 from jaxdoctor.api.examination import Examination
+from jaxdoctor.hosts import interrupts
 from jaxdoctor.hosts.display import Display
 from jaxdoctor.hosts.settings import JaxDoctor
 from jaxdoctor.report import Finding, Report
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_TRIALS = 2  # at one time; a third cancels the oldest
 _CANCEL_SECONDS = 5
+_POLL_SECONDS = 0.1  # a signal that comes just before a wait, or to another thread, does not end it
 
 
 class Manner(Enum):
@@ -37,25 +39,28 @@ class Showing:
         self._completed = threading.Event()
 
     def update(self, report: Report) -> None:
-        self.report = report
-        try:
-            self._said.update(_identity(finding, self.examination.program) for finding in report.findings)
-            self.display.show(report)
-        finally:
-            if report.complete:
-                self._completed.set()
+        with interrupts.deferred():  # or a report that was sent could count as unsent, and show twice
+            self.report = report
+            try:
+                self._said.update(_identity(finding, self.examination.program) for finding in report.findings)
+                self.display.show(report)
+            finally:
+                if report.complete:
+                    self._completed.set()
 
     def follow(self, trial: Trial) -> None:
-        self._trial = trial
-        try:
-            self.update(trial.report)
-        finally:
-            trial.start(self.update)
+        with interrupts.deferred():  # or the report could wait for a trial that never began
+            self._trial = trial
+            try:
+                self.update(trial.report)
+            finally:
+                trial.start(self.update)
 
     def wait(self) -> None:
         with self.display.until_complete():
             try:
-                self._completed.wait()
+                while not self._completed.wait(_POLL_SECONDS):
+                    pass
             except KeyboardInterrupt:
                 self.cancel()
 

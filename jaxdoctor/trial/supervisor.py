@@ -29,6 +29,7 @@ from jaxdoctor.trial.job import Job, Limits
 from jaxdoctor.trial.rerun import with_reruns
 
 _DEFAULT_LIMITS = Limits()
+_CANCELLED = "the trial was cancelled"
 _UNCONFINED = "this system cannot stop native code from writing files; `%jaxdoctor try` runs the trial anyway"
 # The child imports the kernel's own jaxdoctor, wherever that lies, and lets nothing beside it hide another package.
 _BOOT = """
@@ -95,7 +96,7 @@ class Trial:
         return self.report
 
     def cancel(self) -> None:
-        self._stop("the trial was cancelled")
+        self._stop(_CANCELLED)
         if self._job is not None:
             self._job = None
             self._finish(self._stopped)
@@ -129,7 +130,7 @@ class Trial:
                     for line in process.stdout or ():
                         if line.endswith(b"\n") and self._receive(json.loads(line)):
                             publish()
-                    ending = self._stopped or f"the trial's process ended early: {_last_words(scratch, process.wait())}"
+                    ending = self._stopped or _why_ended(scratch, process.wait())
                 finally:
                     self._stop("the trial has ended")
             return ending
@@ -212,6 +213,12 @@ def _marked(report: Report, status: Status, evidence: str, only: Status | None =
         return replace(finding, patches=tuple(patches))
 
     return replace(report, findings=tuple(map(mark, report.findings)))
+
+
+def _why_ended(scratch: str, status: int) -> str:
+    if status == -signal.SIGINT:  # the kernel's interrupt reached the child before it had a session of its own
+        return _CANCELLED
+    return f"the trial's process ended early: {_last_words(scratch, status)}"
 
 
 def _last_words(scratch: str, status: int) -> str:

@@ -15,13 +15,15 @@ def fold(x, count):
         x = x / 2
     if x > 1:
         x = x - 1
+    return squash(x)
+def squash(x):
     return np.tanh(x)
 """
     book.run(IMPORTS + definition)
     report = book.watch("result = fold(8.0, 2)")
     assert len(report.findings) == 1
     report = trial(report).wait()
-    assert [finding.span.line for finding in report.findings] == [4, 6, 8]
+    assert [finding.span.line for finding in report.findings] == [4, 6, 10]
     assert [finding.patches[0].status for finding in report.findings] == ["verified"] * 3
     mended = edits.apply(IMPORTS + definition, [e for each in report.findings for e in each.patches[0].edits])
     assert book.run(mended) is None and book.run("assert np.isclose(fold(8.0, 2), np.tanh(1))") is None
