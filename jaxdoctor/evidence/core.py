@@ -23,6 +23,7 @@ class Site:
     column: int | None = None  # in UTF-8 bytes
     end_column: int | None = None
     constant: str | None = None  # the repr of what a function returns, where that is all that tells it apart
+    next_name: str | None = None  # the site is the next load of this name on the line, which has no position of its own
 
 
 Stack = tuple[Site, ...]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dis
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -100,9 +100,13 @@ def _reads(code: CodeType) -> Iterator[Read]:
                 last += 2
             else:
                 break
-        name = first.argval[-1] if isinstance(first.argval, tuple) else first.argval  # 3.13 fuses two loads
-        is_global = first.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-        yield Read(name, is_global, tuple(steps), frames.site_at(code, instructions[last].offset))
+        name, site = first.argval, frames.site_at(code, instructions[last].offset)
+        if isinstance(name, tuple):  # Python 3.13 fuses two instructions, and keeps the position of the first
+            earlier, name = name
+            if first.opname.startswith("LOAD"):
+                yield Read(earlier, False, (), frames.site_at(code, first.offset))
+            site = site if steps else replace(site, next_name=name)
+        yield Read(name, first.opname in ("LOAD_GLOBAL", "LOAD_NAME"), tuple(steps), site)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from (read for read in reads(inner) if read.is_global or read.name in inner.co_freevars)

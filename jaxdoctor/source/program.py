@@ -181,7 +181,10 @@ def _node_at(document: Document, site: Site, line: int, shift: int) -> ast.AST |
         # Not always an exact match: a method call on a line of its own starts at the method's name.
         around = [node for node in document.nodes if syntax.encloses(node, start, end)]
         if around:
-            return max(around, key=lambda node: sum(1 for _ in syntax.ancestors(node)))
+            found = max(around, key=lambda node: sum(1 for _ in syntax.ancestors(node)))
+            later = document.nodes[document.nodes.index(found) + 1 :] if site.next_name else []
+            loads = (node for node in later if isinstance(node, ast.Name) and node.id == site.next_name)
+            return next((node for node in loads if node.lineno == line), found)
     on_line = [node for node in document.nodes if isinstance(node, ast.stmt) and node.lineno == line]
     return on_line[-1] if on_line else None
 

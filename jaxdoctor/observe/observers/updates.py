@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from jaxdoctor.observe.tracing import OpenTrace
 from jaxdoctor.source.ownership import is_user_class
 
 _BUDGET = 5_000
+_STORE_ITEM = dis.opmap["STORE_SUBSCR"]
 _RESULT_NAMES = ("ans", "aux", "outs", "out")  # what JAX's frames call the traced function's result
 _SHAPES_ONLY = ("jax.eval_shape", "jax.make_jaxpr")
 
@@ -42,19 +44,15 @@ class Updates(Observer):
         if trace.site is None or {trace.transformation, *trace.site.outer}.intersection(_SHAPES_ONLY):
             return
         arguments = {name: value for name, value in frame.f_locals.items() if name not in frame.f_code.co_freevars}
-        copies = [(Step("local", name), value) for name, value in arguments.items() if _can_hold_state(value)]
+        sets_items = _STORE_ITEM in frame.f_code.co_code[::2]  # or every dict of parameters would be walked
+        copies = [
+            (Step("local", name), value)
+            for name, value in arguments.items()
+            if _can_hold_state(value) or (sets_items and type(value) is dict)
+        ]
         copies = [] if _is_under_lifted_transform(frame, trace.opener) else copies
         leaves = {holder: leaf for holder, leaf in _leaves(copies) if leaf._trace is trace.jax_trace}
-        outside = []
-        if kind_of(trace.transformation) not in EAGER:
-            # An argument is the caller's own object only if it is static, which a container never is.
-            own = {name for name, value in arguments.items() if not _is_rebuilt(value)}
-            read = (
-                c
-                for c in captures.captures(frame)
-                if c.read.is_global or c.read.name in own or c.read.name not in arguments
-            )
-            outside = [(capture, value) for capture in read if _is_value(value := capture.value())]
+        outside = [] if kind_of(trace.transformation) in EAGER else _read_from_outside(frame, arguments)
         self._open[trace] = _AtEntry(copies, leaves, outside)
 
     def closed(self, trace: OpenTrace) -> None:
@@ -75,6 +73,13 @@ class Updates(Observer):
 
     def facts(self, scene: Scene) -> list[object]:
         return list(self._found)
+
+
+def _read_from_outside(frame: FrameType, arguments: dict[str, Any]) -> list[tuple[Capture, Any]]:
+    """An argument is the caller's own object only if it is static, which a container never is."""
+    rebuilt = {name for name, value in arguments.items() if _is_rebuilt(value)}
+    read = (each for each in captures.captures(frame) if each.read.is_global or each.read.name not in rebuilt)
+    return [(capture, value) for capture in read if _is_value(value := capture.value())]
 
 
 def _can_hold_state(value: object) -> bool:

@@ -1,7 +1,8 @@
 """A traced function updates its own copy of an argument, and the update never reaches the caller.
 
 JAX rebuilds a pytree argument for the trace. An NNX or Equinox module that changes under a plain `jax.jit` is such a
-copy: its statistics stay as they were, and its dropout repeats one mask. Nothing raises.
+copy: its statistics stay as they were, and its dropout repeats one mask. So is a dict whose items are assigned to.
+Nothing raises.
 """
 
 from __future__ import annotations
@@ -38,7 +39,7 @@ nnx.jit(lambda norm, x: norm(x))(norm, jnp.ones((4, 2)))
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     first_of_each: dict[Origin, LostUpdate] = {}
     for fact in evidence.of(LostUpdate):
-        if fact.origin not in first_of_each and not (fact.is_returned and _may_be_put_back(fact, program)):
+        if fact.origin not in first_of_each and _is_lost(fact, program):
             first_of_each[fact.origin] = fact
     for origin, fact in first_of_each.items():
         traced = _locating.functions_traced_by(origin, program)
@@ -48,7 +49,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if at is None or not traced:
             continue
         name, kind = _telling.traced_name(origin, program), kind_of(origin.transformation)
-        is_own_state = fact.nnx_variable or (store and store.keys[0] == "self")
+        is_own_state = fact.nnx_variable or (store and store.keys[0] == "self") or _is_in_dict(fact)
         repeats = ", and every call draws the same numbers" if fact.nnx_variable == "RngCount" else ""
         yield Fault(
             f"the update to `{fact.holder}` is lost when `{origin.transformation}` returns",
@@ -62,6 +63,35 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             severity="error" if is_own_state and not _gets_throwaway(fact, traced[0]) else "hint",
             patches=_patches.for_lost_update(fact, store.node if store else None, program),
         )
+
+
+def _is_lost(fact: LostUpdate, program: Program) -> bool:
+    if not _is_in_dict(fact):
+        return not (fact.is_returned and _may_be_put_back(fact, program))
+    # A dict argument is often scratch space, as in `batch["x"] /= 255`. Only a store that nothing reads is a fault.
+    function = program.function(fact.origin.function)
+    own = (
+        [each for each in stores.in_function(function) if each.keys[0] == fact.holder.steps[0].key] if function else []
+    )
+    store = _locating.best_store(fact.holder, own, [function]) if function else None
+    return store is not None and not fact.is_returned and not _is_read_after(store)
+
+
+def _is_in_dict(fact: LostUpdate) -> bool:
+    return not fact.nnx_variable and [step.kind for step in fact.holder.steps[1:2]] == ["item"]
+
+
+def _is_read_after(store: stores.Store) -> bool:
+    statement = syntax.statement(store.node)
+    for node in ast.walk(store.function):
+        if isinstance(node, ast.Name) and node.id == store.keys[0] and syntax.statement(node) is not statement:
+            item = syntax.parent(node)
+            key = stores.keys_of(item)[1] if isinstance(item, ast.Subscript) and item.value is node else None
+            is_other_item = None not in (key, store.keys[1]) and key != store.keys[1]
+            may_run_later = node.lineno >= statement.lineno or syntax.function(node) is not store.function
+            if not is_other_item and (may_run_later or (key is not None and loops.is_repeated(node))):
+                return True
+    return False
 
 
 def _may_be_put_back(fact: LostUpdate, program: Program) -> bool:
