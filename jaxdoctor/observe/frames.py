@@ -43,7 +43,9 @@ _ENTRY_POINTS = {
     ("conditionals.py", "_cond"): "jax.lax.cond",
     ("conditionals.py", "switch"): "jax.lax.switch",
 }
-ENTRY_POINT_NAMES = frozenset(function for _, function in _ENTRY_POINTS)
+_ENTRY_POINT_NAMES = frozenset(function for _, function in _ENTRY_POINTS)
+# A trace that opens under one of these transforms a finished jaxpr, and runs none of the user's Python.
+_JAXPR_PASSES = frozenset({"process_primitive", "backward_pass", "backward_pass3", "lower_jaxpr_to_module"})
 _BUILT_ON: dict[str | None, tuple[str, ...]] = {
     "jax.grad": ("jax.value_and_grad", "jax.vjp"),
     "jax.value_and_grad": ("jax.vjp",),
@@ -89,6 +91,36 @@ def transformations_in(codes: Iterable[CodeType]) -> Iterator[tuple[int, str]]:
         elif (name := transformation_of(code)) and name != previous and name not in _BUILT_ON.get(previous, ()):
             previous = name
             yield index, name
+
+
+def transformation_around(opener: FrameType, limit: FrameType | None) -> tuple[str | None, FrameType | None]:
+    """The outermost transformation in the run of JAX's frames that opened a trace, and the frame that called them."""
+    outermost = None
+    frame: FrameType | None = opener
+    while frame is not None and frame is not limit:
+        code = frame.f_code
+        name = code.co_name
+        if library_of(code.co_filename) != "jax" and name != "__enter__":
+            break
+        if name in _JAXPR_PASSES:
+            return None, None
+        if name in _ENTRY_POINT_NAMES:
+            outermost = transformation_of(code) or outermost
+        frame = frame.f_back
+    return outermost, frame
+
+
+def users_places(frame: FrameType | None) -> list[tuple[str, int, int]]:
+    """The two innermost, which tell the calls of a helper apart."""
+    places: list[tuple[str, int, int]] = []
+    while frame is not None and len(places) < 2:
+        code = frame.f_code
+        if is_user_file(code.co_filename):
+            places.append((code.co_filename, code.co_firstlineno, frame.f_lasti))
+            if code.co_name == "<module>":
+                break
+        frame = frame.f_back
+    return places
 
 
 def site_at(code: CodeType, offset: int) -> Site:

@@ -15,13 +15,10 @@ from typing import Any
 from jaxdoctor.evidence.core import Site, Stack, Trace
 from jaxdoctor.observe import frames
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
-from jaxdoctor.source.ownership import is_user_file
 
 SAMPLES_PER_SITE = 8  # later traces of a site are only counted, which keeps a loop of eager `grad` cheap
 MOST_SITES = 2000
 _MOST_PROFILE_EVENTS = 3000  # how long to wait for one of the user's functions; profiling slows tracing severalfold
-# A trace that opens under one of these transforms a finished jaxpr, and runs none of the user's Python.
-_JAXPR_PASSES = frozenset({"process_primitive", "backward_pass", "backward_pass3", "lower_jaxpr_to_module"})
 _REUSING = frozenset(
     f"jax.{name}"
     for name in ("jit", "pmap", "vmap", "checkpoint", "lax.scan", "lax.map", "lax.fori_loop", "lax.while_loop")
@@ -188,12 +185,12 @@ class Tracing:
         if parent is not None and parent.site is None:
             return None
         traced = getattr(getattr(getattr(jax_trace, "frame", None), "debug_info", None), "func_src_info", "")
-        transformation, caller = _transformation_around(opener, parent.opener if parent else None)
+        transformation, caller = frames.transformation_around(opener, parent.opener if parent else None)
         if transformation is None or (transformation == "jax.jit" and is_jax_function(traced)):
             return None
         if parent and parent.transformation in ("jax.jacobian", "jax.pmap") and not parent.entered:
             transformation = parent.transformation
-        key = (transformation, traced, *_users_places(caller))
+        key = (transformation, traced, *frames.users_places(caller))
         if (site := self._sites.get(key)) is None:
             if len(self._sites) >= MOST_SITES:
                 self.notes.add(f"only the first {MOST_SITES} places that traced were examined")
@@ -237,36 +234,6 @@ class Tracing:
             if trace.site is not None:
                 trace.site.function = trace.site.function or frames.site_of_code(frame.f_code)
             self._notify("entered", trace, frame)
-
-
-def _transformation_around(opener: FrameType, limit: FrameType | None) -> tuple[str | None, FrameType | None]:
-    """The outermost transformation in the run of JAX's frames that opened a trace, and the frame that called them."""
-    outermost = None
-    frame: FrameType | None = opener
-    while frame is not None and frame is not limit:
-        code = frame.f_code
-        name = code.co_name
-        if frames.library_of(code.co_filename) != "jax" and name != "__enter__":
-            break
-        if name in _JAXPR_PASSES:
-            return None, None
-        if name in frames.ENTRY_POINT_NAMES:
-            outermost = frames.transformation_of(code) or outermost
-        frame = frame.f_back
-    return outermost, frame
-
-
-def _users_places(frame: FrameType | None) -> list[tuple[str, int, int]]:
-    """The two innermost, which tell the calls of a helper apart."""
-    places: list[tuple[str, int, int]] = []
-    while frame is not None and len(places) < 2:
-        code = frame.f_code
-        if is_user_file(code.co_filename):
-            places.append((code.co_filename, code.co_firstlineno, frame.f_lasti))
-            if code.co_name == "<module>":
-                break
-        frame = frame.f_back
-    return places
 
 
 @lru_cache(maxsize=4096)

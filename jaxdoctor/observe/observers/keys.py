@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 import time
@@ -10,16 +9,17 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from types import CodeType, FrameType, FunctionType
+from types import FrameType
 from typing import Any, NamedTuple
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.evidence.keys import Action, KeyInBody, KeyReuse, KeyUse
 from jaxdoctor.evidence.kinds import DERIVATIVES, EAGER, kind_of
-from jaxdoctor.observe import frames, jaxpr_draws, values
+from jaxdoctor.observe import frames, jaxpr_draws, key_callers, values
 from jaxdoctor.observe.compiled_calls import CompiledCall
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
 from jaxdoctor.observe.identity import IdentityMap
+from jaxdoctor.observe.key_callers import Instructions
 from jaxdoctor.observe.key_identity import Key, Keys, Path, is_key, key_at, keys_in
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.tracing import OpenTrace, Tracing
@@ -32,8 +32,6 @@ _MOST_VARIANTS = 16
 _LOOPS = ("jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop")
 _MAPS = ("jax.vmap", "jax.lax.map")
 _NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
-
-Instructions = tuple[tuple[CodeType, int], ...]  # the user's frames, innermost first
 
 
 class _Draw(NamedTuple):
@@ -102,10 +100,10 @@ class KeyObserver(Observer):
         return wrapper
 
     def _checked(self, _: object, name: str, array: Any) -> None:
-        function = _jax_frame(sys._getframe(2))
-        if name == "fold_in" and not values.is_tracer(array) and (applier := _linen_apply(function)):
+        function = key_callers.jax_frame(sys._getframe(2))
+        if name == "fold_in" and not values.is_tracer(array) and (applier := key_callers.linen_apply(function)):
             self._applied(array, *applier)
-        caller = None if name in ("key_data", "key_impl") else _users_call(function)
+        caller = None if name in ("key_data", "key_impl") else key_callers.users_call(function)
         if caller is None or self._is_settled(caller):
             return
         if name != "fold_in":
@@ -118,13 +116,13 @@ class KeyObserver(Observer):
         if not self._is_settled(caller) and all(
             kind_of(t.transformation) in DERIVATIVES for t in _outward(self.tracing.top)
         ):
-            self._use(self._keys.of(array).child(layer, _instructions(caller)), "draw", caller)
+            self._use(self._keys.of(array).child(layer, key_callers.instructions(caller)), "draw", caller)
 
     def _seeded(self, array: Any, _: str, seed: object) -> None:
-        caller = _users_call(sys._getframe(2)) if type(seed) is int else None
+        caller = key_callers.users_call(sys._getframe(2)) if type(seed) is int else None
         if caller is not None and not self._is_settled(caller):
             # Making one seed in two places is how independent examples are written, so those count as two keys.
-            self._keys.note(array, Key(hash((seed, _instructions(caller))), seeded_at=time.perf_counter()))
+            self._keys.note(array, Key(hash((seed, key_callers.instructions(caller))), seeded_at=time.perf_counter()))
 
     def _returned(self, array: Any, _: bool, typed: Any) -> None:
         function = sys._getframe(2)
@@ -174,7 +172,9 @@ class KeyObserver(Observer):
         handed_back: bool = False,
     ) -> None:
         traces = list(_outward(self.tracing.top))
-        if any(trace.transformation in _NEVER_RUN for trace in traces) or not (instructions := _instructions(caller)):
+        if any(trace.transformation in _NEVER_RUN for trace in traces) or not (
+            instructions := key_callers.instructions(caller)
+        ):
             return
         staged = [trace.started for trace in traces if kind_of(trace.transformation) not in EAGER]
         use = _Use(action, instructions, next(iter(staged), None), path, draw, handed_back)
@@ -195,7 +195,7 @@ class KeyObserver(Observer):
             history.uses.append(use)
         elif same is not None and not same.repeated:
             same.repeated = True
-            history.numbers, history.choices = _settings(caller)
+            history.numbers, history.choices = key_callers.settings(caller)
         else:
             return
         if (same or len(history.uses) > 1) and len(self._reused) < _MOST_FACTS:
@@ -218,7 +218,11 @@ class KeyObserver(Observer):
         if (place := (body.site, body is home)) not in self._in_bodies:
             where = body.transformation, body.site.stack, body.site.function
             self._in_bodies[place] = KeyInBody(
-                use.record(), *where, body is not home, key.seeded_at > body.started, _maps_numbers(body, caller)
+                use.record(),
+                *where,
+                body is not home,
+                key.seeded_at > body.started,
+                key_callers.maps_numbers(body, caller),
             )
 
     def facts(self, scene: Scene) -> Iterable[object]:
@@ -230,47 +234,6 @@ def _exclude_from_source_info() -> None:
     """Or JAX would take our wrappers for the user's code, and name them in its errors."""
     sys.modules["jax._src.source_info_util"].register_exclusion(os.path.abspath(__file__))
     sys.modules["jax._src.traceback_util"].register_exclusion(os.path.abspath(__file__))
-
-
-def _jax_frame(frame: FrameType) -> FrameType:
-    """A trial has a wrapper of its own around ours."""
-    return next(each for each in frames.outward(frame) if frames.library_of(each.f_code.co_filename) == "jax")
-
-
-def _users_call(function: FrameType) -> FrameType | None:
-    """The user's frame that called one of `jax.random`'s functions, at most through JAX or an Equinox layer."""
-    for frame in frames.outward(function.f_back):
-        filename = frame.f_code.co_filename
-        if filename == function.f_code.co_filename and frame.f_code.co_name not in ("key", "PRNGKey"):
-            return None
-        # Equinox's layers run inside `jax.named_scope`, which older versions apply through contextlib.
-        if frames.library_of(filename) not in ("jax", "equinox") and filename != contextlib.__file__:
-            return frame if frames.is_user(frame.f_code) else None
-    return None
-
-
-def _linen_apply(fold_in: FrameType) -> tuple[int, FrameType] | None:
-    """Where linen derives a layer's key from one of `rngs`: the layer's number, and the user's call of `apply`."""
-    deriving = next(each for each in frames.outward(fold_in) if frames.library_of(each.f_code.co_filename) != "jax")
-    if deriving.f_code.co_name != "_fold_in_static" or "hash_int" not in deriving.f_locals:
-        return None
-    outer = (each for each in frames.outward(deriving) if each.f_code.co_qualname == "Module.apply")
-    caller = next((each for each in frames.outward(next(outer, None)) if frames.is_user(each.f_code)), None)
-    return (deriving.f_locals["hash_int"], caller) if caller else None
-
-
-def _instructions(caller: FrameType) -> Instructions:
-    """Empty under `%timeit`, which repeats its code on purpose."""
-    found = []
-    for frame in frames.outward(caller):
-        code = frame.f_code
-        if code.co_filename == "<magic-timeit>":
-            return ()
-        if frames.is_user(code):
-            found.append((code, frame.f_lasti))
-            if code.co_qualname == "<module>":
-                break
-    return tuple(found)
 
 
 def _outward(trace: OpenTrace | None) -> Iterator[OpenTrace]:
@@ -292,37 +255,3 @@ def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[_Draw
 
 def _extent(reuse: KeyReuse) -> int:
     return sum(1 + use.repeated for use in reuse.uses)
-
-
-def _is_number(value: Any) -> bool:
-    kind = values.array_type(value)
-    return type(value) is float or (kind is not None and not kind.shape and "float" in kind.dtype)
-
-
-def _settings(caller: FrameType) -> tuple[frozenset[str], frozenset[str]]:
-    held: dict[str, Any] = {}
-    for frame in frames.outward(caller):
-        if frames.is_user(code := frame.f_code):
-            local = frame.f_locals
-            held = {
-                name: local[name] for name in (*code.co_names, *code.co_varnames, *code.co_cellvars) if name in local
-            } | held
-    is_choice = (str, FunctionType, type, partial)
-    return (
-        frozenset(name for name, value in held.items() if _is_number(value)),
-        frozenset(name for name, value in held.items() if issubclass(type(value), is_choice) or values.unwrap(value)),
-    )
-
-
-def _maps_numbers(body: OpenTrace, caller: FrameType) -> bool:
-    inside = [frame for frame in frames.outward(caller) if frames.is_user(frame.f_code)]
-    function = body.site.function if body.site else None
-    mapped = [
-        value
-        for frame in inside
-        if function
-        and (frame.f_code.co_qualname, frame.f_code.co_firstlineno) == (function.function, function.first_line)
-        for name in frame.f_code.co_varnames[: frame.f_code.co_argcount]
-        if values.is_tracer(value := frame.f_locals.get(name, values.MISSING)) and value._trace is body.jax_trace
-    ]
-    return bool(mapped) and all(map(_is_number, mapped))
