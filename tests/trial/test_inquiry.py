@@ -15,15 +15,13 @@ def fold(x, count):
         x = x / 2
     if x > 1:
         x = x - 1
-    return squash(x)
-def squash(x):
     return np.tanh(x)
 """
     book.run(IMPORTS + definition)
     report = book.watch("result = fold(8.0, 2)")
     assert len(report.findings) == 1
     report = trial(report).wait()
-    assert [finding.span.line for finding in report.findings] == [4, 6, 10]
+    assert [finding.span.line for finding in report.findings] == [4, 6, 8]
     assert [finding.patches[0].status for finding in report.findings] == ["verified"] * 3
     mended = edits.apply(IMPORTS + definition, [e for each in report.findings for e in each.patches[0].edits])
     assert book.run(mended) is None and book.run("assert np.isclose(fold(8.0, 2), np.tanh(1))") is None
@@ -117,3 +115,11 @@ def grand(table):
     report = book.watch("result = grand(jnp.full((2, 3), 0.5))")
     inner = patch("inner start", ("add, sofar,", "add, sofar.astype(float),"))
     assert statuses(report, inner)["inner start"] == "runs"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_kind_of_fault_in_one_function_gets_its_own_finding(book, trial, order):
+    lines = ["    gain = [1.0, 4.0][band]\n", "    is_loud = not level < 2\n"][::order]
+    book.run(IMPORTS + f"def mix(band, level):\n{''.join(lines)}    return gain * is_loud\n")
+    report = trial(book.watch("out = jax.jit(mix)(1, 3.0)")).wait()
+    assert [finding.span.line for finding in report.findings] == [3, 4]

@@ -1,4 +1,7 @@
-"""Mends the place that failed, and with it those around it that would stop the next run."""
+"""Mends the place that failed, and those like it that would stop the next run.
+
+A fault of another kind is left alone, so that the trial meets it and it gets a finding of its own.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,11 @@ import ast
 from collections.abc import Callable
 from contextlib import suppress
 
-from jaxdoctor.report import Edit, Span
+from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _cond, _forks, _where
+from jaxdoctor.rules.concretization import _forks, _where
 from jaxdoctor.rules.concretization._forks import Fork
 from jaxdoctor.rules.concretization._host_calls import HostCalls
 from jaxdoctor.rules.concretization._logic import ArrayLogic
@@ -24,11 +27,23 @@ def for_truth(logic: ArrayLogic, convert: Conversion = _where.with_where) -> lis
     """`convert` rewrites each `if` statement."""
     asker = logic.asker
     if isinstance(asker, ast.If):
-        fork = Fork.at(asker)
-        return _with_the_rest(fork.replace(convert(fork, logic)), fork.last, logic, convert)
+        return [*_for_statements(Fork.at(asker), logic, convert), *logic.imports.edits]
     if logic.text(asker) == syntax.text(asker):
         raise Decline("JAX has no counterpart")
-    return _with_the_rest([], asker, logic, convert)
+    function = syntax.function(asker)
+    edits: list[Edit] = []
+    for part in syntax.body(function) if function else [asker]:
+        with suppress(Decline):  # the next run reports it
+            edits += list(Rewriter(logic.convert_logic).edits([part]))
+    return [*edits, *logic.imports.edits]
+
+
+def _for_statements(first: Fork, logic: ArrayLogic, convert: Conversion) -> list[Edit]:
+    edits = list(first.replace(convert(first, logic)))
+    for fork in _forks.traced_forks(syntax.following(first.last), logic):
+        with suppress(Decline):
+            edits += fork.replace(convert(fork, logic))
+    return edits
 
 
 def for_host_call(need: Need) -> list[Edit]:
@@ -36,29 +51,8 @@ def for_host_call(need: Need) -> list[Edit]:
     for scope in need.scopes:
         imports = Imports(scope)
         edits += [*Rewriter(HostCalls(need, imports).convert).edits([scope]), *imports.edits]
-    if not _touches(edits, syntax.span(need.node)):
+    failed = syntax.span(need.node)
+    spans = (edit.span for edit in edits if edit.span.origin == failed.origin)
+    if not any(span.start == failed.start or (span.start < failed.end and failed.start < span.end) for span in spans):
         raise Decline("JAX has no counterpart")
-
-    def convert(fork: Fork, logic: ArrayLogic) -> list[str]:
-        return (_cond.with_cond if _cond.suits(need, fork.statement) else _where.with_where)(fork, logic)
-
-    near = _with_the_rest([], need.node, ArrayLogic(need, need.node), convert)
-    return near + [edit for edit in edits if not _touches(near, edit.span)]
-
-
-def _with_the_rest(done: list[Edit], at: ast.AST, logic: ArrayLogic, convert: Conversion) -> list[Edit]:
-    """Adds the `if`s from a node on, and the expressions of its function. The next run reports what is declined."""
-    edits, function, statement = list(done), syntax.function(at), syntax.statement(at)
-    rest = syntax.following(statement) if done else [statement, *syntax.following(statement)]
-    for fork in _forks.traced_forks(rest if isinstance(function, ast.FunctionDef) else [], logic):
-        with suppress(Decline):
-            edits += fork.replace(convert(fork, logic))
-    for part in syntax.body(function) if function else [at]:
-        with suppress(Decline):
-            edits += [edit for edit in logic.edits([part]) if not _touches(edits, edit.span)]
-    return [*edits, *logic.imports.edits]
-
-
-def _touches(edits: list[Edit], span: Span) -> bool:
-    others = (edit.span for edit in edits if edit.span.origin == span.origin)
-    return any(other.start == span.start or (other.start < span.end and span.start < other.end) for other in others)
+    return edits

@@ -26,9 +26,13 @@ class ArrayLogic(Rewriter):
         """`given` has the new text of some nodes."""
         self.asker, self.imports = asker, Imports(asker)
         host = HostCalls(need, self.imports)
-        super().__init__(lambda node, _: given.get(node) or self._converted(node) or host.convert(node, self))
-        self._need = need
+        super().__init__(lambda node, _: self.convert_logic(node, self) or host.convert(node, self))
+        self._need, self._given = need, given
         self._asked = {asker, getattr(asker, "test", None)}
+
+    def convert_logic(self, node: ast.AST, _: Rewriter) -> str | None:
+        """Leaves alone the host calls that stand outside any logic."""
+        return self._given.get(node) or self._converted(node)
 
     def jnp(self, name: str, *arguments: str) -> str:
         return f"{self.spell(f'numpy.{name}')}({', '.join(arguments)})"

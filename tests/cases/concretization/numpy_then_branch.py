@@ -7,7 +7,7 @@ import jax, jax.numpy as jnp, numpy as np
 
 def f(x):
     r = np.linalg.norm(x)  # <- concretization
-    if r > 1:
+    if r > 1:  # <- concretization 2
         return x / r
     return x
 # %% doctor
