@@ -31,6 +31,7 @@ _SAID: dict[str, Complaint] = {
     "must be passed positionally": "position",
     "as an abstract array": "untraceable",
     "as a JAX value": "untraceable",
+    "during abstractification": "untraceable",
     "not a valid JAX type": "untraceable",
     "not a valid JAX array type": "untraceable",
     "Tracer has no attribute": "attribute",

@@ -85,5 +85,23 @@ def wrap_leaves(at: Boundary, slots: list[Slot]) -> Patch:
     return basic.patch(title, edits, oracle="uncompiled")
 
 
-def as_array(slot: Slot) -> Patch:
-    return basic.patch("convert it to an array", wrap_in(slot.node, "numpy.asarray"), oracle="uncompiled")
+def as_arrays(slots: list[Slot]) -> Patch:
+    """Every argument that is or holds something like an array, since each would be refused in its turn."""
+    held = [(slot.node, slot.value) for slot in slots if slot.value and _holds_array_like(slot.value)]
+    if not held:
+        raise Decline("the argument is not known")
+    imports = Imports(held[0][0])
+    edits: list[Edit] = []
+    for node, value in held:
+        if syntax.document(node) is not syntax.document(held[0][0]):
+            raise Decline("the arguments are written in several places")
+        if value.pytree:
+            opening = f"{imports.spell('jax.tree.map')}({imports.spell('jax.numpy.asarray')}, "
+        else:
+            opening = f"{imports.spell('jax.numpy.asarray' if 'keras' in value.libraries else 'numpy.asarray')}("
+        edits += basic.wrap(node, opening, ")")
+    return basic.patch("pass it as plain arrays", edits, imports.edits, oracle="uncompiled")
+
+
+def _holds_array_like(value: Value) -> bool:
+    return any(part.kind == "array-like" for _, part in _values.walk(value, lambda each: each.pytree))

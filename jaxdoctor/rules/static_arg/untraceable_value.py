@@ -2,7 +2,8 @@
 
 Transformations replace every leaf of their arguments with a placeholder array. A string, a function or an object of a
 class that is no pytree has none, and that includes `self`. Declare such an argument static. Where it also holds arrays,
-make its class a pytree and keep only the other fields static.
+make its class a pytree and keep only the other fields static. What merely converts to an array, such as a Keras
+variable or a pandas series, must be converted first.
 """
 
 from __future__ import annotations
@@ -97,7 +98,10 @@ def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Prog
     is_self = slot.node is at.route.receiver and not _values.unhashable(leaf)
     is_state = cls is not None and (classes.is_changed(cls) or (has_data and not is_self))
     if leaf.kind == "array-like":
-        yield Cure(slot.node, _values.describe(leaf), partial(_traceable.as_array, slot))
+        label = f"holds {_values.describe(leaf)}" if trail else _values.describe(leaf)
+        yield Cure(slot.node, label, partial(_traceable.as_arrays, _traced(at)))
+        if trail or "keras" in leaf.libraries:  # it is data, which must not become static
+            return
     is_in_module = any("equinox" in holder.libraries for holder, _ in trail)
     if is_in_module and at.kind in _equinox.FILTERED:
         yield traces(partial(_equinox.filter_transformations, at))
