@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import importlib
 import json
+import multiprocessing
 import os
 import pickle
 import shutil
@@ -38,10 +39,19 @@ def main(scratch: str) -> None:
 
         gc.freeze()  # spares each run from copying these pages, and its leak search from walking them
         runner = Runner(job, scratch, started + job.limits.seconds)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the runner looks for the kernel, never halfway through a fork
         Inquiry(job, runner, lambda message: print(json.dumps(message), file=channel, flush=True)).conduct()
     except (SystemExit, BrokenPipeError):  # the kernel is gone, and cannot tidy up
-        shutil.rmtree(scratch, ignore_errors=True)
+        _tidy_up(scratch)
     os._exit(0)  # tearing down JAX takes longer than a run
+
+
+def _tidy_up(scratch: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for run in multiprocessing.active_children():  # or one could still write there
+        run.kill()
+        run.join()
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _import_ahead(job: Job) -> None:
