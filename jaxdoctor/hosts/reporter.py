@@ -18,7 +18,7 @@ from jaxdoctor.source.program import Program
 if TYPE_CHECKING:
     from jaxdoctor.trial import Trial
 
-MOST_TRIALS = 2  # at one time; a third cancels the oldest
+MOST_TRIALS = 8  # running or waiting, each with its snapshot; one more cancels the oldest
 _CANCEL_SECONDS = 5
 _POLL_SECONDS = 0.1  # a signal that comes just before a wait, or to another thread, does not end it
 
@@ -37,6 +37,12 @@ class Showing:
         self.report = examination.report
         self._trial: Trial | None = None
         self._completed = threading.Event()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Its cell has run again."""
+        document = self.examination.document
+        return document is not None and document not in self.examination.program.cells
 
     def update(self, report: Report) -> None:
         with interrupts.deferred():  # or a report that was sent could count as unsent, and show twice
@@ -119,6 +125,9 @@ class Reporter:
             showing.update(replace(report, notes=(*report.notes, f"no trial: {error!r}")))
 
     def _settle(self, showing: Showing) -> None:
+        for each in self._unfinished:
+            if each is not showing and each.is_outdated and not each.report.complete:
+                each.cancel()
         self._unfinished = [each for each in self._unfinished if not each.report.complete]
         if len(self._unfinished) > MOST_TRIALS:
             self._unfinished.pop(0).cancel()

@@ -29,6 +29,7 @@ from jaxdoctor.trial.job import Job, Limits
 from jaxdoctor.trial.rerun import with_reruns
 
 _DEFAULT_LIMITS = Limits()
+_turns = threading.BoundedSemaphore(2)  # later trials wait, and their time starts with their turn
 _CANCELLED = "the trial was cancelled"
 _UNCONFINED = "this system cannot stop native code from writing files; `%jaxdoctor try` runs the trial anyway"
 # The child imports the kernel's own jaxdoctor, wherever that lies, and lets nothing beside it hide another package.
@@ -109,15 +110,25 @@ class Trial:
         reason = f"the trial reached its limit of {job.limits.seconds:g} s"
         timer = threading.Timer(job.limits.seconds, self._stop, [reason])
         timer.daemon = True
+        has_turn = self._wait_for_turn()
         try:
             timer.start()
-            reason = self._run_child(job, publish)
+            reason = self._run_child(job, publish) if has_turn else self._stopped
         except Exception as error:
             reason = f"the trial could not be run: {error!r}"
         finally:
+            if has_turn:
+                _turns.release()
             timer.cancel()
             self._finish(reason)
             publish()
+
+    def _wait_for_turn(self) -> bool:
+        """False if the trial was cancelled first."""
+        while not self._stopped:
+            if _turns.acquire(timeout=0.1):
+                return True
+        return False
 
     def _run_child(self, job: Job, publish: Callable[[], None]) -> str:
         """Returns why any patch is still untried."""

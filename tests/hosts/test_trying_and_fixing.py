@@ -21,6 +21,14 @@ def test_statuses_fill_in_while_the_kernel_is_free_and_fix_offers_the_cells(sess
     assert session.value(fix.next_input) == "3.0"
 
 
+def test_cells_run_in_quick_succession_all_get_their_trial(session):
+    session.run("%config JaxDoctor.trial = True")
+    fault = "%%jaxdoctor\ny = jax.jit(lambda x: x if x > 0 else -x)(-2.0)"
+    cells = [session.finish(session.start(fault, cell_id=name)) for name in ("again", "again", "second", "third")]
+    session.until(lambda: all(cell.report.complete for cell in cells))
+    assert [statuses(cell.report)[0] for cell in cells[1:]] == ["verified"] * 3
+
+
 def test_try_runs_the_trial_that_was_skipped_within_the_configured_limit(session):
     session.run("%config JaxDoctor.trial = True\n%config JaxDoctor.trial_seconds = 0.01")
     skipped = session.run(f"%%jaxdoctor --no-trial\n{CRASH}")
