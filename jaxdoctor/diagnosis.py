@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.report import Finding, Label, Origin, Patch, Quote, Report, Span
+from jaxdoctor.quoting import with_sources
+from jaxdoctor.report import Finding, Label, Patch, Report, Span
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules import catalog, silencing
 from jaxdoctor.rules.fault import Fault, Place
@@ -21,7 +22,6 @@ MOST_FINDINGS = 20
 MOST_PATCHES = 4
 MOST_LABELS = 8
 MOST_ROWS = 40
-CONTEXT_LINES = 3
 PATCH_SECONDS = 3.0  # of processor time, after which further findings get advice only
 _SEVERITIES = ("error", "warning", "hint")
 
@@ -44,18 +44,6 @@ def diagnose(evidence: Evidence, program: Program, cell: Document | None = None)
         notes=tuple(dict.fromkeys(notes)),
     )
     return with_sources(report, program)
-
-
-def with_sources(report: Report, program: Program) -> Report:
-    """Quotes the text that the report mentions, so that it can be shown without the kernel."""
-    if not report.findings:
-        return report
-    spans: dict[Origin, list[Span]] = {(count, None): [] for patch in report.patches for count in patch.rerun}
-    spans[report.cell, None] = []
-    for span in (span for finding in report.findings for span in finding.spans()):
-        spans.setdefault(span.origin, []).append(span)
-    quotes = (_quote(document, mentioned) for origin, mentioned in spans.items() if (document := program.at(origin)))
-    return replace(report, sources=tuple(quotes), directory=os.getcwd())
 
 
 def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[tuple[Finding, Fault]]:
@@ -156,9 +144,3 @@ def _require_valid_python(patch: Patch, program: Program) -> None:
         text = edits.apply(document.text, (edit for edit in patch.edits if edit.span.origin == origin))
         if parsing.parse(text, cell=document.path is None) is None:
             raise SyntaxError("the patched text is not Python")
-
-
-def _quote(document: Document, spans: Iterable[Span]) -> Quote:
-    near = {line for span in spans for line in range(span.line - CONTEXT_LINES, span.end_line + CONTEXT_LINES + 1)}
-    lines = {number: line for number, line in enumerate(document.lines, 1) if not document.path or number in near}
-    return Quote(document.cell, document.path, lines, document.sha256, document.cell_id)

@@ -78,10 +78,12 @@ class Patch:
     rerun: tuple[int, ...] = ()  # execution counts, in the order to run them
     reload: tuple[str, ...] = ()  # module names, in the order to reload them
     is_spare: bool = field(default=False, compare=False)  # does what the patches before it do; not stored
+    # Clamps, guards or casts, so it agrees with the original on some inputs only; not stored.
+    differs_by_design: bool = field(default=False, compare=False)
 
     def to_json(self) -> Json:
         return {
-            **{name: value for name, value in vars(self).items() if name != "is_spare"},
+            **{name: value for name, value in vars(self).items() if name not in ("is_spare", "differs_by_design")},
             "edits": [edit.to_json() for edit in self.edits],
             "rerun": list(self.rerun),
             "reload": list(self.reload),

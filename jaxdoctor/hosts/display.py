@@ -10,12 +10,16 @@ from typing import Any
 from jaxdoctor.hosts import colab
 from jaxdoctor.hosts.wrapping import wrapped
 from jaxdoctor.render import html, layout, text
-from jaxdoctor.render.blocks import Section
+from jaxdoctor.render.blocks import Section, harmless
 from jaxdoctor.report import MIME_TYPE, Report
 
 
 def new_display(shell: Any) -> Display:
     return _TerminalDisplay(shell) if getattr(shell, "kernel", None) is None else Display(shell)
+
+
+def say(line: str) -> None:
+    print(harmless(f"jaxdoctor: {line}"))
 
 
 class Display:

@@ -40,8 +40,8 @@ class DoctorMagics:
             "off": (lambda: commands.watch_every_cell(False), 0),
             "explain": (commands.explain_rules, 1),
             "try": (commands.try_patches, 0),
-            "fix": (commands.fix, 1),
-            "undo": (commands.undo, 0),
+            "fix": (commands.fixing.fix, 1),
+            "undo": (commands.fixing.undo, 0),
         }
         name, *arguments = line.partition("#")[0].split() or [""]
         if not name:

@@ -18,7 +18,9 @@ class Decline(Exception):
     """No edit is sure to be right here. The finding gives advice instead."""
 
 
-def patch(title: str, *edits: Edit | Iterable[Edit], oracle: Oracle = "none", note: str = "") -> Patch:
+def patch(
+    title: str, *edits: Edit | Iterable[Edit], oracle: Oracle = "none", note: str = "", differs_by_design: bool = False
+) -> Patch:
     """Repeated edits count once, and insertions at one place are joined in the order given."""
     flat = dict.fromkeys(each for group in edits for each in ([group] if isinstance(group, Edit) else group))
     merged: list[Edit] = []
@@ -32,7 +34,7 @@ def patch(title: str, *edits: Edit | Iterable[Edit], oracle: Oracle = "none", no
             merged.append(edit)
     if not merged:
         raise Decline("nothing to change")
-    return Patch(title, tuple(merged), oracle, note)
+    return Patch(title, tuple(merged), oracle, note, differs_by_design=differs_by_design)
 
 
 def replace(node: ast.AST, new: str) -> Edit:

@@ -20,6 +20,7 @@ from jaxdoctor import diagnosis
 from jaxdoctor.evidence.compiled import CompiledUse, listed, unseen_note
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.observe.observers import compiled
+from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Finding, Json, Report, Status
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.source.document import Document
@@ -80,7 +81,7 @@ class Trial:
         if writes_natively and not requested and not landlock.version():
             self._finish(_UNCONFINED)
         else:
-            self._job, self.report = job, diagnosis.with_sources(replace(self.report, complete=False), program)
+            self._job, self.report = job, with_sources(replace(self.report, complete=False), program)
 
     def start(self, on_update: Callable[[Report], object] = lambda _: None) -> None:
         """Calls back from another thread with each new report. The last is complete, whatever happens."""
@@ -185,7 +186,7 @@ class Trial:
                 compiled.clear(self._program, self._unseen)
             self._unseen = []
         before, after = self.report, replace(self.report, findings=findings, notes=tuple(dict.fromkeys(notes)))
-        self.report = diagnosis.with_sources(after, self._program)
+        self.report = with_sources(after, self._program)
         return after != before
 
     def _finish(self, reason: str) -> None:
@@ -194,7 +195,7 @@ class Trial:
             report = replace(report, notes=(*report.notes, f"the probe did not finish: {reason}"))
         self.report = replace(report, complete=True)
         with suppress(OSError):  # the working directory may be gone
-            self.report = diagnosis.with_sources(self.report, self._program)
+            self.report = with_sources(self.report, self._program)
 
 
 def without_trial(report: Report, program: Program, reason: str, watched: Document | None = None) -> Report:
@@ -206,7 +207,7 @@ def without_trial(report: Report, program: Program, reason: str, watched: Docume
         report = replace(report, findings=tuple(with_reruns(finding, graph) for finding in report.findings))
     except Exception as error:
         report = replace(report, notes=(*report.notes, f"the cells to run again could not be worked out: {error!r}"))
-    return diagnosis.with_sources(_marked(report, "untested", reason), program)
+    return with_sources(_marked(report, "untested", reason), program)
 
 
 def _watched(report: Report, program: Program, given: Document | None) -> Document:

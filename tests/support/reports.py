@@ -1,6 +1,6 @@
 """Reports made by hand, for testing what shows and applies them."""
 
-from jaxdoctor.diagnosis import with_sources
+from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Backend, Edit, Finding, Patch, Report
 
 CPU = Backend("cpu", "cpu", 1)

@@ -9,17 +9,11 @@ import builtins
 import inspect
 import linecache
 import pickle
-import random
 import signal
 import sys
 import traceback
 from dataclasses import replace
-from importlib.machinery import SourceFileLoader
-from types import CodeType, ModuleType
 from typing import Any
-
-import jax
-import numpy as np
 
 from jaxdoctor import diagnosis
 from jaxdoctor.observe import internals
@@ -29,7 +23,7 @@ from jaxdoctor.report import Origin
 from jaxdoctor.source import footprint, parsing
 from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document
-from jaxdoctor.trial.child import confinement, pacing
+from jaxdoctor.trial.child import confinement, environment, pacing
 from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
 from jaxdoctor.trial.job import Job, Replica
 from jaxdoctor.trial.oracles import assignment
@@ -37,11 +31,6 @@ from jaxdoctor.trial.oracles.draws import DrawLog
 from jaxdoctor.trial.oracles.gradients import SlopeLog
 from jaxdoctor.trial.oracles.state import StateLog
 from jaxdoctor.trial.oracles.uncompiled import Uncompiled
-
-_SPEED = {
-    "jax_disable_most_optimizations": True,  # a replay is mostly compiling
-    "jax_persistent_cache_min_compile_time_secs": 0,  # and the runs of one trial compile much the same
-}
 
 
 class _OutOfTime(BaseException):
@@ -57,8 +46,7 @@ class Replay:
         self._error: BaseException | None = None
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._trees: dict[Document, ast.Module] = {}
-        _start_jax(job)
-        self._namespace = self._become_the_kernel()
+        self._namespace = environment.enter(job, self._program, self._instrumented)
         self._uncompiled = Uncompiled(run.jitter) if run.uncompiled else None
         self._pacing = pacing.Pacing(run.cuts, self._is_traced)
         self._state = StateLog(self._is_traced)
@@ -162,22 +150,6 @@ class Replay:
         linecache.cache[document.filename] = (0, None, [f"{line}\n" for line in document.lines], document.filename)
         return ast.fix_missing_locations(tree)
 
-    def _become_the_kernel(self) -> dict[str, Any]:
-        main = ModuleType("__main__")
-        main.__dict__.update({"__file__": path} if (path := self._program.watched.path) else {})
-        sys.modules["__main__"] = main
-        sys.path[:], sys.argv[:] = self._job.path, self._job.arguments
-        paths, from_disk = set(self._job.modules.values()), SourceFileLoader.get_code
-
-        def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-            document = self._program.file(loader.path) if loader.path in paths else None
-            if document is None:
-                return from_disk(loader, fullname)
-            return compile(self._instrumented(document), loader.path, "exec", dont_inherit=True)
-
-        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
-        return vars(main)
-
     def _is_traced(self) -> bool:
         return internals.is_tracing() or bool(self._uncompiled and self._uncompiled.depth)
 
@@ -195,16 +167,6 @@ class Replay:
 
     def _note(self, **changes: Any) -> None:
         self._outcome = replace(self._outcome, **changes)
-
-
-def _start_jax(job: Job) -> None:
-    """Starts the CPU backend before the user's code can ask for another, and seeds every run alike."""
-    for name, value in {**job.settings, **_SPEED, "jax_traceback_filtering": "off"}.items():
-        jax.config.update(name, value)
-    jax.devices()
-    random.seed(0)
-    np.random.seed(0)
-    np.random.bit_generator.randbits = random.Random(0).getrandbits  # what an unseeded `default_rng` starts from
 
 
 def _set_alarm(seconds: float) -> None:

@@ -1,0 +1,51 @@
+"""Makes this process look like the user's kernel to the code that is replayed."""
+
+from __future__ import annotations
+
+import ast
+import random
+import sys
+from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxdoctor.source.document import Document
+from jaxdoctor.trial.job import Job, Replica
+
+_SPEED = {
+    "jax_disable_most_optimizations": True,  # a replay is mostly compiling
+    "jax_persistent_cache_min_compile_time_secs": 0,  # and the runs of one trial compile much the same
+}
+
+
+def enter(job: Job, program: Replica, instrumented: Callable[[Document], ast.Module]) -> dict[str, Any]:
+    """Returns the namespace to run in. The user's modules are imported from the trees that `instrumented` gives."""
+    _start_jax(job)
+    main = ModuleType("__main__")
+    main.__dict__.update({"__file__": path} if (path := program.watched.path) else {})
+    sys.modules["__main__"] = main
+    sys.path[:], sys.argv[:] = job.path, job.arguments
+    paths, from_disk = set(job.modules.values()), SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+        document = program.file(loader.path) if loader.path in paths else None
+        if document is None:
+            return from_disk(loader, fullname)
+        return compile(instrumented(document), loader.path, "exec", dont_inherit=True)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+    return vars(main)
+
+
+def _start_jax(job: Job) -> None:
+    """Starts the CPU backend before the user's code can ask for another, and seeds every run alike."""
+    for name, value in {**job.settings, **_SPEED, "jax_traceback_filtering": "off"}.items():
+        jax.config.update(name, value)
+    jax.devices()
+    random.seed(0)
+    np.random.seed(0)
+    np.random.bit_generator.randbits = random.Random(0).getrandbits  # what an unseeded `default_rng` starts from
