@@ -66,7 +66,7 @@ def _fault(found: Suspects, blamed: ast.expr) -> Fault:
 def _guard(operations: list[ast.expr]) -> Patch:
     edits = [edit for index, each in enumerate(operations) for edit in _Guard(each, index).edits()]
     title = "keep the operand off that point with a double `where`"
-    return patch(title, edits, oracle="gradient", note="the slope there is taken as zero")
+    return patch(title, edits, oracle="gradient", note="the slope there is taken as zero", differs_by_design=True)
 
 
 class _Guard:

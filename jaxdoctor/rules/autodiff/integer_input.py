@@ -126,7 +126,7 @@ def _cast(fact: IntegerInput, passed: ast.expr | None) -> Patch:
         edits = wrap(passed, f"{imports.spell('jax.tree.map')}(lambda leaf: {astype}(leaf, float), ", ")")
     else:
         edits = wrap(passed, f"{astype}(", ", float)")
-    return patch("convert the input to floating point", edits, imports.edits, oracle="gradient")
+    return patch("convert the input to floating point", edits, imports.edits, oracle="gradient", differs_by_design=True)
 
 
 def _filter(fact: IntegerInput, derivative: Taken) -> Patch:

@@ -59,7 +59,7 @@ def _double_where(hazards: list[Masked]) -> Patch:
     for statement in dict.fromkeys(syntax.statement(each.operation) for each in hazards):
         imports = Imports(statement)
         edits += [*Rewriter(partial(_guard, by_operand, imports)).edits([statement]), *imports.edits]
-    return patch("guard the operand with a second `where`", edits, oracle="gradient")
+    return patch("guard the operand with a second `where`", edits, oracle="gradient", differs_by_design=True)
 
 
 def _guard(hazards: dict[ast.expr, Masked], imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:

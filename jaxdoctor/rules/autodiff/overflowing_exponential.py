@@ -68,4 +68,4 @@ def _stable(operations: list[ast.expr]) -> Patch:
     if is_exact:
         return patch("use the stable form in `jax.nn`", edits, oracle="gradient")
     note = "a probability below that gets no gradient; `jax.nn.log_sigmoid` or `log_softmax` of the logits keeps it"
-    return patch(f"take the logarithm of at least {_FLOOR}", edits, note=note)
+    return patch(f"take the logarithm of at least {_FLOOR}", edits, note=note, differs_by_design=True)

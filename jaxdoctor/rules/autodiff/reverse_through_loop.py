@@ -102,7 +102,8 @@ def _bounded(loop: ast.AST) -> Patch:
     given = f"0, {syntax.text(limit)}, lambda _, {state}: {step}, {syntax.text(start)}"
     new = f"{imports.spell('jax.lax.fori_loop')}({given})"
     title = f"run `{syntax.brief(limit)}` passes, and skip those after the loop's end"
-    return patch(title, replace(loop, new), imports.edits, _make_static([limit])[0], oracle="gradient")
+    edits = [replace(loop, new), *imports.edits, *_make_static([limit])[0]]
+    return patch(title, edits, oracle="gradient", differs_by_design=True)
 
 
 def _limit(test: ast.expr, body: ast.expr) -> ast.expr:
