@@ -26,7 +26,8 @@ PATCH_SECONDS = 3.0  # of processor time, after which further findings get advic
 _SEVERITIES = ("error", "warning", "hint")
 
 
-def diagnose(evidence: Evidence, program: Program, cell: Document | None = None) -> Report:
+def diagnose(evidence: Evidence, program: Program, cell: Document | None = None, *, patches: bool = True) -> Report:
+    """Building the patches is most of the cost, so leave them out where only the findings matter."""
     notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
     # Most clean cells end here without the cost of importing the rules.
     is_eventful = not all(isinstance(fact, CompiledUse) for fact in evidence.facts)
@@ -35,7 +36,8 @@ def diagnose(evidence: Evidence, program: Program, cell: Document | None = None)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:
         notes.append(f"{len(chosen) - MOST_FINDINGS} more findings are left out")
-    findings = tuple(_with_patches(chosen[:MOST_FINDINGS], program, notes))
+    del chosen[MOST_FINDINGS:]
+    findings = tuple(_with_patches(chosen, program, notes) if patches else (finding for finding, _ in chosen))
     report = Report(
         findings,
         evidence.backend,

@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import os
-import pickle
-import shutil
-import signal
-import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from jaxdoctor import diagnosis
 from jaxdoctor.evidence.compiled import CompiledUse, listed, unseen_note
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.observe.observers import compiled
@@ -27,21 +18,12 @@ from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 from jaxdoctor.trial import landlock, snapshot
 from jaxdoctor.trial.job import Job, Limits
+from jaxdoctor.trial.process import CANCELLED, ChildProcess
 from jaxdoctor.trial.rerun import with_reruns
 
 _DEFAULT_LIMITS = Limits()
 _turns = threading.BoundedSemaphore(2)  # later trials wait, and their time starts with their turn
-_CANCELLED = "the trial was cancelled"
 _UNCONFINED = "this system cannot stop native code from writing files; `%jaxdoctor try` runs the trial anyway"
-# The child imports the kernel's own jaxdoctor, wherever that lies, and lets nothing beside it hide another package.
-_BOOT = """
-import sys
-sys.path.insert(0, sys.argv[1])
-import jaxdoctor
-sys.path.append(sys.path.pop(0))
-from jaxdoctor.trial.child.main import main
-main(sys.argv[2])
-"""
 
 
 class Trial:
@@ -62,10 +44,8 @@ class Trial:
         """`requested` runs it even where the system cannot confine it. `watched` names a script."""
         self.report, self._program = report, program
         self._job: Job | None = None
-        self._process: subprocess.Popen[bytes] | None = None
+        self._child = ChildProcess()
         self._thread: threading.Thread | None = None
-        self._stopped = ""
-        self._lock = threading.Lock()
         self._unseen = [use for use in evidence.of(CompiledUse) if probe and not use.traced]
         if not report.patches and not self._unseen:
             return
@@ -98,23 +78,27 @@ class Trial:
         return self.report
 
     def cancel(self) -> None:
-        self._stop(_CANCELLED)
+        self._child.stop(CANCELLED)
         if self._job is not None:
             self._job = None
-            self._finish(self._stopped)
+            self._finish(self._child.stopped)
 
     def _supervise(self, job: Job, on_update: Callable[[Report], object]) -> None:
         def publish() -> None:
             with suppress(Exception):  # a front end that has gone away does not stop the trial
                 on_update(self.report)
 
+        def receive(message: Json) -> None:
+            if self._receive(message):
+                publish()
+
         reason = f"the trial reached its limit of {job.limits.seconds:g} s"
-        timer = threading.Timer(job.limits.seconds, self._stop, [reason])
+        timer = threading.Timer(job.limits.seconds, self._child.stop, [reason])
         timer.daemon = True
         has_turn = self._wait_for_turn()
         try:
             timer.start()
-            reason = self._run_child(job, publish) if has_turn else self._stopped
+            reason = self._child.run(job, receive) if has_turn else self._child.stopped
         except Exception as error:
             reason = f"the trial could not be run: {error!r}"
         finally:
@@ -126,53 +110,10 @@ class Trial:
 
     def _wait_for_turn(self) -> bool:
         """False if the trial was cancelled first."""
-        while not self._stopped:
+        while not self._child.stopped:
             if _turns.acquire(timeout=0.1):
                 return True
         return False
-
-    def _run_child(self, job: Job, publish: Callable[[], None]) -> str:
-        """Returns why any patch is still untried."""
-        scratch = os.path.realpath(tempfile.mkdtemp(prefix="jaxdoctor-"))
-        try:
-            with open(os.path.join(scratch, "job"), "wb") as stream:
-                pickle.dump(job, stream)
-            with self._spawn(scratch) as process:
-                try:
-                    for line in process.stdout or ():
-                        if line.endswith(b"\n") and self._receive(json.loads(line)):
-                            publish()
-                    ending = self._stopped or _why_ended(scratch, process.wait())
-                finally:
-                    self._stop("the trial has ended")
-            return ending
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-
-    def _spawn(self, scratch: str) -> subprocess.Popen[bytes]:
-        home = os.path.dirname(os.path.dirname(diagnosis.__file__))
-        with self._lock, open(os.path.join(scratch, "log"), "wb") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, home, scratch],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd=scratch,
-                env=snapshot.environment(scratch),
-                start_new_session=True,  # an interrupt of the user's next cell is not meant for it
-            )
-        if self._stopped:
-            self._stop(self._stopped)
-        return self._process
-
-    def _stop(self, reason: str) -> None:
-        with self._lock, suppress(OSError):
-            self._stopped = self._stopped or reason
-            if self._process is not None and self._process.returncode is None:
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)
 
     def _receive(self, message: Json) -> bool:
         """Returns whether the report has changed."""
@@ -225,15 +166,3 @@ def _marked(report: Report, status: Status, evidence: str, only: Status | None =
         return replace(finding, patches=tuple(patches))
 
     return replace(report, findings=tuple(map(mark, report.findings)))
-
-
-def _why_ended(scratch: str, status: int) -> str:
-    if status == -signal.SIGINT:  # the kernel's interrupt reached the child before it had a session of its own
-        return _CANCELLED
-    return f"the trial's process ended early: {_last_words(scratch, status)}"
-
-
-def _last_words(scratch: str, status: int) -> str:
-    with open(os.path.join(scratch, "log"), errors="replace") as log:
-        lines = log.read().strip().splitlines()
-    return lines[-1][:200] if lines and status > 0 else f"exit status {status}"

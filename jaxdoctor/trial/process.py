@@ -1,0 +1,93 @@
+"""A trial's child process and its scratch folder, as the kernel handles them."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import jaxdoctor
+from jaxdoctor.report import Json
+from jaxdoctor.trial import snapshot
+from jaxdoctor.trial.job import Job
+
+CANCELLED = "the trial was cancelled"
+# The child imports the kernel's own jaxdoctor, wherever that lies, and lets nothing beside it hide another package.
+_BOOT = """
+import sys
+sys.path.insert(0, sys.argv[1])
+import jaxdoctor
+sys.path.append(sys.path.pop(0))
+from jaxdoctor.trial.child.main import main
+main(sys.argv[2])
+"""
+
+
+class ChildProcess:
+    def __init__(self) -> None:
+        self.stopped = ""  # the reason that `stop` was first given
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def run(self, job: Job, receive: Callable[[Json], None]) -> str:
+        """Passes on each message of the child until it ends. Returns why any patch is still untried."""
+        scratch = os.path.realpath(tempfile.mkdtemp(prefix="jaxdoctor-"))
+        try:
+            with open(os.path.join(scratch, "job"), "wb") as stream:
+                pickle.dump(job, stream)
+            with self._spawn(scratch) as process:
+                try:
+                    for line in process.stdout or ():
+                        if line.endswith(b"\n"):
+                            receive(json.loads(line))
+                    return self.stopped or _why_ended(scratch, process.wait())
+                finally:
+                    self.stop("the trial has ended")
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def stop(self, reason: str) -> None:
+        """It may be called from any thread, and before `run`."""
+        with self._lock, suppress(OSError):
+            self.stopped = self.stopped or reason
+            if self._process is not None and self._process.returncode is None:
+                if sys.platform == "win32":
+                    self._process.kill()
+                else:
+                    os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _spawn(self, scratch: str) -> subprocess.Popen[bytes]:
+        home = os.path.dirname(os.path.dirname(jaxdoctor.__file__))
+        with self._lock, open(os.path.join(scratch, "log"), "wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, home, scratch],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=scratch,
+                env=snapshot.environment(scratch),
+                start_new_session=True,  # an interrupt of the user's next cell is not meant for it
+            )
+        if self.stopped:
+            self.stop(self.stopped)
+        return self._process
+
+
+def _why_ended(scratch: str, status: int) -> str:
+    if status == -signal.SIGINT:  # the kernel's interrupt reached the child before it had a session of its own
+        return CANCELLED
+    return f"the trial's process ended early: {_last_words(scratch, status)}"
+
+
+def _last_words(scratch: str, status: int) -> str:
+    with open(os.path.join(scratch, "log"), errors="replace") as log:
+        lines = log.read().strip().splitlines()
+    return lines[-1][:200] if lines and status > 0 else f"exit status {status}"
