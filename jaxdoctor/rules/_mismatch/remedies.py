@@ -27,6 +27,7 @@ class Remedy:
     edits: Callable[[], Sequence[Edit]]
     exact: bool = False  # it keeps the values that the code gives when it runs as plain Python
     note: str = ""
+    differs_by_design: bool = False  # it casts or pads
 
 
 def patches(options: Sequence[Sequence[Remedy]]) -> list[Callable[[], Patch]]:
@@ -44,7 +45,13 @@ def _combined(chosen: Sequence[Remedy], has_oracle: bool) -> Patch:
     title = ", and ".join(titles) if len(titles) < 3 else f"{titles[0]}, and mend {len(titles) - 1} more parts"
     note = "; ".join(dict.fromkeys(remedy.note for remedy in chosen if remedy.note))
     exact = has_oracle and all(remedy.exact for remedy in chosen)
-    return basic.patch(title, *(each.edits() for each in chosen), oracle="uncompiled" if exact else "none", note=note)
+    return basic.patch(
+        title,
+        *(each.edits() for each in chosen),
+        oracle="uncompiled" if exact else "none",
+        note=note,
+        differs_by_design=any(remedy.differs_by_design for remedy in chosen),
+    )
 
 
 def quoted(side: Side, path: Path) -> str:
@@ -76,7 +83,7 @@ def cast(side: Side, path: Path, dtype: str) -> Remedy:
             *speller.imports.edits,
         ]
 
-    return Remedy(f"make {quoted(side, path)} {dtype}", side.place(path), edits, exact=True)
+    return Remedy(f"make {quoted(side, path)} {dtype}", side.place(path), edits, exact=True, differs_by_design=True)
 
 
 def refill(side: Side, path: Path, have: Tree, want: Tree, *, exact: bool) -> Iterator[Remedy]:

@@ -113,7 +113,15 @@ def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree)
         return
     if len(have) == len(want) and all(size <= wanted for size, wanted in zip(have, want, strict=True)):
         title = f"pad {side.phrase} with zeros to {want}"
-        reshaped.append(Remedy(title, side.place(path), partial(_pad, side, path, have, want), note=padding.NOTE))
+        reshaped.append(
+            Remedy(
+                title,
+                side.place(path),
+                partial(_pad, side, path, have, want),
+                note=padding.NOTE,
+                differs_by_design=True,
+            )
+        )
     outside = _choice.outside_the_trace(branches)
     yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]
 

@@ -78,12 +78,14 @@ def keep_type(change: Retyped) -> Patch:
     if first and is_first_value_wrong(change) and (value := placeholders.fill_value(first)) is not None:
         speller = Arrays(first, dialect)
         edits = speller.cast(after.dtype) if before.shape == after.shape else speller.fill(after, value, before)
-        return basic.patch(f"create `{change.name}` as {after}", edits)
+        return basic.patch(f"create `{change.name}` as {after}", edits, differs_by_design=True)
     is_narrower = arrays.common_dtype({before.dtype, after.dtype}) == before.dtype
     if before.shape != after.shape or not is_narrower or not isinstance(change.store, ast.Assign):
         raise Decline("the stored value would lose something")
     return basic.patch(
-        f"store {before.dtype} in `{change.name}`", Arrays(change.store.value, dialect).cast(before.dtype)
+        f"store {before.dtype} in `{change.name}`",
+        Arrays(change.store.value, dialect).cast(before.dtype),
+        differs_by_design=True,
     )
 
 

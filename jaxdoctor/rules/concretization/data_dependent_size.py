@@ -75,7 +75,13 @@ def _without_indices(need: Need, call: ast.Call) -> Patch:
         if spelled in first or spelled in (f"len({whole})", f"{whole}.size", f"{whole}.shape[0]"):
             function = "argmax" if spelled in first else "count_nonzero"
             new = f"{imports.spell(f'jax.numpy.{function}')}({test})"
-            return patch(f"use `{function}`", replace(above, new), imports.edits, oracle="uncompiled")
+            return patch(
+                f"use `{function}`",
+                replace(above, new),
+                imports.edits,
+                oracle="uncompiled",
+                differs_by_design=spelled in first,
+            )
     raise Decline("all of the indices are used")
 
 
@@ -124,7 +130,12 @@ def _as_long_as_partner(need: Need, call: ast.Call, option: str) -> Patch:
             partner = partner.value
         if length := _length(need, partner, call):
             edit = change_arguments(call, keywords={option: length})
-            return patch(f"take `{option}` from the length of `{syntax.brief(partner)}`", edit, oracle="uncompiled")
+            return patch(
+                f"take `{option}` from the length of `{syntax.brief(partner)}`",
+                edit,
+                oracle="uncompiled",
+                differs_by_design=True,
+            )
     raise Decline("nothing shows how long the result is")
 
 
@@ -151,7 +162,13 @@ def _least_as_length(need: Need, call: ast.Call) -> Patch:
     if least is None or need.is_traced(least):
         raise Decline("nothing shows how long the result is")
     edit = change_arguments(call, keywords={"minlength": None, "length": syntax.text(least)})
-    return patch("give `minlength` as `length`", edit, oracle="uncompiled", note="larger values are not counted")
+    return patch(
+        "give `minlength` as `length`",
+        edit,
+        oracle="uncompiled",
+        note="larger values are not counted",
+        differs_by_design=True,
+    )
 
 
 def _padded(call: ast.Call, option: str) -> Patch:
@@ -159,4 +176,9 @@ def _padded(call: ast.Call, option: str) -> Patch:
     if option != "size" or len(call.args) != 1 or not isinstance(holder, ast.Return | ast.Lambda):
         raise Decline("the code that follows would take the padding for data")
     edit = change_arguments(call, keywords={"size": f"{operand(call.args[0])}.size", "fill_value": "-1"})
-    return patch("pad the result to the largest size", edit, note="callers must ignore the entries that are -1")
+    return patch(
+        "pad the result to the largest size",
+        edit,
+        note="callers must ignore the entries that are -1",
+        differs_by_design=True,
+    )

@@ -57,7 +57,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _look_up_in_jax(need: Need) -> Patch:
     note = "an index that is out of range is clamped, and raises nothing"
-    return patch("look the entry up in JAX", _in_jax.for_host_call(need), oracle="uncompiled", note=note)
+    return patch(
+        "look the entry up in JAX", _in_jax.for_host_call(need), oracle="uncompiled", note=note, differs_by_design=True
+    )
 
 
 def _use_jax_array(need: Need, array: ast.expr) -> Patch:
@@ -73,7 +75,11 @@ def _use_jax_array(need: Need, array: ast.expr) -> Patch:
     edits = [edit for node in syntax.walk_scope(function) for edit in _update(node, array.id)]
     edits.append(replace(made.func, imports.spell(counterpart)))
     return patch(
-        f"make `{array.id}` a JAX array, and update it with `.at[]`", edits, imports.edits, oracle="uncompiled"
+        f"make `{array.id}` a JAX array, and update it with `.at[]`",
+        edits,
+        imports.edits,
+        oracle="uncompiled",
+        differs_by_design=True,
     )
 
 

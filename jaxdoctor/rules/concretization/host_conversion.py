@@ -57,7 +57,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _stay_in_jax(need: Need) -> Patch:
     title = "keep the value an array" if need.fact.demand == "number" else "use JAX's functions on the traced values"
-    return patch(title, _in_jax.for_host_call(need), oracle="uncompiled")
+    is_cast = dataflow.called(need.node) in _GIVE_COUNTS  # Python's integers do not overflow
+    return patch(title, _in_jax.for_host_call(need), oracle="uncompiled", differs_by_design=is_cast)
 
 
 def _record(need: Need) -> Patch:

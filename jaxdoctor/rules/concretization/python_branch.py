@@ -136,4 +136,6 @@ def _pad(need: Need, node: ast.If | ast.IfExp, short: ast.Subscript) -> Patch:
     if len(edits) != 1:
         raise Decline("the slice does not start at the beginning")
     selected = _in_jax.for_truth(ArrayLogic(need, node, {short: edits[0].new}))
-    return patch("pad the short outcome with zeros, and select with `where`", selected, note=padding.NOTE)
+    return patch(
+        "pad the short outcome with zeros, and select with `where`", selected, note=padding.NOTE, differs_by_design=True
+    )

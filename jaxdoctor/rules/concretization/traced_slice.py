@@ -57,7 +57,9 @@ def _dynamic_slice(need: Need) -> Patch:
     imports = Imports(need.node)
     edits = list(Rewriter(partial(_window, need, imports)).edits([syntax.function(need.node) or need.node]))
     note = "a window that would overrun the end is moved back, and not cut short"
-    return patch("take a window of fixed length", edits, imports.edits, oracle="uncompiled", note=note)
+    return patch(
+        "take a window of fixed length", edits, imports.edits, oracle="uncompiled", note=note, differs_by_design=True
+    )
 
 
 def _static_length(need: Need) -> Patch:
@@ -67,7 +69,7 @@ def _static_length(need: Need) -> Patch:
             fixed = need.with_static(argument)
             static, window = _static.builder(fixed)(), _dynamic_slice(fixed)
             title, note = f"{static.title}, and {window.title}", f"{static.note}; {window.note}"
-            return patch(title, static.edits, window.edits, oracle="uncompiled", note=note)
+            return patch(title, static.edits, window.edits, oracle="uncompiled", note=note, differs_by_design=True)
     raise Decline("no one argument decides the length")
 
 
@@ -127,7 +129,13 @@ def _mask_the_rest(need: Need) -> Patch:
         raise Decline("the slice is taken by a library, or of a list")
     imports = Imports(need.node)
     edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports))
-    return patch("keep the whole array, and mask what the slice left out", edits, imports.edits, oracle="uncompiled")
+    return patch(
+        "keep the whole array, and mask what the slice left out",
+        edits,
+        imports.edits,
+        oracle="uncompiled",
+        differs_by_design=True,
+    )
 
 
 def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masks.Mask:
