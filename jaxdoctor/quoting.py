@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxdoctor.report import Origin, Quote, Report, Span
@@ -25,7 +26,28 @@ def with_sources(report: Report, program: Program) -> Report:
     return replace(report, sources=tuple(quotes), directory=os.getcwd())
 
 
-def _quote(document: Document, spans: Iterable[Span]) -> Quote:
-    near = {line for span in spans for line in range(span.line - CONTEXT_LINES, span.end_line + CONTEXT_LINES + 1)}
-    lines = {number: line for number, line in enumerate(document.lines, 1) if not document.path or number in near}
-    return Quote(document.cell, document.path, lines, document.sha256, document.cell_id)
+def _quote(document: Document, spans: Sequence[Span]) -> Quote:
+    lines = dict(enumerate(document.lines, 1))
+    if not document.path:
+        return Quote(document.cell, None, lines, document.sha256, document.cell_id)
+    statements = _statements_at(document, spans)
+    ranges = [*statements, *((span.line - CONTEXT_LINES, span.end_line + CONTEXT_LINES) for span in spans)]
+    quoted = {number: line for number, line in lines.items() if any(first <= number <= last for first, last in ranges)}
+    return Quote(document.cell, document.path, quoted, document.sha256, document.cell_id, statements)
+
+
+def _statements_at(document: Document, spans: Sequence[Span]) -> tuple[tuple[int, int], ...]:
+    """The top-level statements that the spans touch or stand between. A front end checks that they have not changed."""
+    statements = [_line_range(node) for node in document.tree.body]
+    found = set()
+    for span in spans:
+        found.update((first, last) for first, last in statements if first <= span.end_line and span.line <= last)
+        if not any(first < span.line <= last for first, last in statements):
+            found.update([(first, last) for first, last in statements if last < span.line][-1:])
+            found.update([(first, last) for first, last in statements if first >= span.line][:1])
+    return tuple(sorted(found))
+
+
+def _line_range(node: ast.stmt) -> tuple[int, int]:
+    decorators = getattr(node, "decorator_list", ())
+    return decorators[0].lineno if decorators else node.lineno, node.end_lineno or node.lineno

@@ -77,6 +77,9 @@ class Patch:
     evidence: str = ""  # one line that backs the status
     rerun: tuple[int, ...] = ()  # execution counts, in the order to run them
     reload: tuple[str, ...] = ()  # module names, in the order to reload them
+    again: tuple[Span, ...] = ()  # statements to run again though no edit touches them
+    rerun_code: str = ""  # one cell that makes the patch take effect
+    rebuilds: tuple[str, ...] = ()  # the work that `rerun_code` would replace, in sentences
     is_spare: bool = field(default=False, compare=False)  # does what the patches before it do; not stored
     # Clamps, guards or casts, so it agrees with the original on some inputs only; not stored.
     differs_by_design: bool = field(default=False, compare=False)
@@ -87,6 +90,8 @@ class Patch:
             "edits": [edit.to_json() for edit in self.edits],
             "rerun": list(self.rerun),
             "reload": list(self.reload),
+            "again": [asdict(span) for span in self.again],
+            "rebuilds": list(self.rebuilds),
         }
 
     @classmethod
@@ -100,6 +105,9 @@ class Patch:
             evidence=data.get("evidence", ""),
             rerun=tuple(data.get("rerun", ())),
             reload=tuple(data.get("reload", ())),
+            again=tuple(Span.from_json(span) for span in data.get("again", ())),
+            rerun_code=data.get("rerun_code", ""),
+            rebuilds=tuple(data.get("rebuilds", ())),
         )
 
 
@@ -126,7 +134,9 @@ class Finding:
     def spans(self) -> Iterator[Span]:
         yield self.span
         yield from (label.span for label in self.labels)
-        yield from (edit.span for patch in (*self.patches, *self.spares) for edit in patch.edits)
+        for patch in (*self.patches, *self.spares):
+            yield from (edit.span for edit in patch.edits)
+            yield from patch.again
 
     def to_json(self) -> Json:
         return {
@@ -158,25 +168,31 @@ class Finding:
 
 @dataclass(frozen=True)
 class Quote:
-    """What the report keeps of a cell or file: a cell whole, a file only around the lines that it mentions."""
+    """What the report keeps of a cell or file: a cell whole, a file only around the statements that it mentions."""
 
     cell: int | None
     path: str | None
     lines: Mapping[int, str]  # by line number, without line ends
     sha256: str  # of the whole text, as UTF-8 with "\n" line ends and no BOM
     cell_id: str | None = None
+    statements: tuple[tuple[int, int], ...] = ()  # first and last line of each of a file's statements in `lines`
 
     @property
     def origin(self) -> Origin:
         return self.cell, self.path
 
     def to_json(self) -> Json:
-        return {**vars(self), "lines": {str(number): line for number, line in self.lines.items()}}
+        return {
+            **vars(self),
+            "lines": {str(number): line for number, line in self.lines.items()},
+            "statements": [list(statement) for statement in self.statements],
+        }
 
     @classmethod
     def from_json(cls, data: Json) -> Quote:
         lines = {int(number): line for number, line in data["lines"].items()}
-        return cls(data["cell"], data["path"], lines, data["sha256"], data.get("cell_id"))
+        statements = tuple((first, last) for first, last in data.get("statements", ()))
+        return cls(data["cell"], data["path"], lines, data["sha256"], data.get("cell_id"), statements)
 
 
 @dataclass(frozen=True)
@@ -196,6 +212,8 @@ class Report:
     notes: tuple[str, ...] = ()  # what could not be observed, and what was left out
     sources: tuple[Quote, ...] = field(default=(), repr=False)
     directory: str | None = None  # the working directory, by which a front end finds the files
+    kernel: str | None = None  # names the kernel process that made it
+    id: str | None = None  # the same in every update of one displayed report
 
     @property
     def patches(self) -> tuple[Patch, ...]:
@@ -227,6 +245,8 @@ class Report:
                 notes=tuple(data.get("notes", ())),
                 sources=tuple(Quote.from_json(quote) for quote in data.get("sources", ())),
                 directory=data.get("directory"),
+                kernel=data.get("kernel"),
+                id=data.get("id"),
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"not a jaxdoctor report: {error!r}") from error
