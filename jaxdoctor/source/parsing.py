@@ -6,6 +6,12 @@ import ast
 import re
 import textwrap
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+QUIET = "<jaxdoctor>"  # the file name to compile under, inside `quietly`
+_QUIET_FILTER = ("ignore", None, Warning, re.compile(QUIET), 0)
 
 # Cell magics whose body is Python that runs in the user's namespace.
 _PYTHON_CELL_MAGICS = re.compile(r"%%(jaxdoctor|time|timeit|capture|prun|debug)\b")
@@ -58,10 +64,24 @@ def header_length(text: str) -> int:
     return length
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hides the compiler's warnings about code named `QUIET`, which the user saw when that code ran.
+
+    `warnings.catch_warnings` would hide those of a cell that runs on another thread too, and undo the filters it sets.
+    """
+    filters: Any = warnings.filters
+    filters.insert(0, _QUIET_FILTER)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # the cell has reset the filters
+            filters.remove(_QUIET_FILTER)
+
+
 def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the user saw them when the code ran
-        return ast.parse(text)
+    with quietly():
+        return ast.parse(text, QUIET)
 
 
 def _shift(tree: ast.Module, columns: int) -> ast.Module:
