@@ -117,9 +117,10 @@ class TinyGPT(nn.Module):
             x = Block(self.cfg)(x, train)
         return dense(sortdata.VOCAB)(nn.LayerNorm()(x))
 # %%
+@partial(jax.jit, static_argnames="cfg")
 def create_state(key, cfg):
     model = TinyGPT(cfg)
-    variables = jax.jit(model.init)(key, jnp.zeros((1, 2 * cfg.length), jnp.int32))
+    variables = model.init(key, jnp.zeros((1, 2 * cfg.length), jnp.int32))
     schedule = optax.warmup_cosine_decay_schedule(0.0, cfg.peak_lr, cfg.warmup, cfg.steps)
     tx = optax.chain(
         optax.clip_by_global_norm(1.0),
