@@ -30,10 +30,13 @@ class Job:
     irreplaceable: frozenset[str]  # those of `values` that came of a download or the like
     libraries: tuple[str, ...]  # to import once, ahead of every run
     settings: Mapping[str, object]  # for `jax.config`
-    directory: str
+    directory: str  # the kernel's working directory
+    visited: tuple[str, ...]  # the directory that the kernel began in, then each that `%cd` led to
     path: tuple[str, ...]
     arguments: tuple[str, ...]
     limits: Limits
+    landlock: bool  # the system can stop native code from writing
+    requested: bool  # the user asked for the trial, so native code may write where it cannot be stopped
 
 
 class Replica(Program):

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import os
 import pickle
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 
 import jaxdoctor
 from jaxdoctor.report import Json
@@ -29,6 +29,22 @@ sys.path.append(sys.path.pop(0))
 from jaxdoctor.trial.child.main import main
 main(sys.argv[2])
 """
+# Removes the scratch folder on a word from the kernel, or once the kernel and the child have both let go of its pipe.
+# The child cannot: it is confined to that folder, and may be killed. Windows is slow to free a dead process's files.
+_SWEEPER = """
+import os, shutil, sys, time
+os.read(0, 1)
+for _ in range(50):
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    if not os.path.exists(sys.argv[1]):
+        break
+    time.sleep(0.1)
+"""
+# An interrupt of the user's next cell is not meant for these processes. Each system ignores the other's option.
+_DETACHED: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class ChildProcess:
@@ -39,20 +55,17 @@ class ChildProcess:
 
     def run(self, job: Job, receive: Callable[[Json], None]) -> str:
         """Passes on each message of the child until it ends. Returns why any patch is still untried."""
-        scratch = os.path.realpath(tempfile.mkdtemp(prefix="jaxdoctor-"))
-        try:
+        with _scratch_folder() as (scratch, sweeper_pipe):
             with open(os.path.join(scratch, "job"), "wb") as stream:
                 pickle.dump(job, stream)
-            with self._spawn(scratch) as process:
+            with self._spawn(scratch, sweeper_pipe) as process:
                 try:
                     for line in process.stdout or ():
-                        if line.endswith(b"\n"):
+                        if line.endswith(b"\n") and line.strip():  # an empty line is a heartbeat
                             receive(json.loads(line))
                     return self.stopped or _why_ended(scratch, process.wait())
                 finally:
                     self.stop("the trial has ended")
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
 
     def stop(self, reason: str) -> None:
         """It may be called from any thread, and before `run`."""
@@ -64,21 +77,42 @@ class ChildProcess:
                 else:
                     os.killpg(self._process.pid, signal.SIGKILL)
 
-    def _spawn(self, scratch: str) -> subprocess.Popen[bytes]:
+    def _spawn(self, scratch: str, sweeper_pipe: IO[bytes] | None) -> subprocess.Popen[bytes]:
         home = os.path.dirname(os.path.dirname(jaxdoctor.__file__))
         with self._lock, open(os.path.join(scratch, "log"), "wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOT, home, scratch],
-                stdin=subprocess.DEVNULL,
+                stdin=sweeper_pipe,  # only to hold it open
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=scratch,
                 env=snapshot.environment(scratch),
-                start_new_session=True,  # an interrupt of the user's next cell is not meant for it
+                **_DETACHED,
             )
         if self.stopped:
             self.stop(self.stopped)
         return self._process
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[tuple[str, IO[bytes] | None]]:
+    """A folder that is removed even if this process is killed, and the pipe that its sweeper waits on."""
+    scratch = os.path.realpath(tempfile.mkdtemp(prefix="jaxdoctor-"))
+    try:
+        sweeper = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _SWEEPER, scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            **_DETACHED,
+        )
+    except OSError:
+        os.rmdir(scratch)
+        raise
+    try:
+        yield scratch, sweeper.stdin
+    finally:
+        sweeper.communicate(b"\n")  # a process that the kernel has forked may hold the pipe too
 
 
 def _why_ended(scratch: str, status: int) -> str:

@@ -6,7 +6,6 @@ import io
 import itertools
 import os
 import pickle
-import re
 import sys
 from collections import deque
 from collections.abc import Mapping
@@ -15,9 +14,9 @@ from typing import Any
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.observe import values
 from jaxdoctor.report import Report
-from jaxdoctor.source import syntax
 from jaxdoctor.source.dependencies import Dependencies, Plan, Step, imported_names
 from jaxdoctor.source.document import Document
+from jaxdoctor.trial import landlock
 from jaxdoctor.trial.job import Job, Limits
 
 MOST_BYTES = 256 * 2**20
@@ -33,10 +32,6 @@ _SETTINGS = (
     *("jax_numpy_rank_promotion", "jax_numpy_dtype_promotion", "jax_debug_nans", "jax_debug_key_reuse"),
     "jax_check_tracer_leaks",
 )
-_NATIVE_WRITER = re.compile(
-    r"\b(h5py|tensorstore|orbax|zarr|netCDF4|pyarrow|safetensors|ctypes|cffi|sqlite3|cv2|torch|tensorflow"
-    r"|save\w*|export|to_parquet|to_hdf|\w*Checkpoint\w*)\b"
-)
 
 
 def plain_names(namespace: Mapping[str, Any]) -> frozenset[str]:
@@ -44,15 +39,20 @@ def plain_names(namespace: Mapping[str, Any]) -> frozenset[str]:
 
 
 def take(
-    report: Report, evidence: Evidence, graph: Dependencies, namespace: Mapping[str, Any], limits: Limits, probe: bool
-) -> tuple[Job, bool]:
-    """The job, and whether its code might write files from native code, which an audit hook cannot see."""
+    report: Report,
+    evidence: Evidence,
+    graph: Dependencies,
+    namespace: Mapping[str, Any],
+    limits: Limits,
+    probe: bool,
+    requested: bool,
+) -> Job:
     watched, program = graph.watched, graph.watched.program
     saver = _Saver(report, graph, namespace)
     plan = graph.plan(saver.save, [span for finding in report.findings for span in finding.spans()])
     documents: list[Document] = [watched] if watched.path else [*program.cells]
     documents = [each for each in documents if each.body != watched.body] + [watched]
-    job = Job(
+    return Job(
         texts={each.origin: each.text for each in sorted(documents, key=lambda each: each.cell or 0)},
         failed=frozenset(each.origin for each in documents if each.failed),
         watched=watched.origin,
@@ -66,12 +66,13 @@ def take(
         libraries=_libraries(plan, graph),
         settings=_settings(report),
         directory=os.getcwd(),
+        visited=_visited(namespace),
         path=tuple(os.path.abspath(entry) for entry in sys.path),
         arguments=(watched.path,) if watched.path else ("",),
         limits=limits,
+        landlock=bool(landlock.version()),
+        requested=requested,
     )
-    texts = [syntax.text(step.node) for step in plan.steps if step not in plan.skipped]
-    return job, any(map(_NATIVE_WRITER.search, (*texts, *(module.text for module in graph.modules))))
 
 
 def environment(scratch: str) -> dict[str, str]:
@@ -153,6 +154,12 @@ def _is_plain(value: Any) -> bool:
         elif type(each) not in _SCALARS and (values.is_tracer(each) or not values.array_type(each)):
             return False
     return True
+
+
+def _visited(namespace: Mapping[str, Any]) -> tuple[str, ...]:
+    """IPython keeps them in `_dh`. For a script, `PWD` holds the first, since `os.chdir` does not update it."""
+    history = namespace.get("_dh")
+    return tuple(map(str, history)) if type(history) is list and history else (os.environ.get("PWD", os.getcwd()),)
 
 
 def _libraries(plan: Plan, graph: Dependencies) -> tuple[str, ...]:

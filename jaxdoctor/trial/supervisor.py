@@ -16,14 +16,13 @@ from jaxdoctor.report import Finding, Json, Report, Status
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
-from jaxdoctor.trial import landlock, snapshot
+from jaxdoctor.trial import snapshot
 from jaxdoctor.trial.job import Job, Limits
 from jaxdoctor.trial.process import CANCELLED, ChildProcess
 from jaxdoctor.trial.rerun import with_reruns
 
 _DEFAULT_LIMITS = Limits()
 _turns = threading.BoundedSemaphore(2)  # later trials wait, and their time starts with their turn
-_UNCONFINED = "this system cannot stop native code from writing files; `%jaxdoctor try` runs the trial anyway"
 
 
 class Trial:
@@ -41,7 +40,7 @@ class Trial:
         *,
         watched: Document | None = None,
     ) -> None:
-        """`requested` runs it even where the system cannot confine it. `watched` names a script."""
+        """`requested` lets native code write where the system cannot stop it. `watched` names a script."""
         self.report, self._program = report, program
         self._job: Job | None = None
         self._child = ChildProcess()
@@ -53,15 +52,12 @@ class Trial:
             graph = Dependencies(_watched(report, program, watched), snapshot.plain_names(namespace))
             findings = tuple(with_reruns(finding, graph) for finding in report.findings)
             self.report = _marked(replace(report, findings=findings), "pending", "")
-            job, writes_natively = snapshot.take(self.report, evidence, graph, namespace, limits, bool(self._unseen))
+            job = snapshot.take(self.report, evidence, graph, namespace, limits, bool(self._unseen), requested)
         except Exception as error:
             self.report = _marked(self.report, "pending", "")
             self._finish(f"the trial could not be set up: {error!r}")
             return
-        if writes_natively and not requested and not landlock.version():
-            self._finish(_UNCONFINED)
-        else:
-            self._job, self.report = job, with_sources(replace(self.report, complete=False), program)
+        self._job, self.report = job, with_sources(replace(self.report, complete=False), program)
 
     def start(self, on_update: Callable[[Report], object] = lambda _: None) -> None:
         """Calls back from another thread with each new report. The last is complete, whatever happens."""

@@ -20,6 +20,10 @@ def attempts(*statements):
     return "".join(f"try:\n    {each}\nexcept OSError:\n    pass\nelse:\n    1 / 0\n" for each in statements)
 
 
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
 def trial_processes(parent):
     stats = {}
     for path in Path("/proc").glob("[0-9]*/stat"):
@@ -40,53 +44,68 @@ def eventually(condition):
     return result
 
 
-def test_files_and_connections_stay_untouched(book, patch, statuses):
+@pytest.fixture(params=["landlock", "audit hook alone"])
+def system(request, monkeypatch):
+    if request.param != "landlock":
+        monkeypatch.setattr(landlock, "version", lambda: 0)
+    elif not landlock.version():
+        pytest.skip("needs Landlock")
+
+
+@pytest.mark.usefixtures("system")
+def test_files_and_connections_stay_untouched(book, patch, trial):
     book.write("data/input.txt", "3")
     book.write("kept.txt", "mine")
-    book.run(FAULT + "import os, shutil, socket, numpy as np")
-    before = sorted(book.folder.rglob("*"))
+    h5py = pytest.importorskip("h5py")
+    book.run(FAULT + "import os, shutil, socket, h5py, numpy as np")
+    with h5py.File(book.folder / "weights.h5", "w") as file:
+        file["w"] = 1.0
+    before = contents(book.folder)
     with socket.create_server(("127.0.0.1", 0)) as server:
         report = book.watch(
-            "import tempfile\ntempfile.NamedTemporaryFile().close()\n"
-            "y = positive(float(open('data/input.txt').read()))\n"
-            "with open('kept.txt', 'w') as f, open('new.txt', 'w') as g:\n    f.write('theirs')\n"
+            "y = positive(float(open('data/input.txt').read()) + float(h5py.File('weights.h5', 'r')['w'][()]))\n"
+            "with open('kept.txt', 'w') as f, open('data/input.txt', 'a') as g:\n    f.write('x'), g.write('x')\n"
+            f"def store():\n    np.save({str(book.folder / 'y.npy')!r}, y)\n    shutil.rmtree('data')\nstore()\n"
             + attempts(
-                f"np.save({str(book.folder / 'y.npy')!r}, y)",
-                "open('data/input.txt', 'a')",
-                "os.remove('data/input.txt')",
+                f"os.remove({str(book.folder / 'kept.txt')!r})",
                 f"shutil.rmtree({str(book.folder / 'data')!r})",
-                "os.system('touch data/touched')",
+                f"os.unlink('kept.txt', dir_fd=os.open({str(book.folder)!r}, os.O_RDONLY))",
+                f"h5py.File({str(book.folder / 'weights.h5')!r}, mode='w')",
+                f"os.system({f'touch {book.folder}/touched'!r})",
                 f"socket.create_connection({server.getsockname()!r})",
             )
         )
-        assert statuses(report, patch("where", MENDED)) == {"where": "verified"}
+        (tried,) = trial(report, patch("where", MENDED, oracle="none")).wait().patches
+        assert tried.status == "runs" and "ZeroDivisionError" not in tried.evidence, tried.evidence
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-    assert sorted(book.folder.rglob("*")) == before
-    assert [(book.folder / name).read_text() for name in ("kept.txt", "data/input.txt")] == ["mine", "3"]
+    assert contents(book.folder) == before
 
 
-@pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
-def test_a_keras_model_is_not_saved_by_native_code(book, patch, statuses):
-    book.run(FAULT + "import keras\nnet = keras.Sequential([keras.Input((1,))] + [keras.layers.ReLU()])")
-    saves = (
-        f"net.save_weights({str(book.folder / 'net.weights.h5')!r})",
-        f"net.save({str(book.folder / 'n.keras')!r})",
-    )
-    report = book.watch("y = positive(1.0)\n" + attempts(*saves))
-    assert statuses(report, patch("where", MENDED, oracle="none")) == {"where": "runs"}
-    assert not list(book.folder.iterdir())
+SAVES = """
+import sys, h5py
+saved, save_every = [], 10
+def save_mean(x):
+    saved.append(float(x))
+def store(path):
+    h5py.File(path, "w").close()
+"""
 
 
-def test_without_landlock_native_writers_wait_for_a_request(book, trial, monkeypatch):
+def test_without_landlock_only_a_native_write_that_is_made_waits_for_a_request(book, patch, trial, monkeypatch):
+    pytest.importorskip("h5py")
     monkeypatch.setattr(landlock, "version", lambda: 0)
-    book.run(FAULT)
-    assert not trial(book.watch("y = positive(1.0)")).report.complete
-    report = book.watch("import h5py\ny = positive(1.0)")
-    refused = trial(report).report
-    assert refused.complete and "%jaxdoctor try" in refused.patches[0].evidence
-    assert not trial(report, requested=True).report.complete
+    book.run(FAULT + SAVES)
+    report = book.watch("y = positive(1.0)\nsave_mean(y)\nif not saved:\n    store('never.h5')")
+    assert trial(report, patch("where", MENDED)).wait().patches[0].status == "verified"
+
+    target = book.folder / "asked.h5"
+    report = book.watch(f"y = positive(1.0)\nstore({str(target)!r})")
+    trial(report, patch("where", MENDED)).wait()
+    assert not target.exists()
+    trial(report, patch("where", MENDED, oracle="none"), requested=True).wait()
+    assert target.exists()
 
 
 def test_a_patch_that_crashes_or_fills_memory_is_untested_and_the_next_is_tried(book, patch, trial):
@@ -128,7 +147,8 @@ def test_cancelling_ends_the_child(book, patch, trial):
 
 
 @linux_only
-def test_the_child_dies_with_its_kernel(tmp_path):
+@pytest.mark.parametrize("processes", [1, 3], ids=["as the trial starts", "during a run"])
+def test_a_killed_kernel_leaves_no_process_and_no_folder(tmp_path, processes):
     script = f"""
         from tests.support.notebook import notebook
         from jaxdoctor.trial import Limits, Trial
@@ -141,8 +161,9 @@ def test_the_child_dies_with_its_kernel(tmp_path):
     root = Path(__file__).parents[2]
     with subprocess.Popen([sys.executable, "-c", textwrap.dedent(script)], cwd=root, env=environment) as kernel:
         try:
-            started = eventually(lambda: len(found := trial_processes(kernel.pid)[0]) > 1 and found)
+            eventually(lambda: list(tmp_path.glob("jaxdoctor-*/job")))
+            started = eventually(lambda: len(found := trial_processes(kernel.pid)[0]) >= processes and found)
         finally:
             kernel.kill()
     eventually(lambda: not started & trial_processes(kernel.pid)[1])
-    assert not list(tmp_path.glob("jaxdoctor-*/*"))
+    assert not list(tmp_path.glob("jaxdoctor-*"))

@@ -1,28 +1,36 @@
-"""Keeps a run from changing anything outside its scratch folder, and bounds its memory and its life."""
+"""Keeps a run from changing anything outside its scratch folder, and records what it was refused."""
 
 from __future__ import annotations
 
 import errno
-import multiprocessing
+import multiprocessing.process
 import os
 import sys
 import threading
-import time
+import traceback
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
-from jaxdoctor.trial import landlock
+from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.trial.child.workspace import Workspace
 
-OUT_OF_MEMORY = 86  # a run's exit status
-_PARENT_DEATH_SIGNAL = 1
-_MOST_LINKS = 2000
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
-_FORBIDDEN = frozenset(
-    {"os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.startfile", "subprocess.Popen"}
-    | {"os.kill", "os.killpg", "webbrowser.open", "socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"}
-    | {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"}
+_PROCESS_EVENTS = (
+    *("os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.startfile"),
+    *("subprocess.Popen", "webbrowser.open", "_winapi.CreateProcess"),
 )
-# For each event, the positions of (a path that it changes, the descriptor of the folder that it is relative to).
+_NETWORK_EVENTS = (
+    *("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"),
+    *("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"),
+)
+_FORBIDDEN = {
+    **dict.fromkeys(_PROCESS_EVENTS, "start a process"),
+    **dict.fromkeys(_NETWORK_EVENTS, "use the network"),
+    **dict.fromkeys(("os.kill", "os.killpg"), "signal a process"),
+    "builtins.input": "ask for input",
+}
+# For each event, the positions of (a name that it changes, the descriptor of the folder that it is relative to).
 _ON_ENTRY = {
     "os.remove": ((0, 1),),
     "os.rmdir": ((0, 1),),
@@ -30,118 +38,126 @@ _ON_ENTRY = {
     "os.rename": ((0, 2), (1, 3)),
     "os.symlink": ((1, 2),),
 }
-_ON_TARGET = frozenset(
-    {"os.chmod", "os.chown", "os.chflags", "os.utime", "os.truncate", "os.setxattr", "os.removexattr", "os.link"}
-    | {"sqlite3.connect"}
-)
+# For each event, the positions of the files that it changes.
+_ON_FILE = {
+    **dict.fromkeys(("os.chmod", "os.chown", "os.chflags", "os.utime", "os.truncate"), (0,)),
+    **dict.fromkeys(("os.setxattr", "os.removexattr", "sqlite3.connect"), (0,)),
+    "os.link": (0, 1),
+    "_winapi.CopyFile2": (1,),
+}
+_refusals: list[str] = []
 
 
 class Refused(PermissionError):
-    def __init__(self, what: str) -> None:
-        super().__init__(errno.EACCES, f"a trial may not {what}")
+    pass
 
 
-def die_with_parent(signal: int) -> None:
-    if sys.platform == "linux":
-        landlock.set_process_option(_PARENT_DEATH_SIGNAL, signal)
+def refuse(action: str) -> NoReturn:
+    message = f"a trial may not {action}"
+    if not _is_importing_a_library():
+        _refusals.append(message)
+    raise Refused(errno.EACCES, message)
 
 
-def mirror(directory: str, folder: str) -> None:
-    """Works in a folder of links to the user's files, so that they can be read and new files land in scratch."""
-    try:
-        entries = os.listdir(directory)
-        if len(entries) > _MOST_LINKS:
-            raise OSError("too many files to link")
-        for name in entries:
-            os.symlink(os.path.join(directory, name), os.path.join(folder, name))
-    except OSError:
-        os.chdir(directory)
-    else:
-        os.chdir(folder)
-
-
-def forbid_effects(scratch: str) -> None:
-    def require_inside(path: Any, follow: bool = True, folder: int | None = None) -> None:
-        if isinstance(path, int):
-            return
-        full = os.fsdecode(path)
-        if folder is not None and folder >= 0:
-            full = os.path.join(f"/proc/self/fd/{folder}", full)
-        parent, name = os.path.split(full.rstrip(os.sep))
-        real = os.path.realpath(full) if follow else os.path.join(os.path.realpath(parent), name)
-        if not (real + os.sep).startswith(scratch + os.sep) and os.devnull not in (real, full):
-            raise Refused(f"change {real}")
-
-    def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and arguments[2] & _WRITING:
-            path = arguments[0]
-            if arguments[2] & os.O_TRUNC and not isinstance(path, int) and os.path.islink(path):
-                os.remove(path)  # the user's own file stays as it is, and a new one takes the link's place
-            require_inside(path)
-        elif event in _FORBIDDEN:
-            raise Refused(f"use {event}")
-        elif event in _ON_TARGET:
-            for path in arguments[: 2 if event == "os.link" else 1]:
-                require_inside(path)
-        elif event in _ON_ENTRY and not (event == "os.mkdir" and os.path.isdir(arguments[0])):
-            for path, folder in _ON_ENTRY[event]:
-                require_inside(arguments[path], False, arguments[folder])
-
-    sys.addaudithook(audit)
+def refusals() -> list[str]:
+    """All that this run has been refused, in order, even where the code caught the error or raised another."""
+    return list(_refusals)
 
 
 def is_refusal(error: BaseException | None) -> bool:
-    """Whether the confinement is what raised an error, or one behind it."""
+    """Whether the confinement raised an error, or one behind it. Landlock's refusals of native code show only here."""
     for _ in range(10):
         if error is None:
             break
-        if isinstance(error, PermissionError | EOFError) or "ermission denied" in str(error):
+        if isinstance(error, PermissionError) or "ermission denied" in str(error):
             return True
         error = error.__cause__ or error.__context__
     return False
 
 
-def free_memory() -> int:
-    """In bytes, within a container's own limit."""
-    known = []
-    with suppress(OSError, ValueError), open("/proc/meminfo") as stream:
-        known += [int(line.split()[1]) * 1024 for line in stream if line.startswith("MemAvailable:")]
-    with (
-        suppress(OSError, ValueError),
-        open("/sys/fs/cgroup/memory.max") as most,
-        open("/sys/fs/cgroup/memory.stat") as use,
-    ):
-        known += [int(most.read()) - int(line.split()[1]) for line in use if line.startswith("anon ")]
-    with suppress(AttributeError, OSError, ValueError):  # macOS tells only the total
-        known = known or [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2]
-    return min(known, default=8 * 2**30)
+def confine(workspace: Workspace) -> None:
+    """For the rest of this process's life."""
+    workspace.install()
+    _keep_to_threads()
+    sys.addaudithook(_Audit(workspace).check)
 
 
-def bound(memory: int) -> None:
-    """Ends this process once it holds more than `memory` bytes, or its parent has gone."""
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        while parent is None or parent.is_alive():
-            if _peak_memory() > memory:
-                os._exit(OUT_OF_MEMORY)
-            time.sleep(0.05)
-        os._exit(1)
-
-    if sys.platform == "linux":
-        import resource
-
-        # Native code may allocate faster than the thread looks. Threads' stacks count here, hence the slack.
-        most = memory + (2 + (os.cpu_count() or 1) // 8) * 2**30
-        with suppress(ValueError):  # the limit is lower already
-            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    threading.Thread(target=watch, daemon=True).start()
+def _is_importing_a_library() -> bool:
+    """Libraries probe the system as they are imported, and expect some of it to fail."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if is_user_file(frame.f_code.co_filename):
+            return False
+        if frame.f_code.co_name == "<module>":
+            return True
+    return False
 
 
-def _peak_memory() -> int:
-    if sys.platform == "win32":
-        return 0
-    import resource
+def _keep_to_threads() -> None:
+    """A run starts no process, so a thread pool needs no system semaphore, which is a file outside scratch."""
+    # A process that is spawned, and not forked, raises no audit event before Python 3.14.
+    multiprocessing.process.BaseProcess.start = lambda _: refuse("start a process")  # type: ignore[method-assign, assignment]
+    with suppress(ImportError):  # the system has no such semaphores
+        from multiprocessing import synchronize
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        vars(synchronize).update(
+            Lock=lambda *, ctx: threading.Lock(),
+            RLock=lambda *, ctx: threading.RLock(),
+            Semaphore=lambda value=1, *, ctx: threading.Semaphore(value),
+            BoundedSemaphore=lambda value=1, *, ctx: threading.BoundedSemaphore(value),
+            Condition=lambda lock=None, *, ctx: threading.Condition(lock),
+            Event=lambda *, ctx: threading.Event(),
+        )
+
+
+class _Audit:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def check(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(arguments[0], int):
+            self._opening(os.fsdecode(arguments[0]), arguments[2])
+        elif event in _FORBIDDEN:
+            refuse(_FORBIDDEN[event])
+        elif event in _ON_FILE:
+            for position in _ON_FILE[event]:
+                if not isinstance(arguments[position], int):
+                    self._changing_file(os.fsdecode(arguments[position]), keep_content=True)
+        elif event in _ON_ENTRY and not (event == "os.mkdir" and os.path.isdir(arguments[0])):
+            for name, folder in _ON_ENTRY[event]:
+                self._changing_entry(os.fsdecode(arguments[name]), arguments[folder])
+        elif event == "shutil.rmtree":
+            self._workspace.detach_tree(os.fsdecode(arguments[0]))
+
+    def _opening(self, path: str, flags: int) -> None:
+        if flags & _WRITING:
+            self._changing_file(path, keep_content=not flags & os.O_TRUNC)
+        elif os.path.abspath(path) in self._workspace.redirected and not self._workspace.is_editing:
+            refuse(f"read back {path}, of which it wrote only a copy")
+
+    def _changing_file(self, path: str, keep_content: bool) -> None:
+        self._workspace.detach_file(path, keep_content)
+        if os.devnull not in (path, real := os.path.realpath(path)):
+            self._require_in_scratch(real)
+
+    def _changing_entry(self, path: str, descriptor: int | None) -> None:
+        parent, name = os.path.split(path.rstrip(os.sep))
+        if descriptor is None or descriptor < 0:
+            self._workspace.detach_entry(path)
+            self._require_in_scratch(os.path.join(os.path.realpath(parent), name))
+        elif not _lies_under(self._workspace.scratch, parent or os.curdir, descriptor):
+            refuse(f"change {path} outside its scratch folder")
+
+    def _require_in_scratch(self, real: str) -> None:
+        if not Path(real).is_relative_to(self._workspace.scratch):
+            refuse(f"change {real}")
+
+
+def _lies_under(top: str, folder: str, descriptor: int) -> bool:
+    """Climbs from a folder that is relative to an open one, whose path only Linux can tell."""
+    goal, current = os.stat(top), os.stat(folder, dir_fd=descriptor)
+    while not os.path.samestat(current, goal):
+        folder = os.path.join(folder, os.pardir)
+        below, current = current, os.stat(folder, dir_fd=descriptor)
+        if os.path.samestat(current, below):  # the root is its own parent
+            return False
+    return True

@@ -8,8 +8,6 @@ import json
 import multiprocessing
 import os
 import pickle
-import shutil
-import signal
 import sys
 import time
 from contextlib import suppress
@@ -18,40 +16,38 @@ from jaxdoctor.observe.watch import Watch
 from jaxdoctor.rules import catalog
 from jaxdoctor.source.program import Program
 from jaxdoctor.trial import landlock
-from jaxdoctor.trial.child import confinement
+from jaxdoctor.trial.child import bounds
 from jaxdoctor.trial.job import Job
 
 
 def main(scratch: str) -> None:
     started = time.monotonic()
+    bounds.die_with_parent()
     channel = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    confinement.die_with_parent(signal.SIGTERM)
-    if landlock.version():
-        landlock.restrict(scratch)  # before any import starts a thread, which it would not cover
+    os.dup(0)  # the sweeper waits for this pipe to close, so each run that is forked holds it too
+
+    def send(line: str = "") -> None:
+        try:
+            print(line, file=channel, flush=True)
+        except OSError:  # the kernel has gone; on Windows `os.getppid()` would not tell
+            raise SystemExit from None
+
     with open(os.path.join(scratch, "job"), "rb") as stream:
         job: Job = pickle.load(stream)
-    try:
-        _import_ahead(job)
-        from jaxdoctor.trial.child.inquiry import Inquiry
-        from jaxdoctor.trial.child.runner import Runner
+    if job.landlock:
+        landlock.restrict(scratch)  # before any import starts a thread, which it would not cover
+    _import_ahead(job)
+    from jaxdoctor.trial.child.inquiry import Inquiry
+    from jaxdoctor.trial.child.runner import Runner
 
-        gc.freeze()  # spares each run from copying these pages, and its leak search from walking them
-        runner = Runner(job, scratch, started + job.limits.seconds)
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the runner looks for the kernel, never halfway through a fork
-        Inquiry(job, runner, lambda message: print(json.dumps(message), file=channel, flush=True)).conduct()
-    except (SystemExit, BrokenPipeError):  # the kernel is gone, and cannot tidy up
-        _tidy_up(scratch)
-    os._exit(0)  # tearing down JAX takes longer than a run
-
-
-def _tidy_up(scratch: str) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    for run in multiprocessing.active_children():  # or one could still write there
+    gc.freeze()  # spares each run from copying these pages, and its leak search from walking them
+    runner = Runner(job, scratch, started + job.limits.seconds, heartbeat=send)
+    with suppress(SystemExit):
+        Inquiry(job, runner, lambda message: send(json.dumps(message))).conduct()
+    for run in multiprocessing.active_children():
         run.kill()
-        run.join()
-    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)  # tearing down JAX takes longer than a run
 
 
 def _import_ahead(job: Job) -> None:

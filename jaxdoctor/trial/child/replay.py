@@ -23,7 +23,7 @@ from jaxdoctor.report import Origin
 from jaxdoctor.source import footprint, parsing
 from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document
-from jaxdoctor.trial.child import confinement, environment, pacing
+from jaxdoctor.trial.child import confinement, environment, native, pacing
 from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
 from jaxdoctor.trial.job import Job, Replica
 from jaxdoctor.trial.oracles import assignment
@@ -47,6 +47,7 @@ class Replay:
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._trees: dict[Document, ast.Module] = {}
         self._namespace = environment.enter(job, self._program, self._instrumented)
+        self._directories = environment.Directories(job, self._program)
         self._uncompiled = Uncompiled(run.jitter) if run.uncompiled else None
         self._pacing = pacing.Pacing(run.cuts, self._is_traced)
         self._state = StateLog(self._is_traced)
@@ -119,6 +120,7 @@ class Replay:
 
     def _execute(self, step: Step) -> BaseException | None:
         document = step.document
+        self._directories.follow(step.node)
         if document not in self._trees:
             self._trees[document] = self._instrumented(document)
         node = self._trees[document].body[document.tree.body.index(step.node)]
@@ -147,6 +149,7 @@ class Replay:
         pacing.PacedLoops(str(document.origin)).visit(tree)
         if self._run.uncompiled:
             assignment.FunctionalUpdates().visit(tree)
+        native.guard(tree, self._job)
         linecache.cache[document.filename] = (0, None, [f"{line}\n" for line in document.lines], document.filename)
         return ast.fix_missing_locations(tree)
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import multiprocessing
 import os
-import signal
 import sys
-import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
 from jaxdoctor.observe import internals
-from jaxdoctor.trial.child import confinement
+from jaxdoctor.trial.child import bounds, confinement
 from jaxdoctor.trial.child.replay import Replay
 from jaxdoctor.trial.child.run import Outcome, Run
+from jaxdoctor.trial.child.workspace import Workspace
 from jaxdoctor.trial.job import Job
 
 _SHARE_OF_TIME_LEFT = 2 / 3  # for one run, so that one that hangs leaves time for the others
-_REFERENCE_SHARE = 0.3
+_REFERENCE_SHARE = 0.5
 _GRACE = 0.1  # of its time, for a run to report how far it got
 
 
@@ -31,10 +31,11 @@ class _Started(NamedTuple):
 
 
 class Runner:
-    def __init__(self, job: Job, scratch: str, deadline: float) -> None:
+    def __init__(self, job: Job, scratch: str, deadline: float, heartbeat: Callable[[], None]) -> None:
+        """`heartbeat` is called while a run is awaited, and raises SystemExit once the kernel has gone."""
         self._job, self._scratch, self._deadline = job, scratch, deadline
-        self._memory = job.limits.memory or confinement.free_memory() // 2
-        self._kernel = os.getppid()
+        self._memory = job.limits.memory or bounds.free_memory() // 2
+        self._heartbeat = heartbeat
         self._done: list[tuple[Run, Outcome]] = []
         # A fork starts with the libraries imported, but hangs at its first compile if a backend had started.
         can_fork = sys.platform == "linux" and not internals.has_backend()
@@ -70,15 +71,14 @@ class Runner:
     def _collect(self, started: _Started, memory: int) -> Outcome:
         try:
             while not started.receiver.poll(0.2):
-                if os.getppid() != self._kernel:
-                    raise SystemExit(1)
+                self._heartbeat()
                 if time.monotonic() > started.deadline:
                     return Outcome(stopped=_out_of_time(self._job))
             outcome: Outcome = started.receiver.recv()
             return outcome
         except (EOFError, OSError):
             started.process.join(1)
-            if started.process.exitcode == confinement.OUT_OF_MEMORY:
+            if started.process.exitcode == bounds.OUT_OF_MEMORY:
                 return Outcome(stopped=_out_of_memory(memory))
             return Outcome(stopped=f"the replay crashed with exit status {started.process.exitcode}")
         finally:
@@ -87,17 +87,18 @@ class Runner:
 
 
 def _serve(job: Job, run: Run, scratch: str, seconds: float, memory: int, sender: Connection) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    confinement.die_with_parent(signal.SIGTERM)
-    confinement.bound(memory)
+    bounds.die_with_parent()
+    bounds.bound(memory)
     quiet = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(quiet, descriptor)
     try:
-        confinement.mirror(job.directory, tempfile.mkdtemp(dir=scratch))
+        workspace = Workspace(scratch)
+        workspace.chdir(job.directory)
         replay = Replay(job, run)
-        confinement.forbid_effects(scratch)
-        sender.send(replay.outcome(seconds, _out_of_time(job)))
+        confinement.confine(workspace)
+        outcome = replay.outcome(seconds, _out_of_time(job))
+        sender.send(replace(outcome, refused=next(iter(confinement.refusals()), outcome.refused)))
     except MemoryError:
         sender.send(Outcome(stopped=_out_of_memory(memory)))
     except BaseException as error:
