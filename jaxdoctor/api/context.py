@@ -29,9 +29,18 @@ def program_of(shell: Any) -> Program:
         if raw.strip():
             text, filename = _as_it_ran(shell, count, raw, transformed)
             program.add_cell(count, text, filename).failed = count in getattr(history, "exceptions", ())
-    if failed := cell_that_raised(getattr(sys, "last_value", None), program):
+    if failed := cell_that_raised(last_error(), program):
         failed.failed = True
     return program
+
+
+def last_error() -> BaseException | None:
+    """Colab leaves a wrapper of its own in place of an `ImportError`, so that error is made anew."""
+    kind, error = getattr(sys, "last_type", None), getattr(sys, "last_value", None)
+    if error is None or kind is None or isinstance(error, kind):
+        return error
+    original: BaseException = kind.__new__(kind, str(error))
+    return original.with_traceback(getattr(sys, "last_traceback", None))
 
 
 def cell_that_raised(error: BaseException | None, program: Program) -> Document | None:
@@ -40,7 +49,10 @@ def cell_that_raised(error: BaseException | None, program: Program) -> Document 
     first = error.__traceback__.tb_frame
     # A magic such as `%time` may have caught the error below the cell's own frame.
     frames = (frame for frame, _ in (*traceback.walk_tb(error.__traceback__), *traceback.walk_stack(first)))
-    return _cell_of([frame for frame in frames if frame.f_code.co_qualname == "<module>"], program)
+    latest = _cell_of([frame for frame in frames if frame.f_code.co_qualname == "<module>"], program)
+    # Runs of the same text share a file name, and a later one may have succeeded.
+    failed = (run for run in reversed(program.history) if latest and run.filename == latest.filename and run.failed)
+    return next(failed, latest)
 
 
 def users_frames(frames: Iterable[FrameType]) -> list[FrameType]:

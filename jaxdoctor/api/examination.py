@@ -1,12 +1,13 @@
-"""A diagnosis, with what a trial of its patches needs. It is plain data, so a host may keep it."""
+"""A diagnosis, with what its patches and their trial need. It holds nothing of the user's, so a host may keep it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.patches import PatchBuilder
 from jaxdoctor.report import Finding, Report
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
@@ -21,18 +22,26 @@ class Examination:
     evidence: Evidence
     program: Program
     document: Document | None  # the cell or script that was watched, or that failed
+    builder: PatchBuilder | None = None  # none once the report has its patches
 
     @property
     def cause(self) -> Finding | None:
         """The finding that explains the error. A hint only describes it."""
-        return next((each for each in self.report.findings if each.explains_error and each.severity != "hint"), None)
+        causes = (finding for finding in self.report.findings if finding.explains_error and finding.severity != "hint")
+        return next(causes, None)
+
+    def with_patches(self, is_cancelled: Callable[[], bool] = lambda: False) -> Examination:
+        if self.builder is None:
+            return self
+        return replace(self, report=self.builder.add_to(self.report, is_cancelled), builder=None)
 
     def untested(self, reason: str) -> Report:
-        if not self.report.patches:
-            return self.report
+        report = self.with_patches().report
+        if not report.patches:
+            return report
         from jaxdoctor.trial import without_trial
 
-        return without_trial(self.report, self.program, reason, watched=self.document)
+        return without_trial(report, self.program, reason, watched=self.document)
 
     def trial(
         self, namespace: Mapping[str, Any], *, probe: bool = False, requested: bool = False, **limits: Any
@@ -41,7 +50,7 @@ class Examination:
         from jaxdoctor.trial import Limits, Trial
 
         return Trial(
-            self.report,
+            self.with_patches().report,
             self.evidence,
             self.program,
             namespace,

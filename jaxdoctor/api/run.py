@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from jaxdoctor.api.examination import Examination
-from jaxdoctor.diagnosis import diagnose
+from jaxdoctor.diagnosis import find
 from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.observe.observers import compiled
@@ -42,7 +42,7 @@ class Run:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.finish(error)
+        self._state = self.finish(error).with_patches()
 
     def start(self, after_trace: Callable[[], None] | None = None) -> None:
         if not isinstance(self._state, Watch) or self in self._started:
@@ -90,12 +90,12 @@ class Run:
         try:
             evidence = watch.evidence(error)
             evidence = replace(evidence, notes=(*evidence.notes, *self._notes))
-            report = diagnose(evidence, self._program, self._document)
+            report, builder = find(evidence, self._program, self._document)
         except Exception as failure:
             return self._nothing(f"the diagnosis failed: {failure!r}")
         if any(finding.severity != "hint" for finding in report.findings):
             compiled.suspect(self._program, evidence.of(CompiledUse))
-        examination = Examination(report, evidence, self._program, self._document)
+        examination = Examination(report, evidence, self._program, self._document, builder)
         if error is None or examination.cause or not _has_lost_frames(error):
             return examination
         note = "JAX cut its frames from this traceback: use `jaxdoctor.watch()`, or set `JAX_TRACEBACK_FILTERING=off`"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,8 @@ from jaxdoctor.api.run import Run
 from jaxdoctor.hosts import reference
 from jaxdoctor.hosts.display import new_display, say
 from jaxdoctor.hosts.fixing import Fixing
-from jaxdoctor.hosts.reporter import Showing
+from jaxdoctor.hosts.live_report import LiveReport
+from jaxdoctor.render import layout
 from jaxdoctor.report import Report
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Commands:
         say("watching every cell" if on else "watching only cells that start with %%jaxdoctor")
 
     def explain_last_error(self, trial: bool) -> None:
-        error, program = getattr(sys, "last_value", None), self._doctor.program
+        error, program = context.last_error(), self._doctor.program
         if error is None or isinstance(error, UsageError):
             note = "there is no error to explain; put `%%jaxdoctor` at the top of a cell to watch it"
             with (display := new_display(self._shell)).until_complete():
@@ -54,12 +54,20 @@ class Commands:
             raise UsageError(str(error)) from None
         new_display(self._shell).show_sections(sections)
 
+    def show_patch(self, which: str = "1") -> None:
+        report = self._last().report
+        if not which.isdecimal():
+            raise UsageError(f"`%jaxdoctor show` takes a patch's number, not `{which}`")
+        if not 1 <= int(which) <= len(report.patches):
+            raise UsageError(f"there is no patch {which}: the last report has {len(report.patches)}")
+        new_display(self._shell).show_sections([layout.one_patch(report, int(which))])
+
     def try_patches(self) -> None:
         last = self._last()
         last.cancel()
         self._reporter.report(last.examination, new_display(self._shell), probe=True, requested=True)
 
-    def _last(self) -> Showing:
+    def _last(self) -> LiveReport:
         if self._reporter.last is None:
             raise UsageError("there is no report yet: run a cell under `%%jaxdoctor`, or ask `%jaxdoctor`")
         return self._reporter.last

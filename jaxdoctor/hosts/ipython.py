@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
 
 from jaxdoctor.api import context
-from jaxdoctor.hosts import header, lab
+from jaxdoctor.hosts import header, lab, panel
 from jaxdoctor.hosts.magics import DoctorMagics
 from jaxdoctor.hosts.settings import JaxDoctor
 from jaxdoctor.hosts.wrapping import wrapped
@@ -50,8 +50,8 @@ def doctor_of(shell: Any) -> Doctor:
 
 @dataclass
 class _RunningCell:
-    thread: threading.Thread = field(default_factory=threading.current_thread)
-    undo: ExitStack = field(default_factory=ExitStack)
+    info: Any
+    is_compiled: bool = False
     document: Document | None = None
     watched: WatchedCell | None = None
     error_before: dict[str, Any] = field(default_factory=dict)
@@ -64,7 +64,9 @@ class Doctor:
         self.program = context.program_of(shell)
         self.always = False
         self._checks = self._watches_next = False
-        self._running: list[_RunningCell] = []  # a magic such as `%%capture` runs one cell inside another
+        # Each subshell has a thread. In one, a magic such as `%%capture` runs one cell inside another.
+        self._running: dict[threading.Thread, list[_RunningCell]] = {}
+        self._session_lock = threading.RLock()  # a trial is set up on another thread, and reads the cells
         self._undo = ExitStack()
         self._install()
 
@@ -72,7 +74,7 @@ class Doctor:
     def reporter(self) -> Reporter:
         from jaxdoctor.hosts.reporter import Reporter  # the engine is imported on first use
 
-        reporter = Reporter(self.shell, self.settings)
+        reporter = Reporter(self.shell, self.settings, self._session_lock)
         self._undo.callback(reporter.cancel_trials)
         return reporter
 
@@ -82,21 +84,29 @@ class Doctor:
 
     def set_always(self, on: bool) -> None:
         self.always = on
+        panel.announce_watching(self.shell, on)
 
-    def serve_check(self, trial: bool) -> None:
+    def serve_check(self, trial: bool, requested: bool = False) -> None:
         """For `jaxdoctor check`: every cell is watched, and ends with a complete report of what is new."""
         self._checks = self.reporter.waits = True
-        self.settings.trial = trial
+        self.settings.trial, self.reporter.requests_trials = trial, requested
 
     def close(self) -> None:
         with self._undo:
-            self._end_all()
+            for cells in list(self._running.values()):
+                self._end_all(cells)
+            self.set_always(False)
 
     def _install(self) -> None:
         shell, undo = self.shell, self._undo
         for event, callback in (("pre_run_cell", self._before_cell), ("post_run_cell", self._after_cell)):
             shell.events.register(event, callback)
             undo.callback(shell.events.unregister, event, callback)
+        # Only the compiler is told a cell's count and file name, and it is told just before the cell runs.
+        undo.enter_context(wrapped(shell.compile, "cache", self._on_compile))
+        if shell.has_trait("exit_now"):
+            shell.observe(self._before_exit, "exit_now")
+            undo.callback(shell.unobserve, self._before_exit, "exit_now")
         transformer, magics = header.Transformer(), DoctorMagics(self)
         shell.input_transformers_cleanup.append(transformer)
         undo.callback(shell.input_transformers_cleanup.remove, transformer)
@@ -108,32 +118,30 @@ class Doctor:
         undo.callback(vars(shell.magics_manager.user_magics).pop, "jaxdoctor", None)
 
     def _before_cell(self, info: Any) -> None:
-        if self._is_other_thread():
-            return
+        cells = self._running.setdefault(threading.current_thread(), [])
         if info.store_history:  # so it is inside no other cell, even if the end of the last one was never announced
-            self._end_all()
-        cell = _RunningCell()
-        self._running.append(cell)
+            self._end_all(cells)
+        cells.append(cell := _RunningCell(info))
         if "jaxdoctor" in info.raw_cell:
             cell.error_before = {name: vars(sys)[name] for name in _LAST_ERROR if name in vars(sys)}
-        # Only the compiler is told the cell's count and file name, and it is told just before the cell runs.
-        cell.undo.enter_context(wrapped(self.shell.compile, "cache", partial(self._on_compile, cell, info)))
 
-    def _on_compile(
-        self, cell: _RunningCell, info: Any, cache: Callable[..., str], code: str, number: int = 0, **keywords: Any
-    ) -> str:
-        cell.undo.close()
-        filename = cache(code, number, **keywords)
-        try:
-            self._begin(cell, info, number, filename)
-        except Exception as error:
-            print(f"jaxdoctor could not watch this cell: {error!r}", file=sys.stderr)
+    def _on_compile(self, cache: Callable[..., str], code: str, number: int = 0, *others: Any, **keywords: Any) -> str:
+        filename = cache(code, number, *others, **keywords)
+        cells = self._running.get(threading.current_thread())
+        if cells and not cells[-1].is_compiled:
+            cells[-1].is_compiled = True
+            try:
+                self._begin(cells, number, filename)
+            except Exception as error:
+                cells[-1].watched = None
+                print(f"jaxdoctor could not watch this cell: {error!r}", file=sys.stderr)
         return filename
 
-    def _begin(self, cell: _RunningCell, info: Any, count: int, filename: str) -> None:
+    def _begin(self, cells: list[_RunningCell], count: int, filename: str) -> None:
+        cell, info = cells[-1], cells[-1].info
         options = header.options_of(info.raw_cell)
-        if len(self._running) > 1:
-            if options is None or any(outer.watched for outer in self._running):
+        if len(cells) > 1:
+            if options is None or any(outer.watched for outer in cells):
                 return
         elif self._watches_next:
             options, self._watches_next = options or header.Options(), False
@@ -141,23 +149,32 @@ class Doctor:
             return
         if not info.store_history and self.program.history:  # it has no count of its own
             count = max(count, (self.program.history[-1].cell or 0) + 1)
-        cell.document = self.program.add_cell(count, info.raw_cell, filename, self._cell_id(info))
+        with self._session_lock:
+            cell.document = self.program.add_cell(count, info.raw_cell, filename, self._cell_id(info))
         if options or self.always or self._checks:
-            from jaxdoctor.hosts.reporter import Manner
-            from jaxdoctor.hosts.watched_cell import WatchedCell
+            self._watch(cell, cell.document, options)
 
-            manner = Manner.CHECK if self._checks else Manner.ASKED if options else Manner.UNASKED
-            cell.watched = WatchedCell(self.shell, self.reporter, cell.document, options or header.Options(), manner)
-            cell.watched.start()  # only now, so that an interrupt cannot leave hooks that nothing removes
+    def _watch(self, cell: _RunningCell, document: Document, options: header.Options | None) -> None:
+        from jaxdoctor.hosts.reporter import ReportMode
+        from jaxdoctor.hosts.watched_cell import WatchedCell
+
+        if any(other.watched for cells in list(self._running.values()) for other in cells):
+            print("jaxdoctor: this cell is not watched, since a cell in another subshell still is", file=sys.stderr)
+            return
+        mode = ReportMode.CHECK if self._checks else ReportMode.ASKED if options else ReportMode.UNASKED
+        cell.watched = WatchedCell(self.shell, self.reporter, document, options or header.Options(), mode)
+        cell.watched.start()  # only now, so that an interrupt cannot leave hooks that nothing removes
 
     def _after_cell(self, result: Any) -> None:
+        cells = self._running.get(thread := threading.current_thread())
         # IPython announces the end of an empty cell, but not its start. A cancelled `await` leaves no result.
-        if self._running and not self._is_other_thread() and (result is None or result.info.raw_cell.strip()):
-            self._end(KeyboardInterrupt() if result is None else result.error_before_exec or result.error_in_exec)
+        if cells and (result is None or result.info.raw_cell.strip()):
+            cell = cells.pop()
+            if not cells:
+                del self._running[thread]
+            self._end(cell, KeyboardInterrupt() if result is None else result.error_before_exec or result.error_in_exec)
 
-    def _end(self, error: BaseException | None) -> None:
-        cell = self._running.pop()
-        cell.undo.close()
+    def _end(self, cell: _RunningCell, error: BaseException | None) -> None:
         if isinstance(error, UsageError):  # a mistyped magic of ours must not take the place of the last error
             vars(sys).update(cell.error_before)
         if cell.document and error is not None:
@@ -165,13 +182,14 @@ class Doctor:
         if cell.watched:
             cell.watched.end(error)
 
-    def _end_all(self) -> None:
-        while self._running:
-            self._end(None)
+    def _end_all(self, cells: list[_RunningCell]) -> None:
+        while cells:
+            self._end(cells.pop(), None)
 
-    def _is_other_thread(self) -> bool:
-        """A subshell may run its own cells meanwhile."""
-        return bool(self._running) and self._running[0].thread is not threading.current_thread()
+    def _before_exit(self, change: Any) -> None:
+        """A kernel that is about to stop leaves no patch `pending`."""
+        if change.new and "reporter" in vars(self):
+            self.reporter.cancel_trials()
 
     def _cell_id(self, info: Any) -> str | None:
         colab = getattr(self.shell, "parent_header", {}).get("metadata", {}).get("colab", {})

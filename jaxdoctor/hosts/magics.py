@@ -26,6 +26,7 @@ class DoctorMagics:
           %jaxdoctor                  explain the last error (--no-trial skips the trial)
           %jaxdoctor on | off         watch every cell, or stop
           %jaxdoctor explain [RULE]   list the rules, or explain one
+          %jaxdoctor show [N]         show patch N of the last report whole
           %jaxdoctor try              try the patches of the last report
           %jaxdoctor fix [N | all]    apply patch N, by default the first, or all verified ones
           %jaxdoctor undo             restore the files that the last fix wrote
@@ -39,6 +40,7 @@ class DoctorMagics:
             "on": (lambda: commands.watch_every_cell(True), 0),
             "off": (lambda: commands.watch_every_cell(False), 0),
             "explain": (commands.explain_rules, 1),
+            "show": (commands.show_patch, 1),
             "try": (commands.try_patches, 0),
             "fix": (commands.fixing.fix, 1),
             "undo": (commands.fixing.undo, 0),

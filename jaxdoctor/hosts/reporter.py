@@ -1,103 +1,50 @@
-"""Shows each report of a session, has its patches tried, and remembers the last one."""
+"""Shows each report of a session, has its patches built and tried, and remembers the last one."""
 
 from __future__ import annotations
 
-import math
-import time
-from collections.abc import Hashable
+import threading
 from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jaxdoctor.api.examination import Examination
-from jaxdoctor.hosts import interrupts
 from jaxdoctor.hosts.display import Display
+from jaxdoctor.hosts.live_report import LiveReport
 from jaxdoctor.hosts.settings import JaxDoctor
+from jaxdoctor.hosts.shown import ShownFindings
+from jaxdoctor.render import layout
 from jaxdoctor.report import Finding, Report
-from jaxdoctor.source.program import Program
 
 if TYPE_CHECKING:
     from jaxdoctor.trial import Trial
 
 MOST_TRIALS = 8  # running or waiting, each with its snapshot; one more cancels the oldest
-_CANCEL_SECONDS = 5
-_POLL_SECONDS = 0.02
+Showing = LiveReport
 
 
-class Manner(Enum):
+class ReportMode(Enum):
     ASKED = auto()  # `%%jaxdoctor` and `%jaxdoctor`: every finding, and a line if there is none
-    UNASKED = auto()  # `%jaxdoctor on`: only new findings, and otherwise silence
+    UNASKED = auto()  # `%jaxdoctor on`: a line for a finding that stands under another cell, and silence for none
     CHECK = auto()  # `jaxdoctor check`: only new findings, but always a report
 
 
-class Showing:
-    """A report on display, which its trial may still change."""
-
-    def __init__(self, examination: Examination, display: Display, said: set[Hashable]) -> None:
-        self.examination, self.display, self._said = examination, display, said
-        self.report = examination.report
-        self._trial: Trial | None = None
-        self._is_settled = False  # the complete report has been shown
-
-    @property
-    def is_outdated(self) -> bool:
-        """Its cell has run again."""
-        document = self.examination.document
-        return document is not None and document not in self.examination.program.cells
-
-    def update(self, report: Report) -> None:
-        with interrupts.deferred():  # or a report that was sent could count as unsent, and show twice
-            self.report = report
-            try:
-                self._said.update(_identity(finding, self.examination.program) for finding in report.findings)
-                self.display.show(report)
-            finally:
-                self._is_settled |= report.complete
-
-    def follow(self, trial: Trial) -> None:
-        with interrupts.deferred():  # or the report could wait for a trial that never began
-            self._trial = trial
-            try:
-                self.update(trial.report)
-            finally:
-                trial.start(self.update)
-
-    def wait(self) -> None:
-        with self.display.until_complete():
-            try:
-                self._sleep_until_settled()
-            except KeyboardInterrupt:
-                self.cancel()
-
-    def cancel(self) -> None:
-        """Patches that have been tried keep their status."""
-        if self._trial:
-            self._trial.cancel()
-            self._sleep_until_settled(_CANCEL_SECONDS)
-        elif not self._is_settled:
-            self.update(self.examination.untested("the trial was cancelled"))
-
-    def _sleep_until_settled(self, seconds: float = math.inf) -> None:
-        # Not `threading.Event`: an interrupt inside its `wait` can leave its lock held for good.
-        deadline = time.monotonic() + seconds
-        while not self._is_settled and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-
-
 class Reporter:
-    def __init__(self, shell: Any, settings: JaxDoctor) -> None:
-        self._shell, self._settings = shell, settings
+    def __init__(self, shell: Any, settings: JaxDoctor, session_lock: threading.RLock) -> None:
+        """No cell starts or ends while `session_lock` is held."""
+        self._shell, self._settings, self._session_lock = shell, settings, session_lock
         self.waits = False  # for each trial, whatever the front end
-        self.last: Showing | None = None
+        self.requests_trials = False  # each is started as `%jaxdoctor try` starts it
+        self.shown = ShownFindings()
+        self.last: LiveReport | None = None
         self.last_failure: Examination | None = None  # of the last watched cell that raised
-        self._unfinished: list[Showing] = []
-        self._said: set[Hashable] = set()
+        self._unfinished: list[LiveReport] = []
 
     def report(
         self,
         examination: Examination,
         display: Display,
-        manner: Manner = Manner.ASKED,
+        mode: ReportMode = ReportMode.ASKED,
         *,
         trial: bool = True,
         probe: bool = False,
@@ -105,57 +52,75 @@ class Reporter:
     ) -> None:
         if examination.evidence.failure:
             self.last_failure = examination
-        if manner is not Manner.ASKED:
-            examination = self.news(examination)
-        if manner is Manner.UNASKED and not (examination.report.findings or display.shown):
-            return
-        showing = self.last = Showing(examination, display, self._said)
-        self._unfinished.append(showing)
+        found = examination.report.findings
+        if mode is not ReportMode.ASKED:
+            examination = self.news(examination, mode)
+        if mode is ReportMode.UNASKED:
+            self._remind(
+                [finding for finding in found if finding not in examination.report.findings], examination, display
+            )
+            if not (examination.report.findings or display.shown):
+                if found or not self._must_not_read_as_clean(examination):
+                    return
+                probe = examination.evidence.failure is None
+        requested = requested or (self.requests_trials and self._settings.trial)
+        is_tried = bool(examination.report.findings or probe) and (requested or (trial and self._settings.trial))
+        live = self.last = LiveReport(examination, display, partial(self._remember, examination, set()))
+        self._unfinished.append(live)
         try:
-            if (examination.report.findings or probe) and (requested or (trial and self._settings.trial)):
-                self._start_trial(showing, probe, requested)
-            else:
-                showing.update(examination.untested("the trial was skipped; `%jaxdoctor try` runs it"))
-            self._settle(showing)
+            live.start(partial(self._next_step, is_tried, probe, requested))
+            self._settle(live)
         except KeyboardInterrupt:
-            showing.cancel()
-            self._settle(showing)
+            live.cancel()
+            self._settle(live)
 
-    def _start_trial(self, showing: Showing, probe: bool, requested: bool) -> None:
-        limits = {"seconds": self._settings.trial_seconds, "memory": self._settings.trial_memory}
-        report = showing.examination.report
-        try:
-            showing.follow(showing.examination.trial(self._shell.user_ns, probe=probe, requested=requested, **limits))
-        except Exception as error:
-            showing.update(replace(report, notes=(*report.notes, f"no trial: {error!r}")))
-
-    def _settle(self, showing: Showing) -> None:
-        for each in self._unfinished:
-            if each is not showing and each.is_outdated and not each.report.complete:
-                each.cancel()
-        self._unfinished = [each for each in self._unfinished if not each.report.complete]
-        if len(self._unfinished) > MOST_TRIALS:
-            self._unfinished.pop(0).cancel()
-        if self.waits or not showing.display.updates_when_idle:
-            showing.wait()
-
-    def news(self, examination: Examination) -> Examination:
-        """Without the findings that have been shown."""
-        findings = tuple(each for each in examination.report.findings if self.is_new(each, examination.program))
+    def news(self, examination: Examination, mode: ReportMode) -> Examination:
+        """Without the findings that stand under another cell."""
+        findings = tuple(
+            finding
+            for finding in examination.report.findings
+            if not self.shown.cell_of(finding, examination, ever=mode is ReportMode.CHECK)
+        )
         return replace(examination, report=replace(examination.report, findings=findings))
-
-    def is_new(self, finding: Finding, program: Program) -> bool:
-        return _identity(finding, program) not in self._said
 
     def cancel_trials(self) -> None:
         while self._unfinished:
             self._unfinished.pop().cancel()
 
+    def _remind(self, findings: list[Finding], examination: Examination, display: Display) -> None:
+        """A finding that explains the error is named in the traceback."""
+        for finding in findings:
+            cell = self.shown.cell_of(finding, examination)
+            if cell and finding.severity != "hint" and not finding.explains_error:
+                display.show_sections([layout.reminder(finding, cell.cell)])
 
-def _identity(finding: Finding, program: Program) -> Hashable:
-    """The same for a fault whose cell has run again, or whose line has moved."""
-    document = program.at(finding.span.origin)
-    if document is None:
-        return finding.rule, finding.span
-    line = "".join(document.lines[finding.span.line - 1 : finding.span.line])
-    return finding.family, document.path or document.cell_id or document.body, line
+    def _must_not_read_as_clean(self, examination: Examination) -> bool:
+        """Silence in place of a finding says that its fault is gone, which a run with gaps cannot tell."""
+        cell = examination.document
+        return bool(examination.report.notes) and cell is not None and self.shown.were_erased_by(cell)
+
+    def _remember(self, examination: Examination, known: set[object], report: Report) -> None:
+        for finding in report.findings:
+            if (finding.rule, finding.span) not in known:
+                known.add((finding.rule, finding.span))
+                self.shown.add(finding, examination)
+
+    def _next_step(self, is_tried: bool, probe: bool, requested: bool, examination: Examination) -> Trial | Report:
+        limits = {"seconds": self._settings.trial_seconds, "memory": self._settings.trial_memory}
+        with self._session_lock:
+            if not is_tried:
+                return examination.untested("the trial was skipped; `%jaxdoctor try` runs it")
+            try:
+                return examination.trial(self._shell.user_ns, probe=probe, requested=requested, **limits)
+            except Exception as error:
+                return replace(examination.report, notes=(*examination.report.notes, f"no trial: {error!r}"))
+
+    def _settle(self, newest: LiveReport) -> None:
+        for live in self._unfinished:
+            if live is not newest and live.is_outdated and not live.report.complete:
+                live.cancel()
+        self._unfinished = [live for live in self._unfinished if not live.report.complete]
+        if len(self._unfinished) > MOST_TRIALS:
+            self._unfinished.pop(0).cancel()
+        if self.waits or not newest.display.updates_when_idle:
+            newest.wait()

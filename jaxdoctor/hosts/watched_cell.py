@@ -12,8 +12,8 @@ from jaxdoctor.api.examination import Examination
 from jaxdoctor.api.run import Run
 from jaxdoctor.hosts.display import new_display
 from jaxdoctor.hosts.header import Options
-from jaxdoctor.hosts.lookout import Lookout
-from jaxdoctor.hosts.reporter import Manner, Reporter
+from jaxdoctor.hosts.poller import ProgressPoller
+from jaxdoctor.hosts.reporter import Reporter, ReportMode
 from jaxdoctor.hosts.wrapping import wrapped
 from jaxdoctor.render.blocks import harmless
 from jaxdoctor.report import Span
@@ -25,12 +25,12 @@ class Stopped(BaseException):
 
 
 class WatchedCell:
-    def __init__(self, shell: Any, reporter: Reporter, document: Document, options: Options, manner: Manner) -> None:
+    def __init__(self, shell: Any, reporter: Reporter, document: Document, options: Options, mode: ReportMode) -> None:
         self._shell, self._reporter, self._document = shell, reporter, document
-        self._options, self._manner = options, manner
+        self._options, self._mode = options, mode
         self._display = new_display(shell)
         self._thread = threading.current_thread()
-        self._lookout = Lookout(self._look)
+        self._poller = ProgressPoller(self._look)
         self._shown_early: set[tuple[str, Span]] = set()
         self._is_running = True
         self._caught: BaseException | None = None  # an error that a magic showed, and did not raise
@@ -53,19 +53,21 @@ class WatchedCell:
             self._document.failed = True
         with suppress(KeyboardInterrupt):  # it ends the diagnosis, and the report says so
             try:
-                self._lookout.stop()
+                self._poller.stop()
             finally:
                 self._run.finish(error)
         return self._run.examine()
 
     def _show(self, examination: Examination, error: BaseException | None) -> None:
-        probe = self._manner is Manner.ASKED and isinstance(error, Exception | None)
-        self._reporter.report(examination, self._display, self._manner, trial=self._options.trial, probe=probe)
+        probe = self._mode is ReportMode.ASKED and isinstance(error, Exception | None)
+        self._reporter.report(examination, self._display, self._mode, trial=self._options.trial, probe=probe)
 
     def _show_traceback(
         self, show: Callable[..., None], exc_tuple: Any = None, *arguments: Any, **keywords: Any
     ) -> None:
-        error = (exc_tuple or sys.exc_info())[1]
+        kind, error, _ = exc_tuple or sys.exc_info()
+        if kind and not isinstance(error, kind):  # Colab shows a wrapper of its own in place of an ImportError
+            error = sys.exc_info()[1]
         if error is None or not self._is_running or threading.current_thread() is not self._thread:
             show(exc_tuple, *arguments, **keywords)
             return
@@ -88,9 +90,9 @@ class WatchedCell:
     def _short_traceback(self, error: BaseException, examination: Examination) -> list[str]:
         first_line = examination.evidence.failure.message if examination.evidence.failure else error
         lines = [harmless(f"{type(error).__name__}: {first_line}")]
-        if examination.cause and self._manner is not Manner.CHECK:
-            if self._manner is Manner.UNASKED and not self._reporter.is_new(examination.cause, examination.program):
-                lines.append(harmless(f"As reported before, {examination.cause.message}. `%jaxdoctor` shows it again."))
+        if (cause := examination.cause) and self._mode is not ReportMode.CHECK:
+            if self._mode is ReportMode.UNASKED and self._reporter.shown.cell_of(cause, examination):
+                lines.append(harmless(f"As reported before, {cause.message}. `%jaxdoctor` shows it again."))
             lines.append("`%tb` shows the whole traceback.")
         return ["\n".join(lines)]
 
@@ -98,18 +100,18 @@ class WatchedCell:
         if self._options.stop and threading.current_thread() is self._thread:
             if _has_error(self._run.examine()):
                 raise Stopped("`--stop` ended the cell at its first error-level finding")
-        elif self._manner is not Manner.CHECK:
-            self._lookout.start()
+        elif self._mode is not ReportMode.CHECK:
+            self._poller.start()
 
     def _look(self) -> None:
         examination = self._run.examine()
-        if self._manner is Manner.UNASKED:
-            examination = self._reporter.news(examination)
+        if self._mode is ReportMode.UNASKED:
+            examination = self._reporter.news(examination, self._mode)
         # Counts and times in a finding's words change from look to look.
         places = {(finding.rule, finding.span) for finding in examination.report.findings}
         if self._is_running and _has_error(examination) and not places <= self._shown_early:
             self._shown_early = places
-            self._display.show_early(examination.untested("the cell is still running"))
+            self._display.show_early(examination.report)
 
 
 def _has_error(examination: Examination) -> bool:

@@ -30,6 +30,7 @@ class Block:
     lines: tuple[Line, ...]
     aligned: bool = False  # its columns matter, so it must not be wrapped
     joined: bool = False  # no gap stands above it
+    folded: tuple[Block, ...] = ()  # shown below it on a click, and left out of text
 
 
 @dataclass(frozen=True)

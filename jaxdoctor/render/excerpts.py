@@ -57,6 +57,17 @@ def diffs(report: Report, patch: Patch) -> Iterator[Block]:
         yield Block(tuple(lines), aligned=True, joined=True)
 
 
+def statements(report: Report, spans: Iterable[Span]) -> Iterator[Block]:
+    """Text that a patch runs again as it stands."""
+    for span in spans:
+        source, digits = _source(report, span.origin), len(str(span.end_line))
+        numbers = [number for number in range(span.line, span.end_line + 1) if number in source]
+        lines: list[Line] = [(Piece(place(report, span.origin), "faint"),)]
+        lines += [(_gutter(n, digits), Piece(harmless(_clipped(source[n])))) for n in numbers[:MOST_SPAN_LINES]]
+        lines += [_gap(digits)] if len(numbers) > MOST_SPAN_LINES else []
+        yield Block(tuple(lines), aligned=True, joined=True)
+
+
 def _source(report: Report, origin: Origin) -> Mapping[int, str]:
     return next((quote.lines for quote in report.sources if quote.origin == origin), {})
 

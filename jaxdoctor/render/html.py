@@ -42,6 +42,9 @@ def _section(section: Section) -> str:
 
 def _block(block: Block) -> str:
     margin = f"margin:{4 if block.joined else 10}px 0px 0px 0px"
+    if block.folded:
+        summary = f'<summary style="display:list-item;cursor:pointer">{"<br>".join(map(_prose, block.lines))}</summary>'
+        return f'<details style="{margin}">{summary}{"".join(map(_block, block.folded))}</details>'
     if not block.aligned:
         return f'<div style="{margin}">{"<br>".join(map(_prose, block.lines))}</div>'
     text = "\n".join("".join(_styled(spelled(piece), piece.role) for piece in line) for line in block.lines)

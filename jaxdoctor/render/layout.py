@@ -5,24 +5,43 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from jaxdoctor.render.blocks import Block, Line, Piece, Role, Section, harmless, prose, width, words
-from jaxdoctor.render.excerpts import diffs, excerpts
+from jaxdoctor.render.blocks import Block, Line, Piece, Section, harmless, prose, width, words
+from jaxdoctor.render.excerpts import diffs, excerpts, statements
 from jaxdoctor.report import Backend, Finding, Patch, Report, Status
 from jaxdoctor.wording import counted, listed, quoted
 
-_STATUS_ROLES: dict[Status, Role] = {"verified": "good", "runs": "hint", "untested": "warning", "pending": "faint"}
+_STATUSES: dict[Status, Piece] = {
+    "verified": Piece("verified", "good"),
+    "runs": Piece("runs, not verified", "warning"),
+    "untested": Piece("untested", "warning"),
+    "pending": Piece("pending", "faint"),
+}
 
 
-def sections(report: Report, footnote: str = "") -> list[Section]:
-    """A section for each finding, then the summary. `footnote` is the host's word on what to do next."""
+def sections(report: Report, footnote: str = "", *, folded: bool = False) -> list[Section]:
+    """A section for each finding, then the summary. `footnote` is the host's word on what to do next.
+
+    `folded` leaves only the title and status of each alternative to a finding's first patch in view.
+    """
     numbers = itertools.count(1)
     notes = [*(f"note: {note}" for note in report.notes), *([footnote] if footnote else [])]
     below = (Block(prose(*notes).lines, joined=True),) if notes else ()
     return [
-        *(_finding(report, finding, numbers) for finding in report.findings),
+        *(_finding(report, finding, numbers, folded) for finding in report.findings),
         Section(words(summary(report), "faint"), below),
     ]
+
+
+def one_patch(report: Report, number: int) -> Section:
+    head, *rest = _patch(report, report.patches[number - 1], number)
+    return Section(head.lines[0], (Block(head.lines[1:], joined=True), *rest))
+
+
+def reminder(finding: Finding, cell: int | None) -> Section:
+    """One line for a finding that stands in full under another cell."""
+    return Section((Piece(finding.severity, finding.severity), *words(f", as under In [{cell}]: {finding.message}")))
 
 
 def summary(report: Report) -> str:
@@ -47,7 +66,7 @@ def _devices(backend: Backend) -> str:
     return where if backend.device.lower() == backend.platform else f"{where} ({backend.device})"
 
 
-def _finding(report: Report, finding: Finding, numbers: Iterator[int]) -> Section:
+def _finding(report: Report, finding: Finding, numbers: Iterator[int], folded: bool) -> Section:
     name = harmless(f"[{finding.family}/{finding.rule}]")
     heading = (Piece(finding.severity, finding.severity), Piece(name), *words(f": {finding.message}", "strong"))
     blocks = list(excerpts(report, finding))
@@ -58,8 +77,9 @@ def _finding(report: Report, finding: Finding, numbers: Iterator[int]) -> Sectio
     if finding.advice and not finding.patches:
         first, *rest = prose(finding.advice).lines
         blocks.append(Block(((Piece("help: ", "strong"), *first), *rest)))
-    for patch in finding.patches:
-        blocks += _patch(report, patch, next(numbers))
+    for index, patch in enumerate(finding.patches):
+        head, *details = _patch(report, patch, next(numbers))
+        blocks += [replace(head, folded=tuple(details))] if folded and index else [head, *details]
     return Section(heading, tuple(blocks), finding.severity)
 
 
@@ -74,9 +94,13 @@ def table(rows: Sequence[Sequence[str]]) -> Block:
 
 
 def _patch(report: Report, patch: Patch, number: int) -> Iterator[Block]:
-    status = (Piece(patch.status, _STATUS_ROLES[patch.status]), *words(patch.evidence and f": {patch.evidence}"))
-    note = prose(patch.note).lines if patch.note else ()
-    yield Block((words(f"patch {number}: {patch.title}", "strong"), status, *note))
+    """The first block holds all that must be read before the patch is applied by its number."""
+    status = (_STATUSES[patch.status], *words(patch.evidence and f": {patch.evidence}"))
+    cautions = ((Piece("caution: ", "warning"), *words(sentence)) for sentence in patch.rebuilds)
+    yield Block((words(f"patch {number}: {patch.title}", "strong"), status, *cautions))
+    if patch.note:
+        yield Block(prose(patch.note).lines, joined=True)
     yield from diffs(report, patch)
+    yield from statements(report, patch.again)
     if steps := next_steps(patch):
-        yield Block((words(f"then {steps}"),), joined=True)
+        yield Block((words(f"then {steps}" if patch.edits else f"no edit is needed: {steps}"),), joined=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from jaxdoctor.render import layout
@@ -46,14 +46,17 @@ def coloured(sections: Iterable[Section]) -> str:
     return captured.get()
 
 
-def transient(sections: Iterable[Section]) -> AbstractContextManager[object]:
-    """Shows the sections for the length of a block, on a terminal only."""
+@contextmanager
+def transient(sections: Iterable[Section]) -> Iterator[Callable[[Iterable[Section]], None]]:
+    """Shows the sections for the length of a block, on a terminal only. Gives a function that replaces them."""
     from rich.live import Live
 
     console = _console()
     if not console.is_terminal:
-        return nullcontext()
-    return Live(_rich_text(sections), console=console, transient=True, auto_refresh=False, redirect_stderr=False)
+        yield lambda _: None
+        return
+    with Live(_rich_text(sections), console=console, transient=True, auto_refresh=False, redirect_stderr=False) as live:
+        yield lambda newer: live.update(_rich_text(newer), refresh=True)
 
 
 def _console() -> Console:

@@ -32,7 +32,7 @@ def test_a_finding_takes_the_place_of_the_traceback(session):
     assert (cell.report.cell, cell.report.backend.platform) == (cell.count, jax.default_backend())
     assert {quote.cell: quote.cell_id for quote in cell.report.sources} == {session.meter: None, cell.count: "abc"}
     assert set(cell.bundles[0]) == {"text/plain", "text/html", MIME_TYPE}
-    assert cell.bundles[0]["text/plain"].startswith(plain_text(cell.report))
+    assert cell.bundles[0]["text/plain"].startswith(plain_text(cell.report).partition("  patch 2")[0])
     first, second = cell.traceback.split("\n")
     assert first.startswith(f"{CRASH_KIND}: ")
     assert "%tb" in second
@@ -80,8 +80,11 @@ def test_other_errors_show_as_they_would_have(session, code):
 def test_on_says_each_finding_once(session):
     session.run("%jaxdoctor on")
     assert session.run(CLEAN).bundles == []
-    assert place(session.run(LEAK)) == (session.meter, STORE_LINE)
-    assert session.run(LEAK).bundles == []
+    first = session.run(LEAK, cell_id="first")
+    assert place(first) == (session.meter, STORE_LINE)
+    second = session.run(LEAK, cell_id="second")
+    assert second.bundles == []
+    assert second.of("display_data")[0]["data"]["text/plain"].startswith(f"error, as under In [{first.count}]: ")
     again = session.run(CRASH)
     assert (again.bundles, again.error) == ([], CRASH_KIND)
     assert "As reported before" in again.traceback

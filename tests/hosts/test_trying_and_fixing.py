@@ -14,7 +14,8 @@ def statuses(report):
 def test_statuses_fill_in_while_the_kernel_is_free_and_fix_offers_the_cells(session):
     session.run("%config JaxDoctor.trial = True")
     cell = session.finish(session.start(f"%%jaxdoctor\n{CRASH}"))
-    assert (cell.versions[0].complete, statuses(cell.versions[0])[0]) == (False, "pending")
+    session.until(lambda: cell.report.patches)
+    assert (cell.report.complete, statuses(cell.report)[0]) == (False, "pending")
     fix = session.run("%jaxdoctor fix all")
     assert (cell.report.complete, statuses(cell.report)[0]) == (True, "verified")
     assert fix.next_input == session.run("%jaxdoctor fix 1").next_input == session.run("%jaxdoctor fix").next_input
@@ -32,14 +33,14 @@ def test_cells_run_in_quick_succession_all_get_their_trial(session):
 def test_try_runs_the_trial_that_was_skipped_within_the_configured_limit(session):
     session.run("%config JaxDoctor.trial = True\n%config JaxDoctor.trial_seconds = 0.01")
     skipped = session.run(f"%%jaxdoctor --no-trial\n{CRASH}")
-    assert len(skipped.versions) == 1
+    assert len(skipped.versions) == 2
     assert (skipped.report.patches[0].status, skipped.report.patches[0].rerun[-1]) == ("untested", skipped.count)
     assert "%jaxdoctor try" in skipped.report.patches[0].evidence
     assert "no verified patch" in session.run("%jaxdoctor fix all").printed
     assert "no patch 9" in session.run("%jaxdoctor fix 9").printed
     assert "not `first`" in session.run("%jaxdoctor fix first").printed
     tried = session.run("%jaxdoctor try")
-    assert statuses(tried.versions[0])[0] == "pending"
+    assert statuses(tried.versions[1])[0] == "pending"
     assert "0.01 s" in tried.report.patches[0].evidence
 
 
@@ -55,7 +56,7 @@ def on_colab(session):
 @pytest.mark.stacks
 def test_on_colab_the_cell_waits_for_its_trial_until_it_is_interrupted(on_colab):
     cell = on_colab.start(f"%%jaxdoctor\n{CRASH}", metadata={"colab": {"cell_id": "colab-id"}})
-    on_colab.until(lambda: cell.bundles)
+    on_colab.until(lambda: cell.bundles and cell.report.patches)
     on_colab.manager.interrupt_kernel()
     on_colab.finish(cell)
     assert (cell.error, cell.report.complete, statuses(cell.report)[0]) == (CRASH_KIND, True, "untested")

@@ -6,11 +6,11 @@ import threading
 from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 
-from jaxdoctor.hosts.reporter import Showing
+from jaxdoctor.hosts.live_report import LiveReport
 from jaxdoctor.report import Report
 
 
-def interrupted_at(point, showing):
+def interrupted_at(point, live):
     points = itertools.count()
 
     def interrupt(_frame, event, _argument):
@@ -19,17 +19,17 @@ def interrupted_at(point, showing):
 
     with suppress(KeyboardInterrupt):
         sys.setprofile(interrupt)
-        showing.wait()
-    showing.cancel()
+        live.wait()
+    live.cancel()
 
 
 def test_no_interrupt_leaves_the_wait_hanging():
-    examination = SimpleNamespace(report=Report((), complete=False), untested=lambda _: Report(()))
+    examination = SimpleNamespace(report=Report(()))
     display = SimpleNamespace(until_complete=nullcontext, show=lambda _: None)
     for point in range(20):
-        showing = Showing(examination, display, set())
-        waiter = threading.Thread(target=interrupted_at, args=(point, showing), daemon=True)
+        live = LiveReport(examination, display, lambda _: None)
+        waiter = threading.Thread(target=interrupted_at, args=(point, live), daemon=True)
         waiter.start()
         waiter.join(timeout=30)
         assert not waiter.is_alive(), f"an interrupt at point {point} hung the kernel"
-        assert showing.report.complete
+        assert live.report.complete

@@ -16,7 +16,7 @@ def left_behind():
     found += [repr(each) for each in (*sys.meta_path, sys.getprofile(), sys.gettrace()) if "jaxdoctor" in repr(each)]
     found += [thread.name for thread in threading.enumerate() if thread.name == "jaxdoctor"]
     shell = get_ipython()
-    return found + sorted({"showtraceback", "clear_output"} & {*vars(shell), *vars(shell.display_pub)})
+    return found + sorted({"showtraceback", "send"} & {*vars(shell), *vars(shell.kernel.session)})
 left_behind()
 """
 # Goes on until the test has seen what it waits for.
@@ -57,20 +57,20 @@ def test_an_interrupt_during_the_cell(session):
 
 @pytest.mark.parametrize(("code", "error"), [(LEAK, None), (CRASH, CRASH_KIND)])
 def test_an_interrupt_during_the_diagnosis(session, code, error):
-    session.run(f"import jaxdoctor.api.run as engine\nreal = engine.diagnose\nendless = {UNTIL_INTERRUPTED!r}")
+    session.run(f"import jaxdoctor.api.run as engine\nreal = engine.find\nendless = {UNTIL_INTERRUPTED!r}")
     try:
-        cell = interrupt(session, f"%%jaxdoctor\nengine.diagnose = lambda *_: exec(endless)\n{code}")
+        cell = interrupt(session, f"%%jaxdoctor\nengine.find = lambda *_: exec(endless)\n{code}")
     finally:
-        session.run("engine.diagnose = real")
+        session.run("engine.find = real")
     assert cell.error == error
     assert cell.report.notes == ("the diagnosis was interrupted",)
     assert ("float(meter.total)" in cell.traceback) == bool(error)
 
 
 def test_a_failure_of_the_diagnosis_is_one_line(session):
-    session.run("import jaxdoctor.api.run as engine\nreal, engine.diagnose = engine.diagnose, lambda *_: 1 / 0")
+    session.run("import jaxdoctor.api.run as engine\nreal, engine.find = engine.find, lambda *_: 1 / 0")
     cell = session.run(f"%%jaxdoctor\n{CLEAN}")
-    session.run("engine.diagnose = real")
+    session.run("engine.find = real")
     assert (cell.error, cell.value) == (None, "2.0")
     assert "ZeroDivisionError" in cell.report.notes[0]
 
@@ -89,7 +89,8 @@ os.remove("seen")"""
     assert (place(cell), cell.report.complete, cell.is_idle) == ((session.meter, STORE_LINE), False, False)
     (session.folder / "seen").touch()
     session.finish(cell)
-    assert (place(cell), cell.report.complete, cell.error) == ((session.meter, STORE_LINE), True, None)
+    session.until(lambda: cell.report.complete)
+    assert (place(cell), cell.error) == ((session.meter, STORE_LINE), None)
 
 
 @pytest.mark.stacks
@@ -272,10 +273,10 @@ def test_a_missing_private_name_costs_one_line(session):
 
 def test_a_long_report_says_what_it_left_out(session):
     stores = "".join(f"def f{n}(x):\n    box.v{n} = x\njax.jit(f{n})(1.0)\n" for n in range(23))
-    session.run("import jaxdoctor.diagnosis as engine\nreal, engine.PATCH_SECONDS = engine.PATCH_SECONDS, 0")
+    session.run("import jaxdoctor.patches as engine\nreal, engine.PATCH_SECONDS = engine.PATCH_SECONDS, 0")
     cell = session.run(f"%%jaxdoctor\nbox = Meter()\n{stores}")
     session.run("engine.PATCH_SECONDS = real")
-    assert "patches for the later findings are left out" in cell.bundles[0]["text/plain"]
+    assert "some patches are left out" in cell.bundles[0]["text/plain"]
     assert len(cell.report.findings) == 20
     assert "3 more findings are left out" in cell.report.notes
 

@@ -11,6 +11,7 @@ from subprocess import DEVNULL
 
 from jupyter_client.manager import KernelManager
 
+from jaxdoctor.hosts.panel import STATE_ID, STATE_MIME_TYPE
 from jaxdoctor.report import MIME_TYPE, Report
 
 TIMEOUT = 120
@@ -23,6 +24,7 @@ class Cell:
     request: str
     outputs: list = field(default_factory=list)  # (message type, content)
     versions: list = field(default_factory=list)  # every report that was sent, updates included
+    update_requests: set = field(default_factory=set)  # those under which its updates were sent
     reply: dict = field(default_factory=dict)
     is_idle: bool = False
 
@@ -69,6 +71,7 @@ class Cell:
 class Kernel:
     def __init__(self, manager, client, folder):
         self.manager, self.client, self.folder = manager, client, folder
+        self.watching = None  # as the panel last heard
         self._cells, self._displays = {}, {}
 
     def run(self, source, **options):
@@ -82,9 +85,11 @@ class Kernel:
         assert cell.error is None, cell.traceback
         return cell.value
 
-    def start(self, source, cell_id=None, silent=False, metadata=None):
+    def start(self, source, cell_id=None, silent=False, metadata=None, subshell=None):
         content = {"code": source, "silent": silent, "store_history": not silent, "stop_on_error": False}
         message = self.client.session.msg("execute_request", content, metadata={"cellId": cell_id, **(metadata or {})})
+        if subshell:
+            message["header"]["subshell_id"] = subshell
         self.client.shell_channel.send(message)
         cell = self._cells[message["header"]["msg_id"]] = Cell(message["header"]["msg_id"])
         return cell
@@ -106,15 +111,19 @@ class Kernel:
         kind, content = message["msg_type"], message["content"]
         cell = self._cells.get(message["parent_header"].get("msg_id"))
         display_id = content.get("transient", {}).get("display_id")
-        if kind == "update_display_data":
+        if display_id == STATE_ID:
+            self.watching = content["data"][STATE_MIME_TYPE]["watching"]
+        elif kind == "update_display_data":
             cell, shown = self._displays[display_id]
             shown["data"] = content["data"]
+            cell.update_requests.add(message["parent_header"].get("msg_id"))
         elif cell is None:
             return
         elif kind == "status":
             cell.is_idle = content["execution_state"] == "idle"
         elif kind == "clear_output":
-            cell.outputs.clear()
+            if not content.get("output_tags"):  # Colab's, and no test tags its outputs
+                cell.outputs.clear()
         else:
             cell.outputs.append((kind, content))
             self._displays[display_id] = cell, content

@@ -13,7 +13,7 @@ LONGEST_WAIT = 20.0
 MOST_SHARE = 0.01  # of the cell's time; slow looks wait longer than LONGEST_WAIT
 
 
-class Lookout:
+class ProgressPoller:
     def __init__(self, look: Callable[[], None]) -> None:
         self._look = look
         self._stopped = threading.Event()
