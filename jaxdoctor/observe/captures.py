@@ -95,7 +95,7 @@ def _reads(code: CodeType) -> Iterator[Read]:
             if following.opname in ("LOAD_ATTR", "LOAD_METHOD"):
                 steps.append((True, following.argval))
                 last += 1
-            elif following.opname == "LOAD_CONST" and instructions[last + 2].opname == "BINARY_SUBSCR":
+            elif _is_constant_subscript(following, instructions[last + 2]):
                 steps.append((False, following.argval))
                 last += 2
             else:
@@ -110,6 +110,12 @@ def _reads(code: CodeType) -> Iterator[Read]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from (read for read in reads(inner) if read.is_global or read.name in inner.co_freevars)
+
+
+def _is_constant_subscript(load: dis.Instruction, operation: dis.Instruction) -> bool:
+    """Python 3.14 has a load of its own for small integers, makes slices constants, and subscripts by BINARY_OP."""
+    is_constant = load.opname in ("LOAD_CONST", "LOAD_SMALL_INT") and not isinstance(load.argval, slice)
+    return is_constant and (operation.opname, operation.argrepr) in (("BINARY_SUBSCR", ""), ("BINARY_OP", "[]"))
 
 
 def _helper(value: Any) -> tuple[FunctionType | None, Any]:

@@ -20,7 +20,7 @@ from jaxdoctor.source.ownership import is_user_class
 
 _BUDGET = 5_000
 _STORE_ITEM = dis.opmap["STORE_SUBSCR"]
-_NAME_LOADS = ("LOAD_FAST", "LOAD_DEREF", "LOAD_GLOBAL")
+_NAME_LOADS = ("LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF", "LOAD_GLOBAL")
 _RESULT_NAMES = ("ans", "aux", "outs", "out")  # what JAX's frames call the traced function's result
 _SHAPES_ONLY = ("jax.eval_shape", "jax.make_jaxpr")
 
