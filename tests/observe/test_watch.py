@@ -11,6 +11,8 @@ import jax
 import pytest
 from jax._src import core
 
+import jaxdoctor
+
 STEP = """
 import jax, jax.numpy as jnp
 runs = []
@@ -107,18 +109,24 @@ def test_every_hook_is_restored(book):
     assert state() == before
 
 
+def bytes_held_by_jaxdoctor():
+    """JAX's own caches are left out: how they grow depends on what ran before."""
+    gc.collect()
+    ours = tracemalloc.Filter(True, os.path.join(os.path.dirname(jaxdoctor.__file__), "*"))
+    return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([ours]).traces)
+
+
 def test_memory_stays_flat_over_many_traces(book):
-    book.run("import jax, tracemalloc, gc\nsame = jax.vmap(lambda x: x)\nx = jax.numpy.ones(1)\nused = []\n")
+    book.namespace["held"] = bytes_held_by_jaxdoctor
+    book.run("import jax\nsame = jax.vmap(lambda x: x)\nx = jax.numpy.ones(1)\nused = []\n")
     tracemalloc.start()
     try:
-        book.watch(
-            "for n in (200, 1000):\n    for _ in range(n): same(x)\n"
-            "    gc.collect(); used.append(tracemalloc.get_traced_memory()[0])\n"
-        )
+        book.watch("for n in (200, 1000):\n    for _ in range(n): same(x)\n    used.append(held())\n")
     finally:
         tracemalloc.stop()
     early, late = book.namespace["used"]
-    assert late - early < 20_000
+    assert early > 0
+    assert late - early < 1000, "one pointer kept for each trace would add 8000 bytes"
 
 
 def test_the_users_special_methods_are_never_run(book):
