@@ -1,4 +1,4 @@
-"""Writes the user's files: atomically, and only if they are as they were read."""
+"""Writes the user's files, only if they are as they were read, and changes nothing but their content."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 
 class Refused(Exception):
@@ -49,19 +50,50 @@ def write_all(changes: Sequence[Change]) -> None:
 def _replace(path: str, content: bytes) -> None:
     target = Path(path).resolve()  # a link stays a link
     try:
-        descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".jaxdoctor-")
-        try:
-            with open(descriptor, "wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(descriptor)
-            shutil.copymode(target, temporary)
-            os.replace(temporary, target)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        if target.stat().st_nlink > 1 or not _swap(target, content):
+            _overwrite(target, content)
     except OSError as error:
         raise Refused(f"{path} cannot be written: {error.strerror}") from error
     # Python trusts cached bytecode whose source has the same size and was changed in the same second.
     for cached in target.parent.glob("__pycache__/*.pyc"):
         if cached.name.partition(".")[0] == target.stem and os.access(cached.parent, os.W_OK):
             cached.unlink(missing_ok=True)
+
+
+def _swap(target: Path, content: bytes) -> bool:
+    """Atomically puts a new file in the target's place. False if this user cannot make one just like it."""
+    status = target.stat()
+    try:
+        with ExitStack() as cleanup:
+            descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".jaxdoctor-")
+            cleanup.callback(Path(temporary).unlink, missing_ok=True)
+            with open(descriptor, "wb") as stream:
+                _write(stream, content)
+                made = os.fstat(descriptor)
+            if (made.st_uid, made.st_gid) != (status.st_uid, status.st_gid):
+                os.chown(temporary, status.st_uid, status.st_gid)
+            shutil.copystat(target, temporary)  # the mode, and on Linux the access control list
+            os.utime(temporary)
+            os.replace(temporary, target)
+    except PermissionError:
+        return False
+    return True
+
+
+def _overwrite(target: Path, content: bytes) -> None:
+    """In place, so the file keeps its owner and all of its names. If that fails, the old content is put back."""
+    before = target.read_bytes()
+    try:
+        with open(target, "r+b") as stream:
+            _write(stream, content)
+    except BaseException:
+        with open(target, "r+b") as stream:
+            _write(stream, before)
+        raise
+
+
+def _write(stream: BinaryIO, content: bytes) -> None:
+    stream.write(content)
+    stream.truncate()
+    stream.flush()
+    os.fsync(stream.fileno())
