@@ -3,9 +3,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST_FLAGS ?= -n 2 --dist worksteal
 RESPELL ?= all
+SAMPLE ?= --sample
+
+# Only the modules that the tests import are compiled, and each once, though hundreds of processes import them.
+INSTALL := install -q --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint lab docs screenshot bench
 .PHONY: test-colab test-frontends test-install test-newest test-respelled test-tensorflow
+.PHONY: sample-colab sample-newest sample-wide
 
 # `jaxdoctor check` exits 1 when it finds something, which the tour is written to make it do.
 demo: .venv/demo.stamp
@@ -42,14 +48,17 @@ test-respelled: .venv/dev.stamp
 test-install: .venv/dev.stamp
 	$(BIN)/python -m scripts.check_install
 
-test-colab: .venv-colab/stamp .venv/dev.stamp
-	.venv-colab/bin/pytest $(PYTEST_FLAGS) -k "not fresh" tests/test_cases.py tests/rules tests/observe
+# On another stack, in process: each rule's examples, the tests that read frames and bytecode, and a tenth of the cases.
+sample-colab sample-wide sample-newest: sample-%: .venv-%/stamp
+	.venv-$*/bin/pytest $(SAMPLE) tests/test_cases.py tests/rules/test_examples.py tests/observe tests/test_compiled_calls.py
+
+test-colab: sample-colab .venv/dev.stamp
 	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks tests/hosts tests/trial
 	JAXDOCTOR_TEST_KERNEL="$(CURDIR)/.venv-colab/bin/python" $(BIN)/pytest tests/browser/test_colab.py
 
-test-newest: .venv-newest/stamp
-	.venv-newest/bin/pytest $(PYTEST_FLAGS) -k "not fresh" tests/test_cases.py tests/rules tests/observe
-	.venv-newest/bin/pytest $(PYTEST_FLAGS) -m stacks tests/hosts tests/trial
+# Its IPython is the one that `make test` has, so of the hosts only the magics are repeated.
+test-newest: sample-newest
+	.venv-newest/bin/pytest $(PYTEST_FLAGS) -m stacks tests/hosts/test_magics.py tests/trial
 
 SMOKE := $(BIN)/pytest tests/browser/test_kernel.py::test_smoke
 test-frontends: .venv/dev.stamp .venv-lab42/stamp .venv-notebook7/stamp
@@ -63,16 +72,17 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/demo.stamp: pyproject.toml | $(BIN)/python
-	test -e .venv/dev.stamp || JAXDOCTOR_PANEL=skip $(BIN)/pip install -q -e ".[keras]" ipykernel
+	test -e .venv/dev.stamp || JAXDOCTOR_PANEL=skip $(BIN)/pip $(INSTALL) -e ".[keras]" ipykernel
 	touch $@
 
 # Node comes from PyPI too, so that Python and make are all that a machine needs.
 .venv/dev.stamp: pyproject.toml tests/requirements.txt $(shell find labextension/src labextension/style -type f) | $(BIN)/python
-	$(BIN)/pip install -q -r tests/requirements.txt
-	PATH="$(CURDIR)/$(BIN):$$PATH" JAXDOCTOR_PANEL=require $(BIN)/pip install -q -e ".[all]"
+	$(BIN)/pip $(INSTALL) -r tests/requirements.txt
+	PATH="$(CURDIR)/$(BIN):$$PATH" JAXDOCTOR_PANEL=require $(BIN)/pip $(INSTALL) -e ".[all]"
 	touch $@
 
 .venv-%/stamp: pyproject.toml tests/stacks/%.txt
 	$(PYTHON) -m venv .venv-$*
-	JAXDOCTOR_PANEL=skip .venv-$*/bin/pip install -q -r tests/stacks/$*.txt
+	JAXDOCTOR_PANEL=skip .venv-$*/bin/pip $(INSTALL) -r tests/stacks/$*.txt
+	.venv-$*/bin/python -m compileall -q jaxdoctor
 	touch $@

@@ -13,6 +13,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 def pytest_addoption(parser):
     parser.addoption("--bless", action="store_true", help="write each case's expected output anew")
+    parser.addoption("--sample", action="store_true", help="run only a fixed sample of the cases")
 
 
 def pytest_configure(config):

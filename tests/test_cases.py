@@ -1,6 +1,8 @@
 """Every case under cases/: its finding, its exact output where a .txt stands beside it, and its first patch."""
 
 import re
+import sys
+import zlib
 from dataclasses import replace
 
 import pytest
@@ -8,6 +10,21 @@ import pytest
 from tests.support import cases
 from tests.support.notebook import run_cells
 from tests.support.reports import CPU
+
+ONE_IN = 10
+
+
+def is_in_sample(path):
+    """Each version of Python takes another tenth of the cases, and all that say that they depend on a version."""
+    header = cases.load(path).header
+    names_a_version = "|" in header["today"] or any(re.search("[<=>]", need) for need in header.get("needs", ()))
+    is_drawn = zlib.crc32(path.name.encode()) % ONE_IN == sys.version_info.minor % ONE_IN
+    return path.parent.name != "fresh" and (names_a_version or is_drawn)
+
+
+def pytest_generate_tests(metafunc):
+    paths = [path for path in cases.paths() if not metafunc.config.getoption("--sample") or is_in_sample(path)]
+    metafunc.parametrize("path", paths, ids=lambda path: f"{path.parent.name}/{path.stem}")
 
 
 def jits(cells):
@@ -41,7 +58,6 @@ def assert_mended(case, outcome):
     assert jits(cells) >= jits(case.cells)
 
 
-@pytest.mark.parametrize("path", cases.paths(), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case(path, request):
     case = cases.load(path)
     cases.skip_unless_installed(case.header.get("needs", ()))

@@ -6,8 +6,6 @@ import pytest
 
 from tests.trial.test_confinement import FAULT, MENDED, contents
 
-pytestmark = pytest.mark.stacks
-
 
 @pytest.fixture(autouse=True)
 def like_ipython(book, monkeypatch):
@@ -66,6 +64,7 @@ def test_the_watched_cell_moves_after_a_magic_did(book, patch, trial, monkeypatc
     monkeypatch.undo()
 
 
+@pytest.mark.stacks
 def test_thread_pools_open_logs_and_temporary_folders(book, patch, trial):
     book.write("logs/steps.csv", "step\n")
     book.write("events.log", "started\n")
