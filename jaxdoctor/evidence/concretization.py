@@ -16,7 +16,7 @@ Demand = Literal["truth", "number", "index", "hash", "text", "array", "element",
 class Operand:
     """What a name held in the frame that failed."""
 
-    kind: Literal["traced", "array", "number", "numbers", "functions", "other"]
+    kind: Literal["traced", "array", "number", "numbers", "functions", "pandas", "other"]
     type: ArrayType | None = None
 
 
@@ -54,4 +54,6 @@ class ValueNeeded:
     transformations: tuple[str, ...]
     operands: Mapping[str, Operand]  # by their text
     traced: tuple[tuple[Site, str], ...]  # the locals that held tracers, in each of the user's frames
-    counterparts: Mapping[str, str]  # "numpy.sin": "jax.numpy.sin", for what the program calls
+    # For what the program calls: "numpy.sin": "jax.numpy.sin", and "keras:numpy.sin": "keras.ops.sin".
+    counterparts: Mapping[str, str]
+    largest: int | None = None  # of a slice's bounds, where `vmap` holds all of their values

@@ -17,6 +17,10 @@ class Operation:
     primitive: str
     operands: tuple[ArrayType, ...]  # as the expression received them, before any broadcast or promotion
 
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [operand.shape for operand in self.operands]
+
 
 @dataclass(frozen=True)
 class Result:
@@ -26,6 +30,8 @@ class Result:
     function: Site | None
     operations: dict[Path, Operation] = field(default_factory=dict)
     state: Tree | None = None  # what a library returned beside it: linen's variables, NumPyro's sites
+    # For a leaf of another shape, the operations on the way to it that broadcast a column against a row.
+    crossings: dict[Path, tuple[Operation, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,9 @@ class ControlFlow:
     construct: str  # "cond", "switch", "scan", "while_loop" or "fori_loop"
     library: str  # whose form of it the user called: "jax", "keras", "linen", "nnx" or "numpyro"
     stack: Stack
-    variables: dict[str, ArrayType]  # the arrays among the locals of the function that called it
-    states: dict[str, Tree]  # and the states of Optax's optimizers
+    states: dict[str, Tree]  # those of Optax's optimizers, among the locals of the function that called it
     dialect: Dialect
+    variables: dict[str, Tree] = field(default_factory=dict)  # the arrays and containers of arrays there, by their text
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,4 @@ class CarryMismatch:
     result: Result
     returned: Tree | None  # all that a plain scan's body returned, the carry and the output
     element: Tree | None  # one step's slice of what a plain scan runs over
+    steps: Tree | None = None  # all that it runs over

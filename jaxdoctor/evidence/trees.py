@@ -26,6 +26,8 @@ class Tree:
     varying: tuple[str, ...] = ()  # the mesh axes over which a leaf varies, under `shard_map`
     axis: int | None = None  # in a tree of axes, the leaf's value
     index: int | None = field(default=None, compare=False)  # a leaf's place among all the leaves
+    # A number for each axis of a leaf. Axes share one where the traced operations tie their sizes together.
+    dimensions: tuple[int, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         if not self.children and self.kind not in (*SEQUENCES, "dict"):
@@ -56,6 +58,10 @@ class Tree:
             return ""
         step = f".{path[0]}" if self.fields else f"[{self._spell(path[0])}]"
         return step + self.children.get(path[0], Tree("")).spell(path[1:])
+
+    def can_spell(self, path: Path) -> bool:
+        """Whether `spell` goes all the way."""
+        return not path or (bool(self.spell(path[:1])) and self.children[path[0]].can_spell(path[1:]))
 
     def matches(self, other: Tree) -> bool:
         return next(differences((self, other)), None) is None

@@ -37,6 +37,17 @@ class Dataflow:
             value = next((each for each in same if id(each) in allowed), None)
         return self._operation(equation) if equation is not None else None
 
+    def crossings(self, output: int) -> tuple[Operation, ...]:
+        """Among the operations that hand an output its shape, those that are given a column, earliest first."""
+        last = self._jaxpr.outvars[output]
+        shape, wanted, found = last.aval.shape, {id(last)}, []
+        for equation in reversed(self._jaxpr.eqns):
+            if any(id(made) in wanted for made in equation.outvars):
+                wanted |= {id(given) for given in equation.invars if getattr(given.aval, "shape", None) == shape}
+                found.append(self._operation(equation))
+        column = (*shape[:-1], 1)
+        return tuple(made for made in found[::-1] if len(made.operands) > 1 and column in made.shapes)
+
     def _dependents(self, source: Any) -> set[int]:
         found = {id(source)}
         for equation in self._jaxpr.eqns:

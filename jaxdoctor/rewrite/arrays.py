@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 import math
 import re
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import calls, containers
 from jaxdoctor.rewrite.basic import Decline, operand, replace, wrap
 from jaxdoctor.rewrite.imports import Imports, wrap_in
+from jaxdoctor.rewrite.sizes import Sizes
 from jaxdoctor.source import names, placeholders, syntax
 
 _DTYPE = re.compile(r"(bool|uint|int|bfloat|float|complex)(\d*)")
@@ -45,43 +47,58 @@ def holds(dtype: str, value: float) -> bool:
 
 
 class Arrays:
-    """Spells arrays at one node. `known` has the types of expressions that may be used there, the aptest first."""
+    """Spells arrays at one node."""
 
-    def __init__(self, node: ast.AST, dialect: Dialect, known: Mapping[str, ArrayType] = {}) -> None:
+    def __init__(self, node: ast.AST, dialect: Dialect, sizes: Sizes | None = None) -> None:
         self.node, self.imports = node, Imports(node)
-        self._dialect, self._known = dialect, known
+        self._dialect, self._sizes = dialect, sizes or Sizes()
         self._float, self._int = ("float64", "int64") if dialect.x64 else ("float32", "int32")
 
     def cast(self, dtype: str) -> list[Edit]:
         node, name = self.node, placeholders.array_function(self.node)
         value = placeholders.fill_value(node)
         if value is not None and isinstance(node, ast.Constant | ast.UnaryOp):
-            return self.become(self.full(ArrayType(dtype, ()), value))
-        converts = name in ("array", "asarray") and not placeholders.is_literal(node)  # its rounding must stay
-        if isinstance(node, ast.Call) and name in _DTYPE_POSITIONS and not converts:
+            return self.become(self.full(Tree("array", ArrayType(dtype, ())), value))
+        if isinstance(node, ast.Call) and name in _DTYPE_POSITIONS:
             spelled, given = self.dtype(dtype), syntax.argument(node, _DTYPE_POSITIONS[name], "dtype")
-            edit = replace(given, spelled) if given else calls.change_arguments(node, keywords={"dtype": spelled})
-            return [edit, *self.imports.edits]
+            is_rounding = given and name in ("array", "asarray") and not placeholders.is_literal(node)  # that must stay
+            if not is_rounding:
+                edit = replace(given, spelled) if given else calls.change_arguments(node, keywords={"dtype": spelled})
+                return [edit, *self.imports.edits]
         return self.apply("cast" if self._is_keras else "asarray", self.dtype(dtype))
 
-    def fill(self, wanted: ArrayType, value: float, have: ArrayType) -> list[Edit]:
+    def fill(self, wanted: Tree, value: float, have: ArrayType) -> list[Edit]:
         """Replaces a placeholder, and keeps the names in which it gave its sizes."""
         written = placeholders.dimensions(self.node) or []
         pairs = zip(have.shape, written, strict=True) if len(written) == len(have.shape) else ()
         return self.become(self.full(wanted, value, {size: syntax.text(each) for size, each in pairs}))
 
-    def broadcast(self, shape: tuple[int, ...]) -> list[Edit]:
-        return self.apply("broadcast_to", self.shape(shape))
+    def broadcast(self, wanted: Tree) -> list[Edit]:
+        return self.apply("broadcast_to", self.shape(wanted))
 
-    def reshape(self, have: tuple[int, ...], want: tuple[int, ...]) -> list[Edit]:
+    def pad(self, wanted: Tree, dtype: str) -> list[Edit]:
+        """Writes the array into the front of zeros, which needs no size of its own."""
+        shape = wanted.type.shape if wanted.type else ()
+        zeros = self.full(dataclasses.replace(wanted, type=ArrayType(dtype, shape)), 0)
+        corner = containers.spell_tuple("0" * len(shape))
+        if self._is_keras:
+            opening, closing = f"{self.name('slice_update')}({zeros}, {corner}, ", ")"
+        else:
+            opening, closing = f"{self.imports.spell('jax.lax.dynamic_update_slice')}({zeros}, ", f", {corner})"
+        return [*wrap(self.node, opening, closing), *self.imports.edits]
+
+    def reshape(self, have: tuple[int, ...], wanted: Tree) -> list[Edit]:
         """Between shapes of one size."""
+        want = wanted.type.shape if wanted.type else ()
         extra = [axis for axis in range(len(have)) if have[:axis] + have[axis + 1 :] == want]
         missing = [axis for axis in range(len(want)) if want[:axis] + want[axis + 1 :] == have]
         if extra:
             return self.apply("squeeze", f"axis={extra[-1]}")
         if missing:
             return self.apply("expand_dims", f"axis={missing[-1]}")
-        return self.apply("ravel") if len(want) == 1 else self.apply("reshape", self.shape(want))
+        if not want:
+            return self.apply("squeeze")
+        return self.apply("ravel") if len(want) == 1 else self.apply("reshape", self.shape(wanted))
 
     def stack(self) -> list[Edit]:
         node = self.node
@@ -103,36 +120,30 @@ class Arrays:
     def zeros(self, tree: Tree) -> str:
         """A whole pytree of zeros."""
         if tree.type is not None:
-            return self.full(tree.type, 0)
+            return self.full(tree, 0)
+        if like := self._sizes.like(tree):
+            return f"{self.imports.spell('jax.tree.map')}({self.name('zeros_like')}, {like})"
         if tree.fields and not names.bindings(tree.kind, self.node):
             raise Decline(f"`{tree.kind}` has no name here")
         return containers.spell(tree, {key: self.zeros(child) for key, child in tree.children.items()})
 
-    def full(self, wanted: ArrayType, value: float, sizes: Mapping[int, str] = {}) -> str:
+    def full(self, leaf: Tree, value: float, own: Mapping[int, str] = {}) -> str:
+        if (wanted := leaf.type) is None:
+            raise Decline("it is not an array")
         number = self._number(value, wanted.dtype)
         if not wanted.shape and wanted.dtype in (self._float, self._int, "bool"):
             return number
         function = "zeros" if value == 0 else "ones" if value == 1 else "full"
         rest = [number] if function == "full" else []
-        like = next((text for text, kind in self._known.items() if str(kind) == str(wanted)), None)
-        if like is not None and wanted.shape:
+        if like := self._sizes.like(leaf):
             return f"{self.name(f'{function}_like')}({', '.join([like, *rest])})"
         rest += [] if wanted.dtype == self._float else [f"dtype={self.dtype(wanted.dtype)}"]
-        shape = self.shape(wanted.shape, sizes)
+        shape = self.shape(leaf, own)
         shape = shape[1:-2] if shape.endswith(",)") and not self._is_keras else shape
         return f"{self.name(function)}({', '.join([shape, *rest])})"
 
-    def shape(self, shape: tuple[int, ...], sizes: Mapping[int, str] = {}) -> str:
-        """In terms of arrays at hand where it can, so that the patch also fits inputs of other sizes."""
-        if shape and (like := next((text for text, kind in self._known.items() if kind.shape == shape), None)):
-            return f"{like}.shape"
-        measured = {
-            size: f"{text}.shape[{axis}]"
-            for text, kind in reversed(list(self._known.items()))
-            for axis, size in reversed(list(enumerate(kind.shape)))
-            if size > 1
-        }
-        return containers.spell_tuple(sizes.get(size) or measured.get(size) or str(size) for size in shape)
+    def shape(self, wanted: Tree, own: Mapping[int, str] = {}) -> str:
+        return self._sizes.shape(wanted, self.imports, own)
 
     def dtype(self, dtype: str) -> str:
         if not _DTYPE.fullmatch(dtype):

@@ -57,7 +57,14 @@ def unwrap(node: ast.expr) -> list[Edit]:
     """The only member of a sequence, in its place."""
     if isinstance(node, ast.Tuple | ast.List):
         return [replace(node, syntax.text(node.elts[0]))]
+    if isinstance(node, ast.Subscript) and ast.unparse(node.slice) in (":1", "0:1"):
+        return [replace(node.slice, "0")]
     return [replace(node, f"{operand(node)}[0]")]
+
+
+def enclose(node: ast.expr, kind: str) -> list[Edit]:
+    """Makes a value the only member of a list or a tuple."""
+    return wrap(node, "[", "]") if kind == "list" else wrap(node, "(", ",)")
 
 
 def pair(node: ast.expr, second: str) -> list[Edit]:

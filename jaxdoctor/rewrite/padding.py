@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, operand, replace, wrap
-from jaxdoctor.rewrite.imports import Imports, wrap_in
+from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import syntax
 
 NOTE = "every result then has the full shape, and the code that reads it must ignore the zeros"
 
 
-def pad(node: ast.expr, have: Sequence[int], want: Sequence[int], library: str = "jax.numpy") -> list[Edit]:
-    """Appends zeros on each axis that is too short. `library` may also be "keras.ops"."""
-    if len(have) != len(want) or any(size > wanted for size, wanted in zip(have, want, strict=True)):
-        raise Decline("padding cannot give that shape")
-    widths = tuple((0, wanted - size) for size, wanted in zip(have, want, strict=True))
-    spelled = widths[0] if len(widths) == 1 and library == "jax.numpy" else widths
-    return wrap_in(node, f"{library}.pad", str(spelled))
+def is_from_front(cut: ast.Slice) -> bool:
+    """`:n`, which may be written `0:n` or `:n:1`."""
+    return (cut.lower is None or ast.unparse(cut.lower) == "0") and (cut.step is None or ast.unparse(cut.step) == "1")
 
 
 def pad_slice(node: ast.expr) -> list[Edit]:
@@ -32,7 +27,7 @@ def pad_slice(node: ast.expr) -> list[Edit]:
         raise Decline("the index drops or gathers an axis")
     whole, imports = operand(node.value), Imports(node)
     match cuts:
-        case [ast.Slice(lower=None, upper=ast.expr() as upper, step=None) as cut]:
+        case [ast.Slice(upper=ast.expr() as upper) as cut] if is_from_front(cut):
             rest = ", ".join(f"{syntax.text(upper)}:" if part is cut else syntax.text(part) for part in parts)
             return [replace(node, f"{whole}.at[{rest}].set(0)")]
     zeros = f"{imports.spell('jax.numpy.zeros_like')}({syntax.text(node.value)})"

@@ -36,7 +36,7 @@ def trail(expression: ast.expr, tree: Tree, path: Path = ()) -> Trail:
             nodes, editable, tree, path = [part], part, tree.children[path[0]], path[1:]
             shared = False
         elif (source := (updated(nodes[-1]) if path else None) or _source(nodes[-1])) is not None:
-            shared = shared or not _is_only_use(nodes[-1])
+            shared = shared or not is_only_use(nodes[-1])
             editable = editable if shared else source
             nodes.append(source)
         else:
@@ -106,12 +106,28 @@ def updated(expression: ast.expr) -> ast.expr | None:
     return None
 
 
+def unpacked(name: str, path: Path, at: ast.AST) -> str | None:
+    """The `b` of `a, b = name`."""
+    function = syntax.function(at)
+    for node in syntax.walk_scope(function) if function else ():
+        match node, path:
+            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Name(id=source)), (int(index),):
+                if source == name and index < len(targets) and (found := names.bound_name(targets[index])) != "_":
+                    return found
+    return None
+
+
+def result_of(call: ast.Call) -> ast.expr | None:
+    """What the user's function behind a call returns, if it returns in one place and nothing reshapes that."""
+    reached = transformations.callee(call.func)
+    if reached is None or any(applied.kind not in ("jit", "checkpoint") for applied in reached.transformations):
+        return None
+    return syntax.only_result(reached.function)
+
+
 def _source(expression: ast.expr) -> ast.expr | None:
     if isinstance(expression, ast.Call):
-        reached = transformations.callee(expression.func)
-        if reached is None or any(each.kind not in ("jit", "checkpoint") for each in reached.transformations):
-            return None
-        return syntax.only_result(reached.function)
+        return result_of(expression)
     if isinstance(expression, ast.Name) and (binding := names.definition(expression)) is not None:
         block = syntax.parent(syntax.statement(binding))
         if isinstance(block, ast.If | ast.For | ast.While | ast.Try) and block not in syntax.ancestors(expression):
@@ -120,7 +136,7 @@ def _source(expression: ast.expr) -> ast.expr | None:
     return found if isinstance(found, ast.expr) else None
 
 
-def _is_only_use(expression: ast.expr) -> bool:
+def is_only_use(expression: ast.expr) -> bool:
     if isinstance(expression, ast.Name):
         binding = names.definition(expression)
         same = [read for read in reads(expression.id, expression) if names.definition(read) is binding]
@@ -128,6 +144,6 @@ def _is_only_use(expression: ast.expr) -> bool:
         return not isinstance(binding, ast.alias) and not is_chained and same == [expression]
     if isinstance(expression, ast.Call) and (reached := transformations.callee(expression.func)):
         if isinstance(expression.func, ast.Name):
-            return _is_only_use(expression.func)
+            return is_only_use(expression.func)
         return transformations.calls_to(reached.function) == [expression]
     return updated(expression) is not None

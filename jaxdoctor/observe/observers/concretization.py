@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import dis
 import importlib
+import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from types import FunctionType
@@ -64,8 +65,19 @@ class Concretization(Observer):
                     operands=_operands(node, caller),
                     traced=tuple(pair for call in users for pair in _traced_locals(call)),
                     counterparts=dict(_counterparts(scene.program)),
+                    largest=_largest(tracers) if demand == "slice" else None,
                 )
                 return
+
+
+def _largest(bounds: list[Any]) -> int | None:
+    while any(type(bound).__name__ == "BatchTracer" for bound in bounds):
+        bounds = [bound.val if type(bound).__name__ == "BatchTracer" else bound for bound in bounds]
+    if any(map(values.is_tracer, bounds)):
+        return None
+    import jax
+
+    return max(int(jax.device_get(bound).max(initial=0)) for bound in bounds)
 
 
 def _instruction(call: Call) -> int:
@@ -78,6 +90,8 @@ def _instruction(call: Call) -> int:
 
 def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, list[Any]]:
     tail = [call for call in crash.tail if call.name != "meth"]  # a tracer's methods pass through `meth`
+    if "AttributeError" in crash.kinds and isinstance(node, ast.Attribute) and node.attr == "numpy":  # as in TensorFlow
+        return "array", _nearest(crash.tail)
     if not tail or "unsupported operand type(s) for *: 'list'" in crash.text:
         return _native_demand(crash), _tracers(_on_line(node, caller))
     is_refusal = bool({"ConcretizationTypeError", "TracerArrayConversionError"} & crash.kinds)
@@ -89,7 +103,7 @@ def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, l
         return "slice", next(filter(None, found), [])
     if asked and asked[-1] in tail[-2:]:
         demand = _CONVERSIONS[asked[-1].name]
-        if tail[0].library in ("numpy", "scipy"):
+        if tail[0].library in ("numpy", "scipy") or _is_in_pandas(tail):
             demand = "array"
         elif asked[-1] is not tail[0] and (demand != "array" or tail[0].library == "jax"):
             demand = "option"
@@ -99,6 +113,10 @@ def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, l
     if tail[-1].name == "default_process_primitive" and "Tracer" in crash.text:  # it hashes an operation's options
         return "option", _tracers([tail[-1].locals["params"]])
     return None, []
+
+
+def _is_in_pandas(tail: list[Call]) -> bool:
+    return str(tail[0].frame.f_globals.get("__name__")).startswith("pandas.")
 
 
 def _native_demand(crash: Crash) -> Demand | None:
@@ -150,6 +168,8 @@ def _operand(value: Any) -> Operand:
         return Operand("traced" if values.is_tracer(value) else "array", type_)
     if type(value) in (bool, int, float, complex):
         return Operand("number")
+    if any(values.is_instance(value, "pandas", name) for name in ("Series", "DataFrame", "Index")):
+        return Operand("pandas")
     if type(value) in (list, tuple) and value:
         members = value[:_MOST_ITEMS]
         if all(_operand(each).kind in ("traced", "array", "number", "numbers") for each in members):
@@ -174,9 +194,15 @@ def _counterparts(program: Program) -> Iterator[tuple[str, str]]:
         library, _, rest = qualified.partition(".")
         if library in _HOST_MODULES and not rest.startswith("random."):
             counterpart = _RENAMED.get(qualified, f"{_HOST_MODULES[library]}.{rest}")
-            module, _, name = counterpart.rpartition(".")
-            try:
-                if hasattr(importlib.import_module(module), name):
-                    yield qualified, counterpart
-            except ImportError:
-                continue
+            if _exists(counterpart):
+                yield qualified, counterpart
+            if library == "numpy" and "keras" in sys.modules and _exists(f"keras.ops.{rest}"):
+                yield f"keras:{qualified}", f"keras.ops.{rest}"
+
+
+def _exists(qualified: str) -> bool:
+    module, _, name = qualified.rpartition(".")
+    try:
+        return hasattr(importlib.import_module(module), name)
+    except ImportError:
+        return False

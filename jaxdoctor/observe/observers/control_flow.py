@@ -19,8 +19,9 @@ from jaxdoctor.evidence.control_flow import (
 )
 from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.evidence.trees import Key, Path, Tree, differences
-from jaxdoctor.observe import frames, values
+from jaxdoctor.observe import frames, nearby, values
 from jaxdoctor.observe.crash import Call, Crash
+from jaxdoctor.observe.dimensions import Axes, Dimensions
 from jaxdoctor.observe.jaxprs import Dataflow
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.trees import describe, describe_value
@@ -38,6 +39,7 @@ _PACKERS = {
     ("numpyro", "scan.py", "scan_wrapper"): -1,
 }
 _NNX_CARRIES = (("val", "out"), ("carry_arg", "carry_arg_out"))
+_FLAT_STARTS = ("init_flat", "init_val_flat", "in_flat", "init_vals")
 _COUNTED_LOOPS = ("scan", "fori_loop")
 _ABOUT_TYPES = {"TypeError", "ValueError", "IndexError", "KeyError", "AttributeError"}
 _ABOUT_TRACERS = {"JAXTypeError", "JAXIndexError"}
@@ -62,7 +64,7 @@ def _refused(crash: Crash, program: Program) -> BranchMismatch | CarryMismatch |
     if last.name == "_check_branch_outputs":
         return _branches(crash, program)
     if last.name == "_check_carry_type":
-        return _carry(crash)
+        return _carry(crash, program)
     return _unpaired(crash) if last.name == "_create_jaxpr" and crash.tail[-2].name == "scan" else None
 
 
@@ -86,6 +88,8 @@ def _failed_loop(crash: Crash, returned: Tree | None) -> FailedLoop | None:
 
 
 def _branches(crash: Crash, program: Program) -> BranchMismatch:
+    import jax
+
     call, inside = _call(crash), crash.tail[-2].locals
     jaxprs = inside.get("jaxprs") or (inside["true_jaxpr"], inside["false_jaxpr"])
     if "out_avals" in inside:
@@ -98,15 +102,30 @@ def _branches(crash: Crash, program: Program) -> BranchMismatch:
         given = [[branch] for branch in _arguments(crash, "branches")[0]]
     else:
         given = [_arguments(crash, "true_fun", "true_fn"), _arguments(crash, "false_fun", "false_fn")]
+    leaves, structure = jax.tree.flatten(tuple(inside["operands"]))
+    dimensions = Dimensions()
+    inputs = _inputs(dimensions, jaxprs[0], [*inside.get("consts", ()), *leaves])
+    outputs = [dimensions.run(jaxpr, inputs) for jaxpr in jaxprs]
+    dimensions.join_alike(trees, outputs)
+    functions = [_function(given[index], Dataflow(jaxpr).stacks(), call) for index, jaxpr in enumerate(jaxprs)]
+    call = replace(call, variables=nearby.arrays(crash, program, functions, dimensions))
     results = []
-    for index, jaxpr in enumerate(jaxprs):
-        flow = Dataflow(jaxpr)
+    for index, flow in enumerate(map(Dataflow, jaxprs)):
         operations = _operations(flow, trees, index) or (_operations(flow, states, index) if all(states) else {})
-        results.append(Result(trees[index], _function(given[index], flow.stacks(), call), operations, states[index]))
-    operands = describe_value(tuple(inside["operands"]))
+        tree = dimensions.label(trees[index], outputs[index])
+        results.append(Result(tree, functions[index], operations, states[index], _crossings(flow, trees, index)))
+    operands = dimensions.label(describe(structure, leaves), inputs[len(inputs) - len(leaves) :])
     if call.library == "numpyro":  # it passes (key, operand)
         operands = replace(operands, children={0: operands.children[0].children[1]})
     return BranchMismatch(call, tuple(results), tuple(operands.children.values()), _selector(crash, program))
+
+
+def _inputs(dimensions: Dimensions, jaxpr: Any, given: Sequence[Any], sliced: int = 0) -> list[Axes]:
+    """The axes of a jaxpr's inputs, from the values that they stand for. The last `sliced` lose their first axis."""
+    variables = getattr(jaxpr, "jaxpr", jaxpr).invars
+    if len(given) != len(variables):
+        return [dimensions.fresh(variable.aval) for variable in variables]
+    return [dimensions.of(value)[index >= len(given) - sliced :] for index, value in enumerate(given)]
 
 
 def _unpack_branch(tree: Tree, call: ControlFlow, crash: Crash) -> tuple[Tree, Tree | None]:
@@ -128,21 +147,34 @@ def _selector(crash: Crash, program: Program) -> Literal["python", "array", "tra
     return "array" if any(map(values.is_jax_array, given)) else "python"
 
 
-def _carry(crash: Crash) -> CarryMismatch:
+def _carry(crash: Crash, program: Program) -> CarryMismatch:
     call, check, inside = _call(crash), crash.tail[-1].locals, crash.tail[-2].locals
     if "out_carry_tree" in check:
         start = describe(check["in_carry_tree"], check["in_avals"])
         tree = describe(check["out_carry_tree"], check["out_avals"])
     else:
         start, tree = (describe(check[name].tree, check[name]) for name in ("in_carry", "out_carry"))
-    flow = Dataflow(inside.get("jaxpr") or inside["body_jaxpr"])
-    inputs = len(list(start.leaves())) + len(inside.get("x_avals", ()))
+    jaxpr = inside.get("jaxpr") or inside["body_jaxpr"]
+    flow, dimensions, sequences = Dataflow(jaxpr), Dimensions(), list(inside.get("xs_flat", ()))
+    count = len(list(start.leaves())) + len(sequences)
+    given = [*_local(inside, "body_consts", "consts"), *_local(inside, *_FLAT_STARTS)[: count - len(sequences)]]
+    inputs = _inputs(dimensions, jaxpr, [*given, *sequences], len(sequences))
+    ends = inputs[len(inputs) - count :], dimensions.run(jaxpr, inputs)
     start, tree = (_unpack_carry(each, crash) for each in (start, tree))
+    dimensions.join_alike((start, tree), ends)
     function = _function(_arguments(crash, "body_fun", "body_fn", "body", "f"), flow.stacks(), call)
-    result = Result(tree, function, _operations(flow, (start, tree), 1, inputs))
+    call = replace(call, variables=nearby.arrays(crash, program, [function], dimensions))
+    start, tree = trees = tuple(map(dimensions.label, (start, tree), ends))
+    result = Result(tree, function, _operations(flow, trees, 1, count), crossings=_crossings(flow, trees, 1))
     if call.construct != "scan" or call.library not in ("jax", "keras"):
         return CarryMismatch(call, start, result, None, None)
-    return CarryMismatch(call, start, result, _returned(inside), _element(inside))
+    steps = dimensions.label(describe(_sequence_structure(inside), sequences), list(map(dimensions.of, sequences)))
+    return CarryMismatch(call, start, result, _returned(inside), _element(inside), steps)
+
+
+def _local(scope: Mapping[str, Any], *spellings: str) -> list[Any]:
+    """The members of a list that JAX's versions call by different names."""
+    return next((list(scope[name]) for name in spellings if name in scope), [])
 
 
 def _refused_by_nnx(crash: Crash) -> CarryMismatch | None:
@@ -177,7 +209,11 @@ def _returned(scan: Mapping[str, Any]) -> Tree:
 
 
 def _element(scan: Mapping[str, Any]) -> Tree:
-    return describe(scan["xs_tree"] if "xs_tree" in scan else scan["x_avals"].tree, scan["x_avals"])
+    return describe(_sequence_structure(scan), scan["x_avals"])
+
+
+def _sequence_structure(scan: Mapping[str, Any]) -> Any:
+    return scan["xs_tree"] if "xs_tree" in scan else scan["x_avals"].tree
 
 
 def _unpack_carry(tree: Tree, crash: Crash) -> Tree:
@@ -208,6 +244,19 @@ def _operations(flow: Dataflow, trees: Sequence[Tree], side: int, inputs: int = 
     return found
 
 
+def _crossings(flow: Dataflow, trees: Sequence[Tree], side: int) -> dict[Path, tuple[Operation, ...]]:
+    """For the leaves that came out square because a column met a row of its own length."""
+    found = {}
+    for difference in itertools.islice(differences(trees), _MOST_OPERATIONS):
+        leaf = difference.parts[side]
+        shape = leaf.type.shape if leaf.type and difference.aspect == "shape" else ()
+        if len(shape) > 1 and shape[-1] == shape[-2] > 1:
+            crossings = flow.crossings(leaf.index or 0)
+            if any(shape[-1:] in made.shapes or shape[:-1] in made.shapes for made in crossings):
+                found[difference.path] = crossings
+    return found
+
+
 def _call(crash: Crash) -> ControlFlow:
     import jax
 
@@ -220,12 +269,11 @@ def _call(crash: Crash) -> ControlFlow:
         library = "nnx" if is_nnx else "linen"
     user = next((each for each in reversed(crash.calls) if each.is_user), None)
     scope = user.locals if user and user.name != "<module>" else {}
-    variables = {name: kind for name, value in scope.items() if (kind := values.array_type(value))}
     states = {name: describe_value(value) for name, value in scope.items() if _is_optimizer_state(value)}
     dialect = Dialect(
         "keras.ops" if library == "keras" else "jax.numpy", bool(jax.config.jax_enable_x64), hasattr(jax.lax, "pcast")
     )
-    return ControlFlow(construct, library, crash.stack, variables, states, dialect)
+    return ControlFlow(construct, library, crash.stack, states, dialect)
 
 
 def _is_optimizer_state(value: Any) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from jaxdoctor import wording
@@ -15,7 +15,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules._mismatch.sides import Side
-from jaxdoctor.source import parts, syntax
+from jaxdoctor.source import parts, placeholders, syntax
 
 Shape = tuple[int, ...]
 
@@ -67,6 +67,24 @@ def differs_by_unit_axes(have: Shape, want: Shape) -> bool:
     return [size for size in have if size != 1] == [size for size in want if size != 1]
 
 
+def at_source_first(side: Side, path: Path, mend: Callable[[Side, Path], Iterable[Remedy]]) -> Iterator[Remedy]:
+    """A value that the side only hands on is best mended where it was made."""
+    source, part = side.first_value(path), side.tree.at(path)
+    if source and part and source.is_editable:
+        yield from mend(replace(side, tree=part, expression=source.origin, function=None, operations={}), ())
+    yield from mend(side, path)
+
+
+def is_placeholder(side: Side, path: Path) -> bool:
+    """The part is one, or was made as one and handed on."""
+    source = side.first_value(path)
+    is_blank = source is not None and placeholders.fill_value(source.origin) not in (
+        None,
+        1,
+    )  # ones often stand for data
+    return is_blank or side.fill_value(path) is not None
+
+
 def cast(side: Side, path: Path, dtype: str) -> Remedy:
     def edits() -> list[Edit]:
         trail = side.trail(path)
@@ -92,27 +110,32 @@ def refill(side: Side, path: Path, have: Tree, want: Tree, *, exact: bool) -> It
     if value is not None and old and new and arrays.holds(new.dtype, value):
 
         def edits() -> list[Edit]:
-            return side.arrays(side.editable(path)).fill(new, value, old)
+            try:
+                return side.arrays(side.editable(path)).fill(want, value, old)
+            except Decline:
+                if not broadcasts(old.shape, new.shape):
+                    raise
+                return side.arrays(side.use(path)).broadcast(want)  # the sizes are not known yet where it is made
 
         yield Remedy(f"give {quoted(side, path)} the type {new}", side.place(path), edits, exact)
 
 
-def reshape(side: Side, path: Path, have: Shape, want: Shape) -> Iterator[Remedy]:
+def reshape(side: Side, path: Path, have: Shape, wanted: Tree) -> Iterator[Remedy]:
     """The ways to reach a shape that keep every element and invent none."""
-    name, place = quoted(side, path), side.place(path)
+    name, place, want = quoted(side, path), side.place(path), wanted.type.shape if wanted.type else ()
 
     def speller() -> arrays.Arrays:
         return side.arrays(side.editable(path))
 
     if differs_by_unit_axes(have, want):
         yield from drop_unit_axis(side.operation(path)) if len(have) == len(want) + 1 else ()
-        yield Remedy(f"give {name} the shape {want}", place, lambda: speller().reshape(have, want))
+        yield Remedy(f"give {name} the shape {want}", place, lambda: speller().reshape(have, wanted))
     elif broadcasts(have, want):
-        yield Remedy(f"broadcast {name} to {want}", place, lambda: speller().broadcast(want))
+        yield Remedy(f"broadcast {name} to {want}", place, lambda: side.arrays(side.use(path)).broadcast(wanted))
     elif have == want[::-1]:
         yield Remedy(f"transpose {name}", place, lambda: speller().apply("transpose"))
     elif math.prod(have) == math.prod(want):
-        yield Remedy(f"reshape {name} to {want}", place, lambda: speller().reshape(have, want))
+        yield Remedy(f"reshape {name} to {want}", place, lambda: speller().reshape(have, wanted))
 
 
 def drop_unit_axis(node: ast.AST | None) -> Iterator[Remedy]:

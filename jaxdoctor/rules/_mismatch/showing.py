@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from jaxdoctor.evidence.control_flow import ControlFlow
 from jaxdoctor.evidence.trees import Difference, Tree
 from jaxdoctor.rules._mismatch.sides import Side
-from jaxdoctor.source import syntax
+from jaxdoctor.source import names, shapes, syntax
 
 _MOST_SHOWN = 8
 
@@ -34,6 +34,14 @@ def table(sides: Sequence[Side], found: Sequence[Difference], root: str) -> Iter
             yield "", marker
     if len(found) > _MOST_SHOWN:
         yield (f"and {len(found) - _MOST_SHOWN} more",)
+
+
+def size_labels(place: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    """Where the sizes that an array is made with were set, which may be cells earlier."""
+    for size in shapes.written(place) or ():
+        for name in (node for node in ast.walk(size) if isinstance(node, ast.Name)):
+            if isinstance(value := names.follow(name), ast.expr) and not isinstance(syntax.parent(name), ast.Attribute):
+                yield value, f"`{name.id}` is set here"
 
 
 def callee(call: ast.AST) -> ast.AST:

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jaxdoctor.evidence.control_flow import ControlFlow, Operation, Result
-from jaxdoctor.evidence.core import ArrayType
 from jaxdoctor.evidence.trees import ASPECTS, Difference, Path, Tree, differences
 from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules._mismatch import measures
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import adapters, names, parts, placeholders, syntax
+from jaxdoctor.source import adapters, handover, names, parts, placeholders, shapes, syntax
 from jaxdoctor.source.program import Program
 
 PULLBACK_MAKERS = ("jax.vjp", "jax.linearize")
@@ -28,7 +28,8 @@ class Side:
     function: syntax.Function | None = None
     operations: Mapping[Path, Operation] = field(default_factory=dict)
     parameters: Mapping[str, Tree] = field(default_factory=dict)
-    nearby: Mapping[str, ArrayType] = field(default_factory=dict)  # more expressions that hold at `call`
+    crossings: Mapping[Path, Sequence[Operation]] = field(default_factory=dict)
+    peers: Sequence[Side] = field(default_factory=list)  # all sides of the mismatch, and what a scan runs over
 
     @property
     def phrase(self) -> str:
@@ -48,21 +49,64 @@ class Side:
             raise Decline("the part is not written out")
         return trail.editable
 
+    def use(self, path: Path) -> ast.expr:
+        """The last expression that stands for exactly this part."""
+        trail = self.trail(path)
+        if trail is None or trail.rest:
+            raise Decline("the part is not written out")
+        return trail.use
+
     def operation(self, path: Path) -> ast.AST | None:
         """The expression in the function that gave a part its shape or dtype."""
         found = self.operations.get(path)
         node = innermost(syntax.program(self.call), found.stack) if found else None
         return None if node is self.call else node
 
+    def hands_on(self, path: Path) -> bool:
+        """The side does not compute the part, but is given it."""
+        trail = self.trail(path)
+        return trail is not None and handover.is_handed_on(trail.origin)
+
+    def source(self, path: Path) -> handover.Source | None:
+        """Where a part that is only handed on was made, which may be several calls out and cells earlier."""
+        trail = self.trail(path)
+        if trail is None or not self.hands_on(path):
+            return None
+        running = map(syntax.program(self.call).node, self.facts.stack)
+        return handover.source(trail.origin, trail.rest, [node for node in running if isinstance(node, ast.Call)])
+
+    def first_value(self, path: Path) -> handover.Source | None:
+        """The source of a part, if that is what to change. A function should suit whatever data it is called with."""
+        source, part = self.source(path), self.tree.at(path)
+        if source is None or part is None or not is_written_out(source.origin):
+            return None
+        others = [
+            (peer, other)
+            for peer in self.peers[: 2 if self.name == "start" else None]
+            if (other := peer.tree.at(path)) and not other.matches(part)
+        ]
+        shape = part.type.shape if part.type else ()
+        for peer, other in others if self.function else ():
+            is_reshaped_there = bool(shape) and path in peer.operations and shape in peer.operations[path].shapes
+            if part.kind not in (other.kind, "None") or (
+                is_reshaped_there and other.type and other.type.shape != shape
+            ):
+                return None
+        is_blank = isinstance(source.origin, ast.Call) and placeholders.fill_value(source.origin) not in (None, 1)
+        is_named = isinstance(syntax.parent(source.origin), ast.Assign)
+        is_resized = any(other.type and other.type.shape != shape for _, other in others)
+        return source if source.is_state or is_blank or (is_named and is_resized) else None
+
     def place(self, path: Path) -> ast.AST:
         """Where to point at a part."""
         trail = self.trail(path)
         if trail is None:
             return self.operation(path) or self.function or self.call
+        if source := self.first_value(path):
+            return source.origin
         around = (None, *syntax.ancestors(self.function)) if self.function else ()
         is_inside = bool(around) and syntax.function(trail.origin) not in around  # the function, or one that it calls
-        is_written = isinstance(trail.origin, ast.Tuple | ast.List | ast.Dict) or placeholders.is_literal(trail.origin)
-        if is_written or (is_inside and not trail.rest and trail.origin is trail.editable):
+        if is_written_out(trail.origin) or (is_inside and not trail.rest and trail.origin is trail.editable):
             return trail.origin
         if self.function is None:
             return trail.editable
@@ -78,20 +122,17 @@ class Side:
         return placeholders.fill_value(self.origin(path))
 
     def arrays(self, node: ast.AST) -> Arrays:
-        at_call = {**self.nearby, **self.facts.variables}
-        known = {name: tree.type for name, tree in self.parameters.items() if tree.type and self.receives(name, node)}
-        known |= {text: kind for text, kind in at_call.items() if _is_same_value(text, self.call, node)}
-        return Arrays(node, self.facts.dialect, known)
+        return Arrays(node, self.facts.dialect, measures.available(self, node))
 
     def optimizer_state(self, wanted: Tree, at: ast.AST) -> str | None:
         """A variable with such an optimizer state, for which zeros would be wrong. Of several, the one passed in."""
         found = [name for name, tree in self.facts.states.items() if tree.matches(wanted)]
-        found = [name for name in found if isinstance(_last_binding(name, self.call), ast.arg)] or found
-        return found[0] if len(found) == 1 and _is_same_value(found[0], self.call, at) else None
+        found = [name for name in found if isinstance(measures.last_binding(name, self.call), ast.arg)] or found
+        return found[0] if len(found) == 1 and measures.is_same_value(found[0], self.call, at) else None
 
     def receives(self, parameter: str, at: ast.AST) -> bool:
         """Whether the name still stands for the function's argument at a node."""
-        found = _last_binding(parameter, at)
+        found = measures.last_binding(parameter, at)
         return isinstance(found, ast.arg) and syntax.function(found) is self.function
 
 
@@ -117,21 +158,7 @@ def compare(sides: Sequence[Side]) -> list[Difference]:
     return sorted(differences([side.tree for side in sides]), key=lambda each: ASPECTS.index(each.aspect))
 
 
-def _last_binding(name: str, at: ast.AST) -> ast.AST | None:
-    """A variable of an enclosing function has its last value by the time that an inner one runs."""
-    found = names.bindings(name, at)
-    if found and syntax.function(found[-1]) is syntax.function(at):
-        start = syntax.span(syntax.statement(at)).start
-        found = [
-            each
-            for each in found
-            if isinstance(each, ast.arg)
-            or syntax.document(each) is not syntax.document(at)
-            or syntax.span(each).start < start
-        ]
-    return found[-1] if found else None
-
-
-def _is_same_value(text: str, call: ast.AST, node: ast.AST) -> bool:
-    used = syntax.names_in(ast.parse(text))
-    return all((found := _last_binding(name, call)) and found is _last_binding(name, node) for name in used)
+def is_written_out(node: ast.expr) -> bool:
+    """Its text decides its structure, shape or dtype."""
+    is_display = isinstance(node, ast.Tuple | ast.List | ast.Dict | ast.Constant)
+    return is_display or placeholders.is_literal(node) or shapes.written(node) is not None

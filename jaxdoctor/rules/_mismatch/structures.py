@@ -13,9 +13,10 @@ from jaxdoctor.evidence.trees import SEQUENCES, Difference, Key, Path, Tree
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules._mismatch import flags, measures
 from jaxdoctor.rules._mismatch.remedies import Remedy, quoted
 from jaxdoctor.rules._mismatch.sides import Side
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, names, parts, syntax
 
 _MOST_PLACINGS = 200
 _EFFECTS = ("jax.debug.", "flax.nnx.update")  # they return nothing
@@ -33,6 +34,12 @@ def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Reme
         yield Remedy(f"put zeros for {want} in place of {name}", place, partial(_zeros, side, path, want))
     elif have.kind in SEQUENCES and len(have.children) == 1 and have.children[0].kind == want.kind:
         yield Remedy(f"take {name} out of its {have.kind}", place, lambda: containers.unwrap(side.editable(path)))
+    elif unused := _unused_variable(side, path):
+        yield Remedy(
+            f"put `{unused}` in place of {name}", side.use(path), lambda: [basic.replace(side.use(path), unused)]
+        )
+    elif want.kind in SEQUENCES and len(want.children) == 1 and want.children[0].matches(have):
+        yield Remedy(f"put {name} in a {want.kind}", place, lambda: containers.enclose(side.use(path), want.kind))
     elif _are_rows(have, want):
         yield Remedy(f"stack {name} into one array", place, lambda: side.arrays(side.editable(path)).stack())
     elif have.kind != want.kind and len(have.children) == len(want.children) > 0 and not is_member:
@@ -46,6 +53,16 @@ def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Reme
             yield _add_entries(side, path, want, missing)
     elif want.kind in SEQUENCES and len(want.children) > (len(have.children) if have.kind in SEQUENCES else 1):
         yield Remedy(f"add what {name} lacks", place, partial(_lengthen, side, path, have, want))
+
+
+def _unused_variable(side: Side, path: Path) -> str | None:
+    """A variable that is named for the part and was made for it, but that nothing reads."""
+    trail = side.trail(path)
+    if trail is None or trail.rest or not path or not isinstance(name := path[-1], str):
+        return None
+    is_local = names.scope_of(name, trail.use) is syntax.function(trail.use) is not None
+    is_made = isinstance(measures.last_binding(name, trail.use), ast.Name)
+    return name if is_local and is_made and not parts.reads(name, trail.use) else None
 
 
 def _are_rows(have: Tree, want: Tree) -> bool:
@@ -90,24 +107,27 @@ def _received(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
         for start in range(len(path) or 1):
             part = tree.at(path[start:])
             if part is not None and part.matches(wanted) and side.receives(name, at):
-                return unpacked(name, path[start:], at) or name + tree.spell(path[start:])
-    return None
-
-
-def unpacked(name: str, path: Path, at: ast.AST) -> str | None:
-    """The `b` of `a, b = name`."""
-    function = syntax.function(at)
-    for node in syntax.walk_scope(function) if function else ():
-        match node, path:
-            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Name(id=source)), (int(index),):
-                if source == name and index < len(targets) and (found := names.bound_name(targets[index])) != "_":
-                    return found
+                return parts.unpacked(name, path[start:], at) or name + tree.spell(path[start:])
     return None
 
 
 def _filler(side: Side, path: Path, wanted: Tree, speller: arrays.Arrays) -> str:
     at = speller.node
-    return _received(side, path, wanted, at) or side.optimizer_state(wanted, at) or speller.zeros(wanted)
+    kept = _received(side, path, wanted, at) or _overwritten(side, path, wanted, at)
+    if wanted.type and wanted.type.dtype == "bool" and not wanted.type.shape:
+        return flags.value(side, path, kept)
+    return kept or side.optimizer_state(wanted, at) or speller.zeros(wanted)
+
+
+def _overwritten(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
+    """The variable that this part of a choice's result is assigned to, if it has a value of that type to keep."""
+    match syntax.parent(side.call), path:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]), (int(index),) if index < len(targets):
+            name = syntax.text(targets[index])
+            held = side.facts.variables.get(name)
+            if side.function and held and held.matches(wanted) and measures.is_same_value(name, side.call, at):
+                return name
+    return None
 
 
 def _zeros(side: Side, path: Path, want: Tree) -> list[Edit]:

@@ -50,11 +50,12 @@ class Branches:
 def mismatches(evidence: Evidence, program: Program) -> Iterator[Branches]:
     for fact in evidence.of(BranchMismatch):
         if (call := innermost(program, fact.call.stack)) is not None:
-            found = tuple(_side(fact, index, call, program) for index in range(len(fact.results)))
-            yield Branches(fact, call, found, sides.compare(found))
+            found: list[Side] = []
+            found += [_side(fact, index, call, program, found) for index in range(len(fact.results))]
+            yield Branches(fact, call, tuple(found), sides.compare(found))
 
 
-def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program) -> Side:
+def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program, peers: Sequence[Side]) -> Side:
     result = fact.results[index]
     function = program.function(result.function)
     applied = transformations.transformation(call)
@@ -68,4 +69,6 @@ def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program) -> 
     pairs = list(zip(reversed(required), reversed(fact.operands), strict=False))
     parameters = {name or f"<unused {place}>": tree for place, (name, tree) in enumerate(reversed(pairs))}
     expression = sides.returned(program, result, function)
-    return Side(name, result.tree, call, fact.call, expression, function, result.operations, parameters)
+    return Side(
+        name, result.tree, call, fact.call, expression, function, result.operations, parameters, result.crossings, peers
+    )

@@ -10,12 +10,12 @@ from functools import partial
 from jaxdoctor.evidence.trees import Difference, Key, Path, Tree, facet
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, padding
-from jaxdoctor.rules._mismatch import remedies, structures
+from jaxdoctor.rules._mismatch import columns, remedies, structures
 from jaxdoctor.rules._mismatch.remedies import Remedy
 from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.branch_mismatch import _choice, _reductions
 from jaxdoctor.rules.branch_mismatch._branches import Branches
-from jaxdoctor.source import syntax
+from jaxdoctor.source import shapes, syntax
 
 Part = tuple[Side, Tree]
 
@@ -28,8 +28,15 @@ def options(branches: Branches) -> list[list[Remedy]]:
     usual = found if all(found) else [_choice.outside_the_trace(branches)]
     first = branches.differences[0]
     is_one_shape = len(branches.differences) == 1 and first.aspect == "shape"
-    reduced = list(_reductions.remedies(branches.sides, first)) if is_one_shape else []
+    reduced = list(_reductions.remedies(branches, first)) if is_one_shape else []
     return [reduced + (usual[0] if len(usual) == 1 else [])] if reduced else usual
+
+
+def odd_side(branches: Branches, difference: Difference) -> Side:
+    """The last branch that differs from the likeliest to be right."""
+    parts = list(zip(branches.sides, difference.parts, strict=True))
+    model = facet(max(parts, key=partial(_authority, branches, difference))[1], difference.aspect)
+    return next(side for side, part in reversed(parts) if facet(part, difference.aspect) != model)
 
 
 def _for_difference(branches: Branches, difference: Difference) -> Iterator[list[Remedy]]:
@@ -48,9 +55,13 @@ def _for_difference(branches: Branches, difference: Difference) -> Iterator[list
             if facet(part, difference.aspect) == facet(model, difference.aspect):
                 continue
             if difference.aspect == "structure":
-                yield list(structures.restructure(side, path, part, model))
+                yield _restructured(side, path, part, model)
             else:
                 yield list(_shapes(branches, side, path, part, model))
+
+
+def _restructured(side: Side, path: Path, part: Tree, model: Tree) -> list[Remedy]:
+    return list(remedies.at_source_first(side, path, partial(structures.restructure, have=part, want=model)))
 
 
 def _authority(branches: Branches, difference: Difference, candidate: Part) -> tuple[object, ...]:
@@ -58,19 +69,45 @@ def _authority(branches: Branches, difference: Difference, candidate: Part) -> t
     side, part = candidate
     shape = part.type.shape if part.type else ()
     size = math.prod(shape) if difference.aspect == "shape" else sum(1 for _ in part.leaves())
-    is_computed = part.kind != "None" and side.fill_value(difference.path) is None
+    is_computed = part.kind != "None" and not remedies.is_placeholder(side, difference.path)
     votes = sum(facet(each, difference.aspect) == facet(part, difference.aspect) for each in difference.parts)
     is_wrapped = len(part.children) == 1 and part.kind in ("tuple", "list")
     given = (operand.at(difference.path) for operand in branches.given)
-    is_as_given = any(each is not None and each.matches(part) for each in given)
+    is_as_given = side.hands_on(difference.path) or any(each is not None and each.matches(part) for each in given)
     outvotes = difference.aspect == "shape" and votes > 1 and _lacks_only_unit_axes(shape, difference)
     spelling = -len(shape), bool(part.fields), part.kind == "tuple"
-    return outvotes, is_computed, size, votes, not is_wrapped, is_as_given, *spelling
+    is_sound = not columns.is_crossed(side, difference.path, max(_other_shapes(difference, part), key=len, default=()))
+    is_changed_by_others = difference.aspect == "shape" and _is_reshaped_by_others(branches, difference, candidate)
+    return is_sound, outvotes, is_changed_by_others, is_computed, size, votes, is_as_given, not is_wrapped, *spelling
+
+
+def _other_shapes(difference: Difference, part: Tree) -> list[tuple[int, ...]]:
+    return [other.type.shape for other in difference.parts if other is not part and other.type]
+
+
+def _is_reshaped_by_others(branches: Branches, difference: Difference, candidate: Part) -> bool:
+    """It hands an array on, from which the others make one that is shorter or has another axis of length 1."""
+    (side, part), path = candidate, difference.path
+    shape = part.type.shape if part.type else ()
+    others = [
+        (other.operations.get(path), its.type)
+        for other, its in zip(branches.sides, difference.parts, strict=True)
+        if other is not side
+    ]
+    return bool(shape and side.hands_on(path)) and all(
+        made
+        and kind
+        and (
+            remedies.differs_by_unit_axes(shape, kind.shape)
+            or (shape in made.shapes and math.prod(kind.shape) < math.prod(shape))
+        )
+        for made, kind in others
+    )
 
 
 def _lacks_only_unit_axes(shape: tuple[int, ...], difference: Difference) -> bool:
-    shapes = (part.type.shape for part in difference.parts if part.type)
-    return all(len(shape) <= len(other) and remedies.differs_by_unit_axes(shape, other) for other in shapes)
+    others = (part.type.shape for part in difference.parts if part.type)
+    return all(len(shape) <= len(other) and remedies.differs_by_unit_axes(shape, other) for other in others)
 
 
 def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
@@ -80,7 +117,11 @@ def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
     is_computed = any(value is None for _, _, value in typed)
     if not (target and is_computed and all(value is None or arrays.holds(target, value) for _, _, value in typed)):
         target = arrays.common_dtype({dtype for _, dtype, _ in typed})
-    yield from ([remedies.cast(side, path, target)] if target else [] for side, dtype, _ in typed if dtype != target)
+
+    def cast(side: Side, part: Path) -> list[Remedy]:
+        return [remedies.cast(side, part, target)] if target else []
+
+    yield from (list(remedies.at_source_first(side, path, cast)) for side, dtype, _ in typed if dtype != target)
 
 
 def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
@@ -91,7 +132,7 @@ def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
         every = next(part for _, part in parts if wrong not in part.children)
     for side, part in parts:
         if part.children.keys() != every.children.keys():
-            yield list(structures.restructure(side, path, part, every))
+            yield _restructured(side, path, part, every)
 
 
 def _mentions(near: ast.AST, key: Key) -> int:
@@ -102,38 +143,43 @@ def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree)
     if part.type is None or model.type is None:
         return
     have, want = part.type.shape, model.type.shape
-    if refilled := list(remedies.refill(side, path, part, model, exact=False)):
-        yield from refilled
+    if columns.is_crossed(side, path, want):
+        yield from (columns.as_columns if want[-1:] == (1,) else columns.as_vectors)(side, path)
+        return
+    yield from remedies.at_source_first(side, path, partial(remedies.refill, have=part, want=model, exact=False))
+    if side.fill_value(path) is not None and arrays.holds(model.type.dtype, side.fill_value(path) or 0):
         return
     made = side.operations.get(path)
     is_cut = made is not None and made.primitive == "slice" and len(have) == len(want)  # a row is not a broadcast
-    reshaped = [] if is_cut else list(remedies.reshape(side, path, have, want))
+    reshaped = [] if is_cut else list(remedies.reshape(side, path, have, model))
     if remedies.differs_by_unit_axes(have, want):
         yield from reshaped
         return
     if len(have) == len(want) and all(size <= wanted for size, wanted in zip(have, want, strict=True)):
-        title = f"pad {side.phrase} with zeros to {want}"
+        title, edits = f"pad {side.phrase} with zeros to {want}", partial(_pad, side, path, part.type.dtype, model)
         reshaped.append(
-            Remedy(
-                title,
-                side.place(path),
-                partial(_pad, side, path, have, want),
-                note=padding.NOTE,
-                differs_by_design=True,
-            )
+            Remedy(title, _where_shaped(branches, side, path), edits, note=padding.NOTE, differs_by_design=True)
         )
     outside = _choice.outside_the_trace(branches)
     yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]
 
 
-def _pad(side: Side, path: Path, have: tuple[int, ...], want: tuple[int, ...]) -> list[Edit]:
-    node, made, library = side.editable(path), side.operations.get(path), side.facts.dialect.library
-    cuts = [each for each in ast.walk(node) if isinstance(each, ast.Slice)]
-    is_cut_from_whole = made is not None and node is side.operation(path) and made.operands[0].shape == want
-    keeps_front = cuts and all(cut.lower is None and cut.step is None for cut in cuts)
-    if isinstance(node, ast.Subscript) and is_cut_from_whole and keeps_front and library == "jax.numpy":
+def _where_shaped(branches: Branches, side: Side, path: Path) -> ast.AST:
+    """The operation that gave a part its shape, unless the other branches share it or it only passes a shape on."""
+    made = side.operation(path)
+    is_own = all(other.operation(path) is not made for other in branches.sides if other is not side)
+    is_cut = path in side.operations and side.operations[path].primitive in ("slice", "concatenate", "gather")
+    return made if made and is_own and (is_cut or shapes.written(made)) else side.place(path)
+
+
+def _pad(side: Side, path: Path, dtype: str, model: Tree) -> list[Edit]:
+    node, made = side.editable(path), side.operations.get(path)
+    cuts = [cut for cut in ast.walk(node) if isinstance(cut, ast.Slice)]
+    is_cut_from_whole = made and model.type and node is side.operation(path) and made.shapes[0] == model.type.shape
+    keeps_front = cuts and all(map(padding.is_from_front, cuts))
+    if isinstance(node, ast.Subscript) and is_cut_from_whole and keeps_front and side.facts.library != "keras":
         return padding.pad_slice(node)
-    return padding.pad(node, have, want, library)
+    return side.arrays(side.use(path)).pad(model, dtype)
 
 
 def _reordering(branches: Branches) -> Iterator[Remedy]:

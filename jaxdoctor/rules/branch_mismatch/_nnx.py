@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from jaxdoctor.evidence.core import ArrayType
 from jaxdoctor.evidence.trees import Path, Tree, differences
@@ -12,6 +13,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.sizes import Sizes
 from jaxdoctor.rules._mismatch import remedies
 from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.branch_mismatch._branches import Branches
@@ -76,8 +78,11 @@ def keep_type(change: Retyped) -> Patch:
     before, after, dialect = change.before, change.after, change.side.facts.dialect
     first = first_value(change)
     if first and is_first_value_wrong(change) and (value := placeholders.fill_value(first)) is not None:
-        speller = Arrays(first, dialect)
-        edits = speller.cast(after.dtype) if before.shape == after.shape else speller.fill(after, value, before)
+        speller, wanted = (
+            Arrays(first, dialect, Sizes(written=partial(_constructor_sizes, first))),
+            Tree("array", after),
+        )
+        edits = speller.cast(after.dtype) if before.shape == after.shape else speller.fill(wanted, value, before)
         return basic.patch(f"create `{change.name}` as {after}", edits, differs_by_design=True)
     is_narrower = arrays.common_dtype({before.dtype, after.dtype}) == before.dtype
     if before.shape != after.shape or not is_narrower or not isinstance(change.store, ast.Assign):
@@ -87,6 +92,23 @@ def keep_type(change: Retyped) -> Patch:
         Arrays(change.store.value, dialect).cast(before.dtype),
         differs_by_design=True,
     )
+
+
+def _constructor_sizes(node: ast.AST, wanted: Tree) -> dict[int, str]:
+    """For each axis, the one parameter of the `__init__` around a node that every call gives that length."""
+    init = syntax.function(node)
+    cls = syntax.owner(init) if init else None
+    if init is None or cls is None or wanted.type is None:
+        return {}
+    calls = [
+        call for call in syntax.program(cls).nodes(ast.Call, containing=cls.name) if names.resolve(call.func) is cls
+    ]
+    given = {}
+    for position, name in enumerate(syntax.positional_parameters(init)[1:]):
+        passed = (syntax.argument(call, position, name) for call in calls)
+        given[name] = {ast.unparse(names.resolve(value)) if value else "" for value in passed}
+    named = ([name for name in given if given[name] == {str(length)}] for length in wanted.type.shape)
+    return {axis: found[0] for axis, found in enumerate(named) if len(found) == 1}
 
 
 def create_in_init(branches: Branches, side: Side, path: Path) -> Patch:
@@ -103,7 +125,9 @@ def create_in_init(branches: Branches, side: Side, path: Path) -> Patch:
                 and len(leaves) == 1
                 and syntax.document(init).path == syntax.document(store).path
             ):
-                speller = Arrays(init.body[-1], side.facts.dialect)
+                speller = Arrays(
+                    init.body[-1], side.facts.dialect, Sizes(written=partial(_constructor_sizes, init.body[-1]))
+                )
                 code = f"{init.args.args[0].arg}.{name} = {syntax.text(kind)}({speller.zeros(leaves[0])})"
                 return basic.patch(
                     f"create `{name}` in `__init__`, and only update it in the branch",

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from jaxdoctor.evidence.trees import Difference, Path
-from jaxdoctor.rewrite import calls
+from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rules._mismatch.remedies import Remedy, differs_by_unit_axes, quoted
 from jaxdoctor.rules._mismatch.sides import Side
-from jaxdoctor.source import syntax
+from jaxdoctor.rules.branch_mismatch._branches import Branches
+from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.dataflow import called
 
 _REDUCTIONS = ("mean", "sum", "max", "min", "prod", "std", "var", "median", "norm", "any", "all", "argmax", "argmin")
 
 
-def remedies(sides: Sequence[Side], difference: Difference) -> Iterator[Remedy]:
+def remedies(branches: Branches, difference: Difference) -> Iterator[Remedy]:
     """For the one branch whose shape differs from that of all the others."""
     path, shapes = difference.path, [part.type.shape if part.type else () for part in difference.parts]
+    sides = branches.sides
     for odd, shape in zip(sides, shapes, strict=True):
         others = [(side, its) for side, its in zip(sides, shapes, strict=True) if side is not odd]
         model, wanted = others[0]
@@ -29,8 +31,25 @@ def remedies(sides: Sequence[Side], difference: Difference) -> Iterator[Remedy]:
         is_outvoted = len(others) > 1
         if own and axis and not syntax.keyword(own, "keepdims") and (is_outvoted or not shape):
             yield _take_axis(own, syntax.text(axis.value))
-        elif not own and not wanted and _is_computed(odd, path) and called(example) != "norm":
-            yield _reduce(odd, path, called(example))
+        elif not own and not wanted and _is_computed(odd, path):
+            reduced = [] if called(example) == "norm" else [_reduce(odd, path, called(example))]
+            kept = [] if is_outvoted else list(_unreduced(model, path, example, shape))
+            yield from kept + reduced if _is_only_a_test(branches, example) else reduced + kept
+
+
+def _unreduced(side: Side, path: Path, reduction: ast.Call, shape: tuple[int, ...]) -> Iterator[Remedy]:
+    """The branch only reduces an array that has the other's shape, and may be meant to leave that alone."""
+    array = reduction.args[0] if reduction.args else getattr(reduction.func, "value", None)
+    if isinstance(array, ast.Name) and side.origin(path) is reduction and shape in side.operations[path].shapes:
+        yield Remedy(f"return `{array.id}` as it is", reduction, lambda: [basic.replace(reduction, array.id)])
+
+
+def _is_only_a_test(branches: Branches, reduction: ast.Call) -> bool:
+    """The same reduction decides the choice, or the result replaces the array that was reduced."""
+    tested = dataflow.ingredients(branches.selector) if branches.selector else []
+    replaced = set(dataflow.assigned(syntax.statement(branches.call)))
+    read = dataflow.read(*branches.operands) if branches.operands else dataflow.read(reduction)
+    return ast.unparse(reduction) in map(ast.unparse, tested) or bool(replaced & read)
 
 
 def _reduction(side: Side, path: Path) -> ast.Call | None:

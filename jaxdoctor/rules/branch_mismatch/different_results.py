@@ -51,8 +51,8 @@ def _fault(branches: Branches) -> Fault:
         (side.place(first.path), f"{side.name}: {showing.describe(part, first)}")
         for side, part in zip(branches.sides, first.parts, strict=True)
     ]
-    # Unless a remedy knows better, the fault is in the last of the branches that the fewest others agree with.
-    at = labels[min(reversed(range(len(labels))), key=lambda i: sum(map(first.parts[i].matches, first.parts)))][0]
+    # Unless a remedy knows better, the fault is in the branch that is least likely to be right.
+    at = _mending.odd_side(branches, first).place(first.path)
     if any(side.is_pullback(first.path) for side in branches.sides):
         options, advice = [[_pullbacks.around_the_choice(branches)]], _pullbacks.ADVICE
     else:
@@ -63,7 +63,11 @@ def _fault(branches: Branches) -> Fault:
         f"the branches of `{branches.name}` differ in {_NOUNS.get(first.aspect, first.aspect)}",
         at,
         label=next((text for place, text in labels if place is at), ""),
-        labels=[*labels, (None if at is call else showing.callee(call), "needs one type from all")],
+        labels=[
+            *labels,
+            *(showing.size_labels(at) if first.aspect == "shape" else ()),
+            (None if at is call else showing.callee(call), "needs one type from all"),
+        ],
         table=list(showing.table(branches.sides, branches.differences, "result")),
         notes=["Every branch is traced, whichever one is taken, and the code that follows is compiled for one type."],
         advice=advice,

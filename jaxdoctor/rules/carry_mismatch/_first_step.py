@@ -12,7 +12,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules._mismatch.remedies import Remedy
+from jaxdoctor.rules._mismatch.remedies import Remedy, at_source_first
 from jaxdoctor.rules._mismatch.structures import restructure
 from jaxdoctor.rules.carry_mismatch._loop import Loop
 from jaxdoctor.source import names, placeholders, syntax
@@ -21,7 +21,8 @@ from jaxdoctor.source import names, placeholders, syntax
 def remedies(loop: Loop, path: Path, end: Tree) -> Iterator[Remedy]:
     """Each is exact only if a trial says so: what `None` stood for is the body's business."""
     place = loop.start.place(path)
-    zeros = [replace(each, exact=True) for each in restructure(loop.start, path, Tree("None"), end)]
+    filled = at_source_first(loop.start, path, partial(restructure, have=Tree("None"), want=end))
+    zeros = [replace(remedy, exact=True) for remedy in filled]
     fallback = _value_when_none(loop)
     if fallback is None or placeholders.fill_value(fallback) == 0:
         yield from zeros

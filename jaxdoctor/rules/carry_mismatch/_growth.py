@@ -81,7 +81,9 @@ def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], 
         raise Decline("the bounds are not known where the carry starts")
     offset = "" if ast.unparse(lower) == "0" else f" - {basic.operand(lower)}"
     written, speller = placeholders.dimensions(start) or [], loop.start.arrays(start)
-    sizes = [syntax.text(upper) + offset, *(map(syntax.text, written[1:]) if written else map(str, row[1:]))]
+    if not written and row[1:]:
+        raise Decline("the start does not spell out the size of an entry")
+    sizes = [syntax.text(upper) + offset, *map(syntax.text, written[1:])]
     dtype = "" if end.type.dtype == "float32" else f", dtype={speller.dtype(end.type.dtype)}"
     shape = sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
     zeros = f"{speller.name('zeros')}({shape}{dtype})"

@@ -69,15 +69,24 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
             continue
         function, inputs = sides.at_work(program.function(fact.result.function))
         returned = sides.returned(program, fact.result, function)
-        steps = syntax.argument(call, 2, "xs") if isinstance(call, ast.Call) and fact.element else None
-        nearby = (
-            {f"{steps.id}[0]": fact.element.type}
-            if isinstance(steps, ast.Name) and fact.element and fact.element.type
-            else {}
+        peers: list[Side] = []
+        start = Side("start", fact.start, call, fact.call, _start(call, fact), peers=peers)
+        carried, parameters, result = _carried(returned, fact), _parameters(inputs, call, fact), fact.result
+        body = Side(
+            "body",
+            result.tree,
+            call,
+            fact.call,
+            carried,
+            function,
+            result.operations,
+            parameters,
+            result.crossings,
+            peers,
         )
-        start = Side("start", fact.start, call, fact.call, _start(call, fact), nearby=nearby)
-        carried, parameters = _carried(returned, fact), _parameters(inputs, call, fact)
-        body = Side("body", fact.result.tree, call, fact.call, carried, function, fact.result.operations, parameters)
+        peers += [start, body]
+        if fact.steps and isinstance(call, ast.Call):
+            peers.append(Side("sequence", fact.steps, call, fact.call, syntax.argument(call, 2, "xs")))
         yield Loop(fact, call, start, body, inputs, returned, sides.compare((start, body)))
 
 
@@ -93,7 +102,7 @@ def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
         if isinstance(call, ast.Call) and call is not start.call and tree:
             outer = routes.route(call).passed.get(passed.get(given.arg, ""))
             if outer and outer is (_start_keyword(call) or syntax.argument(call, _START_POSITIONS[applied.kind])):
-                return outermost_start(replace(start, tree=tree, call=call, expression=outer, nearby={}), trail.rest)
+                return outermost_start(replace(start, tree=tree, call=call, expression=outer), trail.rest)
     return start, path
 
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.evidence.trees import SEQUENCES, Difference, Path, Tree
-from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, containers
-from jaxdoctor.rules._mismatch import remedies, structures
+from jaxdoctor.rules._mismatch import columns, remedies, structures
 from jaxdoctor.rules._mismatch.remedies import Remedy
+from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.carry_mismatch import _first_step, _growth, _stopping
 from jaxdoctor.rules.carry_mismatch._loop import Loop, outermost_start
 from jaxdoctor.rules.carry_mismatch._unrolling import python_loop
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import dataflow, names, syntax
 
 
 def options(loop: Loop) -> list[list[Remedy]]:
@@ -43,7 +43,10 @@ def _dtype(loop: Loop, difference: Difference) -> Iterator[Remedy]:
     # A constant that the body puts in is the placeholder there, as in `return total, 0`.
     is_placeholder = value is not None and arrays.holds(after, value) and loop.body.fill_value(path) is None
     if widest == after or is_placeholder:
-        yield replace(remedies.cast(*outermost_start(loop.start, path), after), at=loop.start.place(path))
+        casts = remedies.at_source_first(
+            *outermost_start(loop.start, path), lambda side, part: [remedies.cast(side, part, after)]
+        )
+        yield from (replace(cast, at=loop.start.place(path)) for cast in casts)
     if widest == before:
         yield remedies.cast(loop.body, path, before)
 
@@ -57,22 +60,58 @@ def _shape(loop: Loop, difference: Difference) -> Iterator[Remedy]:
         yield from reduced
     elif _growth.is_resized(loop, path, before, after):
         yield from _growth.remedies(loop, path, before, after)
-    elif crossed := list(_crossed_column(loop, path, start)):
-        yield from crossed
+    elif columns.is_crossed(loop.body, path, before):
+        yield from _crossed_column(loop, path, start)
     elif remedies.differs_by_unit_axes(before, after):
-        in_body = remedies.reshape(loop.body, path, after, before)
-        refilled = list(remedies.refill(loop.start, path, start, end, exact=False))
-        at_start = refilled or remedies.reshape(loop.start, path, before, after)
+        in_body = remedies.reshape(loop.body, path, after, start)
         is_asked_for = len(after) > len(before) and any(remedies.drop_unit_axis(loop.body.operation(path)))
-        yield from (*in_body, *at_start) if is_asked_for or not refilled else (*at_start, *in_body)
+        is_start_meant = is_asked_for or not before or not remedies.is_placeholder(loop.start, path)
+        at_start = _reshaped_start(loop, path, start, end, exact=False)
+        yield from (*in_body, *at_start) if is_start_meant else (*at_start, *in_body)
     elif loop.body.fill_value(path) is not None:
         yield from remedies.refill(loop.body, path, end, start, exact=False)
+    elif whole := list(_whole_sequence(loop, path, start, end)):
+        yield from whole
+    elif remedies.broadcasts(before, after):
+        if remedies.is_placeholder(loop.start, path) or _is_batched(loop, end):
+            yield from _reshaped_start(loop, path, start, end, exact=not before)
     else:
-        widens = remedies.broadcasts(before, after)
-        refilled = list(remedies.refill(loop.start, path, start, end, exact=widens and not before))
-        yield from refilled or (remedies.reshape(loop.start, path, before, after) if widens else ())
-        yield from () if widens else remedies.reshape(loop.body, path, after, before)
-        yield from () if widens or refilled else python_loop(loop, exact=False)
+        refilled = list(
+            remedies.at_source_first(loop.start, path, partial(remedies.refill, have=start, want=end, exact=False))
+        )
+        yield from (*refilled, *remedies.reshape(loop.body, path, after, start))
+        yield from () if refilled else python_loop(loop, exact=False)
+
+
+def _reshaped_start(loop: Loop, path: Path, start: Tree, end: Tree, *, exact: bool) -> Iterator[Remedy]:
+    def mend(side: Side, part: Path) -> Iterable[Remedy]:
+        refilled = list(remedies.refill(side, part, start, end, exact=exact))
+        return refilled or remedies.reshape(side, part, start.type.shape if start.type else (), end)
+
+    return remedies.at_source_first(loop.start, path, mend)
+
+
+def _is_batched(loop: Loop, end: Tree) -> bool:
+    """The loop's other inputs have the axes that the start lacks. Otherwise a wider start only hides a broadcast."""
+    given = (leaf for peer in loop.start.peers if peer is not loop.body for _, leaf in peer.tree.leaves())
+    return set(end.dimensions) <= {dimension for leaf in given for dimension in leaf.dimensions}
+
+
+def _whole_sequence(loop: Loop, path: Path, start: Tree, end: Tree) -> Iterator[Remedy]:
+    """The carry gains the axis of the steps, because the body reads the sequence where it means one element."""
+    steps, function = loop.fact.steps, loop.body.function
+    if not (steps and steps.dimensions and function) or steps.dimensions[0] in (
+        *start.dimensions,
+        *steps.dimensions[1:],
+    ):
+        return
+    sequence, element = loop.argument(2, "xs"), loop.inputs[-1]
+    if steps.dimensions[0] in end.dimensions and isinstance(sequence, ast.Name):
+        behind = dataflow.ingredients(loop.body.place(path))
+        reads = [node for node in behind if isinstance(node, ast.Name) and node.id == sequence.id]
+        if reads and element not in ("", "_", sequence.id) and all(loop.body.receives(element, read) for read in reads):
+            title = f"use the step's `{element}`, not all of `{sequence.id}`"
+            yield Remedy(title, reads[0], lambda: [basic.replace(read, element) for read in reads])
 
 
 def _one_key(loop: Loop, path: Path) -> Iterator[Remedy]:
@@ -82,36 +121,21 @@ def _one_key(loop: Loop, path: Path) -> Iterator[Remedy]:
 
 
 def _crossed_column(loop: Loop, path: Path, start: Tree) -> Iterator[Remedy]:
-    """A column met a vector of its length, and the two were broadcast to a square."""
-    made, node = loop.body.operations.get(path), loop.body.operation(path)
-    shapes = [each.shape for each in made.operands] if made else []
-    column = next((shape for shape in shapes if shape[-1:] == (1,) and shape[:-1] in shapes and shape[:-1]), None)
-    if column is None:
+    """The column is the fault, whether the carry starts as one or meets one. A square carry would hide that."""
+    shape = start.type.shape if start.type else ()
+    if shape[-1:] != (1,) or start.type is None:
+        yield from columns.as_vectors(loop.body, path)
         return
-    operands = [node.left, node.right] if isinstance(node, ast.BinOp) else getattr(node, "args", [])
-    if isinstance(node, ast.AugAssign):
-        operands = [node.target, node.value]
-    if start.type and start.type.shape == column:
-        flat = Tree("array", replace(start.type, shape=column[:-1]))
-        refilled = remedies.refill(loop.start, path, start, flat, exact=False)
-        yield from list(refilled) or remedies.reshape(loop.start, path, column, column[:-1])
-        if len(operands) == len(shapes):
-            vector = operands[shapes.index(column[:-1])]
-            edit = partial(basic.replace, vector, f"{basic.operand(vector)}[..., None]")
-            yield Remedy(f"make `{syntax.brief(vector)}` a column too", vector, lambda: [edit()])
-    elif node is not None and len(operands) == len(shapes):
-        wide = operands[shapes.index(column)]
-        yield from remedies.drop_unit_axis(wide)
-        yield Remedy(f"make `{syntax.brief(wide)}` a vector, not a column", node, partial(_flatten, loop, wide, column))
-
-
-def _flatten(loop: Loop, wide: ast.expr, column: tuple[int, ...]) -> list[Edit]:
-    return loop.body.arrays(wide).reshape(column, column[:-1])
+    flat = replace(start, type=replace(start.type, shape=shape[:-1]), dimensions=start.dimensions[:-1])
+    yield from _reshaped_start(loop, path, start, flat, exact=False)
+    yield from columns.as_columns(loop.body, path)
 
 
 def _structure(loop: Loop, difference: Difference) -> Iterator[Remedy]:
     path, (start, end) = difference.path, difference.parts
-    to_start = partial(structures.restructure, loop.start, path, start, end)
+    to_start = partial(
+        remedies.at_source_first, loop.start, path, partial(structures.restructure, have=start, want=end)
+    )
     to_body = partial(structures.restructure, loop.body, path, end, start)
     if start.kind == "None":
         yield from _first_step.remedies(loop, path, end)

@@ -12,7 +12,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.rules._mismatch import sides
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import dataflow, names, parts, routes, syntax, transformations
+from jaxdoctor.source import dataflow, names, parts, routes, shapes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 _CARRIED = re.compile(r"(.*_)?(carry|state|hidden|acc|accum|total|val|h)|(.*_)?(prev|previous|last)(_.*)?")
@@ -55,7 +55,7 @@ def swapped(evidence: Evidence, program: Program) -> Iterator[Body]:
         is_like_item = fact.returned is not None and fact.returned.matches(fact.item) and not _carries_item_on(body)
         # The last two alone also fit `x = previous + x` from a start that is too small.
         is_shown = any(signs[:2]) and sum(signs) + is_like_item >= _LEAST_SIGNS
-        if is_shown and min(signs) >= 0 and not _needs_no_carry(body):
+        if is_shown and min(signs) >= 0 and not _needs_no_carry(body) and not _is_symmetric(body):
             yield body
 
 
@@ -94,6 +94,16 @@ def _needs_no_carry(body: Body) -> bool:
     return not (
         _CARRIED.fullmatch(body.gets_item.arg) if body.fact.construct == "scan" else _named(body, body.gets_item)
     )
+
+
+def _is_symmetric(body: Body) -> bool:
+    """The two only meet element by element, so the carry would have the same type in either order."""
+    behind = dataflow.ingredients(body.result) if body.result and body.fact.returned else []
+    calls = (dataflow.called(node) for node in behind if isinstance(node, ast.Call))
+    is_indexed = any(isinstance(node, ast.Subscript | ast.Tuple | ast.Dict) for node in behind)
+    is_product = any(isinstance(getattr(node, "op", None), ast.MatMult) for node in behind)
+    is_elementwise = not (is_indexed or is_product) and all(name in shapes.ELEMENTWISE for name in calls)
+    return is_elementwise and body.gets_carry in behind and body.gets_item in behind
 
 
 def _carries_item_on(body: Body) -> bool:

@@ -6,10 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.trees import Path
-from jaxdoctor.rules._mismatch import structures
 from jaxdoctor.rules._mismatch.remedies import Remedy, quoted
 from jaxdoctor.rules.carry_mismatch._loop import Loop
-from jaxdoctor.source import dataflow, syntax, transformations
+from jaxdoctor.source import dataflow, parts, syntax, transformations
 
 _CONNECTIVES = ("logical_and", "logical_or", "logical_not")
 
@@ -31,7 +30,7 @@ def _read_by_test(loop: Loop, path: Path) -> ast.expr | None:
     if reached is None or result is None or len(reached.unfilled) != 1:
         return None
     carry = reached.unfilled[0]
-    spelled = (carry + loop.start.tree.spell(path), structures.unpacked(carry, path, result))
+    spelled = (carry + loop.start.tree.spell(path), parts.unpacked(carry, path, result))
     pending = [result]
     for node in pending:
         if syntax.text(node).replace("'", '"') in spelled:

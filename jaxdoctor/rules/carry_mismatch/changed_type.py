@@ -63,7 +63,7 @@ def _fault(loop: Loop) -> Fault:
         f"`{part}` enters `{loop.name}` as {before} and comes back as {after}",
         at,
         label=next((text for place, text in labels if place is at), ""),
-        labels=labels,
+        labels=[*labels, *(showing.size_labels(at) if first.aspect == "shape" else ())],
         table=list(showing.table((loop.start, loop.body), loop.differences, loop.carry)),
         notes=[_NOTE],
         advice=_ADVICE[first.aspect],

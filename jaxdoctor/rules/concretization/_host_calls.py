@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import ast
+import itertools
 
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._need import Need
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, keras_layers, names, syntax
 
 _TAKE_SEQUENCES = ("array", "asarray", "concatenate", "block", "select", "lexsort", "multi_dot")
+_ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Compare)
+_NOT_COLUMNS = ("values", "size", "ndim", "shape")
+_KERAS_OPTIONS = ("axis", "keepdims")  # those that `keras.ops` spells as NumPy does
 _TOTALS = ("sum", "mean", "max", "min")
 _OUTPUT_OPTIONS = ("out", "order", "casting", "overwrite_a", "check_finite")
 
@@ -34,12 +38,23 @@ class HostCalls:
                     return f"{self._jnp('asarray')}({parts.text(table)}){parts.inside(node)[len(parts.text(table)) :]}"
             case ast.Subscript(table, index, ast.Load()) if _is_numbered(table) and self._is_traced(node, index):
                 return f"{self._jnp('asarray')}(list({parts.operand(table)}.values()))[{parts.text(index)}]"
+            case ast.Call(ast.Attribute(tensor, "numpy") as method, [], []) if self._is_traced(method, tensor):
+                return None if is_stored_outside(node) else parts.operand(tensor)
+            case ast.Name() | ast.Attribute() | ast.Subscript() if self._is_pandas_operand(node):
+                return f"{parts.inside(node)}.to_numpy()"
             case ast.Call() if self._is_traced(node, node) and not is_stored_outside(node):
                 return self._scalar(node, parts) or self._library(node, parts)
         return None
 
     def _is_traced(self, node: ast.AST, part: ast.AST) -> bool:
         return node is self._need.node or self._need.is_traced(part)
+
+    def _is_pandas_operand(self, node: ast.expr) -> bool:
+        """A series, a table or one of its columns, in arithmetic that a traced value enters."""
+        arithmetic = [*itertools.takewhile(lambda above: isinstance(above, _ARITHMETIC), syntax.ancestors(node))]
+        if not arithmetic or not (self._need.node in arithmetic or self._need.is_traced(arithmetic[-1])):
+            return False
+        return is_pandas(self._need, node)
 
     def _is_host_table(self, lookup: ast.Subscript) -> bool:
         if self._need.operand(lookup.value).kind == "numbers":
@@ -69,6 +84,9 @@ class HostCalls:
         counterpart = self._need.fact.counterparts.get(qualified)
         if counterpart is None or any(each.arg in _OUTPUT_OPTIONS for each in call.keywords):
             return None
+        is_portable = len(call.args) == 1 and all(keyword.arg in _KERAS_OPTIONS for keyword in call.keywords)
+        if is_portable and qualified.startswith("numpy.") and keras_layers.layer_method(call):
+            counterpart = self._need.fact.counterparts.get(f"keras:{qualified}", counterpart)
         name, given = self._imports.spell(counterpart), parts.inside(call)[len(parts.text(call.func)) :]
         takes_sequence = counterpart.endswith(("stack", *_TAKE_SEQUENCES))
         match call.args:
@@ -89,6 +107,16 @@ class HostCalls:
 
     def _jnp(self, name: str) -> str:
         return self._imports.spell(f"jax.numpy.{name}")
+
+
+def is_pandas(need: Need, node: ast.AST) -> bool:
+    """It is a series or a table, or picks columns from one."""
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant | ast.List):
+        is_column = isinstance(node.slice, ast.List) or isinstance(node.slice.value, str)
+        return need.operand(node).kind == "pandas" or (is_column and is_pandas(need, node.value))
+    if isinstance(node, ast.Attribute) and node.attr not in _NOT_COLUMNS and need.operand(node.value).kind == "pandas":
+        return True
+    return need.operand(node).kind == "pandas"
 
 
 def _is_number(node: ast.expr) -> bool:

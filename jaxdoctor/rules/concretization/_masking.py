@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline, insert_before
+from jaxdoctor.rewrite.expressions import Rewriter, spliced
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rules.concretization._masks import Mask, is_traced_mask, mask_in, rank_of
 from jaxdoctor.rules.concretization._need import Need
-from jaxdoctor.source import dataflow, names, syntax, updates
+from jaxdoctor.source import dataflow, names, shapes, syntax, updates
 
 _REDUCTIONS = (
     "sum",
@@ -31,25 +32,56 @@ _REDUCTIONS = (
     "nanmean",
     "logsumexp",
 )
-_ELEMENTWISE = (
-    *("abs", "square", "sqrt", "exp", "log", "log1p", "log2", "log10", "sin", "cos", "tanh", "sign", "power"),
-    *("maximum", "minimum", "clip", "where", "astype", "relu", "sigmoid", "softplus", "log_sigmoid"),
-    *("sigmoid_binary_cross_entropy", "l2_loss", "squared_error", "huber_loss"),
-)
+_NORMALISATIONS = ("softmax", "log_softmax")
+_MOST_REPEATS = 2  # of a mask's text, before it gets a name
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _ROW_LOSSES = ("softmax_cross_entropy", "softmax_cross_entropy_with_integer_labels")
 _UPDATES = {"set": "", "add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
-def masked(need: Need, imports: Imports, index: ast.AST, mask_of: Callable[[ast.Subscript], Mask]) -> list[Edit]:
-    """Converts every subscript with a given index in the function that failed, and those with other traced masks."""
+def masked(
+    need: Need,
+    imports: Imports,
+    index: ast.AST,
+    mask_of: Callable[[ast.Subscript], Mask],
+    is_alike: Callable[[ast.Subscript], bool] = lambda _: False,
+) -> list[Edit]:
+    """Converts every subscript with a given index in the failed function, those alike, and other masks."""
     scope = syntax.function(need.node) or need.node
-    plan = _Plan(need, imports, scope)
+    masks = {}
     for node in ast.walk(scope):  # an update comes before the selections inside it
-        if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == ast.unparse(index):
-            plan.select(node, mask_of(node))
+        if isinstance(node, ast.Subscript) and (ast.unparse(node.slice) == ast.unparse(index) or is_alike(node)):
+            masks[node] = mask_of(node)
         elif isinstance(node, ast.Subscript) and need.fact.demand == "mask" and is_traced_mask(need, node.slice):
-            plan.select(node, mask_in(need, node))
+            masks[node] = mask_in(need, node)
+    edits = _edits(need, imports, scope, masks)
+    text = next(iter(masks.values())).text if masks else ""
+    alike = [lookup for lookup, mask in masks.items() if mask.text == text]
+    is_repeated = sum(edit.new.count(text) for edit in edits) > _MOST_REPEATS
+    if need.fact.demand != "slice" or not is_repeated or not (first := _first_statement(alike, text)):
+        return edits
+    name = names.fresh("kept", first)
+    named = masks | {lookup: replace(masks[lookup], text=name) for lookup in alike}
+    return [insert_before(first, f"{name} = {text}"), *_edits(need, imports, scope, named)]
+
+
+def _edits(need: Need, imports: Imports, scope: ast.AST, masks: Mapping[ast.Subscript, Mask]) -> list[Edit]:
+    plan = _Plan(need, imports, scope)
+    for lookup, mask in masks.items():
+        plan.select(lookup, mask)
     return list(Rewriter(plan.convert).edits([scope]))
+
+
+def _first_statement(lookups: Sequence[ast.Subscript], mask: str) -> ast.stmt | None:
+    """The statement above which their mask can be given a name, if it has one value for them all."""
+    statements = sorted(map(syntax.statement, lookups), key=lambda statement: statement.lineno)
+    first, used = statements[0], syntax.names_in(ast.parse(f"({mask})"))
+    block = syntax.block(first)
+    is_nested = any(syntax.enclosing(lookup, kind) for lookup in lookups for kind in (ast.Lambda, *_COMPREHENSIONS))
+    if is_nested or not isinstance(first, ast.Assign | ast.Return) or any(later not in block for later in statements):
+        return None
+    between = block[block.index(first) : block.index(statements[-1])]
+    return None if used & set(dataflow.assigned(*between)) else first
 
 
 class _Plan:
@@ -69,8 +101,11 @@ class _Plan:
             self._update(syntax.parent(syntax.parent(lookup) or lookup), mask)
             return
         held = self._need.operand(array).type
-        # What is left out may be NaN or outside a function's domain, which would spoil the gradient.
-        if self._follow(lookup, mask) and (held is None or "float" in held.dtype):
+        is_computed_with = self._follow(lookup, mask)
+        if mask.window:  # positions beyond the end repeat the last entry, which is as safe as that is
+            self._new[lookup] = lambda parts: f"{parts.operand(array)}[{mask.window}]"
+        elif is_computed_with and (held is None or "float" in held.dtype):
+            # What is left out may be NaN or outside a function's domain, which would spoil the gradient.
             self._new[lookup] = lambda parts: f"{self._jnp('where')}({mask}, {parts.text(array)}, 1)"
         else:
             self._new[lookup] = lambda parts: parts.operand(array)
@@ -81,14 +116,18 @@ class _Plan:
         call = syntax.parent(above) if isinstance(above, ast.Attribute) else above
         name = dataflow.called(call)
         match above:
-            case ast.BinOp(left, ast.MatMult(), right) if left is node and mask.after == 1:
-                if (rank := rank_of(self._need, right)) not in (1, 2):
-                    raise Decline("the product's shape is not known")
-                self._follow(above, replace(mask, after=int(rank == 2)))
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):
-                self._dot(above, (left, right), mask)
-            case ast.Call(args=[left, right], keywords=[]) if name in ("dot", "inner"):
-                self._dot(above, (left, right), mask)
+                self._product(above, (left, right), node, mask)
+            case ast.Call(args=[left, right], keywords=[]) if name in ("dot", "matmul") or (
+                name == "inner" and not (mask.axis or mask.after)
+            ):
+                self._product(above, (left, right), node, mask)
+            case ast.Call(args=[ast.Constant(value=str(subscripts)), *operands]) if name == "einsum":
+                self._einsum(above, subscripts, operands, node, mask)
+            case ast.Attribute(attr="T"):
+                return self._follow(above, replace(mask, axis=mask.after, after=mask.axis))
+            case ast.Call() if name in _NORMALISATIONS and names.maker(above).startswith(("jax.nn.", "flax.")):
+                self._normalise(above, node, mask)
             case ast.BinOp() | ast.UnaryOp() | ast.Compare():
                 self._follow(above, mask)
             case ast.Assign() | ast.Tuple() if target := _name_given(node):
@@ -104,9 +143,11 @@ class _Plan:
                 self._follow(above, replace(mask, after=0))
             case _ if isinstance(call, ast.Call) and name in ("argmax", "argmin"):
                 self._reduce_rows(call, _axis(call, node), mask)
-            case _ if call is not None and name in _ELEMENTWISE:
+            case _ if call in self._new and name in _UPDATES:
+                pass
+            case _ if call is not None and name in shapes.ELEMENTWISE:
                 self._follow(call, mask)
-            case _ if call not in self._new or name not in _UPDATES:
+            case _:
                 raise Decline("the selection is used for more than a reduction")
         return True
 
@@ -140,12 +181,47 @@ class _Plan:
             raise Decline("the axis is not plain")
         self._follow(call, replace(mask, after=mask.after - 1))
 
-    def _dot(self, product: ast.AST, factors: tuple[ast.expr, ast.expr], mask: Mask) -> None:
-        if mask.axis or mask.after:
-            raise Decline("the factors are not vectors")
-        self._new[product] = lambda parts: (
-            f"{self._jnp('sum')}({' * '.join(map(parts.operand, factors))}, where={mask})"
-        )
+    def _normalise(self, call: ast.Call, selection: ast.AST, mask: Mask) -> None:
+        axis = "-1" if _axis(call, selection) == "None" else _axis(call, selection)
+        if syntax.keyword(call, "where") or not axis.lstrip("-").isdigit():
+            raise Decline("the call has a mask already, or its axis is not plain")
+        if axis in (str(mask.axis), str(-1 - mask.after)):
+            self._new[call] = lambda parts: f"{parts.text(call.func)}({parts.arguments(call)}, where={mask})"
+        self._follow(call, mask)
+
+    def _product(self, product: ast.AST, factors: tuple[ast.expr, ast.expr], selection: ast.AST, mask: Mask) -> None:
+        """A matrix product either sums over the masked axis, or keeps it."""
+        is_left = selection is factors[0]
+        is_summed = not mask.after if is_left else mask.after == 1 or not (mask.axis or mask.after)
+        if is_summed:
+            self._leave_out(product, selection, mask)
+            return
+        rank = rank_of(self._need, factors[is_left])
+        if rank is None or mask.after > 1 or (is_left and rank > 2) or (not is_left and mask.axis > 1):
+            raise Decline("the product's shape is not known")
+        self._follow(product, replace(mask, after=int(rank == 2)) if is_left else replace(mask, axis=rank - 1))
+
+    def _einsum(
+        self, call: ast.Call, subscripts: str, operands: list[ast.expr], selection: ast.AST, mask: Mask
+    ) -> None:
+        given, arrow, result = subscripts.replace(" ", "").partition("->")
+        letters = dict(zip(map(id, operands), given.split(","), strict=False)).get(id(selection), "")
+        if not arrow or "." in subscripts or len(letters) != mask.axis + 1 + mask.after:
+            raise Decline("the subscripts are not plain")
+        if (axis := result.find(letters[mask.axis])) < 0:
+            self._leave_out(call, selection, mask)
+        else:
+            self._follow(call, replace(mask, axis=axis, after=len(result) - axis - 1))
+
+    def _leave_out(self, product: ast.AST, factor: ast.AST, mask: Mask) -> None:
+        """Zeros in one factor take the masked terms out of a sum of products."""
+
+        def spell(parts: Rewriter) -> str:
+            zeroed = basic.replace(factor, f"{self._jnp('where')}({mask}, {parts.text(factor)}, 0)")
+            others = (child for child in ast.iter_child_nodes(product) if child is not factor)
+            return spliced(product, [zeroed, *parts.edits(others)])
+
+        self._new.setdefault(product, spell)
 
     def _extreme(self, selection: ast.AST, name: str) -> str:
         lookup = names.resolve(selection)

@@ -15,6 +15,7 @@ class Mask:
     text: str
     axis: int = 0  # the first that it covers
     after: int = 0  # how many axes follow those that it covers
+    window: str = ""  # the index that takes the place of the selection's, if the whole array is not kept
 
     @property
     def count(self) -> str:

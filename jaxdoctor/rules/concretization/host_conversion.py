@@ -1,9 +1,9 @@
 """A traced value is converted to a Python number or a NumPy array.
 
-`int`, `float`, `.item()`, `math`, NumPy and SciPy need real numbers, and a traced value has none yet. Keep it an array:
-use `astype`, and the function of the same name in `jax.numpy` or `jax.scipy`. Where there is none, call it through
-`jax.pure_callback`, or outside the transformation. Where the number is a size or a count, make static the argument
-that it comes from.
+`int`, `float`, `.item()`, `.numpy()`, `math`, NumPy, SciPy and pandas need real numbers, and a traced value has none
+yet. Keep it an array: use `astype`, and the function of the same name in `jax.numpy`, `jax.scipy` or `keras.ops`.
+Where there is none, call it through `jax.pure_callback`, or outside the transformation. Convert a pandas column with
+`.to_numpy()`. Where the number is a size or a count, make static the argument that it comes from.
 """
 
 from __future__ import annotations
@@ -41,9 +41,19 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "array", "number"):
         stay, record, static = partial(_stay_in_jax, need), partial(_record, need), _static.builder(need)
         called = dataflow.called(need.node)
-        if need.fact.demand == "array" and not isinstance(need.node, ast.Subscript):
+        parts = (node for node in ast.walk(need.node) if isinstance(node, ast.expr))
+        column = next((node for node in parts if _host_calls.is_pandas(need, node)), None)
+        if need.fact.demand == "array" and column and isinstance(need.node, ast.BinOp | ast.Compare):
             yield need.fault(
-                f"`{need.function}` needs a NumPy array, but is given a traced value",
+                f"`{syntax.brief(column)}` comes from pandas, which needs the traced value beside it as a NumPy array",
+                "convert the data with `.to_numpy()` before it meets a traced value",
+                [stay],
+            )
+        elif need.fact.demand == "array" and not isinstance(need.node, ast.Subscript):
+            yield need.fault(
+                f"`{need.function}` needs a NumPy array, but is given a traced value"
+                if syntax.identifier(need.node) != "numpy"
+                else f"`{need.function}()` asks for a NumPy array, but the value is traced",
                 "use a function of JAX's, call this one through `jax.pure_callback`, or move it out of the trace",
                 [static, stay] if called in _TAKE_SIZES else [stay],
             )
@@ -57,6 +67,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _stay_in_jax(need: Need) -> Patch:
     title = "keep the value an array" if need.fact.demand == "number" else "use JAX's functions on the traced values"
+    if isinstance(need.node, ast.BinOp | ast.Compare):
+        title = "compute with plain arrays"
     is_cast = dataflow.called(need.node) in _GIVE_COUNTS  # Python's integers do not overflow
     return patch(title, _in_jax.for_host_call(need), oracle="uncompiled", differs_by_design=is_cast)
 

@@ -1,7 +1,8 @@
 """A slice has a traced bound.
 
 The slice's length is part of its shape, which must be known while JAX traces. Where only the start moves, use
-`lax.dynamic_slice_in_dim`. Where the length itself varies, make it static, or keep the whole array and mask it.
+`lax.dynamic_slice_in_dim`. That moves a window back from the end of the array, where Python would cut it short, so
+mask a window that may overrun. Where the length itself varies, make it static, or keep the whole array and mask it.
 """
 
 from __future__ import annotations
@@ -34,21 +35,77 @@ import jax, jax.numpy as jnp
 x = jnp.arange(6.0)
 jax.vmap(lambda i: jax.lax.dynamic_slice_in_dim(x, i, 2))(jnp.arange(3))
 """
+_SUMS = (ast.Add, ast.Sub, ast.Mult)  # these need no brackets before a `+`
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "slice", "index"):
         if need.fact.demand == "slice" or need.slices:
+            windows = [partial(_masked_window, need), partial(_dynamic_slice, need)]
             yield need.fault(
                 f"the slice `{syntax.brief(need.lookup or need.node)}` has a traced bound",
                 f"use `lax.dynamic_slice` if its length is fixed; otherwise mask the whole array, or {_static.ADVICE}",
                 [
-                    partial(_dynamic_slice, need),
+                    *(windows[1:] if _is_seen_to_fit(need) else windows),
                     partial(_static_length, need),
                     _static.builder(need),
                     partial(_mask_the_rest, need),
                 ],
             )
+
+
+def _is_seen_to_fit(need: Need) -> bool:
+    """Whether all windows of a mapped call end inside the array."""
+    held = need.operand(need.lookup.value).type if need.lookup else None
+    if need.lookup is None or held is None or need.fact.largest is None or len(need.slices) != 1:
+        return False
+    index = syntax.index_parts(need.lookup)
+    position = index.index(need.slices[0])
+    is_from_end = "..." in map(ast.unparse, index[:position])
+    return (
+        "None" not in map(ast.unparse, index) and need.fact.largest <= held.shape[position - len(index) * is_from_end]
+    )
+
+
+def _masked_window(need: Need) -> Patch:
+    """Unlike `dynamic_slice`, this cuts the last windows short as Python does."""
+    lookup = need.lookup
+    if lookup is None or not _has_window(need, lookup):
+        raise Decline("the length varies")
+    if need.operand(lookup.value).kind == "numbers" or need.fact.demand != "slice":
+        raise Decline("it is no window on a JAX array")
+    imports = Imports(need.node)
+    edits = _masking.masked(
+        need, imports, lookup.slice, partial(_window_mask, need, imports), partial(_has_window, need)
+    )
+    title = "take a window of fixed length, and mask what overruns the end"
+    return patch(title, edits, imports.edits, oracle="uncompiled")
+
+
+def _has_window(need: Need, lookup: ast.Subscript) -> bool:
+    return any(isinstance(part, ast.Slice) and _length(need, part) for part in syntax.index_parts(lookup))
+
+
+def _window_mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masks.Mask:
+    index = syntax.index_parts(lookup)
+    cut = next(part for part in index if isinstance(part, ast.Slice) and need.is_traced(part))
+    if _masks.rank_of(need, lookup.value) is None:
+        raise Decline("the array's axes are not known")
+    axis, after = _masks.placed(need, lookup, cut)
+    if (
+        cut.lower is None
+        or not isinstance(lookup.ctx, ast.Load)
+        or updates.without_at(lookup.value) is not lookup.value
+    ):
+        raise Decline("the window is written to")
+    start = (
+        syntax.text(cut.lower)
+        if isinstance(cut.lower, ast.BinOp) and isinstance(cut.lower.op, _SUMS)
+        else operand(cut.lower)
+    )
+    positions = f"{start} + {imports.spell('jax.numpy.arange')}({_length(need, cut)})"
+    window = ", ".join(positions if part is cut else syntax.text(part) for part in index)
+    return _masks.Mask(f"{positions} < {operand(lookup.value)}.shape[{axis}]", axis, after, window)
 
 
 def _dynamic_slice(need: Need) -> Patch:
@@ -127,8 +184,15 @@ def _axis(index: list[ast.expr], cut: ast.expr) -> int:
 def _mask_the_rest(need: Need) -> Patch:
     if need.lookup is None or need.operand(need.lookup.value).kind == "numbers":
         raise Decline("the slice is taken by a library, or of a list")
+    if _has_window(need, need.lookup) and _masks.rank_of(need, need.lookup.value):
+        raise Decline("a window of fixed length costs less")
     imports = Imports(need.node)
-    edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports))
+    cuts = set(map(ast.unparse, need.slices))
+
+    def is_cut_alike(lookup: ast.Subscript) -> bool:
+        return bool(cuts & set(map(ast.unparse, syntax.index_parts(lookup))))
+
+    edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports), is_cut_alike)
     return patch(
         "keep the whole array, and mask what the slice left out",
         edits,

@@ -7,7 +7,9 @@ under Flax's `nn.remat` and `nn.jit`, and has no position once a method is bound
 
 from __future__ import annotations
 
+import ast
 import difflib
+import itertools
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -43,8 +45,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         yield from filter(None, (_names_no_parameter(applied) for applied in suspects if applied))
     for failed in _boundary.failures(evidence, program, "unhashable", "untraceable"):
         for at in failed.boundaries:
+            meant = _must_be_static(at)
             wrong = [slot for slot in at.slots if slot.static and _is_plainly_data(at, slot)]
-            if wrong and (meant := _must_be_static(at)):
+            if not wrong and not at.kind.startswith("custom") and failed.refusal.complaint == "untraceable":
+                wrong = list(dict.fromkeys(slot for needed in meant for slot in _displaced(at, needed)))
+            if wrong and meant:
                 yield _names_another(at, meant, wrong)
     for failed in _boundary.failures(evidence, program, "concrete", "unhashable"):
         for at, slot in failed.traced_from(failed.needed):
@@ -55,8 +60,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _off_target(at: Boundary, needed: Slot) -> Fault | None:
     """Python needed a traced argument. That is a miscount only if something else was declared in its place."""
     meant = list(dict.fromkeys((*_must_be_static(at), needed)))
-    static = [slot for slot in at.positional if slot.static]
-    wrong = [slot for slot in static if _is_plainly_data(at, slot) or _is_idle_neighbour(at, slot, needed)]
+    displaced = _displaced(at, needed)
+    wrong = [slot for slot in at.positional if slot.static and (_is_plainly_data(at, slot) or slot in displaced)]
     numbers, _ = at.declared
     if wrong and numbers:
         return _names_another(at, meant, wrong)
@@ -104,12 +109,35 @@ def _is_plainly_data(at: Boundary, slot: Slot) -> bool:
     return any(_values.is_data(part) and (not part.array or part.array.shape) for _, part in _values.walk(value))
 
 
-def _is_idle_neighbour(at: Boundary, slot: Slot, needed: Slot) -> bool:
-    """A number next to the needed argument that nothing wants static: a float, or any number in a method."""
-    if slot.value is None or needed.position is None or abs((slot.position or 0) - needed.position) != 1:
+def _displaced(at: Boundary, needed: Slot) -> list[Slot]:
+    """The argument that drops out if the static numbers beside the needed one all shift by one towards it."""
+    if needed.position is None or not at.declared[0]:
+        return []
+    slots, found = at.positional, []
+    for side in (slots[: needed.position][::-1], slots[needed.position + 1 :]):
+        run = list(itertools.takewhile(lambda slot: slot.static and slot.node is not at.route.receiver, side))
+        found += [slot for slot in run[-1:] if _is_idle(at, slot)]
+    return found[:1]
+
+
+def _is_idle(at: Boundary, slot: Slot) -> bool:
+    """It could be traced, and nothing wants it static. An integer often is on purpose, so it must be a plain term."""
+    function = at.route.function
+    if slot.value is None or function is None or at.needs_value(slot):
         return False
-    is_number = slot.value.type_name == "float" or (slot.value.kind == "number" and at.route.receiver is not None)
-    return (is_number or _values.is_data(slot.value)) and at.route.function is not None and not at.needs_value(slot)
+    leaves = [part for _, part in _values.walk(slot.value) if part.kind not in ("tuple", "list", "dict")]
+    if not leaves or not all(_values.is_data(leaf) or leaf.type_name in ("int", "float") for leaf in leaves):
+        return False
+    if at.route.receiver is not None or any(leaf.type_name != "int" for leaf in leaves):
+        return True
+    uses = (node for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == slot.parameter)
+    return all(_is_plain_term(use) for use in uses)
+
+
+def _is_plain_term(use: ast.Name) -> bool:
+    """It is a term or a factor, in arithmetic that is not itself an argument, such as a size."""
+    around = list(itertools.takewhile(lambda node: isinstance(node, ast.expr), syntax.ancestors(use)))
+    return bool(around) and all(isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Pow) for node in around)
 
 
 def _could_be_static(slot: Slot) -> bool:

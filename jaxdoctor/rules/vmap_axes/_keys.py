@@ -8,7 +8,7 @@ from jaxdoctor.evidence.mapping import Argument
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import wrap_in
+from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rules.vmap_axes._inputs import Inputs
 from jaxdoctor.source import dataflow, names, syntax
 
@@ -32,7 +32,9 @@ def split_key(inputs: Inputs) -> Patch:
         raise Decline("the keys do not come from a split")
     is_at_hand = all(dataflow.is_bound_before(name, made) for name in syntax.names_in(ast.parse(count)))
     if not is_at_hand or syntax.scope(made) is not syntax.scope(node):
-        count = str(next(leaf.size for each, leaf in inputs.leaves if each is not key and leaf.size))
+        imports = Imports(node)  # the number of examples is only known here
+        edit = basic.replace(node, f"{imports.spell('jax.random.split')}({basic.operand(node)}[0], {count})")
+        return basic.patch("split as many keys as there are examples", edit, imports.edits, note=note)
     number = syntax.argument(made, 1, "num")
     edits = [basic.replace(number, count)] if number else basic.wrap(made.args[0], "", f", {count}")[1:]
     return basic.patch("split as many keys as there are examples", edits, note=note)

@@ -6,8 +6,8 @@
 import jax, jax.numpy as jnp
 
 def day(_, stock):
-    return jax.lax.while_loop(lambda s: s[0] > 3, lambda s: s / 2, stock) + 4  # <- carry-mismatch
+    return jax.lax.while_loop(lambda s: s[0] > 3, lambda s: s / 2, stock) + 4
 # %% doctor
-left = jax.lax.fori_loop(0, 2, day, jnp.array([10, 20]))
+left = jax.lax.fori_loop(0, 2, day, jnp.array([10, 20]))  # <- carry-mismatch
 # %% check
 assert left.tolist() == [5.625, 6.25]
