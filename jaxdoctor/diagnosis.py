@@ -15,6 +15,7 @@ from jaxdoctor.rules.fault import Fault, Place
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
+from jaxdoctor.source.reach import Reach
 
 MOST_FINDINGS = 20
 MOST_LABELS = 8
@@ -31,10 +32,11 @@ def diagnose(evidence: Evidence, program: Program, cell: Document | None = None,
 def find(evidence: Evidence, program: Program, cell: Document | None = None) -> tuple[Report, PatchBuilder]:
     """The report without its patches, and what can add them later."""
     notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
+    program = Reach(program, cell, evidence)
     # Most clean cells end here without the cost of importing the rules.
     is_eventful = not all(isinstance(fact, CompiledUse) for fact in evidence.facts)
     found = list(_faults(evidence, program, notes)) if is_eventful else []
-    notes += _changed_files(evidence, program)
+    notes += _changed_files(program)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:
         notes.append(f"{len(chosen) - MOST_FINDINGS} more findings are left out")
@@ -58,12 +60,9 @@ def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[
             notes.append(f"the rule `{name}` failed and was skipped: {error!r}")
 
 
-def _changed_files(evidence: Evidence, program: Program) -> Iterator[str]:
-    traced = (trace.function for trace in evidence.traces if trace.function)
-    for site in (*traced, *(evidence.failure.stack if evidence.failure else ())):
-        if program.has_changed(site):
-            name = os.path.basename(site.filename)
-            yield f"`{name}` has changed or gone since it was imported, so a fault in it cannot be marked: reload it"
+def _changed_files(reach: Reach) -> Iterator[str]:
+    for name in map(os.path.basename, reach.changed.values()):
+        yield f"`{name}` has changed or gone since it was imported, so a fault in it cannot be marked: reload it"
 
 
 def _finding(rule: catalog.Rule, fault: Fault) -> Finding:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from jaxdoctor.report import Backend
@@ -24,6 +24,7 @@ class Site:
     end_column: int | None = None
     constant: str | None = None  # the repr of what a function returns, where that is all that tells it apart
     next_name: str | None = None  # the site is the next load of this name on the line, which has no position of its own
+    digest: int | None = field(default=None, compare=False)  # of the function's code, to tell whether its text changed
 
 
 Stack = tuple[Site, ...]

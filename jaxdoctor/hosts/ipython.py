@@ -181,6 +181,7 @@ class Doctor:
             cell.document.failed = True
         if cell.watched:
             cell.watched.end(error)
+        self.program.note_imports()
 
     def _end_all(self, cells: list[_RunningCell]) -> None:
         while cells:

@@ -12,7 +12,9 @@ from typing import Any
 
 from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.observe import values
+from jaxdoctor.source import modules
 from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.source.ownership import library_of as library_of
 
 # The function of JAX's that a call to each transformation passes through, by file name and function name.
 _ENTRY_POINTS = {
@@ -60,14 +62,6 @@ _BUILT_ON: dict[str | None, tuple[str, ...]] = {
 
 def is_user(code: CodeType) -> bool:
     return is_user_file(code.co_filename)
-
-
-@lru_cache(maxsize=4096)
-def library_of(filename: str) -> str | None:
-    """The installed package that a file belongs to: "jax", "flax", "keras"."""
-    parts = filename.split(os.sep)
-    roots = [index for index, part in enumerate(parts[:-1]) if part in ("site-packages", "dist-packages")]
-    return parts[roots[-1] + 1].removesuffix(".py") if roots else None
 
 
 def transformation_of(code: CodeType) -> str | None:
@@ -127,7 +121,9 @@ def site_at(code: CodeType, offset: int) -> Site:
     """The site of the instruction at a byte offset, as `f_lasti` gives it."""
     line, end_line, column, end_column = next(itertools.islice(code.co_positions(), max(offset, 0) // 2, None))
     line = line or code.co_firstlineno
-    return Site(code.co_filename, code.co_qualname, code.co_firstlineno, line, end_line or line, column, end_column)
+    position = line, end_line or line, column, end_column
+    digest = None if code.co_qualname == "<module>" else modules.digest(code)
+    return Site(code.co_filename, code.co_qualname, code.co_firstlineno, *position, digest=digest)
 
 
 def site_of_code(code: CodeType) -> Site:

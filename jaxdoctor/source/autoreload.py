@@ -14,8 +14,12 @@ from jaxdoctor.source.document import Document
 _STAND_IN_CLASS = "__autoreload_class__"
 
 
+def is_loaded() -> bool:
+    return "IPython.extensions.deduperreload.deduperreload" in sys.modules
+
+
 def may_have_moved(site: Site) -> bool:
-    return "IPython.extensions.deduperreload.deduperreload" in sys.modules and site.function != "<module>"
+    return is_loaded() and site.function != "<module>"
 
 
 def in_file(site: Site, file: Document) -> Site:

@@ -17,7 +17,8 @@ _FROZEN = {
 
 def library_bases(cls: ast.ClassDef) -> list[str]:
     """The imported classes that it derives from, directly or through the user's own."""
-    return [name for each in names.lineage(cls) for base in each.bases if (name := names.qualified(base))]
+    bases = (names.without_type_arguments(base) for ancestor in names.lineage(cls) for base in ancestor.bases)
+    return [name for base in bases if (name := names.qualified(base))]
 
 
 def call_method(cls: ast.ClassDef) -> ast.AST | None:

@@ -6,10 +6,12 @@ import ast
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from jaxdoctor.report import Origin, Span
 from jaxdoctor.source import parsing
+from jaxdoctor.source.vocabulary import Vocabulary, vocabulary_of
 
 if TYPE_CHECKING:
     from jaxdoctor.source.program import Program
@@ -45,24 +47,48 @@ class Document:
 
     @cached_property
     def tree(self) -> ast.Module:
-        """The syntax tree, empty if the text is not Python. Its nodes know their parent and document."""
+        """The syntax tree, empty if the text is not Python. Its nodes know their parent, function and document."""
         tree = parsing.parse(self.text, cell=self.path is None) or ast.Module(body=[], type_ignores=[])
-        vars(tree).update(_parent=None, _document=self)
-        for node in ast.walk(tree):
-            for child in ast.iter_child_nodes(node):
-                if child._fields or child._attributes:  # operators and contexts are shared between trees
-                    vars(child).update(_parent=node, _document=self)
+        vars(tree).update(_parent=None, _function=None, _document=self)
+        nodes: list[ast.AST] = [tree]
+        for node in nodes:
+            is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
+            for name, value in ast.iter_fields(node):
+                for child in value if isinstance(value, list) else (value,):
+                    # Operators and contexts are shared between trees.
+                    if isinstance(child, ast.AST) and (child._fields or child._attributes):
+                        function = node if is_function and name == "body" else vars(node)["_function"]
+                        vars(child).update(_parent=node, _function=function, _document=self)
+                        nodes.append(child)
+        vars(tree)["_nodes"] = nodes
         return tree
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
         """Every node that has a position, in the order of the text."""
-        placed = (node for node in ast.walk(self.tree) if hasattr(node, "lineno"))
-        return sorted(placed, key=lambda node: (vars(node)["lineno"], vars(node)["col_offset"]))
+        placed = (node for node in vars(self.tree)["_nodes"] if node._attributes)
+        return sorted(placed, key=attrgetter("lineno", "col_offset"))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.text if self.path else self.body)
+
+    def mentions(self, name: str) -> list[ast.AST]:
+        """The variables, attributes and imports that spell a name, in the order of the text."""
+        return self._mentions.get(name, [])
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[ast.AST]]:
+        found: dict[str, list[ast.AST]] = {}
+        for node in self.nodes:
+            match node:
+                case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
+                    found.setdefault(name, []).append(node)
+        return found
 
     def forget_syntax(self) -> None:
         """So that a cell which runs a thousand times does not keep a thousand trees."""
-        for name in ("tree", "nodes", "lines"):
+        for name in ("tree", "nodes", "lines", "_mentions"):
             vars(self).pop(name, None)
 
     def span(self, start: tuple[int, int], end: tuple[int, int]) -> Span:

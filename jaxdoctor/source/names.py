@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Program, remembered
 
 _MOST_STEPS = 12
 
@@ -31,7 +32,7 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
         declared = declarations(name, function)
         if any(isinstance(each, ast.Global) for each in declared):
             return None
-        if not declared and _bindings_in(function, name):
+        if not declared and bindings_in(function, name):
             return function
         function = syntax.function(function)
     return None
@@ -44,29 +45,40 @@ def declarations(name: str, function: syntax.Function) -> list[ast.Global | ast.
 
 def bindings(name: str, at: ast.AST) -> list[ast.AST]:
     """Everything in its own scope that binds `name` as seen from a node, in the order that it ran."""
-    for above in syntax.ancestors(at):
-        if isinstance(above, syntax.Comprehension):
-            targets = (node for generator in above.generators for node in ast.walk(generator.target))
-            if found := [node for node in targets if bound_name(node) == name]:
-                return found
-        elif isinstance(above, syntax.Function) and _bindings_in(above, name):
-            break
-    scope = scope_of(name, at)
-    return _bindings_in(scope, name) if scope else global_bindings(name, syntax.document(at))
+    return list(_latest_bindings(name, at))[::-1]
+
+
+def bindings_in(scope: syntax.Function | ast.Module | ast.ClassDef, name: str) -> list[ast.AST]:
+    """What binds a name in this very scope, in the order of the text."""
+    if "_bindings" not in vars(scope):
+        table: dict[str | None, list[ast.AST]] = {}
+        for node in (
+            *(syntax.parameters(scope) if isinstance(scope, syntax.Function) else ()),
+            *syntax.walk_scope(scope),
+        ):
+            if (bound := bound_name(node)) and not _is_comprehension_target(node):
+                table.setdefault(bound, []).append(node)
+        vars(scope)["_bindings"] = table
+    return list(vars(scope)["_bindings"].get(name, ()))
 
 
 def global_bindings(name: str, document: Document) -> list[ast.AST]:
-    documents = [document] if document.path else document.program.cells
-    return [node for each in documents if name in each.text for node in _bindings_in(each.tree, name)]
+    return list(latest_global_bindings(name, document))[::-1]
 
 
+def latest_global_bindings(name: str, document: Document) -> Iterator[ast.AST]:
+    """The last first, so that a caller who stops early has no earlier cell parsed."""
+    for binder in [document] if document.path else document.program.binders(name):
+        yield from reversed(bindings_in(binder.tree, name))
+
+
+@remembered
 def definition(use: ast.Name) -> ast.AST | None:
     """The last binding before a use; for a use in a nested function, which runs later, the last of all."""
-    found = bindings(use.id, use)
-    if found and syntax.function(found[-1]) is syntax.function(use):
-        earlier = [node for node in found if _precedes(node, use)]
-        return earlier[-1] if earlier else None
-    return found[-1] if found else None
+    found = _latest_bindings(use.id, use)
+    return next(
+        (node for node in found if syntax.function(node) is not syntax.function(use) or _precedes(node, use)), None
+    )
 
 
 def assigned_value(target: ast.AST) -> ast.expr | None:
@@ -81,6 +93,7 @@ def assigned_value(target: ast.AST) -> ast.expr | None:
     return None
 
 
+@remembered
 def qualified(expression: ast.AST) -> str | None:
     """The imported thing that an expression names, whatever its alias: `jnp.zeros` is "jax.numpy.zeros"."""
     match expression:
@@ -115,13 +128,22 @@ def imported_name(alias: ast.alias) -> str:
     return f"{module}.{alias.name}"
 
 
+def in_user_module(expression: ast.AST) -> ast.AST | None:
+    """The binding in one of the user's files that an imported name, or a module's attribute, stands for."""
+    if dotted := qualified(expression):
+        return _exported(syntax.program(expression), dotted, set())
+    is_unbound = isinstance(expression, ast.Name) and not any(_latest_bindings(expression.id, expression))
+    return _from_star(syntax.identifier(expression), syntax.document(expression), set()) if is_unbound else None
+
+
+@remembered
 def follow(expression: ast.AST) -> ast.AST | None:
     """One step from a name or attribute to what it was given: a value, a `def`, a class or a parameter."""
     found: ast.AST | None = None
     if isinstance(expression, ast.Name):
         found = definition(expression)
-    if isinstance(expression, ast.Attribute) or isinstance(found, ast.alias):
-        found = _in_user_module(expression) or (_member(expression) if isinstance(expression, ast.Attribute) else None)
+    if found is None or isinstance(found, ast.alias):
+        found = in_user_module(expression) or (_member(expression) if isinstance(expression, ast.Attribute) else None)
     return assigned_value(found) if isinstance(found, ast.Name | ast.Attribute) else found
 
 
@@ -151,21 +173,26 @@ def lineage(cls: ast.ClassDef) -> Iterator[ast.ClassDef]:
     """A class, then those of its bases that are the user's."""
     yield cls
     for base in cls.bases:
-        if isinstance(found := resolve(base), ast.ClassDef) and found is not cls:
+        if isinstance(found := resolve(without_type_arguments(base)), ast.ClassDef) and found is not cls:
             yield from lineage(found)
+
+
+def without_type_arguments(base: ast.expr) -> ast.expr:
+    """The `Plant` of `Plant[float]`."""
+    return base.value if isinstance(base, ast.Subscript) else base
 
 
 def members(cls: ast.ClassDef, name: str) -> list[ast.AST]:
     """The definitions of an attribute: stores on `self` in any method, then those of the class body."""
     found: list[ast.AST] = []
     for each in lineage(cls):
-        for node in ast.walk(each):
+        for node in _attribute_stores(each):
             match node:
-                case ast.Attribute(value=ast.Name(id=base), attr=attr, ctx=ast.Store()) if attr == name:
+                case ast.Attribute(value=ast.Name(id=base), attr=attr) if attr == name:
                     method = syntax.function(node)
                     if method and syntax.positional_parameters(method)[:1] == [base]:
                         found.append(node)
-        found += _bindings_in(each, name)
+        found += bindings_in(each, name)
     return found
 
 
@@ -180,6 +207,23 @@ def fresh(wanted: str, at: ast.AST) -> str:
     return name
 
 
+def _latest_bindings(name: str, at: ast.AST) -> Iterator[ast.AST]:
+    for above in syntax.ancestors(at):
+        if isinstance(above, syntax.Comprehension):
+            targets = (node for generator in above.generators for node in ast.walk(generator.target))
+            if found := [node for node in targets if bound_name(node) == name]:
+                return reversed(found)
+        elif isinstance(above, syntax.Function) and bindings_in(above, name):
+            break
+    scope = scope_of(name, at)
+    return reversed(bindings_in(scope, name)) if scope else latest_global_bindings(name, syntax.document(at))
+
+
+@remembered
+def _attribute_stores(cls: ast.ClassDef) -> list[ast.Attribute]:
+    return [node for node in ast.walk(cls) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
+
+
 def _declarations(function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
     if "_declarations" not in vars(function):
         vars(function)["_declarations"] = [
@@ -187,19 +231,6 @@ def _declarations(function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
         ]
     found: list[ast.Global | ast.Nonlocal] = vars(function)["_declarations"]
     return found
-
-
-def _bindings_in(scope: syntax.Function | ast.Module | ast.ClassDef, name: str) -> list[ast.AST]:
-    if "_bindings" not in vars(scope):
-        table: dict[str | None, list[ast.AST]] = {}
-        for node in (
-            *(syntax.parameters(scope) if isinstance(scope, syntax.Function) else ()),
-            *syntax.walk_scope(scope),
-        ):
-            if (bound := bound_name(node)) and not _is_comprehension_target(node):
-                table.setdefault(bound, []).append(node)
-        vars(scope)["_bindings"] = table
-    return list(vars(scope)["_bindings"].get(name, ()))
 
 
 def _is_comprehension_target(node: ast.AST) -> bool:
@@ -217,11 +248,23 @@ def _precedes(binding: ast.AST, use: ast.AST) -> bool:
     return syntax.span(binding).start < syntax.span(use).start
 
 
-def _in_user_module(expression: ast.AST) -> ast.AST | None:
-    module, _, name = (qualified(expression) or "").rpartition(".")
-    document = syntax.program(expression).module(module)
-    found = global_bindings(name, document) if document else []
-    return found[-1] if found and not isinstance(found[-1], ast.alias) else None
+def _exported(program: Program, dotted: str, tried: set[str]) -> ast.AST | None:
+    """The binding of "module.name" in the user's files, through the modules that only import it."""
+    module, _, name = dotted.rpartition(".")
+    if dotted in tried or (document := program.module(module)) is None:
+        return None
+    tried.add(dotted)
+    found = next(latest_global_bindings(name, document), None)
+    if isinstance(found, ast.alias):
+        return _exported(program, imported_name(found), tried)
+    return found or _from_star(name, document, tried)
+
+
+def _from_star(name: str, document: Document, tried: set[str]) -> ast.AST | None:
+    """What `from module import *` may have bound a name to."""
+    stars = (star for star in latest_global_bindings("*", document) if isinstance(star, ast.alias))
+    sources = (imported_name(star).removesuffix("*") + name for star in stars)
+    return next(filter(None, (_exported(document.program, source, tried) for source in sources)), None)
 
 
 def _member(attribute: ast.Attribute) -> ast.AST | None:

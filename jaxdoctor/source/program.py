@@ -3,68 +3,130 @@
 from __future__ import annotations
 
 import ast
-import difflib
+import functools
 import linecache
 import os
-import sys
 import tokenize
-from collections.abc import Iterator
-from types import ModuleType
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Origin
-from jaxdoctor.source import autoreload, parsing, syntax
+from jaxdoctor.source import autoreload, parsing, positions, syntax
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.ownership import is_user_file
+from jaxdoctor.source.modules import Modules, Stamp, stamp_of
+
+Answer = TypeVar("Answer")
 
 
 class Program:
+    answers: dict[object, Any] | None = None
+    """What has been worked out about a program that stands still: see `remembered`."""
+
     def __init__(self) -> None:
         self.history: list[Document] = []  # every run of a cell
         self.cells: list[Document] = []  # the latest run of each cell, in the order they ran
         self._by_filename: dict[str, Document] = {}
-        self._files: dict[str, tuple[tuple[int, int], Document]] = {}
-        self._module_files: tuple[int, dict[str, str]] = (0, {})
+        self._seen_cells: set[str | None] = set()  # their ids and bodies
+        self._files: dict[str, tuple[Stamp, Document]] = {}
+        self._modules = Modules()
 
     def add_cell(self, count: int, text: str, filename: str, cell_id: str | None = None) -> Document:
         cell = Document(self, text.replace("\r\n", "\n"), filename, cell=count, cell_id=cell_id)
-        replaced = [earlier for earlier in self.cells if _is_same_cell(earlier, cell)]
+        may_repeat = cell.body in self._seen_cells or (cell_id and cell_id in self._seen_cells)
+        replaced = [earlier for earlier in self.cells if _is_same_cell(earlier, cell)] if may_repeat else []
         for earlier in replaced:
             earlier.forget_syntax()
-        self.cells = [earlier for earlier in self.cells if earlier not in replaced] + [cell]
+        self.cells = [
+            *([earlier for earlier in self.cells if earlier not in replaced] if replaced else self.cells),
+            cell,
+        ]
         self.history.append(cell)
         self._by_filename[filename] = cell
+        self._seen_cells |= {cell_id, cell.body}
         return cell
 
     def file(self, filename: str) -> Document | None:
         """The file as it is now, or None if it cannot be read."""
         path = os.path.abspath(filename)
-        try:
-            status = os.stat(path)
-            stamp = (status.st_mtime_ns, status.st_size)
-            if path not in self._files or self._files[path][0] != stamp:
+        if (stamp := stamp_of(path)) is None:
+            return None
+        if path not in self._files or self._files[path][0] != stamp:
+            try:
                 with tokenize.open(path) as stream:
                     self._files[path] = stamp, Document(self, stream.read(), filename, path=path)
-        except (OSError, SyntaxError, UnicodeError):
-            return None
+            except (OSError, SyntaxError, UnicodeError):
+                return None
         document = self._files[path][1]
-        document.module = next((name for name, file in self._modules().items() if file == path), None)
+        self._modules.note_text(path, stamp, document.text)
+        if document.module is None:
+            document.module = next((name for name, file in self.module_paths().items() if file == path), None)
         return document
 
     def module(self, name: str) -> Document | None:
         """The file of one of the user's imported modules."""
-        path = self._modules().get(name)
+        path = self.module_paths().get(name)
         return self.file(path) if path else None
 
+    def module_paths(self) -> dict[str, str]:
+        """Of the user's imported modules, by name. No file is read."""
+        return self._modules.paths()
+
+    def note_imports(self) -> None:
+        """Call it after each cell, so that a later edit of a module that the cell imported is noticed."""
+        self._modules.note_imports()
+
+    def has_changed(self, site: Site) -> bool:
+        """Whether a site lies in a module whose file no longer holds that code."""
+        return os.path.abspath(site.filename) in self.module_paths().values() and self.node(site) is None
+
+    def is_outdated(self, path: str, running: Collection[int] = ()) -> bool:
+        """Whether a module's file no longer holds the code that runs. `running` has the digests of Sites in it."""
+        file = self.file(path)
+        if file is None or autoreload.is_loaded():  # it replaces functions in place, and tells no one
+            return file is None
+        return self._modules.is_outdated(path, file.text, frozenset(running))
+
     def documents(self, containing: str = "") -> Iterator[Document]:
-        """The user's files, then the current cells. `containing` spares parsing those that lack a word."""
-        paths = dict.fromkeys([*self._modules().values(), *self._files])
+        """The user's files, then the current cells. It reads every file, which a `Reach` does not."""
+        paths = dict.fromkeys([*self.module_paths().values(), *self._files])
         files = (document for path in paths if (document := self.file(path)))
         return (document for document in (*files, *self.cells) if containing in document.text)
 
     def nodes(self, kind: type[syntax.Node], containing: str = "") -> Iterator[syntax.Node]:
         """All of one kind in those documents, in the order of the text."""
-        return (node for each in self.documents(containing) for node in each.nodes if isinstance(node, kind))
+        return (node for document in self.documents(containing) for node in document.nodes if isinstance(node, kind))
+
+    def binders(self, name: str) -> Iterator[Document]:
+        """The cells that may bind a global, the last first. None is parsed to tell."""
+        return (cell for cell in reversed(self.cells) if cell.vocabulary.binds(name))
+
+    def users(self, home: Document, name: str) -> Iterator[Document]:
+        """The cells and files that may use one of a document's globals, itself included. None is parsed to tell."""
+        if not home.path:
+            return (cell for cell in self.cells if cell.vocabulary.uses(name))
+        files = filter(None, map(self.file, self._importers(home, name)))
+        return (document for document in (*files, *self.cells) if name in document.vocabulary.words)
+
+    def in_order(self, documents: Collection[Document]) -> list[Document]:
+        """As `documents` gives them."""
+        rank = {path: index for index, path in enumerate(self.module_paths().values())}
+        files = sorted((file for file in documents if file.path), key=lambda file: rank.get(file.path or "", len(rank)))
+        return [*files, *(cell for cell in self.cells if cell in documents)]
+
+    def _importers(self, home: Document, name: str) -> Iterator[str]:
+        """The paths of a file, and of those that spell both its module's name and one of its globals."""
+        module = (home.module or "").rpartition(".")[2]
+        is_package = home.filename.endswith("__init__.py")  # `from . import name` does not spell it
+        yield home.path or ""
+        for path in dict.fromkeys(self.module_paths().values()) if module else ():
+            text = self._text_of(path) if path != home.path else ""
+            if name in text and (module in text or is_package):
+                yield path
+
+    def _text_of(self, path: str) -> str:
+        return file.text if (file := self.file(path)) else ""
 
     def at(self, origin: Origin) -> Document | None:
         count, path = origin
@@ -73,9 +135,9 @@ class Program:
     def node(self, site: Site) -> ast.AST | None:
         """The expression or statement that a site stands for. None if the text is gone or has changed."""
         site = self._after_autoreload(site)
-        for document, line, shift in self._places(site, site.line):
-            found = _node_at(document, site, line, shift)
-            if found is not None and _is_in_function(found, site):
+        for document, line, shift in self._lines(site, site.line):
+            found = positions.node_at(document, site, line, shift)
+            if found is not None and positions.is_in_function(found, site):
                 return found
         return None
 
@@ -84,14 +146,14 @@ class Program:
         if site is None:
             return None
         name, site = site.function.rpartition(".")[2], self._after_autoreload(site)
-        for document, line, _ in self._places(site, site.first_line):
+        for document, line, _ in self._lines(site, site.first_line):
             found = [
                 node
                 for node in document.nodes
                 if isinstance(node, syntax.Function) and syntax.name(node) == name and syntax.first_line(node) == line
             ]
             if len(found) > 1 and site.constant is not None:
-                found = [node for node in found if _returned_constant(node) == site.constant]
+                found = [node for node in found if positions.returned_constant(node) == site.constant]
             elif len(found) > 1 and (inner := self.node(site)) is not None:  # lambdas that share a line
                 around = (each for each in (inner, *syntax.ancestors(inner)) if isinstance(each, syntax.Function))
                 found = [node for node in around if node in found and node is not inner] or found
@@ -99,15 +161,16 @@ class Program:
                 return found[0]
         return None
 
-    def has_changed(self, site: Site) -> bool:
-        """Whether a site lies in a module whose file no longer holds that code."""
-        return os.path.abspath(site.filename) in self._modules().values() and self.node(site) is None
+    def lines_of(self, site: Site) -> Iterable[tuple[Document, int]]:
+        """Where in the user's text a site's line may stand."""
+        site = self._after_autoreload(site)
+        return [(document, line) for document, line, _ in self._lines(site, site.line)]
 
     def _after_autoreload(self, site: Site) -> Site:
         is_file = autoreload.may_have_moved(site) and site.filename not in self._by_filename
         return autoreload.in_file(site, file) if is_file and (file := self.file(site.filename)) else site
 
-    def _places(self, site: Site, line: int) -> Iterator[tuple[Document, int, int]]:
+    def _lines(self, site: Site, line: int) -> Iterator[tuple[Document, int, int]]:
         """Where a line of compiled code may stand in the user's text: (document, line, column shift)."""
         cell = self._by_filename.get(site.filename)
         if cell is None and (file := self.file(site.filename)):
@@ -124,78 +187,109 @@ class Program:
         # A cell that ran again stands for its earlier runs. `%%capture` runs its body under a name that no cell has.
         for current in reversed(self.cells):
             same = _is_same_cell(cell, current) if cell else ran[line - 1] in current.lines
-            if same and (place := _align(ran, current.lines, line)):
+            if same and (place := positions.align(ran, current.lines, line)):
                 yield current, *place
 
-    def _modules(self) -> dict[str, str]:
-        if self._module_files[0] != len(sys.modules) or not all(map(sys.modules.get, self._module_files[1])):
-            files = {
-                name: os.path.abspath(file)
-                for name, module in list(sys.modules.items())
-                if type(module) is ModuleType
-                and isinstance(file := vars(module).get("__file__"), str)
-                and file.endswith(".py")
-                and is_user_file(file)
+
+class Copy(Program):
+    """Another program as it stands now, with syntax trees of its own. A file is copied when it is first asked for."""
+
+    answers: dict[object, Any]
+
+    def __init__(self, original: Program) -> None:
+        self.original = original
+        self.answers = {}
+        self._ran, self._current = list(original.history), list(original.cells)
+        self._paths = original.module_paths()
+        self._module_names = {path: name for name, path in reversed(self._paths.items())}
+        self._cell_copies: dict[Document, Document] = {}
+        self._file_copies: dict[str, Document | None] = {}
+        self._texts: dict[str, str] = {}  # of files that were only searched for a word
+
+    # Most cells are clean, and never ask for these three.
+    @functools.cached_property
+    def history(self) -> list[Document]:  # type: ignore[override]
+        return list(map(self._copy_cell, self._ran))
+
+    @functools.cached_property
+    def cells(self) -> list[Document]:  # type: ignore[override]
+        return list(map(self._copy_cell, self._current))
+
+    @functools.cached_property
+    def _by_filename(self) -> dict[str, Document]:  # type: ignore[override]
+        return {cell.filename: cell for cell in self.history}
+
+    def file(self, filename: str) -> Document | None:
+        path = os.path.abspath(filename)
+        if path not in self._file_copies:
+            self._file_copies[path] = self._read(path)
+        return self._file_copies[path]
+
+    def module_paths(self) -> dict[str, str]:
+        return self._paths
+
+    def note_imports(self) -> None:
+        self.original.note_imports()
+
+    def is_outdated(self, path: str, running: Collection[int] = ()) -> bool:
+        return self.original.is_outdated(path, running)
+
+    def documents(self, containing: str = "") -> Iterator[Document]:
+        return filter(None, map(self._copy_of, self.original.documents(containing)))
+
+    def binders(self, name: str) -> Iterator[Document]:
+        if ("binders", name) not in self.answers:
+            self.answers["binders", name] = list(super().binders(name))
+        found: list[Document] = self.answers["binders", name]
+        return iter(found)
+
+    def _text_of(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = self.original._text_of(path)
+        return self._texts[path]
+
+    def _read(self, path: str) -> Document | None:
+        return replace(file, program=self) if (file := self.original.file(path)) else None
+
+    def _rewrite(self, document: Document, text: str) -> None:
+        """Puts a document with another text in the place of one of this program's."""
+        changed = replace(document, text=text)
+        if changed.path:
+            self._file_copies[changed.path], self._texts[changed.path] = changed, text
+        else:
+            self._cell_copies = {
+                cell: changed if copy is document else copy for cell, copy in self._cell_copies.items()
             }
-            self._module_files = len(sys.modules), files
-        return self._module_files[1]
+            for name in ("history", "cells", "_by_filename"):
+                vars(self).pop(name, None)
+        self.answers.clear()
+
+    def _copy_of(self, document: Document) -> Document | None:
+        return self.file(document.path) if document.path else self._copy_cell(document)
+
+    def _copy_cell(self, cell: Document) -> Document:
+        if cell not in self._cell_copies:
+            self._cell_copies[cell] = replace(cell, program=self)
+        return self._cell_copies[cell]
+
+
+def remembered(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.Node], Answer]:
+    """Keeps what a function says of a node for as long as the node's program stands still. Change no answer."""
+
+    @functools.wraps(question)
+    def ask(node: syntax.Node) -> Answer:
+        answers = syntax.program(node).answers
+        if answers is None:
+            return question(node)
+        if (question, node) not in answers:
+            answers[question, node] = question(node)
+        answer: Answer = answers[question, node]
+        return answer
+
+    return ask
 
 
 def _is_same_cell(earlier: Document, later: Document) -> bool:
     if earlier.cell_id and later.cell_id:
         return earlier.cell_id == later.cell_id
     return earlier.body == later.body
-
-
-def _align(ran: list[str], shown: list[str], line: int) -> tuple[int, int] | None:
-    """IPython drops blank lines and indentation, and rewrites its own lines, before it compiles a cell."""
-    matcher = difflib.SequenceMatcher(None, [s.strip() for s in ran], [s.strip() for s in shown], autojunk=False)
-    for tag, start, end, shown_start, shown_end in matcher.get_opcodes():
-        if start < line <= end and (
-            tag == "equal" or (end - start == shown_end - shown_start and _is_magic(ran[line - 1]))
-        ):
-            found = shown_start + line - start
-            return found, _indent(shown[found - 1]) - _indent(ran[line - 1])
-    return None
-
-
-def _returned_constant(function: syntax.Function) -> str | None:
-    try:
-        return repr(ast.literal_eval(function.body)) if isinstance(function, ast.Lambda) else None
-    except (ValueError, TypeError):
-        return None
-
-
-def _is_magic(line: str) -> bool:
-    return "get_ipython()" in line
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _node_at(document: Document, site: Site, line: int, shift: int) -> ast.AST | None:
-    end_line = line + site.end_line - site.line
-    if site.column is not None and site.end_column is not None:
-        start, end = (line, site.column + shift), (end_line, site.end_column + shift)
-        # Not always an exact match: a method call on a line of its own starts at the method's name.
-        around = [node for node in document.nodes if syntax.encloses(node, start, end)]
-        if around:
-            found = max(around, key=lambda node: sum(1 for _ in syntax.ancestors(node)))
-            later = document.nodes[document.nodes.index(found) + 1 :] if site.next_name else []
-            loads = (node for node in later if isinstance(node, ast.Name) and node.id == site.next_name)
-            return next((node for node in loads if node.lineno == line), found)
-    on_line = [node for node in document.nodes if isinstance(node, ast.stmt) and node.lineno == line]
-    return on_line[-1] if on_line else None
-
-
-def _is_in_function(node: ast.AST, site: Site) -> bool:
-    """Guards against a file that was edited after it was imported, and tells `%%time` cells apart."""
-    name = site.function.rpartition(".")[2]
-    if name.startswith("<") and name != "<lambda>":
-        return True
-    scopes = (each for each in (node, *syntax.ancestors(node)) if isinstance(each, syntax.Function | ast.ClassDef))
-    is_file = syntax.document(node).path is not None
-    return any(
-        syntax.name(scope) == name and not (is_file and syntax.first_line(scope) != site.first_line) for scope in scopes
-    )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from jaxdoctor.source import classes, names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax, transformations
+from jaxdoctor.source.callees import LinenEntry, Partial, Receiver, Step, Way
 from jaxdoctor.source.transformations import Transformation
 
 # For transformations that call their function themselves: the arguments that it gets, or the index of the first.
@@ -20,7 +22,6 @@ _OPERANDS: dict[str, int | tuple[tuple[int, str], ...]] = {
     "vjp": 1,
     "linearize": 1,
 }
-_MOST_STEPS = 24
 
 
 @dataclass(frozen=True)
@@ -59,22 +60,19 @@ def route(call: ast.Call, known: syntax.Function | None = None) -> Route:
     """`known` is the function that the call was seen to reach, for where the text does not tell."""
     applied = transformations.transformation(call)
     if applied and applied.kind in _OPERANDS and applied.qualified.startswith("jax."):
-        found = Route(call, _operands(call, _OPERANDS[applied.kind]), {})
-        _cross(found, applied)
-        reaches = (each for each in applied.targets if (to := transformations.callee(each)) and to.function is known)
-        return _follow(found, next(reaches, applied.targets[-1]))
-    found = _follow(Route(call, _positional(call.args), _keywords(call)), call.func)
-    if known is None or found.function is known:
-        return found
-    wrappers = [each.node for each in transformations.applied_to(known) if not each.is_decorator]
-    start = wrappers[0] if len(wrappers) == 1 else known
-    return _follow(Route(call, _positional(call.args), _keywords(call)), start)
+        ways = [callees.way(target) for target in applied.targets]
+        way = next((way for way in ways if known and way.function is known), ways[-1])
+        return _along(Route(call, _operands(call, _OPERANDS[applied.kind]), {}), (applied, *way.steps), way)
+    way = callees.way(call.func)
+    if known is not None and way.function is not known:
+        way = _way_to(known, call.func)
+    return _along(Route(call, _positional(call.args), _keywords(call)), way.steps, way)
 
 
 def through(applied: Transformation) -> list[Route]:
     """Every call in the program that crosses a transformation."""
-    found = map(route, syntax.program(applied.node).nodes(ast.Call))
-    return [each for each in found if any(crossing.applied.node is applied.node for crossing in each.crossings)]
+    routes = map(route, transformations.calls_about(applied.node))
+    return [found for found in routes if any(crossing.applied.node is applied.node for crossing in found.crossings)]
 
 
 def passed_for(parameter: ast.arg) -> list[ast.expr]:
@@ -84,74 +82,41 @@ def passed_for(parameter: ast.arg) -> list[ast.expr]:
     return [each[parameter.arg] for each in passed if parameter.arg in each]
 
 
-def _follow(found: Route, start: ast.AST) -> Route:
-    node: ast.AST | None = start
-    for _ in range(_MOST_STEPS):
-        if node is None:
-            break
-        if isinstance(node, syntax.Function | ast.ClassDef):
-            for decorator in filter(None, map(transformations.transformation, getattr(node, "decorator_list", ()))):
-                _cross(found, decorator)
-        if isinstance(node, syntax.Function):
-            found.function = node
-            break
-        node = _step(found, node)
-    return found
+def _way_to(known: syntax.Function, called: ast.expr) -> Way:
+    """The one way that may lead there, or else the function's only wrapper, or else the function itself."""
+    possible = [way for way in callees.possible_ways(called) if way.function is known]
+    if len(possible) == 1:
+        return possible[0]
+    wrappers = [applied.node for applied in transformations.applied_to(known) if not applied.is_decorator]
+    if len(wrappers) == 1:
+        return callees.way(wrappers[0])
+    way = callees.way(known)
+    is_on_instance = isinstance(called, ast.Attribute) and not isinstance(names.resolve(called.value), ast.ClassDef)
+    if isinstance(called, ast.Attribute) and is_on_instance and callees.takes_self(known):
+        return Way((Receiver(called.value), *way.steps), known)
+    return way
 
 
-def _step(found: Route, node: ast.AST) -> ast.AST | None:
-    if (applied := transformations.transformation(node)) and len(applied.targets) == 1:
-        _cross(found, applied)
-        return applied.targets[0]
-    match node:
-        case ast.Call(args=[inner, *bound]) if transformations.is_partial(node):
-            found.partials.append(node)
-            found.positional[:0] = _positional(bound)
-            found.keywords = {**_keywords(node), **found.keywords}
-            return inner
-        case ast.Call(func=maker) if _is_class(maker):
-            _bind(found, node)
-            return maker
-        case ast.Call(func=maker):
-            return syntax.only_result(names.resolve(maker))
-        case ast.ClassDef() if found.receiver is None:  # making an instance runs no transformation
-            found.crossings.clear()
-            return None
-        case ast.ClassDef():
-            return classes.call_method(node)
-        case ast.Attribute(value=instance, attr=attribute):
-            member = names.follow(node)
-            made = names.resolve(instance)
-            if member is None and attribute in ("apply", "init") and isinstance(made, ast.Call):
+def _along(found: Route, steps: Iterable[Step], way: Way) -> Route:
+    """Does to the arguments what each step does."""
+    for step in steps:
+        match step:
+            case Transformation():
+                found.crossings.append(Crossing(step, tuple(found.positional), dict(found.keywords)))
+            case Partial(call):
+                found.partials.append(call)
+                found.positional[:0] = _positional(call.args[1:])
+                found.keywords = {**_keywords(call), **found.keywords}
+            case Receiver(instance):
+                found.receiver = instance
+                found.positional.insert(0, instance)
+            case LinenEntry():
                 found.through_linen = True
                 del found.positional[:1]
-                return made
-            if member is None and (reached := transformations.callee(node)):
-                member = reached.function
-            if isinstance(member, ast.FunctionDef) and _takes_self(member) and not isinstance(made, ast.ClassDef):
-                _bind(found, instance)
-            return member
-    return names.follow(node)
-
-
-def _is_class(expression: ast.AST) -> bool:
-    """Flax's transformations take a module class and give one back."""
-    made = names.resolve(expression)
-    applied = transformations.transformation(made)
-    return _is_class(applied.targets[0]) if applied else isinstance(made, ast.ClassDef)
-
-
-def _takes_self(function: ast.FunctionDef) -> bool:
-    return bool(syntax.owner(function)) and all(syntax.text(each) != "staticmethod" for each in function.decorator_list)
-
-
-def _bind(found: Route, instance: ast.expr) -> None:
-    found.receiver = instance
-    found.positional.insert(0, instance)
-
-
-def _cross(found: Route, applied: Transformation) -> None:
-    found.crossings.append(Crossing(applied, tuple(found.positional), dict(found.keywords)))
+    if isinstance(way.end, ast.ClassDef) and found.receiver is None:  # making an instance runs no transformation
+        found.crossings.clear()
+    found.function = way.function
+    return found
 
 
 def _operands(call: ast.Call, places: int | tuple[tuple[int, str], ...]) -> list[ast.expr]:

@@ -68,12 +68,10 @@ def following(node: ast.stmt) -> list[ast.stmt]:
 
 def function(node: ast.AST) -> Function | None:
     """The function whose body holds the node. Decorators and defaults belong to the scope outside."""
-    child = node
-    for above in ancestors(node):
-        if isinstance(above, Function) and (isinstance(node, ast.arg) or child in body(above)):
-            return above
-        child = above
-    return None
+    if isinstance(node, ast.arg):
+        return next(above for above in ancestors(node) if isinstance(above, Function))
+    found: Function | None = vars(node)["_function"]
+    return found
 
 
 def scope(node: ast.AST) -> Function | ast.Module:

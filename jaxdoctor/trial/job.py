@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from jaxdoctor.report import Finding, Origin
@@ -65,5 +65,9 @@ class Replica(Program):
     def file(self, filename: str) -> Document | None:
         return self._patched.get(filename) or super().file(filename)
 
-    def _modules(self) -> dict[str, str]:
+    def module_paths(self) -> dict[str, str]:
         return self._paths
+
+    def is_outdated(self, path: str, running: Collection[int] = ()) -> bool:
+        """A replay imports the text that it is given, though with hooks in its loops."""
+        return False

@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from jaxdoctor.observe import frames
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 
 
@@ -57,3 +57,43 @@ def test_lambdas_on_one_line_are_told_apart(book):
     book.run(f"functions = [{', '.join(f'lambda x: {body}' for body in bodies)}]")
     found = (book.program.function(frames.site_of_code(each.__code__)) for each in book.namespace["functions"])
     assert [syntax.text(function.body) for function in found] == bodies
+
+
+@pytest.mark.parametrize(
+    ("text", "passed"),
+    [
+        ("class A:\n    @staticmethod\n    def f(x): pass\nA().f(1)", {"x": "1"}),
+        ("class A:\n    @classmethod\n    def f(cls, x): pass\nA.f(1)", {"cls": "A", "x": "1"}),
+        ("class A:\n    def f(s, x): pass\nclass B(A[int]): pass\nB().f(1)", {"s": "B()", "x": "1"}),
+        (
+            "class A(nn.Module):\n    def __call__(s, x): pass\na = nn.remat(A)()\na(1)",
+            {"s": "nn.remat(A)()", "x": "1"},
+        ),
+    ],
+)
+def test_a_callee_and_a_route_agree_on_what_fills_the_parameters(text, passed):
+    call = last_expression("import flax.linen as nn", text)
+    assert {name: syntax.text(value) for name, value in routes.route(call).passed.items()} == passed
+    assert transformations.callee(call.func).unfilled == ["x"]
+
+
+def test_a_function_that_is_handed_in_is_a_candidate_under_the_wrappers_on_the_way():
+    call = last_expression(
+        "import jax\nfrom functools import partial\ndef f(a, b): pass",
+        "run = lambda: fit(jax.grad(f))",
+        "def fit(loss):\n    step = jax.jit(partial(loss, 1))\n    step(2)",
+    )
+    assert transformations.callee(call.func) is None
+    (reached,) = callees.candidates(call.func)
+    assert [applied.kind for applied in reached.transformations] == ["jit", "grad"]
+    assert list(map(syntax.text, routes.route(call, reached.function).positional)) == ["1", "2"]
+
+
+def test_linens_apply_runs_the_module_but_is_no_call_of_it():
+    call = last_expression(
+        "import flax.linen as nn\nclass A(nn.Module):\n    def __call__(s, x): pass",
+        "def loss(params):\n    A().apply(params, 1)",
+    )
+    assert transformations.callee(call.func) is None
+    assert syntax.text(routes.route(call).passed["x"]) == "1"
+    assert list(map(syntax.name, transformations.reachable(syntax.function(call)))) == ["loss", "__call__"]

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.threading import callees, spelling, uses
-from jaxdoctor.source import names, syntax
+from jaxdoctor.rewrite.threading import spelling, uses
+from jaxdoctor.source import callees, names, syntax
 
 Reduction = Literal["sum", "max", "min"]
 _EXTREMES: dict[str, Reduction] = {"maximum": "max", "minimum": "min"}

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS, LOOPS, MAPS
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import per_step
-from jaxdoctor.rewrite.threading import callees
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax, transformations
 from jaxdoctor.source.transformations import Callee, Transformation
 
 _WRAPPERS = ("jit", "checkpoint", *MAPS, *GRADIENTS)
@@ -104,7 +103,7 @@ def references(function: syntax.Function) -> list[ast.AST]:
     word = cls.name if cls and name in _CALL_METHODS else name
     home = syntax.document(function)
     found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
-    for document in home.program.documents():
+    for document in transformations.documents_about(function):
         for node in document.nodes if document is home or not document.path or word in document.text else ():
             if _is_read(node) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)

@@ -1,0 +1,161 @@
+"""The part of the program that one fault reaches, so that the wait does not grow with the rest of it."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import os
+from collections import deque
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.report import Span
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Copy, Program
+
+MOST_LINES = 4000  # of the cells and files that names lead to; those that the evidence points at are not counted
+NEAREST_USES = 8  # cells that use a global are read from its binding on, and from the last one back, this many each
+
+
+class Reach(Copy):
+    """A program that stands still, and whose `documents` are only those that have to do with one run.
+
+    Those are the documents that the evidence points at, the definitions that their names lead to, and the cells that
+    use the same globals. A name can still be followed anywhere, and the file that it leads to is read then.
+    """
+
+    def __init__(self, program: Program, cell: Document | None, evidence: object = ()) -> None:
+        """`evidence` is plain data with Sites or Spans in it, such as Evidence or findings."""
+        super().__init__(program)
+        self.changed: dict[str, str] = {}
+        """The paths, by name, of the modules met so far that were edited and not reloaded. Their text is withheld."""
+        self._cell = cell
+        self._places = list(_places_in(evidence))
+        self._digests: dict[str, set[int]] = {}
+        for site in self._places:
+            if isinstance(site, Site) and site.digest is not None:
+                self._digests.setdefault(os.path.abspath(site.filename), set()).add(site.digest)
+        program.note_imports()
+        for path in self._digests.keys() & self._module_names.keys():
+            self.file(path)
+
+    @property
+    def watched(self) -> Document | None:
+        """This program's copy of the cell or script that ran."""
+        return self._copy_of(self._cell) if self._cell else None
+
+    def documents(self, containing: str = "") -> Iterator[Document]:
+        """A reached global's name also brings all that use it, since a patch must keep every one of them working."""
+        found = dict.fromkeys(self._walk.documents)
+        for home in self._walk.homes.get(containing, ()):
+            found.update(
+                dict.fromkeys([*self.users(home, containing), *(() if home.path else self.binders(containing))])
+            )
+        if containing.isidentifier():  # an instance may have outlived the names that led to its class
+            found.update(dict.fromkeys(cell for cell in self.cells if f"class {containing}" in cell.text))
+        return (document for document in self.in_order(found) if containing in document.text)
+
+    def _read(self, path: str) -> Document | None:
+        if path in self._module_names and self.original.is_outdated(path, self._digests.get(path, ())):
+            self.changed[self._module_names[path]] = path
+            return None
+        return super()._read(path)
+
+    @cached_property
+    def _walk(self) -> _Walk:
+        start = list(self.watched.tree.body) if self.watched else []
+        for place in dict.fromkeys(self._places):
+            start += self._statements_at(place)
+        return _Walk(start)
+
+    def _statements_at(self, place: Site | Span) -> Iterator[ast.stmt]:
+        if isinstance(place, Site):
+            lines = list(self.lines_of(place))
+        else:
+            lines = [(document, place.line)] if (document := self.at(place.origin)) else []
+        for document, line in lines:
+            # An edit may have moved the line to a gap, and then the statement below stands for it.
+            yield from [node for node in document.tree.body if line <= (node.end_lineno or 0)][:1]
+
+
+class _Walk:
+    """Goes from top-level statements to those that they depend on, nearest first."""
+
+    def __init__(self, start: list[ast.stmt]) -> None:
+        self.documents = dict.fromkeys(map(syntax.document, start))
+        self.homes: dict[str, dict[Document, None]] = {}  # for each global that was reached, where it is bound
+        self._lines_left = MOST_LINES
+        # With each statement, whether the run depends on it. If not, it merely uses the same globals.
+        self._pending = deque((statement, True) for statement in start)
+        visited: dict[ast.stmt, bool] = {}
+        while self._pending and self._lines_left > 0:
+            statement, is_needed = self._pending.popleft()
+            if statement not in visited or (is_needed and not visited[statement]):
+                visited[statement] = is_needed
+                self._visit(statement, is_needed)
+
+    def _visit(self, statement: ast.stmt, is_needed: bool) -> None:
+        # A function that uses a needed global does so wherever it is called.
+        has_uses = is_needed or isinstance(statement, ast.FunctionDef | ast.ClassDef)
+        for node in ast.walk(statement):
+            for binding in _globals_behind(node):
+                self._add(binding, is_needed)
+            if has_uses and (name := _global_bound_by(node)):
+                self._add_uses(name, syntax.document(node))
+
+    def _add(self, node: ast.AST, is_needed: bool) -> None:
+        if (document := syntax.document(node)) not in self.documents:
+            self.documents[document] = None
+            self._lines_left -= len(document.lines)
+        self._pending.append((syntax.top_level(node), is_needed))
+
+    def _add_uses(self, name: str, home: Document) -> None:
+        """Another statement may wrap a function, register a class or change an object."""
+        if home in self.homes.setdefault(name, {}):
+            return
+        self.homes[name][home] = None
+        if home.path:
+            return
+        cells = list(home.program.users(home, name))
+        first = sum((cell.cell or 0) < (home.cell or 0) for cell in cells)
+        for cell in dict.fromkeys([*cells[first : first + NEAREST_USES], *cells[-NEAREST_USES:]]):
+            for use in cell.mentions(name):
+                if isinstance(use, ast.Name) and names.scope_of(name, use) is None:
+                    self._add(use, is_needed=False)
+
+
+def _globals_behind(node: ast.AST) -> Iterator[ast.AST]:
+    """The bindings of the global that a name or a module's attribute reads."""
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return
+    if not (isinstance(node.ctx, ast.Load) or isinstance(syntax.parent(node), ast.AugAssign)):
+        return
+    if imported := names.in_user_module(node):
+        yield imported
+    if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None:
+        # A cell that was run again stands after those that used what it first defined.
+        found = names.definition(node) or next(names.latest_global_bindings(node.id, syntax.document(node)), None)
+        if found:
+            yield from names.bindings_in(syntax.document(found).tree, node.id)
+
+
+def _global_bound_by(node: ast.AST) -> str | None:
+    """Not by an import, since `jax` would then join every cell to every other."""
+    name = None if isinstance(node, ast.alias) else names.bound_name(node)
+    return name if name and node in names.bindings_in(syntax.document(node).tree, name) else None
+
+
+def _places_in(evidence: object) -> Iterator[Site | Span]:
+    pending = [evidence]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Site | Span):
+            yield value
+        elif isinstance(value, tuple | list | set | frozenset):
+            pending += value
+        elif isinstance(value, Mapping):
+            pending += value.items()
+        elif dataclasses.is_dataclass(value):
+            pending += (getattr(value, field.name) for field in dataclasses.fields(value))

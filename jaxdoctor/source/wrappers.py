@@ -1,0 +1,94 @@
+"""How the text applies transformations to functions: `jax.jit(f)`, `@partial(jax.jit, ...)`, `lax.scan(f, ...)`."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import remembered
+
+_LIBRARIES = ("jax.", "flax.", "equinox.", "keras.", "numpyro.")
+_SYNONYMS = {"remat": "checkpoint", "pjit": "jit"}
+_WRAPPERS = (
+    *("jit", "grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "vmap", "pmap", "shard_map"),
+    *("checkpoint", "custom_jvp", "custom_vjp", "jvp", "vjp", "linearize", "eval_shape", "make_jaxpr"),
+    "checkify",
+)
+# Where each transformation takes its functions: (position, keyword).
+_FUNCTION_SLOTS: dict[str, tuple[tuple[int, str], ...]] = {
+    **dict.fromkeys(_WRAPPERS, ((0, "fun"), (0, "f"), (0, "target"))),
+    "scan": ((0, "f"), (0, "target")),
+    "map": ((0, "f"),),
+    "cond": ((1, "true_fun"), (2, "false_fun"), (1, "true_fn"), (2, "false_fn")),
+    "switch": ((1, "branches"),),
+    "while_loop": ((0, "cond_fun"), (1, "body_fun")),
+    "fori_loop": ((2, "body_fun"),),
+}
+
+
+@dataclass(frozen=True)
+class Transformation:
+    kind: str  # "jit" for `jax.jit`, `nnx.jit` and `eqx.filter_jit` alike
+    qualified: str  # "jax.jit", "flax.nnx.jit", "equinox.filter_jit"
+    node: ast.expr  # the whole call or decorator
+    callee: ast.expr  # the `jax.jit` in it
+    options: ast.Call | None  # the call that takes its keywords; None for a bare decorator
+    targets: tuple[ast.AST, ...]  # the decorated `def`, or the expressions given as functions
+
+    @property
+    def is_decorator(self) -> bool:
+        return self.node in getattr(syntax.parent(self.node), "decorator_list", ())
+
+    @property
+    def is_filtered(self) -> bool:
+        """One of Equinox's, which trace the arrays in their arguments and hold the rest static."""
+        return "filter_" in self.qualified
+
+    def option(self, name: str) -> ast.expr | None:
+        return syntax.argument(self.options, None, name) if self.options else None
+
+
+@remembered
+def transformation(node: ast.AST) -> Transformation | None:
+    """The transformation that a call or decorator applies, if it is one."""
+    if not isinstance(node, ast.expr):
+        return None
+    above = syntax.parent(node)
+    if above is not None and node in getattr(above, "decorator_list", ()):
+        return _configured(node, node, (above,))
+    if not isinstance(node, ast.Call):
+        return None
+    if kind := _kind(node.func):
+        slots = (syntax.argument(node, *slot) for slot in _FUNCTION_SLOTS[kind[0]])
+        given = dict.fromkeys(each for slot in slots if slot for each in _elements(slot))
+        return Transformation(*kind, node, node.func, node, tuple(given)) if given else None
+    if isinstance(node.func, ast.Call) and len(node.args) == 1 and not transformation(node.func):
+        return _configured(node, node.func, (node.args[0],))
+    return None
+
+
+def is_partial(node: ast.AST) -> bool:
+    partials = ("functools.partial", "jax.tree_util.Partial")
+    return isinstance(node, ast.Call) and bool(node.args) and names.qualified(node.func) in partials
+
+
+def _kind(expression: ast.AST) -> tuple[str, str] | None:
+    qualified = names.qualified(expression) or ""
+    module, _, last = qualified.rpartition(".")
+    kind = _SYNONYMS.get(last.removeprefix("filter_"), last.removeprefix("filter_"))
+    known = qualified.startswith(_LIBRARIES) and kind in _FUNCTION_SLOTS and not module.endswith(("tree", "linalg"))
+    return (kind, qualified) if known else None
+
+
+def _configured(node: ast.expr, wrapper: ast.expr, targets: tuple[ast.AST, ...]) -> Transformation | None:
+    """`wrapper` is `jax.jit`, `jax.jit(options)` or `partial(jax.jit, options)`."""
+    options = wrapper if isinstance(wrapper, ast.Call) else None
+    named = wrapper if options is None else options.args[0] if is_partial(options) else options.func
+    kind = _kind(named)
+    return Transformation(*kind, node, named, options, targets) if kind else None
+
+
+def _elements(slot: ast.expr) -> list[ast.expr]:
+    listed = names.resolve(slot)
+    return listed.elts if isinstance(listed, ast.List | ast.Tuple) else [slot]
