@@ -7,6 +7,7 @@ import ast
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, insert, insert_after, insert_before, wrap
 from jaxdoctor.source import names, parsing, syntax
+from jaxdoctor.source.document import Document
 
 # How each is usually imported: the statement, and the name that it binds.
 _CUSTOMARY = {
@@ -32,17 +33,18 @@ class Imports:
     def spell(self, qualified: str) -> str:
         """`spell("jax.numpy.where")` is "jnp.where", or "np.where" where the user calls it that."""
         customary = next((module for module in _CUSTOMARY if _is_within(qualified, module)), None)
-        known = {module: alias for module, alias in self._visible().items() if _is_within(qualified, module)}
+        visible = self._visible(qualified.partition(".")[0])
+        known = {module: alias for module, alias in visible.items() if _is_within(qualified, module)}
         best = max(known, key=len, default=None)
         # `import flax` alone does not import `flax.nnx`, while `import jax` does import `jax.numpy`.
         if best and not (best in ("flax", "numpyro") and customary):
             return known[best] + qualified[len(best) :]
         module = customary or qualified.partition(".")[0]
         statement, alias = _CUSTOMARY.get(module, (f"import {module}", module))
-        if names.bindings(alias, self._at) and not self._ends_up_meaning(alias, module):
+        if names.last_binding(alias, self._at) and not self._ends_up_meaning(alias, module):
             module = alias = module.partition(".")[0]
             statement = f"import {customary if module in ('flax', 'numpyro') else module}"
-            if names.bindings(alias, self._at):
+            if names.last_binding(alias, self._at):
                 raise Decline(f"`{alias}` means something else here")
         self._needed[statement] = None
         return alias + qualified[len(module) :]
@@ -61,27 +63,29 @@ class Imports:
             return [insert_before(document.tree.body[0], code)]
         return [insert(document, (parsing.header_length(document.text) + 1, 0), code + "\n")]
 
-    def _visible(self) -> dict[str, str]:
-        """What the imports in force at the node name, and by which alias."""
+    def _visible(self, package: str) -> dict[str, str]:
+        """What the imports of a package that are in force at the node name, and by which alias."""
         document = syntax.document(self._at)
-        earlier = [cell for cell in document.program.cells if document.cell and (cell.cell or 0) < document.cell]
+        earlier = (cell for cell in document.program.cells if document.cell and (cell.cell or 0) < document.cell)
+        # Of the cells that import it in the same words, one is enough to read.
+        importers = {_import_lines(cell, package): cell for cell in earlier}
+        cells = sorted((cell for lines, cell in importers.items() if lines), key=lambda cell: cell.cell or 0)
         found = {}
-        for each in (*(cell for cell in earlier if "import" in cell.text), document):
-            for node in each.nodes:
-                if isinstance(node, ast.alias) and (alias := names.bound_name(node)) and self._is_in_force(node, alias):
-                    found[names.imported_name(node)] = alias
+        for node in (node for importer in (*cells, document) for node in importer.nodes):
+            if isinstance(node, ast.alias) and (alias := names.bound_name(node)) and self._is_in_force(node, alias):
+                found[names.imported_name(node)] = alias
         return found
 
     def _is_in_force(self, node: ast.alias, alias: str) -> bool:
         is_below = syntax.document(node) is syntax.document(self._at) and node.lineno > syntax.span(self._at).line
         if is_below and syntax.function(self._at) is None:
             return False
-        bound = names.bindings(alias, self._at)
-        return node in bound and self._ends_up_meaning(alias, names.imported_name(node))
+        is_in_scope = names.scope_of(alias, self._at) is syntax.function(node)
+        return is_in_scope and self._ends_up_meaning(alias, names.imported_name(node))
 
     def _ends_up_meaning(self, alias: str, module: str) -> bool:
         """If so, importing the module under that alias here hides nothing."""
-        last = names.bindings(alias, self._at)[-1]
+        last = names.last_binding(alias, self._at)
         return isinstance(last, ast.alias) and names.imported_name(last) == module
 
 
@@ -90,6 +94,10 @@ def wrap_in(node: ast.AST, qualified: str, *arguments: str) -> list[Edit]:
     imports = Imports(node)
     opening, closing = f"{imports.spell(qualified)}(", "".join(f", {each}" for each in arguments) + ")"
     return [*imports.edits, *wrap(node, opening, closing)]
+
+
+def _import_lines(cell: Document, package: str) -> tuple[str, ...]:
+    return tuple(line for line in cell.lines if "import" in line and package in line) if "import" in cell.text else ()
 
 
 def _is_within(qualified: str, module: str) -> bool:

@@ -48,6 +48,10 @@ def bindings(name: str, at: ast.AST) -> list[ast.AST]:
     return list(_latest_bindings(name, at))[::-1]
 
 
+def last_binding(name: str, at: ast.AST) -> ast.AST | None:
+    return next(_latest_bindings(name, at), None)
+
+
 def bindings_in(scope: syntax.Function | ast.Module | ast.ClassDef, name: str) -> list[ast.AST]:
     """What binds a name in this very scope, in the order of the text."""
     if "_bindings" not in vars(scope):
@@ -132,7 +136,7 @@ def in_user_module(expression: ast.AST) -> ast.AST | None:
     """The binding in one of the user's files that an imported name, or a module's attribute, stands for."""
     if dotted := qualified(expression):
         return _exported(syntax.program(expression), dotted, set())
-    is_unbound = isinstance(expression, ast.Name) and not any(_latest_bindings(expression.id, expression))
+    is_unbound = isinstance(expression, ast.Name) and last_binding(expression.id, expression) is None
     return _from_star(syntax.identifier(expression), syntax.document(expression), set()) if is_unbound else None
 
 
@@ -201,7 +205,7 @@ def fresh(wanted: str, at: ast.AST) -> str:
     outermost = [each for each in (at, *syntax.ancestors(at)) if isinstance(each, syntax.Function)][-1:]
     used = {getattr(node, "id", None) or bound_name(node) for scope in outermost for node in ast.walk(scope)}
     name, number = wanted, 1
-    while name in used or (not outermost and global_bindings(name, syntax.document(at))):
+    while name in used or (not outermost and any(latest_global_bindings(name, syntax.document(at)))):
         number += 1
         name = f"{wanted}_{number}"
     return name
