@@ -16,13 +16,16 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parsed = _parser().parse_args(arguments)
+    parser = _parser()
+    parsed = parser.parse_args(arguments)
+    if parsed.command == "check" and parsed.fix and parsed.trial == "no":
+        parser.error("--fix applies verified patches, and --no-trial verifies none")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
         if parsed.command == "explain":
             return _explain(parsed.rule)
-        return command.check(parsed.files, command.Options(parsed.json, parsed.diff, parsed.fix, not parsed.no_trial))
+        return command.check(parsed.files, command.Options(parsed.json, parsed.diff, parsed.fix, parsed.trial))
     except KeyboardInterrupt:
         print("jaxdoctor: interrupted", file=sys.stderr)
         return INTERRUPTED
@@ -53,9 +56,17 @@ def _parser() -> argparse.ArgumentParser:
     output = check.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the reports as JSON")
     output.add_argument("--diff", action="store_true", help="print the patches as unified diffs")
+    check.add_argument("--fix", action="store_true", help="apply the verified patches of errors and warnings")
+    check.set_defaults(trial="yes")
     trial = check.add_mutually_exclusive_group()
-    trial.add_argument("--fix", action="store_true", help="apply the verified patches")
-    trial.add_argument("--no-trial", action="store_true", help="do not try the patches")
+    trial.add_argument("--no-trial", dest="trial", action="store_const", const="no", help="do not try the patches")
+    trial.add_argument(
+        "--try",
+        dest="trial",
+        action="store_const",
+        const="requested",
+        help="try the patches in full, even where this system cannot stop native code from writing files",
+    )
     explain = commands.add_parser("explain", help="list the rules, or explain one")
     explain.add_argument("rule", nargs="?", default="", metavar="RULE", help="a rule or a family")
     return parser

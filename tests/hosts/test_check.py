@@ -87,6 +87,25 @@ def test_fix_mends_a_script_in_its_own_encoding(folder, capsys):
     assert main(["check", path.name]) == 0
 
 
+@pytest.mark.parametrize("name", ["script.py", "book.ipynb"])
+def test_try_lets_native_code_write_where_there_is_no_landlock(folder, capsys, name):
+    pytest.importorskip("h5py")
+    code = (
+        f"from jaxdoctor.trial import landlock\nlandlock.version = lambda: 0\nimport h5py\n{METER}{CRASH}"
+        f"h5py.File({str(folder / 'out.h5')!r}, 'w').close()\n"
+    )
+    (folder / name).write_text(code if name.endswith(".py") else notebook(code))
+    assert main(["check", "--try", name]) == 1
+    assert "verified" in capsys.readouterr().out
+    assert (folder / "out.h5").exists()  # the file itself fails before that line
+
+
+def test_fix_cannot_do_without_the_trial(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["check", "--fix", "--no-trial", "script.py"])
+    assert "--no-trial" in capsys.readouterr().err
+
+
 def test_a_script_runs_as_python_would_run_it(folder):
     (folder / "work").mkdir()
     (folder / "work/beside.py").write_text("import jax")

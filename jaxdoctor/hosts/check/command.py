@@ -15,7 +15,7 @@ from jaxdoctor import wording
 from jaxdoctor.hosts import files, patching
 from jaxdoctor.hosts.check import changes, in_process, inputs
 from jaxdoctor.hosts.check.inputs import Notebook, Script
-from jaxdoctor.hosts.check.outcome import Failure, Outcome, merged
+from jaxdoctor.hosts.check.outcome import Failure, Outcome, TrialChoice, merged
 from jaxdoctor.render import layout, text
 from jaxdoctor.render.blocks import Block, Piece, Section, harmless
 from jaxdoctor.render.excerpts import place
@@ -29,7 +29,7 @@ class Options:
     json: bool = False
     diff: bool = False
     fix: bool = False
-    trial: bool = True
+    trial: TrialChoice = "yes"
 
 
 def check(names: Sequence[str], options: Options) -> int:
@@ -50,7 +50,7 @@ def check(names: Sequence[str], options: Options) -> int:
     return status
 
 
-def _run(name: str, file: Script | Notebook, trial: bool) -> Outcome:
+def _run(name: str, file: Script | Notebook, trial: TrialChoice) -> Outcome:
     outcomes: list[Outcome] = []
     total = len(file.cells) if isinstance(file, Notebook) else 0
 
@@ -64,7 +64,7 @@ def _run(name: str, file: Script | Notebook, trial: bool) -> Outcome:
     return merged(outcomes)
 
 
-def _outcomes(file: Script | Notebook, trial: bool) -> Iterator[Outcome]:
+def _outcomes(file: Script | Notebook, trial: TrialChoice) -> Iterator[Outcome]:
     if isinstance(file, Notebook) and all(map(importlib.util.find_spec, ("ipykernel", "jupyter_client"))):
         from jaxdoctor.hosts.check import in_kernel
 
@@ -80,7 +80,7 @@ def _present(name: str, file: Script | Notebook, outcome: Outcome, options: Opti
             _say(f"{name}: {_heading(failure)}")
         _say(f"{name}: {layout.summary(report).removeprefix('jaxdoctor: ')}")
     elif not options.json:
-        fixable = not options.fix and any(patch.status == "verified" for patch in report.patches)
+        fixable = not options.fix and patching.combined(report)[0] is not None
         sections = layout.sections(report, "`--fix` applies the verified patches" if fixable else "")
         print(text.coloured([Section((Piece(harmless(name), "strong"),)), *map(_section, outcome.failures), *sections]))
         print(flush=True)
@@ -103,7 +103,7 @@ def _fix(file: Script | Notebook, report: Report) -> None:
         files.write_all(written := changes.changes(file, report, patch))
         _say(f"applied {patch.title} to {wording.listed([place(report, (None, each.path)) for each in written])}")
     elif report.findings:
-        _say(f"{place(report, (None, file.path))}: no patch is verified, so nothing was changed")
+        _say(f"{place(report, (None, file.path))}: no error or warning has a verified patch, so nothing was changed")
 
 
 def _section(failure: Failure) -> Section:

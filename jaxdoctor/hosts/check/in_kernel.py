@@ -17,12 +17,12 @@ from jupyter_client.manager import KernelManager
 
 from jaxdoctor.hosts.check import outcome
 from jaxdoctor.hosts.check.inputs import Notebook
-from jaxdoctor.hosts.check.outcome import Outcome
+from jaxdoctor.hosts.check.outcome import Outcome, TrialChoice
 from jaxdoctor.report import MIME_TYPE, Report
 
 STARTUP_SECONDS = 120
-# Sent before each cell, since the notebook may unload the extension. It leaves no name in the namespace.
-_PREPARE = "__import__('importlib').import_module('jaxdoctor.hosts.ipython').doctor_of(get_ipython()).serve_check({})"
+# Asked before each cell, since the notebook may unload the extension. It leaves no name in the namespace.
+_DOCTOR = "__import__('importlib').import_module('jaxdoctor.hosts.ipython').doctor_of(get_ipython())"
 
 
 class _Manager(KernelManager):
@@ -36,7 +36,7 @@ class _Died(Exception):
     pass
 
 
-def run(notebook: Notebook, trial: bool) -> Iterator[Outcome]:
+def run(notebook: Notebook, trial: TrialChoice) -> Iterator[Outcome]:
     """An outcome for each cell, until the kernel dies."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -58,7 +58,7 @@ def run(notebook: Notebook, trial: bool) -> Iterator[Outcome]:
         try:
             _await_start(client)
             for count, cell in enumerate(notebook.cells, 1):
-                client.execute(_PREPARE.format(trial), silent=True)
+                client.execute(f"{_DOCTOR}.serve_check({trial != 'no'}, {trial == 'requested'})", silent=True)
                 yield _execute(client, process, cell.source, count)
         except _Died:
             yield outcome.died(count, process.poll(), (scratch / "log").read_bytes())

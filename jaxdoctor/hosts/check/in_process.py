@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 from jaxdoctor.hosts.check import outcome
 from jaxdoctor.hosts.check.inputs import Notebook, Script
-from jaxdoctor.hosts.check.outcome import Outcome
+from jaxdoctor.hosts.check.outcome import Outcome, TrialChoice
 
 
-def run(file: Script | Notebook, trial: bool) -> Iterator[Outcome]:
+def run(file: Script | Notebook, trial: TrialChoice) -> Iterator[Outcome]:
     """An outcome for the script or for each cell, until the worker dies."""
     cells = [cell.source for cell in file.cells] if isinstance(file, Notebook) else None
     command = [sys.executable, "-P", "-m", f"{__package__}.worker"]

@@ -6,8 +6,12 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from jaxdoctor.report import Finding, Json, Origin, Quote, Report
+
+TrialChoice = Literal["no", "yes", "requested"]
+"""Whether patches are tried. Only a requested trial lets native code write where the system cannot stop it."""
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 

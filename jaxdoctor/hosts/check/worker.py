@@ -13,7 +13,7 @@ from typing import Any
 
 from jaxdoctor.api.examination import Examination
 from jaxdoctor.api.run import Run
-from jaxdoctor.hosts.check.outcome import Failure, Outcome, cell_failure, merged
+from jaxdoctor.hosts.check.outcome import Failure, Outcome, TrialChoice, cell_failure, merged
 from jaxdoctor.report import MIME_TYPE, Report
 from jaxdoctor.source.ownership import is_user_file
 from jaxdoctor.source.program import Program
@@ -28,10 +28,11 @@ def main() -> None:
             print(json.dumps(outcome.to_json()), file=results, flush=True)
 
 
-def _script(path: str, trial: bool) -> Iterator[Outcome]:
+def _script(path: str, trial: TrialChoice) -> Iterator[Outcome]:
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = path
     sys.argv[:] = [path]
+    os.environ["PWD"] = os.getcwd()  # as a shell leaves it; the trial replays the script from there
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
     program, pid = Program(), os.getpid()
     run = Run(vars(module), program, script := program.file(path))
@@ -49,10 +50,10 @@ def _script(path: str, trial: bool) -> Iterator[Outcome]:
         yield Outcome(_tried(examination, vars(module), trial), failures)
 
 
-def _tried(examination: Examination, namespace: dict[str, Any], wanted: bool) -> Report:
-    if not (wanted and examination.report.findings):
+def _tried(examination: Examination, namespace: dict[str, Any], trial: TrialChoice) -> Report:
+    if trial == "no" or not examination.report.findings:
         return examination.untested("the trial was skipped")
-    return examination.trial(namespace).wait()
+    return examination.trial(namespace, requested=trial == "requested").wait()
 
 
 def _shown(error: BaseException, examination: Examination) -> str:
@@ -62,7 +63,7 @@ def _shown(error: BaseException, examination: Examination) -> str:
     return "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()
 
 
-def _notebook(cells: list[str], trial: bool) -> Iterator[Outcome]:
+def _notebook(cells: list[str], trial: TrialChoice) -> Iterator[Outcome]:
     from IPython.core.interactiveshell import InteractiveShell  # a script does without
     from traitlets.config import Config
 
@@ -81,7 +82,7 @@ def _notebook(cells: list[str], trial: bool) -> Iterator[Outcome]:
     shell._showtraceback = lambda kind, error, lines: tracebacks.append("\n".join(lines))
     shell.enable_gui = lambda gui=None: None  # for `%matplotlib`
     for count, source in enumerate(cells, 1):
-        doctor_of(shell).serve_check(trial)
+        doctor_of(shell).serve_check(trial != "no", trial == "requested")
         result = shell.run_cell(source, store_history=True)
         error = result.error_before_exec or result.error_in_exec
         failures = () if error is None else cell_failure(count, type(error).__name__, str(error), tracebacks[-1:])
