@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jaxdoctor.report import Finding, Origin
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
+from jaxdoctor.trial.directories import Move
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Job:
     libraries: tuple[str, ...]  # to import once, ahead of every run
     settings: Mapping[str, object]  # for `jax.config`
     directory: str  # the kernel's working directory
-    visited: tuple[str, ...]  # the directory that the kernel began in, then each that `%cd` led to
+    moves: tuple[Move, ...]  # by which it came there
     path: tuple[str, ...]
     arguments: tuple[str, ...]
     limits: Limits

@@ -12,9 +12,9 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
-import jaxdoctor
 from jaxdoctor.report import Json
 from jaxdoctor.trial import snapshot
 from jaxdoctor.trial.job import Job
@@ -78,7 +78,7 @@ class ChildProcess:
                     os.killpg(self._process.pid, signal.SIGKILL)
 
     def _spawn(self, scratch: str, sweeper_pipe: IO[bytes] | None) -> subprocess.Popen[bytes]:
-        home = os.path.dirname(os.path.dirname(jaxdoctor.__file__))
+        home = str(Path(__file__).parents[2])
         with self._lock, open(os.path.join(scratch, "log"), "wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOT, home, scratch],

@@ -16,7 +16,7 @@ from jaxdoctor.observe import values
 from jaxdoctor.report import Report
 from jaxdoctor.source.dependencies import Dependencies, Plan, Step, imported_names
 from jaxdoctor.source.document import Document
-from jaxdoctor.trial import landlock
+from jaxdoctor.trial import directories, landlock
 from jaxdoctor.trial.job import Job, Limits
 
 MOST_BYTES = 256 * 2**20
@@ -66,7 +66,7 @@ def take(
         libraries=_libraries(plan, graph),
         settings=_settings(report),
         directory=os.getcwd(),
-        visited=_visited(namespace),
+        moves=directories.moves(watched, namespace),
         path=tuple(os.path.abspath(entry) for entry in sys.path),
         arguments=(watched.path,) if watched.path else ("",),
         limits=limits,
@@ -154,12 +154,6 @@ def _is_plain(value: Any) -> bool:
         elif type(each) not in _SCALARS and (values.is_tracer(each) or not values.array_type(each)):
             return False
     return True
-
-
-def _visited(namespace: Mapping[str, Any]) -> tuple[str, ...]:
-    """IPython keeps them in `_dh`. For a script, `PWD` holds the first, since `os.chdir` does not update it."""
-    history = namespace.get("_dh")
-    return tuple(map(str, history)) if type(history) is list and history else (os.environ.get("PWD", os.getcwd()),)
 
 
 def _libraries(plan: Plan, graph: Dependencies) -> tuple[str, ...]:

@@ -117,7 +117,7 @@ class Trial:
         notes = [*self.report.notes, *message["notes"]]
         if message["probed"] is not None and self._unseen:
             if message["probed"]:
-                examined = f"examined in a replay, since compiled before this cell was watched: {listed(self._unseen)}"
+                examined = f"examined in a replay, since this cell did not trace them: {listed(self._unseen)}"
                 notes = [examined if note == unseen_note(self._unseen) else note for note in notes]
             if message["probed"] and all(finding.severity == "hint" for finding in findings):
                 compiled.clear(self._program, self._unseen)

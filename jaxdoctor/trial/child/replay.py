@@ -25,6 +25,7 @@ from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.child import confinement, environment, native, pacing
 from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
+from jaxdoctor.trial.directories import Directories
 from jaxdoctor.trial.job import Job, Replica
 from jaxdoctor.trial.oracles import assignment
 from jaxdoctor.trial.oracles.draws import DrawLog
@@ -47,7 +48,7 @@ class Replay:
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._trees: dict[Document, ast.Module] = {}
         self._namespace = environment.enter(job, self._program, self._instrumented)
-        self._directories = environment.Directories(job, self._program)
+        self._directories = Directories(job.moves)
         self._uncompiled = Uncompiled(run.jitter) if run.uncompiled else None
         self._pacing = pacing.Pacing(run.cuts, self._is_traced)
         self._state = StateLog(self._is_traced)
