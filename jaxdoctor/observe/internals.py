@@ -27,8 +27,11 @@ def concrete(value: Any) -> Any:
     return value
 
 
-def on_draw(callback: Callable[[str, Any, FrameType], None]) -> None:
-    """Calls back with the name, key and frame of each call from outside that uses up a key: a sampler, or `split`."""
+def on_draw(callback: Callable[[str, Any, FrameType], Any]) -> None:
+    """Calls back with the name, key and frame of each call from outside that uses up a key: a sampler, or `split`.
+
+    The call goes on with the key that the callback returns.
+    """
     module = sys.modules[sys.modules["jax"].random.normal.__module__]
     check = module._check_prng_key
 
@@ -38,14 +41,17 @@ def on_draw(callback: Callable[[str, Any, FrameType], None]) -> None:
         caller = sys._getframe(1)
         inside = sum(frame.f_code.co_filename == module.__file__ for frame in frames.outward(caller))
         if inside == 1 and name not in ("fold_in", "key_data", "clone"):
-            callback(name, result[0], caller)
+            return callback(name, result[0], caller), *result[1:]
         return result
 
     vars(module)["_check_prng_key"] = checked
 
 
 def batch_callbacks(is_batchable: Callable[[object], bool]) -> None:
-    """These debug callbacks get their one array with the mapped axes in front. JAX compiles a call for each example."""
+    """These debug callbacks get each mapped axis in front of every array, with size 1 where the array is not mapped.
+
+    JAX would compile a call for each example.
+    """
     debugging = importlib.import_module("jax._src.debugging")
     primitive = debugging.debug_callback_p
 
@@ -53,7 +59,8 @@ def batch_callbacks(is_batchable: Callable[[object], bool]) -> None:
         cells = getattr(options["callback"], "__closure__", None) or ()
         if not any(is_batchable(cell.cell_contents) for cell in cells):
             return debugging.debug_batching_rule(arguments, axes, primitive=primitive, **options)
-        return primitive.bind(sys.modules["jax"].numpy.moveaxis(arguments[0], axes[0], 0), **options), ()
+        moveaxis, pairs = sys.modules["jax"].numpy.moveaxis, zip(arguments, axes, strict=True)
+        return primitive.bind(*(x[None] if axis is None else moveaxis(x, axis, 0) for x, axis in pairs), **options), ()
 
     debugging.batching.primitive_batchers[primitive] = rule
 

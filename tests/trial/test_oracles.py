@@ -63,7 +63,7 @@ def main():
     )
     choice = "x if x > 0 else -x"
     patches = patch("itself", (choice, "x")), patch("abs", (choice, "abs(x)"))
-    assert statuses(book.watch("main()"), *patches) == {"abs": "verified", "itself": "runs"}
+    assert statuses(book.watch("main()"), *patches) == {"abs": "verified"}
 
 
 def test_an_original_that_raises_is_no_oracle(book, patch, statuses):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jaxdoctor.report import Patch
+from jaxdoctor.report import Label, Patch
 from jaxdoctor.rewrite import basic
-from jaxdoctor.trial.child import verdicts
-from jaxdoctor.trial.child.hearing import Hearing, Verdict
+from jaxdoctor.trial.child import equivalence
+from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict
 from jaxdoctor.trial.child.run import Run
 from jaxdoctor.trial.child.version import Version
 
@@ -17,8 +17,8 @@ def keeps_meaning(patch: Patch) -> bool:
     return patch.oracle == "uncompiled"
 
 
-def verdict(first: Hearing, patches: Sequence[Patch], excused: str = "") -> Verdict | None:
-    """`first` is the hearing of the first fault, on the unpatched text. None where nothing is learnt.
+def verdict(first: PatchCheck, patches: Sequence[Patch], excused: str = "") -> Verdict | None:
+    """`first` is the check of the first fault, on the unpatched text. None where nothing is learnt.
 
     It speaks of the patches that keep the code's meaning. The others stand on both sides of the comparison.
     An error of the family `excused` is not held against them.
@@ -28,23 +28,28 @@ def verdict(first: Hearing, patches: Sequence[Patch], excused: str = "") -> Verd
         whole = _applied(first, patches)
     except basic.Decline:
         return None
-    finding = replace(first.finding, span=meant.forward(first.finding.span))
-    hearing = Hearing(first.job, first.runner, finding, _run(first, meant), whole)
+    edited = (Label(meant.forward(edit.span), "") for patch in patches for edit in patch.edits)
+    finding = replace(
+        first.finding, span=meant.forward(first.finding.span), labels=tuple(edited), patches=(), spares=()
+    )
+    check = PatchCheck(first.job, first.runner, finding, _run(first, meant), whole)
+    check.patched_run = replace(check.patched_run, keep=_run(first, whole).keep)
     is_compared = any(map(keeps_meaning, patches))
-    hearing.patched_run = replace(_run(first, whole), cuts=hearing.reference.cuts if is_compared else {})
-    after = hearing.after
-    is_excused = any(each.explains_error and each.family == excused for each in after.findings)
+    after = check.after
+    is_excused = any(fault.explains_error and fault.family == excused for fault in after.findings)
     if after.error and not (is_excused or after.refused or after.shortened):
         return Verdict("rejected", f"it raises {after.error}")
-    return verdicts.same_results(hearing) if is_compared and after.is_whole and not hearing.other_faults else None
+    return equivalence.verdict(check) if is_compared and after.is_whole and not check.other_faults else None
 
 
-def _applied(first: Hearing, patches: Sequence[Patch]) -> Version:
+def _applied(first: PatchCheck, patches: Sequence[Patch]) -> Version:
     original = Version(first.base.texts)
     if not patches:
         return original
-    return original.patched(basic.patch("", *(patch.edits for patch in patches), oracle="uncompiled"), first.job)
+    joint = basic.patch("", *(patch.edits for patch in patches), oracle="uncompiled")
+    by_design = any(patch.differs_by_design for patch in patches if keeps_meaning(patch))
+    return original.patched(replace(joint, differs_by_design=by_design), first.job)
 
 
-def _run(first: Hearing, version: Version) -> Run:
+def _run(first: PatchCheck, version: Version) -> Run:
     return replace(first.base, texts=version.texts, keep=tuple(map(version.forward, first.base.keep)))

@@ -38,13 +38,13 @@ def main(scratch: str) -> None:
     if job.landlock:
         landlock.restrict(scratch)  # before any import starts a thread, which it would not cover
     _import_ahead(job)
-    from jaxdoctor.trial.child.inquiry import Inquiry
     from jaxdoctor.trial.child.runner import Runner
+    from jaxdoctor.trial.child.scheduler import TrialScheduler
 
     gc.freeze()  # spares each run from copying these pages, and its leak search from walking them
     runner = Runner(job, scratch, started + job.limits.seconds, heartbeat=send)
     with suppress(SystemExit):
-        Inquiry(job, runner, lambda message: send(json.dumps(message))).conduct()
+        TrialScheduler(job, runner, lambda message: send(json.dumps(message))).run()
     for run in multiprocessing.active_children():
         run.kill()
     os._exit(0)  # tearing down JAX takes longer than a run

@@ -8,32 +8,33 @@ import inspect
 import itertools
 import sys
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from jaxdoctor.trial.child.run import Cuts
 
 HOOK = "__trial_pace__"
-# A loop is cut once it has made so many rounds and taken so many seconds. Its first round compiles, and is not timed.
+# A loop is cut once it has made so many iterations and taken so many seconds. The first compiles, and is not timed.
 _ENOUGH = ((12, 0.5), (3, 4.0))
+_PATIENT_SHARE = 0.3  # of the run's time, for one loop
 _MOST_EPOCHS = 6
 _MOST_BATCHES = 4
 _SAVING_CALLBACKS = ("ModelCheckpoint", "BackupAndRestore", "TensorBoard", "CSVLogger", "RemoteMonitor")
 
 
-@dataclass
-class _Loop:
-    rounds: int = 0  # over all the times that it was entered
-    seconds: float = 0.0
-
-
 class Pacing:
-    def __init__(self, given: Cuts, is_traced: Callable[[], bool]) -> None:
+    def __init__(self, given: Cuts | None, is_traced: Callable[[], bool]) -> None:
+        """With `given` cuts, it makes those and no others."""
         self.cuts: dict[str, int] = {}
+        self.iterations: Counter[str] = Counter()  # over all the times that a loop was entered
         self.shortened_fit = False
         self._given, self._is_traced = given, is_traced
-        self._loops: dict[str, _Loop] = {}
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._enough: tuple[tuple[int, float], ...] = _ENOUGH
+
+    def be_patient(self, seconds: float) -> None:
+        self._enough = ((3, seconds * _PATIENT_SHARE),)
 
     def pace(self, name: str, iterable: Iterable[Any] | None = None) -> Iterable[Any]:
         """A loop under a transformation is part of a computation, and always runs whole."""
@@ -41,20 +42,19 @@ class Pacing:
         return items if self._is_traced() else self._paced(name, iter(items))
 
     def _paced(self, name: str, items: Iterator[Any]) -> Iterator[Any]:
-        loop = self._loops.setdefault(name, _Loop())
         for number, item in enumerate(items):
-            if number and (name in self.cuts or self._is_enough(name, loop)):
-                self.cuts.setdefault(name, loop.rounds)
+            if number and (name in self.cuts or self._is_enough(name)):
+                self.cuts.setdefault(name, self.iterations[name])
                 return
             started = time.monotonic()
-            loop.rounds += 1
+            self.iterations[name] += 1
             yield item
-            loop.seconds += time.monotonic() - started if loop.rounds > 1 else 0
+            self._seconds[name] += time.monotonic() - started if self.iterations[name] > 1 else 0
 
-    def _is_enough(self, name: str, loop: _Loop) -> bool:
-        if name in self._given:
-            return loop.rounds >= self._given[name]
-        return any(loop.rounds >= rounds and loop.seconds > seconds for rounds, seconds in _ENOUGH)
+    def _is_enough(self, name: str) -> bool:
+        if self._given is not None:
+            return name in self._given and self.iterations[name] >= self._given[name]
+        return any(self.iterations[name] >= count and self._seconds[name] > spent for count, spent in self._enough)
 
     def shorten_keras(self, keras: Any) -> None:
         fit = keras.Model.fit
@@ -85,7 +85,7 @@ def _smaller_fit(given: dict[str, Any], keras: Any) -> dict[str, Any]:
         changes["steps_per_epoch"] = min(given["steps_per_epoch"] or sys.maxsize, _MOST_BATCHES)
     elif (rows := _MOST_BATCHES * batch + len(first) % batch) < len(first):  # a short last batch stays short
         for name in ("x", "y", "sample_weight"):
-            changes[name] = keras.tree.map_structure(lambda each: None if each is None else each[:rows], given[name])
+            changes[name] = keras.tree.map_structure(lambda x: None if x is None else x[:rows], given[name])
     return changes
 
 
@@ -96,7 +96,7 @@ class PacedLoops(ast.NodeTransformer):
         self._place = place
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(node)):
+        if any(isinstance(part, ast.Yield | ast.YieldFrom) for part in ast.walk(node)):
             return node  # its consumer is paced
         outer, self._place = self._place, f"{self._place} {node.name}"
         self.generic_visit(node)

@@ -5,7 +5,6 @@ import __future__
 
 import ast
 import asyncio
-import builtins
 import inspect
 import linecache
 import pickle
@@ -16,22 +15,18 @@ from dataclasses import replace
 from typing import Any
 
 from jaxdoctor import diagnosis
-from jaxdoctor.observe import internals
-from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.watch import Watch
 from jaxdoctor.report import Origin
 from jaxdoctor.source import footprint, parsing
 from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document
-from jaxdoctor.trial.child import confinement, environment, native, pacing
+from jaxdoctor.trial.child import confinement, environment, native
+from jaxdoctor.trial.child.probes import Probes
 from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
 from jaxdoctor.trial.directories import Directories
 from jaxdoctor.trial.job import Job, Replica
-from jaxdoctor.trial.oracles import assignment
-from jaxdoctor.trial.oracles.draws import DrawLog
-from jaxdoctor.trial.oracles.gradients import SlopeLog
-from jaxdoctor.trial.oracles.state import StateLog
-from jaxdoctor.trial.oracles.uncompiled import Uncompiled
+from jaxdoctor.trial.oracles.calls import NotRecordable
+from jaxdoctor.trial.oracles.routing import OffRoute
 
 
 class _OutOfTime(BaseException):
@@ -49,43 +44,44 @@ class Replay:
         self._trees: dict[Document, ast.Module] = {}
         self._namespace = environment.enter(job, self._program, self._instrumented)
         self._directories = Directories(job.moves)
-        self._uncompiled = Uncompiled(run.jitter) if run.uncompiled else None
-        self._pacing = pacing.Pacing(run.cuts, self._is_traced)
-        self._state = StateLog(self._is_traced)
-        self._draws = DrawLog(self._line) if run.draws else None
-        self._slopes = SlopeLog() if run.slopes else None
-        vars(builtins).update({pacing.HOOK: self._pacing.pace, "display": self._state.show, "print": self._state.show})
-        Hooks().on_import("keras", self._pacing.shorten_keras)
+        self._probes = Probes(run, self._line)
 
     def outcome(self, seconds: float, too_slow: str) -> Outcome:
         watch = Watch(self._namespace, self._program, self._program.watched, thorough=True)
-        if not self._run.uncompiled:
+        is_watched, draws = self._run.mode == "watched", self._probes.draws
+        if is_watched:
             watch.start()
+        repeatable = None
         try:
-            _set_alarm(seconds)
+            _set_alarm(self._probes.start(seconds))
             repeatable = self._run_steps()
-            _set_alarm(0)
         except _OutOfTime:
             self._note(stopped=too_slow)
-            repeatable = None
+        except (NotRecordable, OffRoute) as error:
+            self._note(stopped="its calls could not be followed", is_off_route=isinstance(error, OffRoute))
+        _set_alarm(0)
         watch.stop()
-        if not self._run.uncompiled:
+        if is_watched:
             evidence = watch.evidence(self._error)
             starts = (self._line(t.stack[0].filename, t.stack[0].line) for t in evidence.traces if t.stack)
-            findings = diagnosis.diagnose(evidence, self._program, self._program.watched).findings
-            self._note(findings=findings, traced=frozenset(filter(None, starts)))
-        modules = {name: vars(sys.modules[name]) for name in self._job.modules if name in sys.modules}
-        self._note(
-            state=self._state.capture(self._namespace, modules) if self._outcome.is_whole else {},
-            cuts=dict(self._pacing.cuts),
-            shortened=bool(self._pacing.cuts) or self._pacing.shortened_fit,
-            slopes=tuple(self._slopes.slopes) if self._slopes else (),
-        )
-        if self._draws:
-            if repeatable and self._outcome.is_whole and self._draws.begin_again():
+            report = diagnosis.diagnose(
+                evidence, self._program, self._program.watched, patches=self._run.builds_patches
+            )
+            self._note(findings=report.findings, traced=frozenset(filter(None, starts)))
+        self._note(**self._probes.measurements(self._variables, self._outcome.is_whole))
+        if draws:
+            if repeatable and self._outcome.is_whole and draws.begin_again():
                 self._execute(repeatable)
-            self._note(draws=self._draws.finish())
+            self._note(draws=draws.finish())
         return self._outcome
+
+    def _variables(self) -> dict[str, Any]:
+        """The notebook's globals, and those of the user's modules as `module.name`."""
+        scopes = {f"{name}.": vars(sys.modules[name]) for name in self._job.modules if name in sys.modules}
+        scopes[""] = self._namespace
+        return {
+            f"{prefix}{name}": scope[name] for prefix, scope in scopes.items() for name in scope if name[:2] != "__"
+        }
 
     def _run_steps(self) -> Step | None:
         """Returns the last step that drew random numbers."""
@@ -98,7 +94,7 @@ class Replay:
                 self._note(reached=step.node.lineno)
             if step not in plan.skipped and step.document not in abandoned and not self._is_needless(step):
                 error = self._execute(step)
-                drew = step if self._draws and self._draws.has_grown() else drew
+                drew = step if self._probes.draws and self._probes.draws.has_grown() else drew
                 if error is not None and confinement.is_refusal(error):
                     self._note(refused=self._outcome.refused or self._describe(error, step).message)
                 elif error is not None and is_watched:
@@ -135,7 +131,7 @@ class Replay:
             if code.co_flags & inspect.CO_COROUTINE:
                 result = asyncio.run(result)
             if result is not None:
-                self._state.keep(result)
+                self._probes.results.show(result)
         except SystemExit:
             return None
         except Exception as error:
@@ -147,15 +143,10 @@ class Replay:
     def _instrumented(self, document: Document) -> ast.Module:
         """A tree of its own, with the user's positions."""
         tree = parsing.parse(document.text, cell=document.path is None) or ast.Module([], [])
-        pacing.PacedLoops(str(document.origin)).visit(tree)
-        if self._run.uncompiled:
-            assignment.FunctionalUpdates().visit(tree)
+        self._probes.instrument(tree, document)
         native.guard(tree, self._job)
         linecache.cache[document.filename] = (0, None, [f"{line}\n" for line in document.lines], document.filename)
         return ast.fix_missing_locations(tree)
-
-    def _is_traced(self) -> bool:
-        return internals.is_tracing() or bool(self._uncompiled and self._uncompiled.depth)
 
     def _describe(self, error: BaseException, step: Step) -> Error:
         lines = (self._line(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))

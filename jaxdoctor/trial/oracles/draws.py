@@ -26,7 +26,7 @@ class Draw:
     is_checkpointed: bool  # a gradient makes it a second time
 
 
-class _Recorder(functools.partial[None]):
+class Recorder(functools.partial[None]):
     """A callback of ours, as against one of the user's."""
 
 
@@ -37,7 +37,7 @@ class DrawLog:
         self._count = self._counted = 0
         self._is_extra = False
         internals.on_draw(self._on_draw)
-        internals.batch_callbacks(lambda callback: isinstance(callback, _Recorder))
+        internals.batch_callbacks(lambda callback: isinstance(callback, Recorder))
 
     def has_grown(self) -> bool:
         jax.effects_barrier()
@@ -53,15 +53,16 @@ class DrawLog:
         jax.effects_barrier()
         return tuple(draw for draws in self._draws.values() for draw in draws)
 
-    def _on_draw(self, name: str, key: Any, caller: FrameType) -> None:
+    def _on_draw(self, name: str, key: Any, caller: FrameType) -> Any:
         lines = (self._line(frame.f_code.co_filename, frame.f_lineno) for frame in frames.outward(caller))
         if stack := tuple(filter(None, lines)):
             around = (frames.transformation_of(frame.f_code) for frame in frames.outward(caller))
-            record = _Recorder(self._record, stack, name == "split", "jax.checkpoint" in around)
+            record = Recorder(self._record, stack, name == "split", "jax.checkpoint" in around)
             if internals.is_tracing():
                 jax.debug.callback(record, jax.random.key_data(key))
             else:
                 record(jax.random.key_data(key))
+        return key
 
     def _record(self, stack: tuple[tuple[Origin, int], ...], is_split: bool, is_checkpointed: bool, keys: Any) -> None:
         self._count += 1

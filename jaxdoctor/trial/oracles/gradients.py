@@ -6,7 +6,7 @@ import functools
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import jax
@@ -15,12 +15,13 @@ import numpy as np
 
 from jaxdoctor.observe import internals
 from jaxdoctor.observe.hooks import AnyFunction
-from jaxdoctor.trial.oracles.uncompiled import substitute
+from jaxdoctor.trial.oracles.routing import substitute
 
 _CHECKS_PER_PLACE = 3
 _STEPS = (1e-2, 1e-3, 1e-1, 1e-4)  # relative to the size of the input
 _TOLERANCE = 0.02
 _DIRECTIONS = 2
+_EMPTY = np.zeros(0)
 
 Result = Literal["matches", "differs", "not finite", "unclear"]
 
@@ -29,6 +30,7 @@ Result = Literal["matches", "differs", "not finite", "unclear"]
 class Slope:
     """One call of a derivative."""
 
+    point: np.ndarray  # the arguments
     value: np.ndarray  # of the function itself
     result: Result = "unclear"
 
@@ -36,8 +38,9 @@ class Slope:
 class SlopeLog:
     """For an uncompiled run, where the arguments are concrete."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_exhaustive: bool) -> None:
         self.slopes: list[Slope] = []
+        self._is_exhaustive = is_exhaustive
         self._calls: Counter[object] = Counter()
         self._is_checking = False
         for name in ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian"):
@@ -52,27 +55,29 @@ class SlopeLog:
             @functools.wraps(fun, updated=())
             def call(*arguments: Any, **keywords: Any) -> Any:
                 if self._is_checking or internals.is_tracing():
+                    if self._is_exhaustive and not self._is_checking:
+                        self.slopes.append(Slope(_EMPTY, _EMPTY))
                     return differentiated(*arguments, **keywords)
                 chosen = [argnums] if isinstance(argnums, int) else list(argnums)
 
                 def evaluate(inputs: list[Any]) -> np.ndarray:
                     changed = dict(zip((index % len(arguments) for index in chosen), inputs, strict=True))
-                    output = fun(*(changed.get(index, each) for index, each in enumerate(arguments)), **keywords)
+                    output = fun(*(changed.get(index, given) for index, given in enumerate(arguments)), **keywords)
                     is_pair = has_aux or (name.endswith("grad") and isinstance(output, tuple))
                     return _flat(output[0] if is_pair else output)
 
                 self._calls[place] += 1
                 inputs = [arguments[index] for index in chosen]
-                is_sampled = self._calls[place] <= _CHECKS_PER_PLACE
+                is_sampled = self._is_exhaustive or self._calls[place] <= _CHECKS_PER_PLACE
                 if is_sampled:
-                    self.slopes.append(Slope(value := self._quietly(evaluate, inputs)))
-                position = len(self.slopes) - 1
-                result = differentiated(*arguments, **keywords)
+                    self.slopes.append(sample := Slope(_flat(inputs), self._quietly(evaluate, inputs)))
+                result = self._quietly(lambda: differentiated(*arguments, **keywords))
                 slope = result[1] if name == "value_and_grad" else result[0] if has_aux else result
                 if not np.isfinite(_flat(slope)).all():
-                    self.slopes.append(Slope(np.zeros(0), "not finite"))
+                    self.slopes.append(Slope(_EMPTY, _EMPTY, "not finite"))
                 elif is_sampled:
-                    self.slopes[position] = Slope(value, self._quietly(_check, evaluate, inputs, value, slope))
+                    found = self._quietly(_check, evaluate, inputs, sample.value, slope)
+                    self.slopes[-1] = replace(sample, result=found)
                 return result
 
             return call
@@ -132,6 +137,4 @@ def _is_near(first: np.ndarray, second: np.ndarray, tolerance: float = _TOLERANC
 
 def _flat(tree: Any) -> np.ndarray:
     arrays = (np.asarray(leaf) for leaf in jax.tree.leaves(tree))
-    return np.concatenate(
-        [np.zeros(0), *(np.real(each).astype(float).ravel() for each in arrays if each.dtype.itemsize)]
-    )
+    return np.concatenate([_EMPTY, *(np.real(array).astype(float).ravel() for array in arrays if array.dtype.itemsize)])

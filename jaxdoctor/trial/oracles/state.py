@@ -1,14 +1,15 @@
-"""Takes down the values that a run left behind, as plain NumPy, so that another run's can be compared with them."""
+"""Copies the values that a run computed, whole and as plain NumPy, so that another run's can be compared with them."""
 
 from __future__ import annotations
 
-import sys
+import hashlib
+import io
+import math
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from types import FunctionType, ModuleType
-from typing import Any
+from types import FunctionType, GeneratorType, ModuleType
+from typing import Any, Literal
 
 import jax
 import numpy as np
@@ -16,68 +17,63 @@ import numpy as np
 from jaxdoctor.observe import frames, internals, values
 from jaxdoctor.source.ownership import is_user_class
 
-SHOWN = "the cell's output"
-_MOST_LEAVES = 20_000
-_MOST_ITEMS = 200  # of one container
-_MOST_ELEMENTS = 20_000  # of one array, evenly spaced
+MOST_BYTES = 512 * 2**20
+_LEAF_BYTES = 512  # what a leaf costs besides its data, so that the limit also ends a list that contains itself
+# Their objects keep their state in public attributes, and bookkeeping in private ones.
 _LIBRARIES = ("flax", "equinox", "optax", "keras", "jax.example_libraries", "types", "argparse", "ml_collections")
+# Their objects show, send or schedule results, and hold none.
+_HANDLES = (
+    *("jax", "jaxlib", "matplotlib", "tqdm", "IPython", "logging", "tempfile", "weakref"),
+    *("threading", "_thread", "concurrent", "multiprocessing"),
+)
+
+Kind = Literal["array", "text", "none", "sequence", "mapping", "object", "function", "tracer", "deleted", "unread"]
 
 
 @dataclass(frozen=True)
 class Leaf:
-    kind: str  # "array", "number", "text", "none", "sequence", "mapping", "object", "function", "tracer"
+    kind: Kind
     shape: tuple[int, ...] = ()  # a sequence's is its length
-    data: Any = None
+    data: Any = None  # for "unread", the reason
 
 
 Path = tuple[str, ...]
-"""A global's name, then steps such as ".total" and "[0]"."""
+"""A global's name, then steps such as ".total" and "[0]". A step such as "<1>" is inside a library's object."""
 State = Mapping[Path, Leaf]
 
 
-class StateLog:
-    def __init__(self, is_traced: Callable[[], bool]) -> None:
-        self._is_traced = is_traced
-        self._shown: dict[Path, Leaf] = {}
-        self._count = 0
+class Reader:
+    """Reads values until MOST_BYTES are used up. Whatever it cannot read becomes an "unread" leaf."""
 
-    def show(self, *shown: Any, **options: Any) -> None:
-        """Stands in for `print`. What is printed under a transformation appears once or every time, so is left out."""
-        caller = sys._getframe(1).f_code
-        text = (options.get("sep") or " ").join(map(str, shown))  # which may be what raises
-        if options.get("file") not in (None, sys.stdout, sys.stderr):
-            options["file"].write(text + options.get("end", "\n"))
-        elif frames.is_user(caller):
-            self.keep(*shown)
+    def __init__(self) -> None:
+        self.room = MOST_BYTES
 
-    def keep(self, *shown: Any) -> None:
-        if not self._is_traced() and self._count < _MOST_ITEMS:
-            self._shown.update(_walk({(SHOWN, f"[{self._count}]"): list(shown)}))
-            self._count += 1
+    def read(self, roots: Mapping[str, Any]) -> dict[Path, Leaf]:
+        # Each root is walked alone, so that where an object is found does not depend on which others exist.
+        return {path: leaf for name, root in roots.items() for path, leaf in self._walk((name,), root)}
 
-    def capture(self, namespace: Mapping[str, Any], modules: Mapping[str, Mapping[str, Any]]) -> State:
-        scopes = {"": namespace} | {f"{name}.": scope for name, scope in modules.items()}
-        roots = {(f"{at}{name}",): scope[name] for at, scope in scopes.items() for name in scope if name[:2] != "__"}
-        # Each global is walked alone, so that where an object is found does not depend on which others exist.
-        found = {path: leaf for root in roots.items() for path, leaf in _walk(dict([root]))}
-        return found | self._shown
-
-
-def _walk(roots: Mapping[Path, Any]) -> Iterator[tuple[Path, Leaf]]:
-    pending = deque(roots.items())
-    seen: dict[int, object] = {}
-    for _ in range(_MOST_LEAVES):
-        if not pending:
-            return
-        path, value = pending.popleft()
-        with suppress(Exception):  # a deleted buffer, a variable that was never built
-            value = _content(value)
-            if leaf := _leaf(value):
+    def _walk(self, start: Path, root: Any) -> Iterator[tuple[Path, Leaf]]:
+        pending = deque([(start, root)])
+        seen: dict[int, object] = {}
+        while pending:
+            if self.room <= 0:
+                yield start, Leaf("unread", data="it is too large")
+                return
+            path, value = pending.popleft()
+            parts: dict[str, Any] = {}
+            try:
+                value = _content(value)
+                leaf = _leaf(value)
+                if leaf is None and id(value) not in seen:
+                    leaf, parts = _parts(value)
+            except Exception:
+                leaf = Leaf("unread", data=f"a `{type(value).__name__}` cannot be read")
+            if leaf is not None:
+                if leaf.kind in ("object", "function"):
+                    seen[id(value)] = value
+                self.room -= _LEAF_BYTES + getattr(leaf.data, "nbytes", 0)
+                pending += [((*path, step), part) for step, part in parts.items()]
                 yield path, leaf
-            elif (parts := _parts(value)) and (id(value) not in seen or parts[0].kind in ("sequence", "mapping")):
-                seen[id(value)] = value
-                yield path, parts[0]
-                pending += [((*path, step), part) for step, part in list(parts[1].items())[:_MOST_ITEMS]]
 
 
 def _content(value: Any) -> Any:
@@ -87,6 +83,8 @@ def _content(value: Any) -> Any:
         value = value.get_value() if hasattr(type(value), "get_value") else value.value
     if values.is_instance(value, "tensorflow", "Tensor") or values.is_instance(value, "tensorflow", "Variable"):
         return value.numpy()
+    if isinstance(value, np.ndarray | np.generic) and (value.dtype.kind in "OSUMm" or value.dtype.names):
+        return value.tolist()
     return internals.concrete(value)
 
 
@@ -97,37 +95,57 @@ def _leaf(value: Any) -> Leaf | None:
         return Leaf("tracer")
     if isinstance(value, str):
         return Leaf("text", data=str(value))
-    if not isinstance(value, bool | int | float | complex) and not values.array_type(value):
+    if isinstance(value, bytes | bytearray):
+        return Leaf("text", data=hashlib.sha256(value).hexdigest().translate(_DIGITS_AS_LETTERS))
+    if isinstance(value, int) and value.bit_length() > 63:
+        return Leaf("text", data=hex(value).translate(_DIGITS_AS_LETTERS))
+    if values.is_jax_array(value):
+        if value.is_deleted():
+            return Leaf("deleted")
+        value = jax.random.key_data(value) if jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key) else value
+    elif not isinstance(value, bool | int | float | complex | np.ndarray | np.generic):
         return None
-    is_key = values.is_jax_array(value) and jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key)
-    array = np.asarray(jax.random.key_data(value) if is_key else value)
-    if array.dtype.kind in "OSUMm":
-        return None
-    sample = array.reshape(-1)[:: array.size // _MOST_ELEMENTS + 1]
-    is_half = array.dtype.kind == "V" or array.dtype == np.float16
-    data = sample.astype(np.float32).astype(np.float16) if is_half else sample.copy()
-    return Leaf("array" if values.array_type(value) else "number", array.shape, data)
+    array = np.array(value)
+    return Leaf("array", array.shape, array.reshape(math.prod(array.shape)))
 
 
-def _parts(value: Any) -> tuple[Leaf, dict[str, Any]] | None:
-    if isinstance(value, list | tuple | deque):
-        return Leaf("sequence", (len(value),)), {f"[{index}]": part for index, part in enumerate(value)}
-    if isinstance(value, Mapping):
-        return Leaf("mapping"), {f"[{key!r}]": part for key, part in value.items() if " at 0x" not in repr(key)}
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")  # numbers in a text are compared up to rounding
+
+
+def _parts(value: Any) -> tuple[Leaf | None, dict[str, Any]]:
+    if isinstance(value, list | tuple | deque | set | frozenset):
+        items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+        return Leaf("sequence", (len(value),)), {f"[{index}]": part for index, part in enumerate(items)}
+    if isinstance(value, Mapping):  # `jit` sorts a dict's keys
+        steps = (f"<{index}>" if " at 0x" in repr(key) else f"[{key!r}]" for index, key in enumerate(value))
+        return Leaf("mapping"), dict(sorted(zip(steps, value.values(), strict=True), key=lambda pair: pair[0]))
     if function := values.unwrap(value) if callable(value) and not isinstance(value, type) else None:
         return _closure(function)
+    if isinstance(value, GeneratorType):
+        variables = value.gi_frame.f_locals if value.gi_frame else {}
+        return Leaf("function"), {f".{name}": part for name, part in variables.items()}
     cls = value if isinstance(value, type) else type(value)
-    is_users = any(map(is_user_class, cls.__mro__))
-    if isinstance(value, ModuleType) or not (is_users or (cls is not value and cls.__module__.startswith(_LIBRARIES))):
-        return None
-    is_library = any(base.__module__.startswith(_LIBRARIES) for base in cls.__mro__)
-    members = values.attributes(value).items()
-    return Leaf("object"), {f".{name}": part for name, part in members if _is_state(name, part, is_library)}
+    if any(map(is_user_class, cls.__mro__)) or (cls is not value and cls.__module__.startswith(_LIBRARIES)):
+        is_library = any(base.__module__.startswith(_LIBRARIES) for base in cls.__mro__)
+        members = values.attributes(value).items()
+        return Leaf("object"), {f".{name}": part for name, part in members if _is_state(name, part, is_library)}
+    if isinstance(value, type | ModuleType | io.IOBase) or cls.__module__.partition(".")[0] in _HANDLES:
+        return None, {}
+    return _pickled_parts(value)
 
 
-def _closure(function: FunctionType) -> tuple[Leaf, dict[str, Any]] | None:
+def _pickled_parts(value: Any) -> tuple[Leaf | None, dict[str, Any]]:
+    """Any other object, such as a DataFrame, is what it would hand to pickle."""
+    reduced = value.__reduce_ex__(4)
+    if isinstance(reduced, str):  # a global of its module
+        return None, {}
+    parts = (list(part) if isinstance(part, Iterator) else part for part in reduced[1:5])
+    return Leaf("object"), {f"<{index}>": part for index, part in enumerate(parts)}
+
+
+def _closure(function: FunctionType) -> tuple[Leaf | None, dict[str, Any]]:
     if not frames.is_user(function.__code__):
-        return None
+        return None, {}
     held = values.closed_over(function).items()
     return Leaf("function"), {f".{name}": value for name, value in held if name != "__class__"}
 

@@ -12,7 +12,7 @@ from jaxdoctor.report import Finding, Json, Patch
 from jaxdoctor.source import transformations
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.trial.child import jointly, verdicts
-from jaxdoctor.trial.child.hearing import Hearing, Verdict, is_same_fault
+from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, is_same_fault
 from jaxdoctor.trial.child.run import Run
 from jaxdoctor.trial.child.runner import Runner
 from jaxdoctor.trial.child.version import Version
@@ -61,14 +61,14 @@ class _Entry:
 class _Attempt:
     entry: _Entry
     shown: Patch
-    hearing: Hearing
+    check: PatchCheck
 
     @property
     def status(self) -> str:
         return self.entry.verdicts[self.shown].status
 
 
-class Inquiry:
+class TrialScheduler:
     def __init__(self, job: Job, runner: Runner, send: Callable[[Json], None]) -> None:
         self._job, self._runner, self._send = job, runner, send
         self._original = Version(job.texts)
@@ -77,7 +77,7 @@ class Inquiry:
         self._notes: list[str] = []
         self._probed: bool | None = None
 
-    def conduct(self) -> None:
+    def run(self) -> None:
         if self._job.probe:
             self._probe()
         base = self._run(self._original, [entry.finding for entry in self._entries])
@@ -85,9 +85,9 @@ class Inquiry:
             self._choose_cause(entry, base)
         best = [self._try(entry, entry.finding, base, self._original) for entry in self._entries]
         chain = [attempt for attempt in best if attempt][:1]
-        while 0 < len(chain) < _MOST_IN_A_ROW and (attempt := self._go_past(chain[-1].hearing)):
+        while 0 < len(chain) < _MOST_IN_A_ROW and (attempt := self._go_past(chain[-1].check)):
             chain.append(attempt)
-        if len(chain) > 1 and not chain[-1].hearing.other_faults:
+        if len(chain) > 1 and not chain[-1].check.other_faults:
             self._try_together(chain)
 
     def _probe(self) -> None:
@@ -115,8 +115,8 @@ class Inquiry:
         causes = (entry.finding, *entry.finding.rivals) if entry.finding.rivals else ()
         for cause in (each for each in causes if each.patches):
             version = self._original.patched(cause.patches[0], self._job)
-            hearing = Hearing(self._job, self._runner, entry.finding, base, version)
-            if hearing.obstacle() is None and all(each.family != cause.family for each in hearing.after.findings):
+            check = PatchCheck(self._job, self._runner, entry.finding, base, version)
+            if check.obstacle() is None and all(each.family != cause.family for each in check.after.findings):
                 cleared = {each.span for each in causes}
                 labels = tuple(label for label in cause.labels if label.span not in cleared)
                 settled = replace(cause, labels=labels, notes=(*cause.notes, _CONFIRMED), patches=cause.patches[:1])
@@ -124,26 +124,26 @@ class Inquiry:
                 return
 
     def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> _Attempt | None:
-        """Hears each patch of a finding in some version, and returns the best that passed."""
+        """Checks each patch of a finding in some version, and returns the best that passed."""
         attempts: list[_Attempt] = []
         for patch in (*finding.patches, *finding.spares):
             if patch in finding.spares and any(attempt.status == "verified" for attempt in attempts):
                 break
             original = version.to_original(replace(finding, patches=(patch,))).patches
             if original and (shown := entry.counterpart(original[0])):
-                hearing = Hearing(self._job, self._runner, finding, base, version.patched(patch, self._job))
-                attempts.append(_Attempt(entry, shown, hearing))
-                self._hear(attempts[-1], is_on_top=version.parent is not None)
-        if any(each.hearing.after.is_whole and not each.hearing.new_faults for each in _passed(attempts)):
+                check = PatchCheck(self._job, self._runner, finding, base, version.patched(patch, self._job))
+                attempts.append(_Attempt(entry, shown, check))
+                self._check(attempts[-1], is_on_top=version.parent is not None)
+        if any(each.check.after.is_whole and not each.check.new_faults for each in _passed(attempts)):
             # Nothing lay behind this fault, then, and what another patch runs into is of its own making.
             for attempt in _passed(attempts):
-                if made := next((each for each in attempt.hearing.new_faults if each.family != finding.family), None):
+                if made := next((each for each in attempt.check.new_faults if each.family != finding.family), None):
                     self._record(
                         attempt.entry, attempt.shown, Verdict("rejected", f"it brings a new fault: {made.message}")
                     )
         return next(iter(_passed(attempts)), None)
 
-    def _go_past(self, patched: Hearing) -> _Attempt | None:
+    def _go_past(self, patched: PatchCheck) -> _Attempt | None:
         """Lists the faults that a patch uncovered, and finds a patch for the next of those that remain."""
         version, remaining = patched.version, patched.other_faults
         entries = [(self._entry(version.to_original(each), each in patched.new_faults), each) for each in remaining]
@@ -157,9 +157,9 @@ class Inquiry:
 
     def _try_together(self, chain: list[_Attempt]) -> None:
         """A patch that only reached the next fault is verified if the mended whole agrees with the original."""
-        if any(before.hearing.leads_to(after.hearing.finding) for before, after in itertools.pairwise(chain)):
+        if any(before.check.leads_to(after.check.finding) for before, after in itertools.pairwise(chain)):
             return
-        first, chosen = chain[0].hearing, {attempt.entry: attempt.shown for attempt in chain}
+        first, chosen = chain[0].check, {attempt.entry: attempt.shown for attempt in chain}
         whole = jointly.verdict(first, list(chosen.values()))
         if whole and whole.status == "rejected":  # it cannot be told which of them is at fault
             return
@@ -179,9 +179,9 @@ class Inquiry:
         if is_open and joint and joint.status == "verified":
             self._record(entry, patch, Verdict("verified", f"with the other patches, {joint.evidence}"))
 
-    def _hear(self, attempt: _Attempt, is_on_top: bool) -> None:
+    def _check(self, attempt: _Attempt, is_on_top: bool) -> None:
         try:
-            verdict = verdicts.verdict(attempt.hearing)
+            verdict = verdicts.verdict(attempt.check)
         except Exception as error:
             verdict = Verdict("untested", f"the trial itself failed: {error!r}")
         if is_on_top and verdict.status != "untested":
@@ -208,7 +208,7 @@ class Inquiry:
         edited = [edit.span for entry in self._entries for patch in entry.candidates for edit in patch.edits]
         affected = {name for step in self._graph.affected(edited) for name in step.binds | step.changes}
         supplied = frozenset(self._job.values) - affected | self._job.irreplaceable
-        return Run(version.texts, supplied, tuple(dict.fromkeys(spans)))
+        return Run(version.texts, supplied, tuple(dict.fromkeys(spans)), builds_patches=self._job.probe)
 
     def _publish(self) -> None:
         dropped = [
