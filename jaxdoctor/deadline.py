@@ -47,6 +47,8 @@ class _Worker(threading.Thread):
             self.has_finished = True
         except Exception as error:
             self.error = error
+        except SystemExit:
+            pass
 
     def spent(self) -> float:
         try:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
-from jaxdoctor.evidence.compiled import CompiledUse
+from jaxdoctor.evidence.compiled import CompiledUse, FaultyTrace
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.patches import PatchBuilder
 from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Finding, Label, Report, Span
-from jaxdoctor.rules import catalog, silencing
+from jaxdoctor.rules import catalog, lasting, silencing
 from jaxdoctor.rules.fault import Fault, Place
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
@@ -23,19 +25,25 @@ MOST_ROWS = 40
 _SEVERITIES = ("error", "warning", "hint")
 
 
+class Diagnosis(NamedTuple):
+    report: Report  # without its patches
+    builder: PatchBuilder
+    changed_modules: tuple[str, ...]  # edited since the code that ran was imported
+
+
 def diagnose(evidence: Evidence, program: Program, cell: Document | None = None, *, patches: bool = True) -> Report:
     """Building the patches is most of the cost, so leave them out where only the findings matter."""
-    report, builder = find(evidence, program, cell)
+    report, builder, _ = find(evidence, program, cell)
     return builder.add_to(report) if patches else report
 
 
-def find(evidence: Evidence, program: Program, cell: Document | None = None) -> tuple[Report, PatchBuilder]:
-    """The report without its patches, and what can add them later."""
+def find(evidence: Evidence, program: Program, cell: Document | None = None) -> Diagnosis:
     notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
     program = Reach(program, cell, evidence)
     # Most clean cells end here without the cost of importing the rules.
     is_eventful = not all(isinstance(fact, CompiledUse) for fact in evidence.facts)
     found = list(_faults(evidence, program, notes)) if is_eventful else []
+    found += [pair for trace in evidence.of(FaultyTrace) for pair in _lasting_faults(trace, program, notes)]
     notes += _changed_files(program)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:
@@ -48,7 +56,8 @@ def find(evidence: Evidence, program: Program, cell: Document | None = None) -> 
         traces=sum(trace.count for trace in evidence.traces),
         notes=tuple(dict.fromkeys(notes)),
     )
-    return with_sources(report, program), PatchBuilder(chosen, program)
+    changed = tuple(name for name, path in program.changed.items() if os.path.exists(path))
+    return Diagnosis(with_sources(report, program), PatchBuilder(chosen, program), changed)
 
 
 def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[tuple[Finding, Fault]]:
@@ -60,9 +69,27 @@ def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[
             notes.append(f"the rule `{name}` failed and was skipped: {error!r}")
 
 
+def _lasting_faults(trace: FaultyTrace, program: Program, notes: list[str]) -> Iterator[tuple[Finding, Fault]]:
+    """The earlier evidence is read again, since the cells that it points at may have run again."""
+    name = trace.function.function.rpartition(".")[2]
+    found = [pair for pair in _faults(trace.evidence, program, []) if lasting.mark(pair[0], program) in trace.marks]
+    if not found:
+        notes.append(f"this cell reuses a faulty trace of `{name}`, made before its code was edited; compile it anew")
+    for finding, fault in found:
+        reused = f"This cell reuses the trace of `{name}` in which that was seen."
+        yield replace(finding, explains_error=False, notes=(*finding.notes, reused)), fault
+
+
 def _changed_files(reach: Reach) -> Iterator[str]:
-    for name in map(os.path.basename, reach.changed.values()):
-        yield f"`{name}` has changed or gone since it was imported, so a fault in it cannot be marked: reload it"
+    for path in reach.changed.values():
+        name = os.path.basename(path)
+        if os.path.exists(path):
+            yield (
+                f"`{name}` has changed since the code that ran was imported, so no line of it is marked; "
+                "reload it (`%jaxdoctor reload` offers the code), and make again what was made from it"
+            )
+        else:
+            yield f"`{name}` has gone since it was imported, so a fault in it cannot be marked"
 
 
 def _finding(rule: catalog.Rule, fault: Fault) -> Finding:

@@ -25,10 +25,15 @@ def current_program() -> Program:
 def program_of(shell: Any) -> Program:
     """The cells that an IPython shell has run so far."""
     program, history = Program(), shell.history_manager
+    # Only Colab's history knows the front end's ids.
+    cell_ids = {
+        (entry["code"] or "").rstrip("\n"): entry["cell_id"] for entry in getattr(history, "_input_hist_cells", ())
+    }
     for count, (raw, transformed) in enumerate(zip(history.input_hist_raw, history.input_hist_parsed, strict=False)):
         if raw.strip():
             text, filename = _as_it_ran(shell, count, raw, transformed)
-            program.add_cell(count, text, filename).failed = count in getattr(history, "exceptions", ())
+            cell = program.add_cell(count, text, filename, cell_ids.get(raw))
+            cell.failed = count in getattr(history, "exceptions", ())
     if failed := cell_that_raised(last_error(), program):
         failed.failed = True
     return program

@@ -23,6 +23,7 @@ class Examination:
     program: Program
     document: Document | None  # the cell or script that was watched, or that failed
     builder: PatchBuilder | None = None  # none once the report has its patches
+    changed_modules: tuple[str, ...] = ()  # edited since the code that ran was imported
 
     @property
     def cause(self) -> Finding | None:

@@ -11,6 +11,7 @@ from jaxdoctor.api.examination import Examination
 from jaxdoctor.diagnosis import find
 from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.observe.history import history_of
 from jaxdoctor.observe.observers import compiled
 from jaxdoctor.observe.watch import Watch
 from jaxdoctor.report import Report
@@ -90,16 +91,25 @@ class Run:
         try:
             evidence = watch.evidence(error)
             evidence = replace(evidence, notes=(*evidence.notes, *self._notes))
-            report, builder = find(evidence, self._program, self._document)
+            report, builder, changed = find(evidence, self._program, self._document)
+            if isinstance(self._state, Examination):  # the run has ended
+                self._remember_faults(report, evidence)
         except Exception as failure:
             return self._nothing(f"the diagnosis failed: {failure!r}")
-        if any(finding.severity != "hint" for finding in report.findings):
-            compiled.suspect(self._program, evidence.of(CompiledUse))
-        examination = Examination(report, evidence, self._program, self._document, builder)
+        examination = Examination(report, evidence, self._program, self._document, builder, changed)
         if error is None or examination.cause or not _has_lost_frames(error):
             return examination
         note = "JAX cut its frames from this traceback: use `jaxdoctor.watch()`, or set `JAX_TRACEBACK_FILTERING=off`"
         return replace(examination, report=replace(report, notes=(*report.notes, note)))
+
+    def _remember_faults(self, report: Report, evidence: Evidence) -> None:
+        if evidence.traces and (findings := [finding for finding in report.findings if finding.severity != "hint"]):
+            from jaxdoctor.rules import lasting
+
+            suspects = {use.identity for use in evidence.of(CompiledUse)} | compiled.compiled_identities(
+                evidence.traces
+            )
+            history_of(self._program).add_faults(lasting.faulty_traces(findings, evidence, self._program), suspects)
 
     def _nothing(self, why: str) -> Examination:
         report = Report(cell=self._document.cell if self._document else None, notes=(why,))

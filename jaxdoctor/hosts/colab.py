@@ -10,7 +10,13 @@ from jaxdoctor.report import Patch, Report
 
 # The handlers are constant: the user's code reaches them only as the value of a data attribute.
 _ADD_CELL = "google.colab.notebook.addCell(this.parentElement.dataset.code, 'code')"
-_COPY = "navigator.clipboard.writeText(this.parentElement.dataset.code)"
+# Colab's output frame may not use the clipboard API. The older command needs only the click.
+_COPY = (
+    "{const area = document.body.appendChild(document.createElement('textarea'));"
+    "area.value = this.parentElement.dataset.code; area.select();"
+    "const isCopied = document.execCommand('copy'); area.remove(); this.focus();"
+    "if (!isCopied) await navigator.clipboard.writeText(area.value)}"
+)
 _HANDLER = (
     "const status = this.parentElement.querySelector('[role=status]');"
     "(async () => {action})().then("
@@ -30,10 +36,12 @@ def actions_html(report: Report) -> str:
 def _row(report: Report, number: int, patch: Patch) -> str:
     if any(edit.span.path for edit in patch.edits):
         return f"<p>Patch {number} edits a file. To apply it, run <code>%jaxdoctor fix {number}</code>.</p>"
+    code = escape(next_input(report, patch))
     return (
-        f'<p role="group" aria-label="Patch {number}" data-code="{escape(next_input(report, patch))}">'
+        f'<div role="group" aria-label="Patch {number}" data-code="{code}" style="margin:8px 0px">'
         f"Patch {number}: {_button('Add as a new cell', _ADD_CELL, 'Added.')} {_button('Copy', _COPY, 'Copied.')} "
-        '<span role="status"></span></p>'
+        '<span role="status"></span>'
+        f'<details><summary>The code</summary><pre style="user-select:all">{code}</pre></details></div>'
     )
 
 

@@ -14,6 +14,7 @@ from IPython.core.error import UsageError
 from jaxdoctor.source import parsing
 
 _HEADER = re.compile(r"\s*%%jaxdoctor(?:\s+(.*?))?\s*$")
+_OWN_LINE = re.compile(r"\s*(#.*|%jaxdoctor\b.*|%(un|re)?load_ext\s+jaxdoctor\s*)?$")
 _OPTIONS = ("--no-trial", "--stop")
 
 
@@ -41,6 +42,11 @@ def options_of(cell: str) -> Options | None:
         if (options := _options_in(line)) or not parsing.is_python(line):
             return options
     return None
+
+
+def only_asks(cell: str) -> bool:
+    """Whether the cell holds nothing but our own line magics."""
+    return all(map(_OWN_LINE.match, cell.split("\n")))
 
 
 class Transformer:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import threading
 from collections.abc import Callable
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     from jaxdoctor.hosts.reporter import Reporter
     from jaxdoctor.hosts.watched_cell import WatchedCell
 
-_OWN_LINE = re.compile(r"\s*(#.*|%jaxdoctor\b.*|%(un|re)?load_ext\s+jaxdoctor\s*)?$")
 _LAST_ERROR = ("last_type", "last_value", "last_traceback", "last_exc")
 _doctors: dict[Any, Doctor] = {}
 
@@ -145,7 +143,7 @@ class Doctor:
                 return
         elif self._watches_next:
             options, self._watches_next = options or header.Options(), False
-        if options is None and all(map(_OWN_LINE.match, info.raw_cell.split("\n"))):
+        if options is None and header.only_asks(info.raw_cell):
             return
         if not info.store_history and self.program.history:  # it has no count of its own
             count = max(count, (self.program.history[-1].cell or 0) + 1)

@@ -29,7 +29,8 @@ class DoctorMagics:
           %jaxdoctor show [N]         show patch N of the last report whole
           %jaxdoctor try              try the patches of the last report
           %jaxdoctor fix [N | all]    apply patch N, by default the first, or all verified ones
-          %jaxdoctor undo             restore the files that the last fix wrote
+          %jaxdoctor reload           offer the code that reloads the edited modules of the last report
+          %jaxdoctor undo             restore the files and values that the last fix replaced
         """
         from jaxdoctor.hosts.commands import Commands  # it imports the engine
 
@@ -41,6 +42,7 @@ class DoctorMagics:
             "off": (lambda: commands.watch_every_cell(False), 0),
             "explain": (commands.explain_rules, 1),
             "show": (commands.show_patch, 1),
+            "reload": (commands.offer_reload, 0),
             "try": (commands.try_patches, 0),
             "fix": (commands.fixing.fix, 1),
             "undo": (commands.fixing.undo, 0),

@@ -96,6 +96,8 @@ class Reporter:
 
     def _must_not_read_as_clean(self, examination: Examination) -> bool:
         """Silence in place of a finding says that its fault is gone, which a run with gaps cannot tell."""
+        if examination.changed_modules and examination.evidence.failure:
+            return True
         cell = examination.document
         return bool(examination.report.notes) and cell is not None and self.shown.were_erased_by(cell)
 

@@ -28,11 +28,11 @@ class ShownFindings:
 
     def were_erased_by(self, cell: Document) -> bool:
         """Whether the run before this one of the same cell showed any."""
-        earlier = (run for run in reversed(cell.program.history) if run is not cell and _is_same_cell(run, cell))
+        earlier = (run for run in reversed(cell.program.history) if run is not cell and is_same_cell(run, cell))
         return next(earlier, None) in list(self._cells.values())
 
 
-def _is_same_cell(one: Document, other: Document) -> bool:
+def is_same_cell(one: Document, other: Document) -> bool:
     return one.cell_id == other.cell_id if one.cell_id and other.cell_id else one.body == other.body
 
 

@@ -57,7 +57,9 @@ def summary(report: Report) -> str:
 def next_steps(patch: Patch) -> str:
     """What the user must do for an applied patch to take effect."""
     steps = [f"reload {quoted(patch.reload)}"] if patch.reload else []
-    steps += [f"run {listed([f'In [{count}]' for count in patch.rerun])} again"] if patch.rerun else []
+    cells = listed([f"In [{count}]" for count in patch.rerun])
+    if patch.rerun:  # the last is the watched cell, which runs whole
+        steps.append(f"run the needed statements of {cells} again" if len(patch.rerun) > 1 else f"run {cells} again")
     return ", and ".join(steps)
 
 
@@ -96,7 +98,7 @@ def table(rows: Sequence[Sequence[str]]) -> Block:
 def _patch(report: Report, patch: Patch, number: int) -> Iterator[Block]:
     """The first block holds all that must be read before the patch is applied by its number."""
     status = (_STATUSES[patch.status], *words(patch.evidence and f": {patch.evidence}"))
-    cautions = ((Piece("caution: ", "warning"), *words(sentence)) for sentence in patch.rebuilds)
+    cautions = ((Piece("warning: ", "warning"), *words(sentence)) for sentence in patch.rebuilds)
     yield Block((words(f"patch {number}: {patch.title}", "strong"), status, *cautions))
     if patch.note:
         yield Block(prose(patch.note).lines, joined=True)

@@ -212,7 +212,7 @@ def test_a_module_that_has_changed_since_its_import(session, module, now):
     cell = session.run(USE_MODULE + "float(meter.total)")
     session.run("import sys; del sys.modules[meters.__name__]")
     assert cell.error == CRASH_KIND
-    assert any("has changed or gone" in note for note in cell.report.notes)
+    assert any(("has gone" if now is None else "has changed") in note for note in cell.report.notes)
     assert {span.origin for finding in cell.report.findings for span in finding.spans()} <= {(cell.count, None)}
     assert not [note for note in cell.report.notes if "failed" in note]
 

@@ -84,7 +84,7 @@ error[tracer-leak/attribute-store]: a traced value is stored on `self.total`
   In [3]
   2 │ - step = jax.jit(meter.add)
     │ + inner = jax.jit(meter.add)
-  then reload `helpers`, and run In [2] and In [3] again
+  then reload `helpers`, and run the needed statements of In [2] and In [3] again
 
 hint[tracer-leak/attribute-store]: it leaks
 
@@ -208,3 +208,25 @@ def test_html_holds_the_same_words_and_none_of_the_users_markup(hostile):
     assert tags == {"div", "span", "pre", "code", "br"}
     assert attributes == {"class", "style"}
     assert re.sub(r"[\s`]", "", "".join(pieces)) == re.sub(r"[\s`]", "", plain_text(hostile))
+
+
+def test_an_alternative_folds_to_what_must_be_read_before_applying_it(whole):
+    first = whole.patches[0]
+    costly = replace(first, title="the other way", status="runs", note="slower", rebuilds=("`model` is made anew",))
+    both = replace(whole, findings=(replace(whole.findings[0], patches=(first, costly)),))
+    sections = layout.sections(both, folded=True)
+    said = "patch 2: the other way\n  runs, not verified: same results\n  warning: `model` is made anew\n\njaxdoctor"
+    assert said in text.plain(sections)
+    assert text.plain(sections).count("+ inner =") == 1
+    above, inside = html.html(sections).split("<details")
+    assert above.count("+ inner =") == inside.partition("</summary>")[2].count("+ inner =") == 1
+    assert plain_text(both).count("+ inner =") == 2
+
+
+def test_a_patch_without_an_edit_shows_what_it_runs_again():
+    program = Program()
+    cell = program.add_cell(4, "rate = 0.1\nstep = jax.jit(update)", "<cell 4>")
+    again = patch(title="compile `step` again", again=(span(cell, "step = jax.jit(update)"),), rerun=(4,))
+    assert "  verified\n  In [4]\n  2 │ step = jax.jit(update)\n  no edit is needed: run " in plain_text(
+        report(program, finding(span(cell, "rate"), patches=(again,)))
+    )

@@ -1,58 +1,117 @@
-"""Finds the compiled functions that a cell uses, so that those never seen traced are not passed as clean."""
+"""Finds the compiled functions that a cell uses, so that those it does not trace are not passed as clean."""
 
 from __future__ import annotations
 
 import ast
 import re
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from types import CodeType, FunctionType, MethodType, ModuleType
+from contextlib import suppress
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from jaxdoctor.evidence.compiled import CompiledUse, unseen_note
-from jaxdoctor.observe import frames, values
+from jaxdoctor.evidence.compiled import CompiledUse, Identity, identity_of, unseen_note
+from jaxdoctor.evidence.core import Site, Trace
+from jaxdoctor.observe import frames, loop_calls, values
+from jaxdoctor.observe.compiled_calls import CompiledCall
+from jaxdoctor.observe.history import history_of
+from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.observer import Observer, Scene, Unobserved
+from jaxdoctor.observe.tracing import Tracing
 from jaxdoctor.source import syntax
+from jaxdoctor.source.document import Document
 from jaxdoctor.source.ownership import is_user_class, is_user_module
 from jaxdoctor.source.program import Program
 
 _MOST_OBJECTS = 300
+_COMPILING = {"jax.jit", "jax.pmap", "jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop"}
 _KERAS_STEPS = {
     "train_function": ("fit", "train_on_batch"),
     "test_function": ("evaluate", "test_on_batch"),
     "predict_function": ("predict", "predict_on_batch"),
 }
-_cleared: WeakKeyDictionary[Program, set[tuple[str, int]]] = WeakKeyDictionary()
 
 
 def clear(program: Program, uses: Iterable[CompiledUse]) -> None:
     """These functions were examined and showed no fault, so later cells need not mention or probe them."""
-    _cleared.setdefault(program, set()).update(use.identity for use in uses)
-
-
-def suspect(program: Program, uses: Iterable[CompiledUse]) -> None:
-    """A fault showed as these were traced. The next run will not trace them, and must not pass for clean."""
-    _cleared.get(program, set()).difference_update(use.identity for use in uses)
+    history_of(program).cleared.update(use.identity for use in uses)
 
 
 class CompiledFunctions(Observer):
+    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
+        super().__init__(hooks, tracing)
+        # By id, what `jit` or a loop was given, with the user's function under it if this watch saw that traced.
+        self._called: dict[int, tuple[weakref.ref[object], Site | None]] = {}
+        self._loops_seen = 0
+
+    def attach(self) -> None:
+        loop_calls.on_loop(self.hooks, self.tracing, self._looped)
+
+    def called(self, call: CompiledCall) -> None:
+        self._add(call.function, call.traced.function if call.traced else None)
+
     def facts(self, scene: Scene) -> Iterator[object]:
-        if not scene.watched or not scene.finished or scene.crashes or scene.cell is None or self.thorough:
+        if not scene.watched or not scene.finished or scene.cell is None or self.thorough:
             return
-        nodes = list(syntax.walk_scope(scene.cell.tree))
-        nodes += [node for each in nodes if isinstance(each, ast.Lambda) for node in ast.walk(each)]
-        words = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-        cleared = _cleared.get(scene.program, set())
-        uses = [
-            CompiledUse(name, identity, _was_traced(name, code, scene))
-            for name, compiled, code in _reachable(_members(scene.namespace, used), words)
-            if (identity := (code.co_filename, code.co_firstlineno) if code else (name, id(compiled))) not in cleared
-        ]
-        clear(scene.program, (use for use in uses if use.traced))
-        yield from uses
-        if unseen := [use for use in uses if not use.traced]:
+        history = history_of(scene.program)
+        history.begin(scene.cell)
+        reused = list(self._record_traces(scene))
+        faults = {fault.function: fault for owner in reused if (fault := history.fault_of(owner))}
+        yield from faults.values()
+        names = {identity_of(site): site.function for owner in reused if (site := history.function_of(owner))}
+        uses = {
+            identity: CompiledUse(name.rpartition(".")[2], identity, False, True) for identity, name in names.items()
+        }
+        uses |= {use.identity: use for use in _uses(scene.cell, scene, history.watched)}
+        traced = {use.identity for use in uses.values() if use.traced} | compiled_identities(scene.traces)
+        settled = history.cleared | traced | set(map(identity_of, faults))
+        unseen = [use for use in uses.values() if use.identity not in settled]
+        history.watched |= traced
+        history.cleared |= traced - {identity_of(site) for crash in scene.crashes for site in crash.stack}
+        yield from (use for use in uses.values() if use.traced)
+        if unseen and not scene.crashes:
+            yield from unseen
             yield Unobserved(unseen_note(unseen))
+
+    def _looped(self, _caller: FrameType, bodies: Iterator[loop_calls.LoopBody]) -> None:
+        self._loops_seen += 1
+        if self._loops_seen <= _MOST_OBJECTS:
+            for body in bodies:
+                self._add(body.function, None)
+
+    def _add(self, owner: object, traced: Site | None) -> None:
+        known = self._called.get(id(owner))
+        if (traced or not known or known[0]() is not owner) and len(self._called) < _MOST_OBJECTS:
+            with suppress(TypeError):  # then JAX cannot keep its trace either
+                self._called[id(owner)] = weakref.ref(owner), traced
+
+    def _record_traces(self, scene: Scene) -> Iterator[object]:
+        """Yields what was called without being traced."""
+        history = history_of(scene.program)
+        functions = {identity_of(trace.function): trace.function for trace in scene.traces if trace.function}
+        for reference, traced in list(self._called.values()):
+            if (owner := reference()) is not None:
+                code = function.__code__ if (function := values.unwrap(owner)) else None
+                if site := traced or (functions.get((code.co_filename, code.co_firstlineno)) if code else None):
+                    history.add_trace(owner, site)
+                else:
+                    yield owner
+
+
+def compiled_identities(traces: Iterable[Trace]) -> set[Identity]:
+    """Of the user's functions that were traced to be compiled."""
+    compiled = (trace for trace in traces if _COMPILING & {trace.transformation, *trace.outer})
+    return {identity_of(trace.function) for trace in compiled if trace.function}
+
+
+def _uses(cell: Document, scene: Scene, watched: set[Identity]) -> Iterator[CompiledUse]:
+    nodes = list(syntax.walk_scope(cell.tree))
+    nodes += [inner for node in nodes if isinstance(node, ast.Lambda) for inner in ast.walk(node)]
+    words = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    for name, compiled, code in _reachable(_members(scene.namespace, used), words):
+        identity = (code.co_filename, code.co_firstlineno) if code else ("", id(compiled))
+        yield CompiledUse(name, identity, _was_traced(name, code, scene), identity in watched)
 
 
 def _reachable(pending: list[tuple[str, Any]], words: set[str]) -> Iterator[tuple[str, Any, CodeType | None]]:
