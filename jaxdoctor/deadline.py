@@ -8,6 +8,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 _POLL_SECONDS = 0.05
@@ -37,18 +38,24 @@ class _Worker(threading.Thread):
         self.has_finished = False
         self.error: Exception | None = None
         self._work = work
+        self._is_working = self._is_ended = False
+        self._lock = threading.Lock()
         self._clock: Callable[[], float] = float  # reads 0 until the work begins
         self._spent, self._last_reading, self._last_time = 0.0, 0.0, time.monotonic()
 
     def run(self) -> None:
         self._clock = _clock_of_this_thread()
-        try:
-            self._work()
-            self.has_finished = True
-        except Exception as error:
-            self.error = error
-        except SystemExit:
-            pass
+        with suppress(SystemExit):
+            try:
+                self._is_working = True
+                if not self._is_ended:
+                    self._work()
+                    self.has_finished = True
+            except Exception as error:
+                self.error = error
+            finally:
+                with self._lock:  # so that the exit is raised by here, and never in what runs later
+                    self._is_working = False
 
     def spent(self) -> float:
         try:
@@ -61,11 +68,13 @@ class _Worker(threading.Thread):
         return self._spent
 
     def end(self) -> None:
+        self._is_ended = True
         while self.is_alive() and self._is_importing():  # a package that is left half imported stays broken
             self.join(_POLL_SECONDS)
-        if self.is_alive() and not self.has_finished and self.ident is not None:
-            # A trace function could raise it too, but from Python 3.12 that slows the user's threads as well.
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident), ctypes.py_object(SystemExit))
+        with self._lock:
+            if self._is_working and self.ident is not None:
+                # A trace function could raise it too, but from Python 3.12 that slows the user's threads as well.
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident), ctypes.py_object(SystemExit))
 
     def _is_importing(self) -> bool:
         top = sys._current_frames().get(self.ident or 0)

@@ -34,8 +34,8 @@ def program_of(shell: Any) -> Program:
             text, filename = _as_it_ran(shell, count, raw, transformed)
             cell = program.add_cell(count, text, filename, cell_ids.get(raw))
             cell.failed = count in getattr(history, "exceptions", ())
-    if failed := cell_that_raised(last_error(), program):
-        failed.failed = True
+    if (error := last_error()) and (latest := cell_that_raised(error, program)) and not latest.failed:
+        _run_that_raised(error, latest, shell.last_execution_result).failed = True
     return program
 
 
@@ -95,6 +95,23 @@ class _FunctionScope(Mapping[str, Any]):
 def _cell_of(frames: list[FrameType], program: Program) -> Document | None:
     latest = {cell.filename: cell for cell in program.history}
     return next(filter(None, (latest.get(frame.f_code.co_filename) for frame in frames)), None)
+
+
+def _run_that_raised(error: BaseException, latest: Document, previous_result: Any) -> Document:
+    """Of the runs of one text. Before IPython 9 the history does not say which failed."""
+    if previous_result is not None and previous_result.error_in_exec is error:
+        return latest
+    history = latest.program.history
+    runs = [run for run in history if run.filename == latest.filename]
+    if previous_result is not None and previous_result.success and previous_result.execution_count == latest.cell:
+        runs = runs[:-1] or runs
+    # A run that came after a function was defined anew would not have the old one in its traceback.
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if home := _cell_of([frame], latest.program):
+            since = history[history.index(home) + 1 :]
+            if edit := next((run for run in since if f"def {frame.f_code.co_name}(" in run.text), None):
+                runs = [run for run in runs if history.index(run) < history.index(edit)] or runs
+    return runs[-1]
 
 
 def _as_it_ran(shell: Any, count: int, raw: str, transformed: str) -> tuple[str, str]:

@@ -39,7 +39,10 @@ def on_loop(hooks: Hooks, tracing: Tracing, callback: Callable[[FrameType, Itera
 
     def on_check(check: AnyFunction) -> AnyFunction:
         def wrapper(allowed: Any, effects: Any) -> Any:
-            if (frame := sys._getframe(1)).f_code.co_name in _LOCALS:
+            frame = sys._getframe(1)
+            while frame.f_code is sys._getframe().f_code and frame.f_back:  # another observer wraps it too
+                frame = frame.f_back
+            if frame.f_code.co_name in _LOCALS:
                 tracing.guarded(seen, frame)
             return check(allowed, effects)
 

@@ -1,6 +1,7 @@
 """notebooks/colab.ipynb in a real kernel, with its buttons clicked against a stand-in for `google.colab`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from tests.browser.stored import Source, finding
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "colab.ipynb"
 # JAX imports `google.colab.output` when it sees that it is on Colab.
 KERNEL_STAND_IN = "import sys, types; sys.modules['google.colab'] = types.SimpleNamespace(output=None)"
+HTML = "text/html; charset=utf-8"
 PAGE_STAND_IN = "added = []; google = { colab: { notebook: { addCell: async (...cell) => added.push(cell) } } }"
 
 
@@ -41,15 +43,19 @@ def run(tmp_path):
 
 @pytest.fixture
 def show(browser):
-    """Shows HTML in a page that has the stand-in and may use the clipboard."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    """Shows HTML as Colab does: in a frame of another origin, which has the stand-in and no clipboard API."""
+    context = browser.new_context()
     context.add_init_script(PAGE_STAND_IN)
 
     def show(html):
         page = context.new_page()
-        page.route("**/*", lambda route: route.fulfill(body=html, content_type="text/html; charset=utf-8"))
-        page.goto("https://output.test/")  # answered by the route; the clipboard needs a secure origin
-        return page
+        bodies = {
+            "https://notebook.test/": '<iframe allow="" width="900" height="2000" src="https://output.test/"></iframe>',
+            "https://output.test/": html,
+        }
+        page.route("**/*", lambda route: route.fulfill(body=bodies[route.request.url], content_type=HTML))
+        page.goto("https://notebook.test/")  # answered by the route
+        return page.frames[1]
 
     yield show
     context.close()
@@ -78,11 +84,17 @@ def test_the_added_cell_mends_each_fault_of_the_notebook(show, run):
 
 def test_copy_keeps_the_code_as_text_and_a_file_is_left_to_the_fix_magic(show):
     cell, module = Source(1, "tag = '\"></p><script>é🙂&amp;'; size = [2]"), Source("sizes.py", "size = [2]")
-    findings = tuple(finding("a list", each.span("[2]"), each.edit("[2]", "(2,)")) for each in (cell, module))
-    page = show(actions_html(Report(findings, sources=(cell.quote(), module.quote()))))
+    findings = tuple(finding("a list", source.span("[2]"), source.edit("[2]", "(2,)")) for source in (cell, module))
+    code = cell.text.replace("[2]", "(2,)")
+    findings = (replace(findings[0], patches=(replace(findings[0].patches[0], rerun_code=code),)), findings[1])
+    page = show(actions_html(Report(findings, sources=(cell.quote(), module.quote()))) + "<textarea></textarea>")
     button(page, "Copy").click()
     expect(page.get_by_role("status")).to_have_text("Copied.")
-    assert page.evaluate("navigator.clipboard.readText()") == cell.text.replace("[2]", "(2,)")
+    page.get_by_role("textbox").press("ControlOrMeta+V")
+    expect(page.get_by_role("textbox")).to_have_value(code)
+    assert page.evaluate("navigator.clipboard.writeText('x').then(() => 'allowed', error => error.name)") != "allowed"
+    page.get_by_text("The code").click()
+    expect(page.locator("pre")).to_have_text(code)
     expect(page.get_by_role("code")).to_have_text("%jaxdoctor fix 2")
 
     page.evaluate("delete google.colab.notebook")

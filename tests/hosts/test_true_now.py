@@ -93,6 +93,7 @@ def test_an_error_that_run_all_has_mended_is_not_explained(session, is_loaded_la
     if not is_loaded_late:
         assert "has since changed the code behind it" in session.run("%jaxdoctor").report.notes[0]
     mended = session.run("y = jax.jit(sign)(2.0)", cell_id="use")
+    session.run("print(y)", cell_id="below")
     report = session.run("%load_ext jaxdoctor\n%jaxdoctor").report
     assert report.findings == ()
     assert "is out of date" in report.notes[0]

@@ -28,7 +28,8 @@ class Located:
 
 def locate(evidence: Evidence, program: Program) -> list[Located]:
     """One for each statement that leaked, the one that raised first."""
-    leaks = sorted(evidence.of(Leak), key=lambda leak: not leak.raised)
+    traced_now = {trace.function for trace in evidence.traces}  # a list may also hold the tracers of earlier cells
+    leaks = sorted(evidence.of(Leak), key=lambda leak: (not leak.raised, leak.origin.function not in traced_now))
     if not leaks:
         return []
     candidates = list(stores.in_program(program))
