@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,9 @@ from jaxdoctor.observe.tracing import TraceSite, Tracing, is_jax_function
 CACHED_CALLS = 1500  # watched after the cell starts and after each trace; then cached dispatch runs with no hook
 _SAMPLE_BITS = 4  # the first 16 calls from a place are shown, and then 8 for each doubling of their number
 _MOST_SITES = 2000
+_CHEAP_LOOK = 0.0005  # in seconds of processor time; a place whose calls cost more to look at is sampled less
+_LOOKING_SHARE = 0.01  # of the time since such a place's first call
+_MOST_MARKED = 32  # traced arguments of one call
 _PLAIN = (str, bytes, bool, int, float, type(None))
 _THIN_WRAPPERS = ("jax", "equinox", "flax")
 
@@ -53,9 +56,11 @@ class CompiledCall:
     def variant(self) -> tuple[object, ...]:
         """Calls that differ in this are served by different traces."""
         numbers = {number % (len(self.arguments) or 1) for number in self.options.static_argnums}
+        marked = sorted(numbers.union(range(min(len(self.arguments), _MOST_MARKED)))) if self.arguments else ()
         named = sorted(self.keywords)
         return (
-            *(_mark(value, index in numbers) for index, value in enumerate(self.arguments)),
+            len(self.arguments),
+            *(_mark(self.arguments[index], index in numbers) for index in marked),
             *((name, _mark(self.keywords[name], name in self.options.static_argnames)) for name in named),
         )
 
@@ -74,10 +79,28 @@ def _mark(value: Any, is_static: bool) -> object:
     return value if kind in _PLAIN else id(value) if is_hashed_by_identity(value) else kind
 
 
+@dataclass
+class _Place:
+    """The calls of one function from one instruction, and what it has cost to look at them."""
+
+    started: float
+    calls: int = 0
+    cheapest: float = math.inf  # not the last, which a garbage collection may have fallen into
+    spent: float = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        if not is_sampled(self.calls):
+            return False
+        is_milestone = self.calls <= 2 or math.log2(self.calls) % 2 == 0  # the 4th, 16th, 64th
+        is_affordable = self.spent < _LOOKING_SHARE * (time.perf_counter() - self.started)
+        return is_milestone or self.cheapest < _CHEAP_LOOK or is_affordable
+
+
 class CompiledCalls:
     def __init__(self, tracing: Tracing, notify: Callable[..., None], thorough: bool) -> None:
         self._tracing, self._notify, self._thorough = tracing, notify, thorough
-        self._counts: Counter[object] = Counter()
+        self._places: dict[object, _Place] = {}
         self._left = 0
         self._busy = False  # an observer's own use of JAX is not shown to it
 
@@ -109,8 +132,8 @@ class CompiledCalls:
             self._tracing.guarded(self._hit, compiled._fun, options, arguments, keywords, result, sys._getframe(1))
 
     def _hit(self, function: Any, options: Any, arguments: Any, keywords: Any, result: Any, caller: FrameType) -> None:
-        if self._is_shown(number := self._count(options, caller)):
-            self._show(CompiledCall(function, options, arguments, keywords, result, caller, number))
+        if self._is_shown(place := self._count(options, caller)):
+            self._show(CompiledCall(function, options, arguments, keywords, result, caller, place.calls), place)
 
     def _missed(self, frame: FrameType) -> None:
         _uncover_post_hook(self._on_hit)
@@ -119,35 +142,42 @@ class CompiledCalls:
         if options is None or is_jax_function(options.fun_sourceinfo):
             return
         site, started = self._tracing.take_compiled(options.fun_sourceinfo)
-        number = self._count(options, frame)
+        place = self._count(options, frame)
         if site is not None:
             self._resume()
-        if site is not None or self._is_shown(number):
-            given = local["fun"], options, local["args"], local["kwargs"], local.get("outs"), frame, number
+        if site is not None or self._is_shown(place):
+            given = local["fun"], options, local["args"], local["kwargs"], local.get("outs"), frame, place.calls
             seconds = time.perf_counter() - started if site else 0.0
-            self._show(
-                CompiledCall(*given, local["jaxpr"], local["args_flat"], local.get("out_flat", ()), site, seconds)
-            )
+            call = CompiledCall(*given, local["jaxpr"], local["args_flat"], local.get("out_flat", ()), site, seconds)
+            self._show(call, place)
 
-    def _count(self, options: Any, frame: FrameType) -> int:
+    def _count(self, options: Any, frame: FrameType) -> _Place:
         while not frames.is_user(frame.f_code) and frame.f_back:
             frame = frame.f_back
-        if len(self._counts) > _MOST_SITES:
-            self._counts.clear()
-        place = options.fun_sourceinfo, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti
-        self._counts[place] += 1
-        return self._counts[place]
+        if len(self._places) > _MOST_SITES:
+            self._places.clear()
+        key = options.fun_sourceinfo, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti
+        place = self._places.get(key) or self._places.setdefault(key, _Place(time.perf_counter()))
+        place.calls += 1
+        return place
 
-    def _is_shown(self, number: int) -> bool:
-        return is_sampled(number) or (self._thorough and number <= CACHED_CALLS)
+    def _is_shown(self, place: _Place) -> bool:
+        if self._thorough:
+            return place.calls <= CACHED_CALLS or is_sampled(place.calls)
+        return place.is_due
 
-    def _show(self, call: CompiledCall) -> None:
-        if not self._busy:
-            self._busy = True
-            try:
-                self._notify("called", call)
-            finally:
-                self._busy = False
+    def _show(self, call: CompiledCall, place: _Place) -> None:
+        if self._busy:
+            return
+        self._busy, started = True, time.thread_time()
+        try:
+            self._notify("called", call)
+        finally:
+            self._busy = False
+        cost = time.thread_time() - started
+        place.spent += cost
+        if call.traced is None:
+            place.cheapest = min(place.cheapest, cost)
 
 
 def _swap_post_hook(expected: AnyFunction | None, new: AnyFunction | None) -> None:
