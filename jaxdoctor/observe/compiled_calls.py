@@ -92,7 +92,7 @@ class _Place:
     def is_due(self) -> bool:
         if not is_sampled(self.calls):
             return False
-        is_milestone = self.calls <= 2 or math.log2(self.calls) % 2 == 0  # the 4th, 16th, 64th
+        is_milestone = self.calls <= 4 or math.log2(self.calls) % 2 == 0  # then the 16th, the 64th and so on
         is_affordable = self.spent < _LOOKING_SHARE * (time.perf_counter() - self.started)
         return is_milestone or self.cheapest < _CHEAP_LOOK or is_affordable
 

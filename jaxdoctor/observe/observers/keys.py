@@ -85,9 +85,15 @@ class KeyObserver(Observer):
         self.hooks.wrap(sys.modules["jax._src.numpy.indexing"], "rewriting_take", partial(self._after, self._indexed))
 
     def _after(self, note: AnyFunction, original: AnyFunction) -> AnyFunction:
+        uses_at, tracing, get_frame = self._seen.get, self.tracing, sys._getframe
+
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
             __tracebackhide__ = True
             result = original(*arguments, **keywords)
+            # A long eager loop that calls `jax.random` itself ends here, before any frames are walked.
+            caller = get_frame(1).f_back
+            if caller and uses_at((id(caller.f_code), caller.f_lasti), 0) > _USES_PER_SITE and tracing.top is None:
+                return result
             if self.failure is None:
                 try:  # not `guard`, which costs more than the common path does
                     note(result, *arguments[:2])
