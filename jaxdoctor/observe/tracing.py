@@ -109,6 +109,8 @@ class Tracing:
         def on_make(make: AnyFunction) -> AnyFunction:
             def wrapper(trace: Any, *arguments: Any, **keywords: Any) -> None:
                 thread.fresh = id(trace)
+                if not_yet_wrapped:
+                    wrap_contexts()
                 make(trace, *arguments, **keywords)
 
             return wrapper
@@ -134,8 +136,16 @@ class Tracing:
 
             return wrapper
 
-        hooks.wrap(core.set_current_trace, "__exit__", on_exit)
-        hooks.wrap(core.set_current_trace, "__enter__", on_enter)
+        # They are put in with the first trace, so a cell that only runs eagerly does not pay for them.
+        def wrap_contexts() -> None:
+            with lock:
+                for name, wrap in not_yet_wrapped:
+                    self.guarded(hooks.wrap, context_class, name, wrap)
+                not_yet_wrapped.clear()
+
+        context_class, lock = core.set_current_trace, threading.Lock()
+        not_yet_wrapped = [("__exit__", on_exit), ("__enter__", on_enter)]
+        hooks.on_restore(not_yet_wrapped.clear)
         hooks.wrap(core.Trace, "__init__", on_make)
         hooks.on_restore(self._disarm)
 
