@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from statistics import mean, median, quantiles
 
-from benchmarks.timing import MAGIC, seconds
+from benchmarks.timing import MAGIC, Row, seconds
 from tests.support.kernel import Kernel, kernel
 
+TARGET = 1.10
 PEER_ROUNDS = 3
 SETUP = """
 %load_ext jaxdoctor
@@ -37,31 +39,55 @@ model = keras.Sequential([keras.layers.Dense(32), keras.layers.Dropout(0.1), ker
 model.compile("adam", "mse")
 history = model.fit(rows, rows, epochs=3, verbose=0)
 """
-# The name, what to run once beforehand, and the cell.
-WORKLOADS = [
-    ("cached dispatch", "", "v = batch\nfor _ in range(60_000):\n    v = decay(v)\nv = v.block_until_ready()"),
-    ("plain Python", "def succ(n): return n + 1", "n = 0\nfor _ in range(5_000_000):\n    n = succ(n)"),
-    ("a loop of eager grad", "", "for _ in range(400):\n    slope = jax.grad(energy)(batch)"),
-    ("an NNX step loop", "", "for _ in range(2000):\n    out = normalise(norm, batch)"),
-    ("tracing a deep model", "", _TRACE),
-    ("a Keras fit", "", _FIT),
-    ("a heap of 5 million objects", "heap = [[n] for n in range(5_000_000)]", _TRACE),
-]
+_DRAWS = """
+for _ in range(10_000):
+    key, subkey = jax.random.split(key)
+    noise = jax.random.normal(subkey, (4,))
+"""
+# The step is traced under the magic, or jaxdoctor would have nothing to compare its later calls with.
+_LEAVES = """
+tree = {f"w{n}": batch for n in range(10_000)}
+first = jax.jit(lambda leaves: 2 * leaves["w0"])
+out = first(tree)
+"""
+# By name: what to run once beforehand, and the cell. The heap comes last, since it stays.
+WORKLOADS = {
+    "dispatch": ("", "v = batch\nfor _ in range(60_000):\n    v = decay(v)\nv = v.block_until_ready()"),
+    "python": ("def succ(n): return n + 1", "n = 0\nfor _ in range(5_000_000):\n    n = succ(n)"),
+    "eager-grad": ("", "for _ in range(400):\n    slope = jax.grad(energy)(batch)"),
+    "nnx-steps": ("", "for _ in range(2000):\n    out = normalise(norm, batch)"),
+    "draws": ("key = jax.random.key(0)", _DRAWS),
+    "leaves": (_LEAVES, "for _ in range(200):\n    out = first(tree)"),
+    "deep-trace": ("", _TRACE),
+    "keras-fit": ("", _FIT),
+    "heap": ("heap = [[n] for n in range(5_000_000)]", _TRACE),
+}
 
 
-def main(rounds: int) -> None:
-    print(
-        f"{'median ratio to the plain cell':32}{'%%jaxdoctor':>12}{'quartiles':>14}{'checking_leaks':>16}{'plain':>9}"
-    )
+def measure(names: list[str], rounds: int) -> Iterator[Row]:
+    for name, running, cell in _prepared(names):
+        plain, ratios = _ratios(running, cell, MAGIC + cell, rounds)
+        low, _, high = quantiles(ratios, method="inclusive") if rounds > 1 else ratios * 3
+        yield Row(name, median(ratios), TARGET, f"quartiles {low:.2f}-{high:.2f} of a plain cell of {plain:.2f} s")
+
+
+def peer() -> None:
+    print("median ratio of `jax.checking_leaks` to the plain cell:")
+    for name, running, cell in _prepared(list(WORKLOADS)):
+        checked = "with jax.checking_leaks():\n" + textwrap.indent(cell, "    ")
+        print(f"  {name:16}{median(_ratios(running, cell, checked, PEER_ROUNDS)[1]):6.2f}", flush=True)
+
+
+def _prepared(names: list[str]) -> Iterator[tuple[str, Kernel, str]]:
+    """Each workload's cell, once it has run for the first time."""
+    if not names:
+        return
     with kernel(KERAS_BACKEND="jax") as running:
         seconds(running, SETUP)
-        for name, before, cell in WORKLOADS:
-            checked = "with jax.checking_leaks():\n" + textwrap.indent(cell, "    ")
-            seconds(running, f"{before}\n{cell}")
-            plain, ours = _ratios(running, cell, MAGIC + cell, rounds)
-            _, theirs = _ratios(running, cell, checked, PEER_ROUNDS)
-            low, middle, high = quantiles(ours)
-            print(f"{name:32}{middle:12.2f}{low:9.2f}-{high:.2f}{median(theirs):16.2f}{plain:8.2f}s", flush=True)
+        for name in names:
+            before, cell = WORKLOADS[name]
+            seconds(running, f"{MAGIC}{before}\n{cell}")
+            yield name, running, cell
         print("on", running.value("jax.devices()[0].device_kind"), "with JAX", running.value("jax.__version__"))
 
 

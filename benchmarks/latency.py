@@ -50,7 +50,7 @@ def _time_case(running: Kernel, case: cases.Case) -> list[float]:
     shown = running.start(MAGIC + faulty)
     running.until(lambda: shown.bundles and (shown.report.findings or shown.report.complete))
     found, found_at = time.perf_counter(), time.time()
-    running.until(lambda: shown.report.complete or any(p.status != "pending" for p in shown.report.patches[:1]))
+    running.until(lambda: shown.report.complete or any(patch.status != "pending" for patch in shown.report.patches[:1]))
     status = time.perf_counter() - found
     running.until(lambda: shown.report.complete)
     running.finish(shown)
