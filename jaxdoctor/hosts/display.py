@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from jaxdoctor.hosts import colab, panel
+from jaxdoctor.hosts.rerunning import KERNEL
 from jaxdoctor.hosts.wrapping import wrapped
 from jaxdoctor.render import html, layout, text
 from jaxdoctor.render.blocks import Section, harmless
@@ -84,7 +85,7 @@ class Display:
 
     def _report_bundle(self, report: Report, footnote: str = "") -> dict[str, Any]:
         data = self._bundle(layout.sections(report, footnote or _what_next(report), folded=True))
-        data[MIME_TYPE] = replace(report, id=self._report_id).to_json()
+        data[MIME_TYPE] = replace(report, id=self._report_id, kernel=KERNEL).to_json()
         if colab.is_active():
             data["text/html"] += colab.actions_html(report)
         panel.remember(self._report_id, data)

@@ -15,6 +15,7 @@ from IPython.core.error import UsageError
 from jaxdoctor.api import context
 from jaxdoctor.hosts import header, lab, panel
 from jaxdoctor.hosts.magics import DoctorMagics
+from jaxdoctor.hosts.rerunning import Reruns
 from jaxdoctor.hosts.settings import JaxDoctor
 from jaxdoctor.hosts.wrapping import wrapped
 from jaxdoctor.source.document import Document
@@ -60,6 +61,7 @@ class Doctor:
         self.shell = shell
         self.settings = JaxDoctor(parent=shell)
         self.program = context.program_of(shell)
+        self.reruns = Reruns(shell, self.program)
         self.always = False
         self._checks = self._watches_next = False
         # Each subshell has a thread. In one, a magic such as `%%capture` runs one cell inside another.
@@ -97,6 +99,7 @@ class Doctor:
 
     def _install(self) -> None:
         shell, undo = self.shell, self._undo
+        undo.callback(self.reruns.close)
         for event, callback in (("pre_run_cell", self._before_cell), ("post_run_cell", self._after_cell)):
             shell.events.register(event, callback)
             undo.callback(shell.events.unregister, event, callback)
@@ -149,6 +152,7 @@ class Doctor:
             count = max(count, (self.program.history[-1].cell or 0) + 1)
         with self._session_lock:
             cell.document = self.program.add_cell(count, info.raw_cell, filename, self._cell_id(info))
+        self.reruns.begin(cell.document)
         if options or self.always or self._checks:
             self._watch(cell, cell.document, options)
 
@@ -175,6 +179,8 @@ class Doctor:
     def _end(self, cell: _RunningCell, error: BaseException | None) -> None:
         if isinstance(error, UsageError):  # a mistyped magic of ours must not take the place of the last error
             vars(sys).update(cell.error_before)
+        if cell.document:
+            self.reruns.end(cell.document)
         if cell.document and error is not None:
             cell.document.failed = True
         if cell.watched:

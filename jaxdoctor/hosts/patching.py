@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import hashlib
 import io
-import textwrap
 import tokenize
 from collections.abc import Iterable
 from dataclasses import replace
 
 from jaxdoctor.hosts import files
-from jaxdoctor.report import Edit, Origin, Patch, Quote, Report
-from jaxdoctor.source import edits, parsing
+from jaxdoctor.report import Edit, Origin, Patch, Report
+from jaxdoctor.source import edits
 from jaxdoctor.wording import listed
 
 
 def combined(report: Report) -> tuple[Patch | None, list[str]]:
-    """One patch made of each finding's first verified one, and a line on each fault that it leaves."""
+    """One patch made of each fault's first verified one, and a line on each fault that it leaves.
+
+    A hint may be about correct code, so its patches are applied only by number.
+    """
     chosen: dict[int, Patch] = {}
     skipped = []
     first_number = 1
     for finding in report.findings:
         numbered = enumerate(finding.patches, first_number)
         first_number += len(finding.patches)
-        number, patch = next(((number, each) for number, each in numbered if each.status == "verified"), (0, None))
+        if finding.severity == "hint":
+            continue
+        number, patch = next(((number, patch) for number, patch in numbered if patch.status == "verified"), (0, None))
         if patch is None:
-            skipped += [f"no verified patch for: {finding.message}"] * (finding.severity != "hint")
+            skipped.append(f"no verified patch for: {finding.message}")
             continue
         if rival := next((other for other in chosen if _conflict(chosen[other], patch)), None):
             skipped.append(f"patch {number} is skipped: it edits the same text as patch {rival}")
@@ -38,19 +42,18 @@ def combined(report: Report) -> tuple[Patch | None, list[str]]:
         patches[0],
         title=f"patch{'es' * (len(chosen) > 1)} {listed([str(number) for number in chosen])}",
         edits=tuple(dict.fromkeys(edit for patch in patches for edit in patch.edits)),
-        rerun=tuple(sorted({count for patch in patches for count in patch.rerun})),
+        again=tuple(dict.fromkeys(span for patch in patches for span in patch.again)),
+        rerun=tuple(dict.fromkeys(count for patch in patches for count in patch.rerun)),
         reload=tuple(dict.fromkeys(name for patch in patches for name in patch.reload)),
+        rerun_code="",  # the whole needs a plan of its own
+        rebuilds=(),
     )
     return merged, skipped
 
 
 def next_input(report: Report, patch: Patch) -> str:
-    """As one cell, all that must run for the patch to take effect: the reloads, then the cells, patched."""
-    quotes = {quote.cell: quote for quote in report.sources}
-    edited = sorted({edit.span.cell for edit in patch.edits if edit.span.cell is not None} - set(patch.rerun))
-    cells = (_patched_code(quotes[cell], patch) for cell in (*edited, *patch.rerun) if cell in quotes)
-    reloads = "".join(f'\nimportlib.reload(importlib.import_module("{name}"))' for name in patch.reload)
-    return "\n\n".join(filter(None, (reloads and f"import importlib\n{reloads}", *cells)))
+    """As one cell, all that must run for the patch to take effect, as things stood when the report was made."""
+    return patch.rerun_code
 
 
 def file_changes(report: Report, patch: Patch) -> list[files.Change]:
@@ -95,12 +98,3 @@ def _conflict(one: Patch, other: Patch) -> bool:
         for a in one.edits
         for b in other.edits
     )
-
-
-def _patched_code(quote: Quote, patch: Patch) -> str:
-    text = edits.apply("\n".join(line for _, line in sorted(quote.lines.items())), edits_in(patch, quote.origin))
-    lines, header = text.split("\n"), parsing.header_length(text)
-    # A cell magic is valid only at the top of a cell.
-    kept = [line for number, line in enumerate(lines) if number >= header or not line.lstrip().startswith("%%")]
-    code = "\n".join(kept).strip("\n")
-    return textwrap.dedent(code) if code[:1].isspace() else code

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from jaxdoctor.report import Span
+from jaxdoctor.report import Origin, Span
 from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition, Footprint
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.related import Related, dependencies_first
 
 
 @dataclass(eq=False)
@@ -21,6 +21,7 @@ class Step:
     binds: set[str]
     reaches: set[str]  # every global that it may read
     changes: set[str]  # in place; a call changes a compiled function, which keeps its trace
+    stores: set[str]  # those of `changes` that are spelled out, here or in a function that it calls
     calls: bool
     runs_user_code: bool
     has_effects: bool
@@ -28,6 +29,11 @@ class Step:
     @property
     def document(self) -> Document:
         return syntax.document(self.node)
+
+    @property
+    def own(self) -> Footprint:
+        """What the statement does without the functions that it calls."""
+        return footprint.footprints(self.node, "")[0]
 
     def holds(self, span: Span) -> bool:
         first = syntax.first_line(self.node)
@@ -45,19 +51,54 @@ class Plan:
 
 
 class Dependencies:
-    def __init__(self, watched: Document, data: Collection[str] = ()) -> None:
-        """`data` names the globals that hold plain numbers and arrays, which only an explicit store can change."""
-        self.watched, program = watched, watched.program
-        self.data, self._program = data, program
+    """Holds only the statements that are related to the watched cell, and reads a module when a name leads there."""
+
+    def __init__(
+        self, watched: Document, data: Collection[str] = (), patched: Mapping[Document, Document] | None = None
+    ) -> None:
+        """`data` names the globals that hold plain numbers and arrays, which only an explicit store can change.
+
+        `patched` gives the texts that stand in for some of the cells.
+        """
+        patched = patched or {}
+        self.watched, self.data, self._program = patched.get(watched, watched), data, watched.program
         self._held: dict[str, set[str]] = {}  # what using a name may go on to use
         self._bodies: dict[str, Footprint] = {}
         self._objects: set[str] = set()  # those that any use may change
-        self.modules = [each for each in program.documents() if each.module and each.path != watched.path]
-        for module in self.modules:
-            self._read(module, f"{module.module}.")
-        before, after = _cells_around(program, watched)
-        self.steps = [step for document in (*before, watched) for step in self._read(document, "")]
-        self._later = [step for document in after for step in self._read(document, "")]
+        self._modules: dict[str, Document | None] = {}
+        self._related = Related(watched, patched)
+        self.steps = [self._step(node) for node in (*self._related.before, *self.watched.tree.body)]
+        self.later = [self._step(node) for node in self._related.after]
+
+    @property
+    def modules(self) -> list[Document]:
+        """The user's modules that the statements reach."""
+        return [module for module in self._modules.values() if module]
+
+    def texts(self, edited: Collection[Span], cited: Iterable[Span] = ()) -> dict[Origin, str]:
+        """What a replay needs of the cells, in the order they ran. `edited` are the places that patches edit.
+
+        Of a cell's earlier text it gives only the statements that made a value, less the definitions that are patched.
+        """
+        steps = (*self.steps, *self.later)
+        quoted = {self._program.at(span.origin) for span in (*edited, *cited) if span.cell is not None}
+        replaced = {name for step in steps if any(map(step.holds, edited)) for name in step.binds}
+        texts = {cell: cell.text for cell in (*(step.document for step in steps), *quoted, self.watched) if cell}
+        for cell in self._related.outdated - quoted:
+            own = (step for step in steps if step.document is cell)
+            kept = [step.node for step in own if not (isinstance(step.node, Definition) and step.binds & replaced)]
+            lines = {line for node in kept for line in range(syntax.first_line(node), (node.end_lineno or 0) + 1)}
+            texts[cell] = "\n".join(line if number in lines else "" for number, line in enumerate(cell.lines, 1))
+        return {cell.origin: texts[cell] for cell in sorted(texts, key=lambda cell: cell.cell or 0)}
+
+    def held(self, name: str) -> set[str]:
+        """The names that went into a name's value, or that its code reads."""
+        self._read_module(name.rpartition(".")[0])
+        return self._held.get(name, set())
+
+    def module_names(self) -> set[str]:
+        """The globals of those modules, as "module.name"."""
+        return {name for name in self._held if "." in name}
 
     def plan(self, is_supplied: Callable[[str, Step], bool] = lambda *_: False, keep: Iterable[Span] = ()) -> Plan:
         """`is_supplied` is asked whether a saved value can stand in for the last step that sets a name."""
@@ -86,13 +127,13 @@ class Dependencies:
 
     def changed_since(self) -> set[str]:
         """The names that the watched cell, or one after it, may have set."""
-        steps = (step for step in (*self.steps, *self._later) if step.document is self.watched or step in self._later)
+        steps = (*(step for step in self.steps if step.document is self.watched), *self.later)
         return {name for step in steps for name in step.binds | step.changes}
 
     def affected(self, spans: Collection[Span], also: Collection[Step] = ()) -> list[Step]:
         """The steps that hold one of the spans, and those that use what such steps made."""
         modules = self.importers({span.path for span in spans})
-        stale = {name for name in self._held if name.rpartition(".")[0] in modules}
+        stale = {name for name in self.module_names() if name.rpartition(".")[0] in modules}
         found = []
         for step in self.steps:
             if step in also or any(map(step.holds, spans)) or step.reaches & stale or self._imports(step.node, modules):
@@ -104,50 +145,60 @@ class Dependencies:
 
     def importers(self, paths: Collection[str | None]) -> list[str]:
         """The user's modules at these paths and those that import them, each after what it imports."""
-        found = [module for module in self.modules if module.path in paths]
-        for _ in self.modules:
-            for module in self.modules:
-                others = [each.module for each in found if each is not module]
-                position = found.index(module) if module in found else 0
-                if self._imports(module.tree, others[position:]):
-                    found = [each for each in found if each is not module] + [module]
-        return [module.module for module in found if module.module]
+        found = [name for name, path in self._program.module_paths().items() if path in paths] if any(paths) else []
+        imports: dict[str, list[str]] = {name: [] for name in found}
+        for name in found:  # grows as it goes
+            for other in self._program.documents(containing=name.rpartition(".")[2]):
+                if other.module and other.module not in (name, "__main__") and self._imports(other.tree, [name]):
+                    found += [other.module] if other.module not in imports else []
+                    imports.setdefault(other.module, []).append(name)
+        return dependencies_first(found, imports.__getitem__)
 
     def _imports(self, node: ast.AST, modules: Collection[str | None]) -> bool:
         return bool(modules) and any(
             name in modules or name.rpartition(".")[0] in modules for name in imported_names(node)
         )
 
-    def _read(self, document: Document, prefix: str) -> list[Step]:
-        return [self._step(node, *footprint.footprints(node, prefix), prefix) for node in document.tree.body]
+    def _read_module(self, name: str) -> None:
+        if name and name not in self._modules:
+            module = self._program.module(name)
+            self._modules[name] = module if module and module.path != self.watched.path else None
+            for node in module.tree.body if module and self._modules[name] else ():
+                now, later = footprint.footprints(node, f"{name}.")
+                self._learn(node, now, later, now.stores, f"{name}.")
 
-    def _step(self, node: ast.stmt, now: Footprint, later: Footprint, prefix: str) -> Step:
+    def _step(self, node: ast.stmt) -> Step:
+        now, later = footprint.footprints(node, "")
         is_definition = isinstance(node, Definition)
         reads = now.reads if is_definition and not now.calls else now.reads | later.reads
         reaches = self._closure(reads) if now.calls or not is_definition else reads
         bodies = [self._bodies[name] for name in reaches if name in self._bodies] if now.calls else []
-        changes = set(now.stores)
+        stores, changes = set(now.stores), set()
         if is_definition:  # a decorator wraps the function and does not run it, but `@f.defjvp` changes `f`
             changes |= now.reads & self._objects if now.calls else set()
             bodies = []
         elif now.calls and not (footprint.is_display(node) and not bodies and not now.reads & self._objects):
             changes |= reaches & self._objects
-            changes.update(*(body.stores for body in (*bodies, later)))
+            stores.update(*(body.stores for body in (*bodies, later)))
             is_library_command = footprint.discarded_call(node) and not bodies and not footprint.is_effect(node)
             if is_library_command or any(body.stores_on_parameter for body in bodies):
                 changes |= now.arguments
-        for name in now.stores | (now.reads & changes):
-            self._held.setdefault(name, set()).update(() if name in self.data else now.reads | now.binds)
-        for name in now.binds:
-            self._define(name, node, now, later)
-        for alias in (each for each in ast.walk(node) if isinstance(each, ast.alias) and not syntax.function(each)):
-            name = f"{prefix}{names.bound_name(alias)}"
-            self._objects.discard(name)
-            self._held[name] = {names.imported_name(alias)} if self._is_users(alias) else set()
-        has_lambda = any(isinstance(each, syntax.Function) for each in ast.walk(node))
+        changes |= stores
+        self._learn(node, now, later, now.stores | (now.reads & changes), "")
+        has_lambda = any(isinstance(inner, syntax.Function) for inner in ast.walk(node))
         runs_user_code = now.calls and not is_definition and bool(bodies or reaches & self._objects or has_lambda)
         has_effects = now.has_effects or any(body.has_effects for body in bodies)
-        return Step(node, now.binds, reaches, changes, now.calls, runs_user_code, has_effects)
+        return Step(node, now.binds, reaches, changes, stores, now.calls, runs_user_code, has_effects)
+
+    def _learn(self, node: ast.stmt, now: Footprint, later: Footprint, changed: set[str], prefix: str) -> None:
+        for name in changed:
+            self._held[name] = self.held(name) | (set() if name in self.data else now.reads | now.binds)
+        for name in now.binds:
+            self._define(name, node, now, later)
+        for alias in (inner for inner in ast.walk(node) if isinstance(inner, ast.alias) and not syntax.function(inner)):
+            name, source = f"{prefix}{names.bound_name(alias)}", names.imported_name(alias)
+            self._objects.discard(name)
+            self._held[name] = {source} if source.rpartition(".")[0] in self._program.module_paths() else set()
 
     def _define(self, name: str, node: ast.stmt, now: Footprint, later: Footprint) -> None:
         is_data = name in self.data and not isinstance(node, Definition)
@@ -161,13 +212,10 @@ class Dependencies:
         is_constant = isinstance(getattr(node, "value", None), ast.Constant)
         (self._objects.discard if is_data or is_plain or is_constant else self._objects.add)(name)
 
-    def _is_users(self, alias: ast.alias) -> bool:
-        return self._program.module(names.imported_name(alias).rpartition(".")[0]) is not None
-
     def _closure(self, start: set[str]) -> set[str]:
         found, pending = set(start), list(start)
         while pending:
-            more = self._held.get(pending.pop(), set()) - found
+            more = self.held(pending.pop()) - found
             found |= more
             pending += more
         return found
@@ -178,35 +226,3 @@ def imported_names(node: ast.AST) -> Iterator[str]:
     for alias in ast.walk(node):
         if isinstance(alias, ast.alias):
             yield alias.name if isinstance(syntax.parent(alias), ast.Import) else names.imported_name(alias)
-
-
-def _cells_around(program: Program, watched: Document) -> tuple[list[Document], list[Document]]:
-    """The cells before the watched one, in an order that can run, and those after it.
-
-    A cell that was run again stands last in the history, though others need what it first defined.
-    """
-    if watched.path:
-        return [], []
-    others = [cell for cell in program.cells if cell is not watched and cell.body != watched.body]
-    prints = {
-        cell: [each for node in cell.tree.body for each in footprint.footprints(node, "")]
-        for cell in (*others, watched)
-    }
-    binds = {cell: {name for each in found for name in each.binds} for cell, found in prints.items()}
-    ordered: list[Document] = []
-    started: set[Document] = set()
-    bound: set[str] = set()
-
-    def place(cell: Document) -> None:
-        started.add(cell)
-        for name in sorted({name for each in prints[cell][::2] for name in each.reads} - binds[cell]):
-            giver = None if name in bound else next((each for each in others if name in binds[each]), None)
-            if giver is not None and giver not in started:
-                place(giver)
-        ordered.append(cell)
-        bound.update(binds[cell])
-
-    for cell in (*(each for each in others if (each.cell or 0) < (watched.cell or 0)), watched):
-        if cell not in started:
-            place(cell)
-    return ordered[:-1], [cell for cell in others if cell not in started]

@@ -19,6 +19,11 @@ _EFFECT = re.compile(
 )
 _DISPLAY = re.compile(r"^(print|display|pprint)$|^(matplotlib|seaborn|plotly|IPython|logging|pprint)\.|\.summary$")
 _SETTING = re.compile(r"seed$|\.config\.|\.(set|enable|disable|register)_\w+$|^sys\.path\.|^os\.(environ\.|chdir$)")
+# Matches the text of every setting, so that a cell without one need not be parsed.
+MAY_HOLD_SETTING = re.compile(
+    r"seed\s*\(|config\.\w+\s*\(|\b(set|enable|disable|register)_\w+\s*\(|\bpath\.(insert|append|extend|remove|pop)"
+    r"|environ|chdir|__future__|import\s+\*"
+)
 _SHELL_VALUE = re.compile(r"=\s*[!%](?!time )")
 
 
@@ -28,15 +33,30 @@ class Footprint:
 
     binds: set[str] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)
+    needs: set[str] = field(default_factory=set)  # read before the statement itself binds them
     stores: set[str] = field(default_factory=set)  # changed in place, or through `global`
     arguments: set[str] = field(default_factory=set)  # handed straight to a call
+    commands: set[str] = field(default_factory=set)  # the `a` of `a.method()`, where the result is dropped
     stores_on_parameter: bool = False
     calls: bool = False
     has_effects: bool = False  # downloads, saves or runs a program
 
+    def note_reads(self, read: set[str]) -> None:
+        self.reads |= read
+        self.needs |= read - self.binds
+
 
 def footprints(statement: ast.stmt, prefix: str) -> tuple[Footprint, Footprint]:
     """What the statement does as it runs, and what the functions that it defines do when they are called."""
+    # What a name refers to can change with each cell that runs.
+    key = prefix, len(syntax.program(statement).history)
+    if vars(statement).get("_footprints_key") != key:
+        vars(statement).update(_footprints=_read(statement, prefix), _footprints_key=key)
+    found: tuple[Footprint, Footprint] = vars(statement)["_footprints"]
+    return found
+
+
+def _read(statement: ast.stmt, prefix: str) -> tuple[Footprint, Footprint]:
     now, later = Footprint(), Footprint()
     _Reader(prefix, later).read(statement, now, frozenset(), frozenset())
     if isinstance(statement, ast.Assign) and _SHELL_VALUE.search(
@@ -72,7 +92,10 @@ def _is_effect(call: ast.Call) -> bool:
     name = _callee(call)
     if not _EFFECT.search(name):
         return False
-    return not any(syntax.program(call).documents(containing=f"def {name.rpartition('.')[2]}("))
+    program = syntax.program(call)
+    if (full := names.qualified(call.func)) and full.partition(".")[0] not in program.module_paths():
+        return True
+    return not any(program.documents(containing=f"def {name.rpartition('.')[2]}("))
 
 
 def discarded_call(statement: ast.stmt) -> str:
@@ -102,9 +125,11 @@ class _Reader:
                 into.stores_on_parameter |= root.id in parameters and root.id != "self" and root is not target
         match node:
             case ast.Name(ctx=ast.Load()) | ast.Attribute() | ast.Name(ctx=ast.Del()):
-                into.reads |= self._globals(node, local)
+                into.note_reads(self._globals(node, local))
             case ast.AugAssign(target=target):
-                into.reads |= self._globals(target, local)
+                into.note_reads(self._globals(target, local))
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner))):
+                into.commands |= self._globals(owner, local)
             case ast.Call(args=given, keywords=keywords):
                 into.calls = True
                 into.has_effects |= _is_effect(node)
@@ -113,9 +138,9 @@ class _Reader:
                     into.has_effects |= str(getattr(argument, "value", "")).startswith(("http://", "https://"))
         into.calls |= bool(getattr(node, "decorator_list", None))
         inner, body = local | _locals(node), _deferred(node)
-        for child in ast.iter_child_nodes(node):
+        for child in _as_evaluated(node):
             if child in body:
-                given_names = frozenset(each.arg for each in ast.walk(vars(node)["args"]) if isinstance(each, ast.arg))
+                given_names = frozenset(arg.arg for arg in ast.walk(vars(node)["args"]) if isinstance(arg, ast.arg))
                 self.read(child, into if isinstance(node, ast.Lambda) else self._later, inner, parameters | given_names)
             else:
                 if isinstance(node, ast.ClassDef):  # `size = size` in a class body reads the global
@@ -131,6 +156,12 @@ class _Reader:
         if isinstance(expression, ast.Attribute) and (full := names.qualified(expression)):
             found |= {full} if syntax.program(root).module(full.rpartition(".")[0]) else set()
         return found
+
+
+def _as_evaluated(node: ast.AST) -> list[ast.AST]:
+    """A node's children, with a value before the targets that it is given to."""
+    first = getattr(node, "iter", None) or getattr(node, "value", None)
+    return sorted(ast.iter_child_nodes(node), key=lambda child: child is not first)
 
 
 def _deferred(node: ast.AST) -> list[ast.AST]:

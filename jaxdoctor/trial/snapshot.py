@@ -15,7 +15,6 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.observe import values
 from jaxdoctor.report import Report
 from jaxdoctor.source.dependencies import Dependencies, Plan, Step, imported_names
-from jaxdoctor.source.document import Document
 from jaxdoctor.trial import directories, landlock
 from jaxdoctor.trial.job import Job, Limits
 
@@ -49,14 +48,14 @@ def take(
 ) -> Job:
     watched, program = graph.watched, graph.watched.program
     saver = _Saver(report, graph, namespace)
-    plan = graph.plan(saver.save, [span for finding in report.findings for span in finding.spans()])
-    documents: list[Document] = [watched] if watched.path else [*program.cells]
-    documents = [each for each in documents if each.body != watched.body] + [watched]
+    cited = [span for finding in report.findings for span in finding.spans()]
+    plan = graph.plan(saver.save, cited)
+    texts = graph.texts([edit.span for patch in report.patches for edit in patch.edits], cited)
     return Job(
-        texts={each.origin: each.text for each in sorted(documents, key=lambda each: each.cell or 0)},
-        failed=frozenset(each.origin for each in documents if each.failed),
+        texts=texts,
+        failed=frozenset(cell.origin for cell in (*program.history, watched) if cell.failed and cell.origin in texts),
         watched=watched.origin,
-        modules={each.module: each.path for each in graph.modules if each.module and each.path},
+        modules={name: path for name, path in program.module_paths().items() if path != watched.path},
         findings=report.findings,
         error=evidence.failure.kind if evidence.failure else None,
         probe=probe,

@@ -49,7 +49,7 @@ class Trial:
         if not report.patches and not self._unseen:
             return
         try:
-            graph = Dependencies(_watched(report, program, watched), snapshot.plain_names(namespace))
+            graph = self._graph = Dependencies(_watched(report, program, watched), snapshot.plain_names(namespace))
             findings = tuple(with_reruns(finding, graph) for finding in report.findings)
             self.report = _marked(replace(report, findings=findings), "pending", "")
             job = snapshot.take(self.report, evidence, graph, namespace, limits, bool(self._unseen), requested)
@@ -113,7 +113,7 @@ class Trial:
 
     def _receive(self, message: Json) -> bool:
         """Returns whether the report has changed."""
-        findings = tuple(map(Finding.from_json, message["findings"]))
+        findings = tuple(with_reruns(Finding.from_json(finding), self._graph) for finding in message["findings"])
         notes = [*self.report.notes, *message["notes"]]
         if message["probed"] is not None and self._unseen:
             if message["probed"]:

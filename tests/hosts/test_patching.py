@@ -2,10 +2,12 @@ import os
 import py_compile
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from jaxdoctor.hosts import files, patching
+from jaxdoctor.source import edits
 from jaxdoctor.source.program import Program
 from tests.support.reports import edit, finding, patch, report, span
 
@@ -95,18 +97,6 @@ def test_stale_bytecode_does_not_hide_a_patch_of_the_same_length(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", "import model; print(model.x)"], cwd=tmp_path) == b"2\n"
 
 
-def test_next_input_reloads_and_then_runs_the_cells_in_order():
-    program = Program()
-    first = program.add_cell(1, "%%time\n  a = 1\n", "<cell 1>")
-    program.add_cell(2, "unrelated = 1", "<cell 2>")
-    program.add_cell(3, "%%jaxdoctor\n# kept\nb = '''\n%%kept'''", "<cell 3>")
-    mend = patch(edit(first, "1", "2"), rerun=(1, 3), reload=("models.net",))
-    assert patching.next_input(report(program, finding(span(first, "a"), patches=(mend,))), mend) == (
-        'import importlib\n\nimportlib.reload(importlib.import_module("models.net"))\n\n'
-        "a = 2\n\n# kept\nb = '''\n%%kept'''"
-    )
-
-
 def test_all_takes_each_findings_first_verified_patch_unless_it_conflicts():
     program = Program()
     cell = program.add_cell(1, "one = two + three + four", "<cell 1>")
@@ -119,6 +109,16 @@ def test_all_takes_each_findings_first_verified_patch_unless_it_conflicts():
     ]
     made = report(program, *(finding(span(cell, "one"), patches=patches) for patches in offers))
     combined, skipped = patching.combined(made)
-    assert patching.next_input(made, combined) == "1 = 2 + 3 + four"
-    assert (combined.title, combined.rerun) == ("patches 2 and 3", (1, 4))
+    assert edits.apply(cell.text, combined.edits) == "1 = 2 + 3 + four"
+    assert combined.title == "patches 2 and 3"
     assert skipped == ["patch 4 is skipped: it edits the same text as patch 2", "no verified patch for: it leaks"]
+
+
+def test_all_leaves_the_patch_of_a_hint():
+    program = Program()
+    cell = program.add_cell(1, "one = two", "<cell 1>")
+    fault, hinted = (finding(span(cell, old), patches=(patch(edit(cell, old, "0")),)) for old in ("one", "two"))
+    hint = replace(hinted, severity="hint")
+    assert patching.combined(report(program, hint)) == (None, [])
+    combined, _ = patching.combined(report(program, hint, fault))
+    assert (combined.title, combined.edits) == ("patch 2", fault.patches[0].edits)

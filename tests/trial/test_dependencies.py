@@ -1,13 +1,12 @@
-"""What is replayed and what is to be run again. No child is started."""
+"""What is replayed. No child is started."""
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxdoctor.report import Edit, Finding, Patch, Report, Span
+from jaxdoctor.report import Edit, Patch, Span
 from jaxdoctor.source import edits, syntax
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.source.program import Program
-from jaxdoctor.trial import without_trial
 from jaxdoctor.trial.child.version import Version
 
 
@@ -23,14 +22,6 @@ def replayed(*cells, data=(), supplied=()):
     plan = graph.plan(lambda name, _: name in supplied)
     steps = (step for step in plan.steps if step not in plan.skipped and step.document is not graph.watched)
     return [syntax.text(step.node).partition("\n")[0] for step in steps]
-
-
-def rerun(program, at, family):
-    patch = Patch("title", (Edit(at, "", " "),))
-    report = Report((Finding(family, "rule", "error", "message", at, patches=(patch,)),), cell=len(program.history))
-    (marked,) = without_trial(report, program, "not asked for").patches
-    assert (marked.status, marked.evidence) == ("untested", "not asked for")
-    return marked.rerun, marked.reload
 
 
 def test_only_what_the_cell_reaches_is_replayed():
@@ -66,25 +57,52 @@ def test_a_cell_that_ran_again_comes_before_those_that_need_it():
     assert replayed("import jax", "f = jax.jit(abs)", "import jax", "f(1)") == ["import jax", "f = jax.jit(abs)"]
 
 
-def test_rerun_names_what_a_patch_affects_and_no_slow_cell():
-    cells = "def f(x):\n    return x", "data = slow()", "g = jit(f)", "def h():\n    return f(1)", "g(data), h()"
-    assert rerun(program_of(*cells), Span(1, None, 2, 4, 2, 4), "concretization") == ((1, 3, 5), ())
+def test_unrelated_cells_are_not_parsed():
+    unrelated = [f"def helper_{n}(x):\n    return jnp.sin(x)\nvalue_{n} = helper_{n}(len('ab'))" for n in range(50)]
+    program = program_of("import jax.numpy as jnp\nx = jnp.ones(3)", *unrelated, "np.random.seed(0)", "len(jnp.cos(x))")
+    graph = Dependencies(program.history[-1])
+    assert [cell.cell for cell in program.cells if "tree" in vars(cell)] == [1, 52, 53]
+    assert list(graph.texts([])) == [(1, None), (53, None)]
 
 
-def test_rerun_rebuilds_what_a_leak_poisoned():
-    cells = "box = {}", "def f(x):\n    box['x'] = x", "other = {}", "jit(f)(1)\nprint(other)"
-    at = Span(2, None, 2, 4, 2, 4)
-    assert rerun(program_of(*cells), at, "tracer-leak") == ((1, 2, 4), ())
-    assert rerun(program_of(*cells), at, "concretization") == ((2, 4), ())
-
-
-def test_a_module_is_reloaded_before_those_that_import_it(book):
-    book.write("inner.py", "def f(x):\n    return x\n")
-    book.write("outer.py", "from inner import f\n")
-    for cell in ("from outer import f", "import json", "f(json)"):
+def test_a_module_is_read_only_when_a_name_leads_to_it(book):
+    book.write("near.py", "from far import scale\nimport idle\ndef f(x):\n    return scale * x\n")
+    book.write("far.py", "scale = 2\n")
+    book.write("idle.py", "y = 1\n")
+    for cell in ("import near, far", "far.scale = 3", "near.f(1)"):
         book.run(cell)
-    at = Span(None, str(book.folder / "inner.py"), 2, 4, 2, 4)
-    assert rerun(book.program, at, "concretization") == ((1, 3), ("inner", "outer"))
+    graph = Dependencies(book.program.history[-1])
+    assert sorted(module.module for module in graph.modules) == ["far", "near"]
+    assert [syntax.text(step.node) for step in graph.plan().steps] == ["import near, far", "far.scale = 3", "near.f(1)"]
+
+
+def edited_program(*cells):
+    program = Program()
+    for count, (cell_id, text) in enumerate(cells, 1):
+        program.add_cell(count, text, f"<cell {count}>", cell_id)
+    return program
+
+
+def test_a_value_from_an_earlier_text_of_a_cell_is_replayed_without_the_rest_of_that_text():
+    first = "size = 2\nslow()\nrows = [0] * size\nrows.append(1)"
+    program = edited_program(("a", first), ("a", "rows = rows + [2]"), ("b", "sum(rows)"))
+    assert Dependencies(program.history[-1]).texts([]) == {
+        (1, None): first.replace("slow()", ""),
+        (2, None): "rows = rows + [2]",
+        (3, None): "sum(rows)",
+    }
+
+
+def test_an_earlier_text_is_left_out_where_the_present_one_makes_the_value():
+    program = edited_program(("a", "rows = [0]"), ("a", "rows = [1]"), ("b", "sum(rows)"))
+    assert list(Dependencies(program.history[-1]).texts([])) == [(2, None), (3, None)]
+
+
+def test_an_earlier_definition_is_replayed_unless_the_present_one_is_patched():
+    program = edited_program(("a", "def f(): 1"), ("b", "g = jit(f)"), ("a", "def f(): 2"), ("c", "g()"))
+    graph = Dependencies(program.history[-1])
+    assert graph.texts([])[1, None] == "def f(): 1"
+    assert graph.texts([Span(3, None, 1, 9, 1, 10)])[1, None] == ""
 
 
 @settings(derandomize=True, max_examples=60)
