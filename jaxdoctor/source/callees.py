@@ -269,12 +269,14 @@ def _is_decorated(function: ast.AST | None, builtin: str) -> bool:
 
 
 def _is_class(expression: ast.AST) -> bool:
-    """Flax's transformations take a module class and give one back."""
-    made = names.resolve(expression)
-    if (applied := transformation(made)) is None:
-        return isinstance(made, ast.ClassDef)
-    is_librarys = applied.qualified.startswith("flax.linen.") and names.qualified(applied.targets[0]) is not None
-    return _is_class(applied.targets[0]) or (is_librarys and names.follow(applied.targets[0]) is None)
+    """Flax's transformations take a module class, the user's or linen's own, and give one back."""
+    is_lifted = False
+    for _ in range(_MOST_STEPS):
+        made = names.resolve(expression)
+        if (applied := transformation(made)) is None:
+            return isinstance(made, ast.ClassDef) or (is_lifted and names.qualified(made) is not None)
+        expression, is_lifted = applied.targets[0], applied.qualified.startswith("flax.linen.")
+    return False
 
 
 def _only_method(attribute: ast.Attribute) -> ast.AST | None:

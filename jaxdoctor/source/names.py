@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import importlib.util
 from collections.abc import Iterator
 
@@ -79,10 +80,14 @@ def latest_global_bindings(name: str, document: Document) -> Iterator[ast.AST]:
 @remembered
 def definition(use: ast.Name) -> ast.AST | None:
     """The last binding before a use; for a use in a nested function, which runs later, the last of all."""
-    found = _latest_bindings(use.id, use)
-    return next(
-        (node for node in found if syntax.function(node) is not syntax.function(use) or _precedes(node, use)), None
-    )
+    later = None
+    for node in _latest_bindings(use.id, use):
+        if syntax.function(node) is not syntax.function(use) or _precedes(node, use):
+            return node
+        # A cell that was run again stands after those that used what it first defined.
+        if syntax.document(node) is not syntax.document(use) and not hasattr(builtins, use.id):
+            later = node
+    return later
 
 
 def assigned_value(target: ast.AST) -> ast.expr | None:

@@ -135,10 +135,8 @@ def _globals_behind(node: ast.AST) -> Iterator[ast.AST]:
     if imported := names.in_user_module(node):
         yield imported
     if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None:
-        # A cell that was run again stands after those that used what it first defined.
-        found = names.definition(node) or next(names.latest_global_bindings(node.id, syntax.document(node)), None)
-        if found:
-            yield from names.bindings_in(syntax.document(found).tree, node.id)
+        found = names.definition(node)
+        yield from names.bindings_in(syntax.document(found).tree, node.id) if found else ()
 
 
 def _global_bound_by(node: ast.AST) -> str | None:

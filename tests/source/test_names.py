@@ -20,6 +20,7 @@ def last_expression(*cells):
         (["import jax.numpy as np", "np.zeros"], "jax.numpy.zeros"),
         (["from jax import lax as L\nloop = L.scan", "loop"], "jax.lax.scan"),
         (["import numpy as np", "import jax.numpy as np", "np.sum"], "jax.numpy.sum"),
+        (["loop = lax.scan", "from jax import lax", "loop"], "jax.lax.scan"),  # the import cell was run again
         (["import jax", "def f(jax):\n    jax.jit"], None),
         (["import jax\njax = 3", "jax.jit"], None),
     ],
