@@ -278,7 +278,7 @@ def remembered(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.No
 
     @functools.wraps(question)
     def ask(node: syntax.Node) -> Answer:
-        answers = syntax.program(node).answers
+        answers = syntax.program(node).answers if "_document" in vars(node) else None  # an operator is no one's
         if answers is None:
             return question(node)
         if (question, node) not in answers:

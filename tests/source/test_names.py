@@ -98,3 +98,9 @@ def test_linens_apply_runs_the_module_but_is_no_call_of_it():
     assert transformations.callee(call.func) is None
     assert syntax.text(routes.route(call).passed["x"]) == "1"
     assert list(map(syntax.name, transformations.reachable(syntax.function(call)))) == ["loss", "__call__"]
+
+
+def test_any_node_of_a_tree_may_be_asked_about():
+    nodes = list(ast.walk(last_expression("import jax", "jax.jit(len)(-1)")))
+    assert [applied.kind for applied in map(transformations.transformation, nodes) if applied] == ["jit"]
+    assert not any(map(transformations.callee, nodes))
