@@ -38,15 +38,21 @@ class Dataflow:
         return self._operation(equation) if equation is not None else None
 
     def crossings(self, output: int) -> tuple[Operation, ...]:
-        """Among the operations that hand an output its shape, those that are given a column, earliest first."""
+        """The operations behind an output that spread a column into a square, earliest first, if one meets a row."""
         last = self._jaxpr.outvars[output]
-        shape, wanted, found = last.aval.shape, {id(last)}, []
+        behind, found, is_crossed = {id(last)}, [], False
         for equation in reversed(self._jaxpr.eqns):
-            if any(id(made) in wanted for made in equation.outvars):
-                wanted |= {id(given) for given in equation.invars if getattr(given.aval, "shape", None) == shape}
-                found.append(self._operation(equation))
-        column = (*shape[:-1], 1)
-        return tuple(made for made in found[::-1] if len(made.operands) > 1 and column in made.shapes)
+            if not any(id(made) in behind for made in equation.outvars):
+                continue
+            behind.update(map(id, equation.invars))
+            shape = getattr(equation.outvars[0].aval, "shape", ())
+            is_square = len(shape) > 1 and shape[-1] == shape[-2] > 1 and shape[-1] in last.aval.shape
+            if is_square and len(equation.invars) > 1 and equation.primitive.name != "dot_general":
+                made = self._operation(equation)
+                if (*shape[:-1], 1) in made.shapes:
+                    found.append(made)
+                    is_crossed |= shape[-1:] in made.shapes or shape[:-1] in made.shapes
+        return tuple(found[::-1]) if is_crossed else ()
 
     def _dependents(self, source: Any) -> set[int]:
         found = {id(source)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from jaxdoctor.evidence.trees import Tree
+from jaxdoctor.evidence.trees import SEQUENCES, Tree
 from jaxdoctor.rewrite import containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
@@ -22,7 +22,9 @@ class Sizes:
     def like(self, wanted: Tree) -> str | None:
         """An expression that has the wanted type, and not by chance."""
         for text, tree in (self.trees if wanted.children else _leaves(self.trees)).items():
-            if tree.matches(wanted) and _dimensions(tree) == _dimensions(wanted) and any(_dimensions(wanted)):
+            is_tied = _dimensions(tree) == _dimensions(wanted) and any(_dimensions(wanted))
+            has_same_keys = len(wanted.children) > 1 and wanted.kind not in SEQUENCES  # as a gradient has
+            if tree.matches(wanted) and (is_tied or has_same_keys):
                 return text
         return None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -245,15 +246,13 @@ def _operations(flow: Dataflow, trees: Sequence[Tree], side: int, inputs: int = 
 
 
 def _crossings(flow: Dataflow, trees: Sequence[Tree], side: int) -> dict[Path, tuple[Operation, ...]]:
-    """For the leaves that came out square because a column met a row of its own length."""
+    """For the leaves that came out larger than another side's."""
     found = {}
     for difference in itertools.islice(differences(trees), _MOST_OPERATIONS):
-        leaf = difference.parts[side]
-        shape = leaf.type.shape if leaf.type and difference.aspect == "shape" else ()
-        if len(shape) > 1 and shape[-1] == shape[-2] > 1:
-            crossings = flow.crossings(leaf.index or 0)
-            if any(shape[-1:] in made.shapes or shape[:-1] in made.shapes for made in crossings):
-                found[difference.path] = crossings
+        sizes = [math.prod(part.type.shape) for part in difference.parts if part.type]
+        is_larger = difference.aspect == "shape" and sizes[side] > min(sizes)
+        if is_larger and (crossings := flow.crossings(difference.parts[side].index or 0)):
+            found[difference.path] = crossings
     return found
 
 

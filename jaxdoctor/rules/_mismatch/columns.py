@@ -1,12 +1,14 @@
-"""Mends a result that came out square because a column was broadcast against a row of its own length."""
+"""Mends a result that came out too large because a column was broadcast against a row of its own length."""
 
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from jaxdoctor import wording
+from jaxdoctor.evidence.control_flow import Operation
 from jaxdoctor.evidence.trees import Path
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic
@@ -14,14 +16,25 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules._mismatch.remedies import Remedy, Shape, drop_unit_axis
 from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.fault import innermost
-from jaxdoctor.source import syntax
+from jaxdoctor.source import dataflow, names, syntax
 
 
 def is_crossed(side: Side, path: Path, other: Shape) -> bool:
-    """Beside a scalar, a square may be meant: `x[:, None] * x` asks for one."""
+    """`x[:, None] * x` asks for a square, which is meant unless it ends up in the place of a vector."""
     if path not in side.crossings:
         return False
-    return bool(other) or not all(any(drop_unit_axis(column)) for column in _operands(side, path, columns=True))
+    part, column = side.tree.at(path), _column(side.crossings[path][0])
+    is_square = part is not None and part.type is not None and part.type.shape == (*column[:-1], column[-2])
+    return (is_square and bool(other)) or not all(map(_asks_for_column, _operands(side, path, columns=True)))
+
+
+def _column(made: Operation) -> Shape:
+    return max((shape for shape in made.shapes if shape[-1:] == (1,)), key=math.prod)
+
+
+def _asks_for_column(column: ast.expr) -> bool:
+    made = names.resolve(_inside_scaling(column))
+    return any(drop_unit_axis(column)) or dataflow.called(made) in ("reshape", "expand_dims")
 
 
 def as_vectors(side: Side, path: Path) -> Iterator[Remedy]:
@@ -42,10 +55,10 @@ def as_columns(side: Side, path: Path) -> Iterator[Remedy]:
 
 def _operands(side: Side, path: Path, *, columns: bool) -> list[ast.expr]:
     """The columns, or else the rows, as they are written. Empty if one of them is not."""
-    square, found = side.tree.at(path), list[ast.expr]()
-    shape = square.type.shape if square and square.type else ()
-    wanted = [(*shape[:-1], 1)] if columns else [shape[:-1], shape[-1:]]
+    found: list[ast.expr] = []
     for made in side.crossings[path]:
+        column = _column(made)
+        wanted = [column] if columns else [column[:-1], column[-2:-1]]
         match innermost(syntax.program(side.call), made.stack):
             case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
                 written = [left, right]

@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from jaxdoctor.evidence.trees import Difference, Key, Path, Tree, facet
-from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import arrays, basic, padding
+from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rules._mismatch import columns, remedies, structures
 from jaxdoctor.rules._mismatch.remedies import Remedy
 from jaxdoctor.rules._mismatch.sides import Side
-from jaxdoctor.rules.branch_mismatch import _choice, _reductions
+from jaxdoctor.rules.branch_mismatch import _choice, _reductions, _shapes
 from jaxdoctor.rules.branch_mismatch._branches import Branches
-from jaxdoctor.source import shapes, syntax
+from jaxdoctor.source import syntax
 
 Part = tuple[Side, Tree]
 
@@ -57,7 +56,7 @@ def _for_difference(branches: Branches, difference: Difference) -> Iterator[list
             if difference.aspect == "structure":
                 yield _restructured(side, path, part, model)
             else:
-                yield list(_shapes(branches, side, path, part, model))
+                yield list(_shapes.like(branches, side, path, part, model))
 
 
 def _restructured(side: Side, path: Path, part: Tree, model: Tree) -> list[Remedy]:
@@ -137,49 +136,6 @@ def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
 
 def _mentions(near: ast.AST, key: Key) -> int:
     return sum(each.value == key for each in syntax.program(near).nodes(ast.Constant, containing=str(key)))
-
-
-def _shapes(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) -> Iterator[Remedy]:
-    if part.type is None or model.type is None:
-        return
-    have, want = part.type.shape, model.type.shape
-    if columns.is_crossed(side, path, want):
-        yield from (columns.as_columns if want[-1:] == (1,) else columns.as_vectors)(side, path)
-        return
-    yield from remedies.at_source_first(side, path, partial(remedies.refill, have=part, want=model, exact=False))
-    if side.fill_value(path) is not None and arrays.holds(model.type.dtype, side.fill_value(path) or 0):
-        return
-    made = side.operations.get(path)
-    is_cut = made is not None and made.primitive == "slice" and len(have) == len(want)  # a row is not a broadcast
-    reshaped = [] if is_cut else list(remedies.reshape(side, path, have, model))
-    if remedies.differs_by_unit_axes(have, want):
-        yield from reshaped
-        return
-    if len(have) == len(want) and all(size <= wanted for size, wanted in zip(have, want, strict=True)):
-        title, edits = f"pad {side.phrase} with zeros to {want}", partial(_pad, side, path, part.type.dtype, model)
-        reshaped.append(
-            Remedy(title, _where_shaped(branches, side, path), edits, note=padding.NOTE, differs_by_design=True)
-        )
-    outside = _choice.outside_the_trace(branches)
-    yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]
-
-
-def _where_shaped(branches: Branches, side: Side, path: Path) -> ast.AST:
-    """The operation that gave a part its shape, unless the other branches share it or it only passes a shape on."""
-    made = side.operation(path)
-    is_own = all(other.operation(path) is not made for other in branches.sides if other is not side)
-    is_cut = path in side.operations and side.operations[path].primitive in ("slice", "concatenate", "gather")
-    return made if made and is_own and (is_cut or shapes.written(made)) else side.place(path)
-
-
-def _pad(side: Side, path: Path, dtype: str, model: Tree) -> list[Edit]:
-    node, made = side.editable(path), side.operations.get(path)
-    cuts = [cut for cut in ast.walk(node) if isinstance(cut, ast.Slice)]
-    is_cut_from_whole = made and model.type and node is side.operation(path) and made.shapes[0] == model.type.shape
-    keeps_front = cuts and all(map(padding.is_from_front, cuts))
-    if isinstance(node, ast.Subscript) and is_cut_from_whole and keeps_front and side.facts.library != "keras":
-        return padding.pad_slice(node)
-    return side.arrays(side.use(path)).pad(model, dtype)
 
 
 def _reordering(branches: Branches) -> Iterator[Remedy]:

@@ -32,7 +32,8 @@ jax.lax.cond(x.sum() > 0, lambda: x / x.sum(), lambda: jnp.zeros_like(x))
 """
 _NOUNS = {"static": "static data", "varying": "the mesh axes that they vary over"}
 _ADVICE = {
-    "structure": "Return the same containers from every branch, with zeros where a branch has nothing to give.",
+    "structure": "Return the same containers from every branch, with zeros where a branch has nothing to give, "
+    "and with the value that each flag should have there.",
     "static": "Keep what the branch decides in an array, as a code or a flag, and decode it afterwards.",
     "shape": "Pad the results to one shape and keep a mask of the real values, "
     "or make the choice outside the trace and pass it in as a static argument.",
@@ -62,7 +63,10 @@ def _fault(branches: Branches) -> Fault:
     return Fault(
         f"the branches of `{branches.name}` differ in {_NOUNS.get(first.aspect, first.aspect)}",
         at,
-        label=next((text for place, text in labels if place is at), ""),
+        label=next(
+            (text for place, text in labels if place is at),
+            "" if at is call or first.aspect != "shape" else "the shape comes from here",
+        ),
         labels=[
             *labels,
             *(showing.size_labels(at) if first.aspect == "shape" else ()),

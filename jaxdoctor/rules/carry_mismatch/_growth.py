@@ -10,12 +10,11 @@ from jaxdoctor.evidence.trees import Path
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rules._mismatch import joins
 from jaxdoctor.rules._mismatch.remedies import Remedy, Shape
 from jaxdoctor.rules.carry_mismatch._loop import Loop
 from jaxdoctor.rules.carry_mismatch._unrolling import python_loop
 from jaxdoctor.source import names, parts, placeholders, syntax
-
-_JOINS = ("concatenate", "concat", "append", "hstack", "vstack")
 
 
 def is_resized(loop: Loop, path: Path, before: Shape, after: Shape) -> bool:
@@ -23,33 +22,25 @@ def is_resized(loop: Loop, path: Path, before: Shape, after: Shape) -> bool:
     made = loop.body.operations.get(path)
     is_from_carry = made is not None and any(each.shape == before for each in made.operands)
     is_cut = made is not None and made.primitive in ("slice", "gather", "concatenate", "pad")
-    return len(before) == len(after) and (0 in before or (is_from_carry and (is_cut or bool(_joined(loop, path)))))
+    return len(before) == len(after) and (
+        0 in before or (is_from_carry and (is_cut or bool(joins.pieces(loop.body, path))))
+    )
 
 
 def remedies(loop: Loop, path: Path, before: Shape, after: Shape) -> Iterator[Remedy]:
-    joined, node = _joined(loop, path), loop.body.operation(path)
+    joined, node = joins.pieces(loop.body, path), loop.body.operation(path)
     axes = [axis for axis, (old, new) in enumerate(zip(before, after, strict=True)) if old != new]
     if joined and node is not None and len(axes) == 1:
         added = after[axes[0]] - before[axes[0]]
         is_buffer = loop.start.fill_value(path) == 0 or placeholders.dimensions(loop.start.origin(path))
         if is_buffer and before[axes[0]] > added:
-            note = "the carry stays a window on the latest entries"
-            yield Remedy(
-                "drop the oldest entry on each step", node, partial(_slide, loop, joined, axes[0], added), note=note
-            )
+            old = next((piece for piece in joined if _is_carried(loop, piece)), joined[0])
+            slide = partial(joins.slide, joined, old, axes[0], added)
+            yield Remedy("drop the oldest entry on each step", node, slide, note=joins.NOTE)
         if before[0] == 0 and added == 1 and axes == [0] and loop.fact.call.construct == "fori_loop":
             edits = partial(_preallocate, loop, path, node, joined, after)
             yield Remedy("make room for every step at the start, and write by index", node, edits, exact=True)
     yield from python_loop(loop, exact=0 in before, at=node)
-
-
-def _joined(loop: Loop, path: Path) -> list[ast.expr]:
-    """The two things that the body joins."""
-    node = loop.body.operation(path)
-    if not isinstance(node, ast.Call) or (name := placeholders.array_function(node)) not in _JOINS or not node.args:
-        return []
-    pieces = node.args[:2] if name == "append" else getattr(node.args[0], "elts", [])
-    return list(pieces) if len(pieces) == 2 else []
 
 
 def _is_carried(loop: Loop, piece: ast.expr) -> bool:
@@ -58,12 +49,6 @@ def _is_carried(loop: Loop, piece: ast.expr) -> bool:
     binding = names.definition(root) if isinstance(root, ast.Name) else None
     source = getattr(syntax.statement(binding), "value", None) if isinstance(binding, ast.Name) else root
     return isinstance(source, ast.expr) and ast.unparse(syntax.root(source)) == loop.carry
-
-
-def _slide(loop: Loop, joined: list[ast.expr], axis: int, added: int) -> list[Edit]:
-    old = next((piece for piece in joined if _is_carried(loop, piece)), joined[0])
-    kept = f"{added}:" if old is joined[0] else f":-{added}"
-    return [basic.replace(old, f"{basic.operand(old)}[{':, ' * axis}{kept}]")]
 
 
 def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], row: Shape) -> list[Edit]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,9 @@ from jaxdoctor.rules._mismatch.sides import Side
 from jaxdoctor.rules.carry_mismatch import _first_step, _growth, _stopping
 from jaxdoctor.rules.carry_mismatch._loop import Loop, outermost_start
 from jaxdoctor.rules.carry_mismatch._unrolling import python_loop
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, names, parts, syntax
+
+_LOSS = re.compile(r"(.*_)?(loss|mse|nll)(_.*)?")
 
 
 def options(loop: Loop) -> list[list[Remedy]]:
@@ -73,6 +76,8 @@ def _shape(loop: Loop, difference: Difference) -> Iterator[Remedy]:
     elif whole := list(_whole_sequence(loop, path, start, end)):
         yield from whole
     elif remedies.broadcasts(before, after):
+        reduced = [] if before else list(_reduced_loss(loop, path))
+        yield from reduced
         if remedies.is_placeholder(loop.start, path) or _is_batched(loop, end):
             yield from _reshaped_start(loop, path, start, end, exact=not before)
     else:
@@ -89,6 +94,18 @@ def _reshaped_start(loop: Loop, path: Path, start: Tree, end: Tree, *, exact: bo
         return refilled or remedies.reshape(side, part, start.type.shape if start.type else (), end)
 
     return remedies.at_source_first(loop.start, path, mend)
+
+
+def _reduced_loss(loop: Loop, path: Path) -> Iterator[Remedy]:
+    """A running loss is one number, so a term that has an entry for each example lacks its reduction."""
+    match loop.body.operation(path):
+        case ast.BinOp(total, ast.Add(), term) | ast.AugAssign(total, ast.Add(), term):
+            is_loss = any(_LOSS.fullmatch(name) for name in syntax.names_in(total) | syntax.names_in(term))
+            if is_loss and loop.body.operations[path].shapes[0] == ():
+                place = parts.trail(term, Tree("array")).editable
+                for name in ("mean", "sum"):
+                    edits = partial(loop.body.arrays(place).apply, name)
+                    yield Remedy(f"add the `{name}` of `{syntax.brief(term)}`", place, edits)
 
 
 def _is_batched(loop: Loop, end: Tree) -> bool:
@@ -123,7 +140,7 @@ def _one_key(loop: Loop, path: Path) -> Iterator[Remedy]:
 def _crossed_column(loop: Loop, path: Path, start: Tree) -> Iterator[Remedy]:
     """The column is the fault, whether the carry starts as one or meets one. A square carry would hide that."""
     shape = start.type.shape if start.type else ()
-    if shape[-1:] != (1,) or start.type is None:
+    if shape[1:][-1:] != (1,) or start.type is None:
         yield from columns.as_vectors(loop.body, path)
         return
     flat = replace(start, type=replace(start.type, shape=shape[:-1]), dimensions=start.dimensions[:-1])

@@ -34,7 +34,7 @@ _ADVICE = {
         ("structure", "static"),
         "Give the first carry the containers and entries that the body returns, and keep what changes in arrays.",
     ),
-    "shape": "Start the carry in the shape that the body returns. "
+    "shape": "If the body broadcasts by mistake, mend that. Otherwise start the carry in the shape that it returns. "
     "To collect results, write them into an array of full length, or return them as the outputs of `scan`.",
     **dict.fromkeys(("dtype", "varying"), "Start the carry in the type that the body returns."),
 }

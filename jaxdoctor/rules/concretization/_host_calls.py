@@ -14,6 +14,7 @@ _TAKE_SEQUENCES = ("array", "asarray", "concatenate", "block", "select", "lexsor
 _ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Compare)
 _NOT_COLUMNS = ("values", "size", "ndim", "shape")
 _KERAS_OPTIONS = ("axis", "keepdims")  # those that `keras.ops` spells as NumPy does
+_KERAS_TO_NUMPY = "keras.ops.convert_to_numpy"
 _TOTALS = ("sum", "mean", "max", "min")
 _OUTPUT_OPTIONS = ("out", "order", "casting", "overwrite_a", "check_finite")
 
@@ -39,6 +40,8 @@ class HostCalls:
             case ast.Subscript(table, index, ast.Load()) if _is_numbered(table) and self._is_traced(node, index):
                 return f"{self._jnp('asarray')}(list({parts.operand(table)}.values()))[{parts.text(index)}]"
             case ast.Call(ast.Attribute(tensor, "numpy") as method, [], []) if self._is_traced(method, tensor):
+                return None if is_stored_outside(node) else parts.operand(tensor)
+            case ast.Call(args=[tensor]) if names.maker(node) == _KERAS_TO_NUMPY and self._is_traced(node, tensor):
                 return None if is_stored_outside(node) else parts.operand(tensor)
             case ast.Name() | ast.Attribute() | ast.Subscript() if self._is_pandas_operand(node):
                 return f"{parts.inside(node)}.to_numpy()"

@@ -13,6 +13,12 @@ Polynomial = Counter[tuple[str, ...]]
 """The coefficient of each product of factors."""
 
 
+def of_window(need: Need, cut: ast.Slice) -> str | None:
+    """The length of a slice whose start is traced, if that length is fixed."""
+    is_moving = cut.step is None and need.is_traced(cut)
+    return fixed_length(need, cut.lower, cut.upper) if is_moving else None
+
+
 def fixed_length(need: Need, start: ast.expr | None, stop: ast.expr | None) -> str | None:
     """The text of `stop - start`, if no traced value is left in it."""
     if start is None or stop is None:

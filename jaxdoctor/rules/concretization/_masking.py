@@ -115,7 +115,14 @@ class _Plan:
         above = syntax.parent(node)
         call = syntax.parent(above) if isinstance(above, ast.Attribute) else above
         name = dataflow.called(call)
+        is_whole = isinstance(call, ast.Call) and name in _REDUCTIONS and _axis(call, node) == "None"
+        is_product = isinstance(getattr(above, "op", None), ast.MatMult)
+        is_plain = isinstance(above, ast.BinOp | ast.UnaryOp | ast.Compare | ast.Assign | ast.Tuple) and not is_product
+        if mask.covered > 1 and not (is_whole or is_plain or name in shapes.ELEMENTWISE):
+            raise Decline("the window's axes are told apart")
         match above:
+            case ast.Subscript(value=array) if array is node:
+                self._follow(above, _with_new_axes(mask, above))
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):
                 self._product(above, (left, right), node, mask)
             case ast.Call(args=[left, right], keywords=[]) if name in ("dot", "matmul") or (
@@ -142,7 +149,7 @@ class _Plan:
             case ast.Call() if name in _ROW_LOSSES and mask.after <= 1:
                 self._follow(above, replace(mask, after=0))
             case _ if isinstance(call, ast.Call) and name in ("argmax", "argmin"):
-                self._reduce_rows(call, _axis(call, node), mask)
+                return self._position(call, node, mask)
             case _ if call in self._new and name in _UPDATES:
                 pass
             case _ if call is not None and name in shapes.ELEMENTWISE:
@@ -175,6 +182,17 @@ class _Plan:
         self._new[call] = spell
         return False
 
+    def _position(self, call: ast.Call, selection: ast.AST, mask: Mask) -> bool:
+        """`argmax` or `argmin`, in which what is left out must lose."""
+        axis = _axis(call, selection)
+        if axis not in (str(mask.axis), str(-1 - mask.after)) and (axis != "None" or mask.axis or mask.after):
+            self._reduce_rows(call, axis, mask)
+            return True
+        if not (mask.is_prefix or mask.window):
+            raise Decline("the positions would count what is left out")
+        self._fill(call, selection, mask, self._extreme(selection, dataflow.called(call)))
+        return False
+
     def _reduce_rows(self, call: ast.Call, axis: str, mask: Mask) -> None:
         """Along the last axis, which the mask does not cover."""
         if not mask.after or axis not in ("-1", str(mask.axis + mask.after)) or syntax.keyword(call, "keepdims"):
@@ -194,7 +212,7 @@ class _Plan:
         is_left = selection is factors[0]
         is_summed = not mask.after if is_left else mask.after == 1 or not (mask.axis or mask.after)
         if is_summed:
-            self._leave_out(product, selection, mask)
+            self._fill(product, selection, mask, "0")
             return
         rank = rank_of(self._need, factors[is_left])
         if rank is None or mask.after > 1 or (is_left and rank > 2) or (not is_left and mask.axis > 1):
@@ -209,19 +227,19 @@ class _Plan:
         if not arrow or "." in subscripts or len(letters) != mask.axis + 1 + mask.after:
             raise Decline("the subscripts are not plain")
         if (axis := result.find(letters[mask.axis])) < 0:
-            self._leave_out(call, selection, mask)
+            self._fill(call, selection, mask, "0")
         else:
             self._follow(call, replace(mask, axis=axis, after=len(result) - axis - 1))
 
-    def _leave_out(self, product: ast.AST, factor: ast.AST, mask: Mask) -> None:
-        """Zeros in one factor take the masked terms out of a sum of products."""
+    def _fill(self, user: ast.AST, selection: ast.AST, mask: Mask, neutral: str) -> None:
+        """Puts a neutral value in the place of what is left out, as zeros in one factor of a sum of products."""
 
         def spell(parts: Rewriter) -> str:
-            zeroed = basic.replace(factor, f"{self._jnp('where')}({mask}, {parts.text(factor)}, 0)")
-            others = (child for child in ast.iter_child_nodes(product) if child is not factor)
-            return spliced(product, [zeroed, *parts.edits(others)])
+            filled = basic.replace(selection, f"{self._jnp('where')}({mask}, {parts.text(selection)}, {neutral})")
+            others = (child for child in ast.iter_child_nodes(user) if selection not in ast.walk(child))
+            return spliced(user, [filled, *parts.edits(others)])
 
-        self._new.setdefault(product, spell)
+        self._new.setdefault(user, spell)
 
     def _extreme(self, selection: ast.AST, name: str) -> str:
         lookup = names.resolve(selection)
@@ -256,6 +274,16 @@ class _Plan:
 
     def _jnp(self, name: str) -> str:
         return self._imports.spell(f"jax.numpy.{name}")
+
+
+def _with_new_axes(mask: Mask, lookup: ast.Subscript) -> Mask:
+    """For `x[:, None]` and `x[None]`, where `x` is a masked vector."""
+    index = [ast.unparse(part) for part in syntax.index_parts(lookup)]
+    index += [":"] * (set(index) == {"None"})
+    if mask.axis or mask.after or [part for part in index if part != "None"] not in ([":"], ["..."]):
+        raise Decline("the selection is indexed again")
+    axis = next(position for position, part in enumerate(index) if part != "None")
+    return replace(mask, axis=axis, after=len(index) - axis - 1)
 
 
 def _axis(reduction: ast.Call, selection: ast.AST) -> str:

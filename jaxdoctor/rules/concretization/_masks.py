@@ -16,13 +16,19 @@ class Mask:
     axis: int = 0  # the first that it covers
     after: int = 0  # how many axes follow those that it covers
     window: str = ""  # the index that takes the place of the selection's, if the whole array is not kept
+    covered: int = 1  # how many axes it covers that stay apart, as those of a patch of an image do
+    is_prefix: bool = False  # what it keeps has the same positions as in the whole array
 
     @property
     def count(self) -> str:
         return f"{_atom(self.text)}.sum()"
 
     def __str__(self) -> str:
-        return f"{_atom(self.text)}[:{', None' * self.after}]" if self.after else self.text
+        return (
+            f"{_atom(self.text)}[{':' if self.covered == 1 else '...'}{', None' * self.after}]"
+            if self.after
+            else self.text
+        )
 
 
 def mask_in(need: Need, lookup: ast.Subscript, text: str = "") -> Mask:

@@ -10,13 +10,23 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import padding
 from jaxdoctor.rewrite.basic import Decline, patch
-from jaxdoctor.rules.concretization import _askers, _callback, _cond, _forks, _guarded_masks, _in_jax, _static
+from jaxdoctor.rules.concretization import (
+    _askers,
+    _callback,
+    _cond,
+    _forks,
+    _guarded_masks,
+    _in_jax,
+    _masked_slices,
+    _static,
+)
 from jaxdoctor.rules.concretization._logic import ArrayLogic
 from jaxdoctor.rules.concretization._need import Need
 from jaxdoctor.rules.fault import Fault
@@ -95,7 +105,11 @@ def _operation(node: ast.AST) -> str:
 
 
 def _array_logic(need: Need, node: ast.AST) -> Patch:
-    return patch("use the array operations", _in_jax.for_truth(ArrayLogic(need, node)), oracle="uncompiled")
+    logic = ArrayLogic(need, node)
+    edits = _in_jax.for_truth(logic)
+    with suppress(Decline):
+        return _masked_slices.with_clipped_bound(need, logic, edits)
+    return patch("use the array operations", edits, oracle="uncompiled")
 
 
 def _only_prints(node: ast.If) -> bool:

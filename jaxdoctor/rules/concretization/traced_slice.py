@@ -14,10 +14,10 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, operand, patch
+from jaxdoctor.rewrite.basic import Decline, patch
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.concretization import _lengths, _masking, _masks, _static
+from jaxdoctor.rules.concretization import _lengths, _masked_slices, _static
 from jaxdoctor.rules.concretization._need import Need, needs
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import syntax, updates
@@ -35,13 +35,12 @@ import jax, jax.numpy as jnp
 x = jnp.arange(6.0)
 jax.vmap(lambda i: jax.lax.dynamic_slice_in_dim(x, i, 2))(jnp.arange(3))
 """
-_SUMS = (ast.Add, ast.Sub, ast.Mult)  # these need no brackets before a `+`
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "slice", "index"):
         if need.fact.demand == "slice" or need.slices:
-            windows = [partial(_masked_window, need), partial(_dynamic_slice, need)]
+            windows = [partial(_masked_slices.masked_window, need), partial(_dynamic_slice, need)]
             yield need.fault(
                 f"the slice `{syntax.brief(need.lookup or need.node)}` has a traced bound",
                 f"use `lax.dynamic_slice` if its length is fixed; otherwise mask the whole array, or {_static.ADVICE}",
@@ -49,7 +48,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                     *(windows[1:] if _is_seen_to_fit(need) else windows),
                     partial(_static_length, need),
                     _static.builder(need),
-                    partial(_mask_the_rest, need),
+                    partial(_masked_slices.mask_the_rest, need),
                 ],
             )
 
@@ -67,49 +66,8 @@ def _is_seen_to_fit(need: Need) -> bool:
     )
 
 
-def _masked_window(need: Need) -> Patch:
-    """Unlike `dynamic_slice`, this cuts the last windows short as Python does."""
-    lookup = need.lookup
-    if lookup is None or not _has_window(need, lookup):
-        raise Decline("the length varies")
-    if need.operand(lookup.value).kind == "numbers" or need.fact.demand != "slice":
-        raise Decline("it is no window on a JAX array")
-    imports = Imports(need.node)
-    edits = _masking.masked(
-        need, imports, lookup.slice, partial(_window_mask, need, imports), partial(_has_window, need)
-    )
-    title = "take a window of fixed length, and mask what overruns the end"
-    return patch(title, edits, imports.edits, oracle="uncompiled")
-
-
-def _has_window(need: Need, lookup: ast.Subscript) -> bool:
-    return any(isinstance(part, ast.Slice) and _length(need, part) for part in syntax.index_parts(lookup))
-
-
-def _window_mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masks.Mask:
-    index = syntax.index_parts(lookup)
-    cut = next(part for part in index if isinstance(part, ast.Slice) and need.is_traced(part))
-    if _masks.rank_of(need, lookup.value) is None:
-        raise Decline("the array's axes are not known")
-    axis, after = _masks.placed(need, lookup, cut)
-    if (
-        cut.lower is None
-        or not isinstance(lookup.ctx, ast.Load)
-        or updates.without_at(lookup.value) is not lookup.value
-    ):
-        raise Decline("the window is written to")
-    start = (
-        syntax.text(cut.lower)
-        if isinstance(cut.lower, ast.BinOp) and isinstance(cut.lower.op, _SUMS)
-        else operand(cut.lower)
-    )
-    positions = f"{start} + {imports.spell('jax.numpy.arange')}({_length(need, cut)})"
-    window = ", ".join(positions if part is cut else syntax.text(part) for part in index)
-    return _masks.Mask(f"{positions} < {operand(lookup.value)}.shape[{axis}]", axis, after, window)
-
-
 def _dynamic_slice(need: Need) -> Patch:
-    if not need.slices or not all(_length(need, each) for each in need.slices):
+    if not need.slices or not all(_lengths.of_window(need, each) for each in need.slices):
         raise Decline("the length varies")
     imports = Imports(need.node)
     edits = list(Rewriter(partial(_window, need, imports)).edits([syntax.function(need.node) or need.node]))
@@ -121,18 +79,15 @@ def _dynamic_slice(need: Need) -> Patch:
 
 def _static_length(need: Need) -> Patch:
     """The start moves, and the length is an argument of its own."""
-    for argument in need.fact.origin.arguments if not all(_length(need, each) for each in need.slices) else ():
+    for argument in (
+        need.fact.origin.arguments if not all(_lengths.of_window(need, each) for each in need.slices) else ()
+    ):
         with suppress(Decline):
             fixed = need.with_static(argument)
             static, window = _static.builder(fixed)(), _dynamic_slice(fixed)
             title, note = f"{static.title}, and {window.title}", f"{static.note}; {window.note}"
             return patch(title, static.edits, window.edits, oracle="uncompiled", note=note, differs_by_design=True)
     raise Decline("no one argument decides the length")
-
-
-def _length(need: Need, cut: ast.Slice) -> str | None:
-    is_moving = cut.step is None and need.is_traced(cut)
-    return _lengths.fixed_length(need, cut.lower, cut.upper) if is_moving else None
 
 
 def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:
@@ -142,7 +97,7 @@ def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str
     windows = {
         cut: (parts.text(cut.lower), length)
         for cut in index
-        if isinstance(cut, ast.Slice) and cut.lower and (length := _length(need, cut))
+        if isinstance(cut, ast.Slice) and cut.lower and (length := _lengths.of_window(need, cut))
     }
     if not windows:
         return None
@@ -179,41 +134,3 @@ def _axis(index: list[ast.expr], cut: ast.expr) -> int:
     kept = [each for each in index if isinstance(each, ast.Slice) or ast.unparse(each) in ("None", "...")]
     position = kept.index(cut)
     return position - len(kept) if "..." in map(ast.unparse, kept[:position]) else position
-
-
-def _mask_the_rest(need: Need) -> Patch:
-    if need.lookup is None or need.operand(need.lookup.value).kind == "numbers":
-        raise Decline("the slice is taken by a library, or of a list")
-    if _has_window(need, need.lookup) and _masks.rank_of(need, need.lookup.value):
-        raise Decline("a window of fixed length costs less")
-    imports = Imports(need.node)
-    cuts = set(map(ast.unparse, need.slices))
-
-    def is_cut_alike(lookup: ast.Subscript) -> bool:
-        return bool(cuts & set(map(ast.unparse, syntax.index_parts(lookup))))
-
-    edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports), is_cut_alike)
-    return patch(
-        "keep the whole array, and mask what the slice left out",
-        edits,
-        imports.edits,
-        oracle="uncompiled",
-        differs_by_design=True,
-    )
-
-
-def _mask(need: Need, imports: Imports, lookup: ast.Subscript) -> _masks.Mask:
-    index = syntax.index_parts(lookup)
-    cut = next((each for each in index if isinstance(each, ast.Slice) and need.is_traced(each)), None)
-    if cut is None or cut.step:
-        raise Decline("the slice has a step")
-    axis, after = _masks.placed(need, lookup, cut)
-    size = f"{operand(updates.without_at(lookup.value))}.shape[{axis}]"
-    positions = f"{imports.spell('jax.numpy.arange')}({size})"
-    tests = []
-    for sign, bound in ((">=", cut.lower), ("<", cut.upper)):
-        if isinstance(bound, ast.UnaryOp):  # counted from the end
-            tests.append(f"{positions} {sign} {size} - {operand(bound.operand)}")
-        elif bound:
-            tests.append(f"{positions} {sign} {syntax.text(bound)}")
-    return _masks.Mask(f"({') & ('.join(tests)})" if tests[1:] else tests[0], axis, after)

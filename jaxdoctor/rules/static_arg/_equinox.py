@@ -31,7 +31,8 @@ def filter_transformations(at: Boundary) -> Patch:
     """Equinox's own forms trace a module's arrays and hold the rest static. Those further in would fail next."""
     applied = [each.applied for each in at.route.crossings]
     for function in transformations.reachable(at.route.function) if at.route.function else ():
-        inner = filter(None, map(transformations.transformation, syntax.walk_scope(function)))
+        calls = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
+        inner = filter(None, map(transformations.transformation, calls))
         applied += [each for each in inner if "grad" in each.kind]
         applied += [each for each in transformations.applied_to(function) if each.is_decorator]
     edits = [edit for each in dict.fromkeys(applied) if each.qualified.startswith("jax.") for edit in filtered(each)]

@@ -21,7 +21,7 @@ from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.static_arg import _boundary, _declare, _values, _written
 from jaxdoctor.rules.static_arg._boundary import Boundary, Slot
-from jaxdoctor.source import routes, syntax, transformations, usage
+from jaxdoctor.source import dataflow, routes, shapes, syntax, transformations, usage
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.transformations import Transformation
 
@@ -36,6 +36,7 @@ def layer(x, clip):
 y = layer(jnp.ones(3), True)
 """
 RIGHT = WRONG.replace("(0,)", "(1,)")
+_TAKE_TRACERS = ("fold_in", "key", "PRNGKey", "cond", "switch", "select")
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
@@ -126,18 +127,22 @@ def _is_idle(at: Boundary, slot: Slot) -> bool:
     if slot.value is None or function is None or at.needs_value(slot):
         return False
     leaves = [part for _, part in _values.walk(slot.value) if part.kind not in ("tuple", "list", "dict")]
-    if not leaves or not all(_values.is_data(leaf) or leaf.type_name in ("int", "float") for leaf in leaves):
+    if not leaves or not all(_values.is_data(leaf) or leaf.type_name in ("bool", "int", "float") for leaf in leaves):
         return False
-    if at.route.receiver is not None or any(leaf.type_name != "int" for leaf in leaves):
+    if at.route.receiver is not None or any(leaf.type_name not in ("bool", "int") for leaf in leaves):
         return True
     uses = (node for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == slot.parameter)
     return all(_is_plain_term(use) for use in uses)
 
 
 def _is_plain_term(use: ast.Name) -> bool:
-    """It is a term or a factor, in arithmetic that is not itself an argument, such as a size."""
-    around = list(itertools.takewhile(lambda node: isinstance(node, ast.expr), syntax.ancestors(use)))
-    return bool(around) and all(isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Pow) for node in around)
+    """It only goes into arithmetic, and into calls that are known to take a traced value."""
+    for node in itertools.takewhile(lambda above: isinstance(above, ast.expr), syntax.ancestors(use)):
+        if isinstance(node, ast.Call):
+            return dataflow.called(node) in (*shapes.ELEMENTWISE, *_TAKE_TRACERS)
+        if not isinstance(node, ast.BinOp | ast.Compare) or isinstance(getattr(node, "op", None), ast.Pow):
+            return False
+    return not isinstance(syntax.parent(use), ast.stmt)
 
 
 def _could_be_static(slot: Slot) -> bool:
