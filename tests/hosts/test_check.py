@@ -100,6 +100,13 @@ def test_try_lets_native_code_write_where_there_is_no_landlock(folder, capsys, n
     assert (folder / "out.h5").exists()  # the file itself fails before that line
 
 
+def test_a_diff_is_in_the_files_own_bytes(folder, capsysbinary):
+    line = b"    return x if x > 0 else 0.0  # Gr\xf6\xdfe\r\n"
+    (folder / "a.py").write_bytes(b"# coding: latin-1\nimport jax\n@jax.jit\ndef f(x):\n" + line + b"f(1.0)\n")
+    assert main(["check", "--diff", "--no-trial", "a.py"]) == 1
+    assert b"\n-" + line in capsysbinary.readouterr().out
+
+
 def test_fix_cannot_do_without_the_trial(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["check", "--fix", "--no-trial", "script.py"])
@@ -151,6 +158,7 @@ def test_progress_shows_on_a_terminal(folder):
         ("notes.txt", b"hello", "neither a notebook"),
         ("a.py", b"x = 1\ndef (", "not Python: invalid syntax on line 2"),
         ("a.py", "x = 1".encode("utf-16"), "UTF-16"),
+        ("a.py", b"x = 1\ny = 2\0", "line 2 holds a NUL"),
         ("a.py", b"\n\n\n'\xe9'", "line 4 is not utf-8"),
         ("a.py", b"# coding: klingon", "unknown encoding"),
         ("a.py", b"#" * (inputs.LARGEST_SCRIPT + 1), "the limit is 2 MB"),
@@ -158,6 +166,7 @@ def test_progress_shows_on_a_terminal(folder):
         ("a.ipynb", b"\x89PNG\r\n", "not UTF-8"),
         ("a.ipynb", b"[1]", "no `cells`"),
         ("a.ipynb", b'{"cells": 3}', "no list"),
+        ("a.ipynb", b'{"cells": [{"cell_type": "Code", "source": "1"}]}', "cell 1 is 'Code'"),
         ("a.ipynb", b'{"cells": [{}]}', "cell 1 has no `cell_type`"),
         ("a.ipynb", b'{"cells": [{"cell_type": "code", "source": [1]}]}', "not text"),
         ("a.ipynb", b'{"cells": [], "metadata": {"kernelspec": {"language": "R"}}}', "language is R"),

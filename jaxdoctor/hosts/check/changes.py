@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections.abc import Iterator
 
@@ -23,15 +24,15 @@ def changes(file: Script | Notebook, report: Report, patch: Patch) -> list[files
     return found
 
 
-def unified_diff(file: Script | Notebook, report: Report, patch: Patch) -> Iterator[str]:
-    """Lines with their ends. A notebook's are given cell by cell."""
+def unified_diff(file: Script | Notebook, report: Report, patch: Patch) -> Iterator[bytes]:
+    """Lines in the file's own bytes, so that `patch` can apply them. A notebook's are given cell by cell, in UTF-8."""
     if isinstance(file, Notebook):
         for cell, source in _patched_cells(file, patch).items():
             name = f"{place(report, (None, file.path))}, In [{file.cells.index(cell) + 1}]"
-            yield from _diff(name, cell.source.rstrip("\n") + "\n", source.rstrip("\n") + "\n")
+            before, after = (text.rstrip("\n").encode(errors="replace") + b"\n" for text in (cell.source, source))
+            yield from _diff(name, before, after)
     for change in patching.file_changes(report, patch):
-        before, after = (patching.decoded(content)[0] for content in (change.before, change.after))
-        yield from _diff(place(report, (None, change.path)), before, after)
+        yield from _diff(place(report, (None, change.path)), change.before, change.after)
 
 
 def _patched_cells(notebook: Notebook, patch: Patch) -> dict[CodeCell, str]:
@@ -45,7 +46,7 @@ def _patched_cells(notebook: Notebook, patch: Patch) -> dict[CodeCell, str]:
     return sources
 
 
-def _diff(name: str, before: str, after: str) -> Iterator[str]:
-    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
-    for line in difflib.unified_diff(old, new, name, name):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+def _diff(name: str, before: bytes, after: bytes) -> Iterator[bytes]:
+    old, new = (re.findall(rb".*\n|.+", content) for content in (before, after))
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, os.fsencode(name), os.fsencode(name)):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

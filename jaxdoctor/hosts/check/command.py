@@ -91,8 +91,8 @@ def _present(name: str, file: Script | Notebook, outcome: Outcome, options: Opti
 def _print_diff(file: Script | Notebook, report: Report) -> None:
     """Each patch against the unpatched text, under a line that `patch` skips."""
     for number, patch in enumerate(report.patches, 1):
-        print(harmless(f"# patch {number}, {patch.status}: {patch.title}"))
-        sys.stdout.writelines(changes.unified_diff(file, report, patch))
+        print(harmless(f"# patch {number}, {patch.status}: {patch.title}"), flush=True)
+        sys.stdout.buffer.writelines(changes.unified_diff(file, report, patch))
 
 
 def _fix(file: Script | Notebook, report: Report) -> None:

@@ -74,7 +74,8 @@ def _cells(content: bytes) -> list[CodeCell]:
 
 def _require_python(content: bytes) -> None:
     if b"\0" in content:
-        raise BadInput("not Python: it is binary or UTF-16, where Python reads UTF-8")
+        line = content.count(b"\n", 0, content.index(b"\0")) + 1
+        raise BadInput(f"not Python: line {line} holds a NUL byte, as a binary or UTF-16 file does")
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(patching.decoded(content)[0])

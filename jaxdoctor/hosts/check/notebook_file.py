@@ -41,7 +41,10 @@ def code_cells(text: str) -> list[CodeCell]:
         source = fields.get("source") or fields.get("input")
         if "cell_type" not in fields:
             raise NotANotebook(f"not a notebook: cell {number} has no `cell_type`")
-        if source and json.loads(text[slice(*fields["cell_type"])]) == "code":
+        kind = str(json.loads(text[slice(*fields["cell_type"])]))
+        if kind != "code" and "code" in kind.lower():  # the format allows new kinds, but this one would hide code
+            raise NotANotebook(f"not a notebook: the `cell_type` of cell {number} is {kind!r}, not 'code'")
+        if source and kind == "code":
             cells.append(CodeCell(_joined(json.loads(text[slice(*source)]), number, "input" in fields), *source))
     return [cell for cell in cells if cell.source.strip()]
 
