@@ -146,9 +146,34 @@ def test_cancelling_ends_the_child(book, patch, trial):
     eventually(lambda: not started & trial_processes(os.getpid())[1])
 
 
+@pytest.fixture
+def not_linux(tmp_path_factory, monkeypatch):
+    """New processes go without what only Linux has: Landlock, a signal on the parent's death, and a safe fork."""
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "sitecustomize.py").write_text(
+        "from jaxdoctor.trial import landlock\n"
+        "landlock.version = landlock.set_process_option = lambda *_: 0\n"
+        "import multiprocessing\nget = multiprocessing.get_context\n"
+        "multiprocessing.get_context = lambda method=None: get('spawn')\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    monkeypatch.setattr(landlock, "version", lambda: 0)
+
+
+@pytest.mark.usefixtures("not_linux")
+def test_runs_that_are_spawned_verify_a_patch(book, patch, statuses):
+    book.write("x.txt", "2")
+    book.run(FAULT + "from multiprocessing.pool import ThreadPool")
+    report = book.watch("y = positive(ThreadPool(1).apply(lambda: float(open('x.txt').read())))")
+    assert statuses(report, patch("where", MENDED)) == {"where": "verified"}
+
+
 @linux_only
-@pytest.mark.parametrize("processes", [1, 3], ids=["as the trial starts", "during a run"])
-def test_a_killed_kernel_leaves_no_process_and_no_folder(tmp_path, processes):
+@pytest.mark.parametrize(("moment", "is_linux"), [("job", True), ("tmp*/0", True), ("tmp*/0", False)])
+def test_a_killed_kernel_leaves_no_process_and_no_folder(tmp_path, request, moment, is_linux):
+    """It is killed once the job is written, or once a run has made its workspace."""
+    if not is_linux:
+        request.getfixturevalue("not_linux")
     script = f"""
         from tests.support.notebook import notebook
         from jaxdoctor.trial import Limits, Trial
@@ -161,9 +186,9 @@ def test_a_killed_kernel_leaves_no_process_and_no_folder(tmp_path, processes):
     root = Path(__file__).parents[2]
     with subprocess.Popen([sys.executable, "-c", textwrap.dedent(script)], cwd=root, env=environment) as kernel:
         try:
-            eventually(lambda: list(tmp_path.glob("jaxdoctor-*/job")))
-            started = eventually(lambda: len(found := trial_processes(kernel.pid)[0]) >= processes and found)
+            eventually(lambda: list(tmp_path.glob(f"jaxdoctor-*/{moment}")))
+            started = trial_processes(kernel.pid)[0]
         finally:
             kernel.kill()
     eventually(lambda: not started & trial_processes(kernel.pid)[1])
-    assert not list(tmp_path.glob("jaxdoctor-*"))
+    assert started and not list(tmp_path.glob("jaxdoctor-*"))

@@ -59,6 +59,13 @@ def refuse(action: str) -> NoReturn:
     raise Refused(errno.EACCES, message)
 
 
+def record_caught() -> None:
+    """Records the error that is being handled, if it is one of Landlock's refusals."""
+    error = sys.exception()
+    if is_refusal(error) and not isinstance(error, Refused):
+        _refusals.append(f"a trial may not write from native code outside its scratch folder: {str(error)[:120]}")
+
+
 def refusals() -> list[str]:
     """All that this run has been refused, in order, even where the code caught the error or raised another."""
     return list(_refusals)

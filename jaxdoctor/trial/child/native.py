@@ -1,4 +1,7 @@
-"""Without Landlock nothing sees what native code writes. So a library call that may write is refused as it is made."""
+"""What native code writes, which no audit hook sees.
+
+Landlock refuses it, and that shows only as an error. Without Landlock, a library call that may write is refused.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from jaxdoctor.source.ownership import is_user_module
 from jaxdoctor.trial.child import confinement
 from jaxdoctor.trial.job import Job
 
-_HOOK = "__trial_callee__"
+_CALLEE, _CAUGHT = "__trial_callee__", "__trial_caught__"
 # These write through Python's own `open`, which is confined on every system.
 _WRITE_IN_PYTHON = sys.stdlib_module_names | {
     *("jax", "jaxlib", "numpy", "scipy", "equinox", "optax", "numpyro", "matplotlib", "seaborn", "PIL"),
@@ -25,13 +28,18 @@ _WRITING_OPTIONS = ("create", "write", "delete_existing")
 
 
 def guard(tree: ast.AST, job: Job) -> None:
-    """Has each call in a tree look at its callee first, where that is needed."""
-    if job.landlock or job.requested:
-        return
-    vars(builtins)[_HOOK] = _checked
-    for call in [node for node in ast.walk(tree) if isinstance(node, ast.Call)]:
-        hook = ast.copy_location(ast.Name(_HOOK, ast.Load()), call.func)
-        call.func = ast.copy_location(ast.Call(hook, [call.func], []), call.func)
+    """With Landlock each `except` in a tree reports a refusal that it catches. Without, each call checks its callee."""
+    vars(builtins).update({_CALLEE: _checked, _CAUGHT: confinement.record_caught})
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.ExceptHandler) and job.landlock:
+            node.body.insert(0, ast.copy_location(ast.Expr(_call(_CAUGHT, node)), node))
+        elif isinstance(node, ast.Call) and not (job.landlock or job.requested):
+            node.func = _call(_CALLEE, node.func, node.func)
+
+
+def _call(hook: str, place: ast.AST, *arguments: ast.expr) -> ast.Call:
+    name = ast.copy_location(ast.Name(hook, ast.Load()), place)
+    return ast.copy_location(ast.Call(name, list(arguments), []), place)
 
 
 def _checked(callee: Any) -> Any:
