@@ -108,6 +108,31 @@ def test_without_landlock_only_a_native_write_that_is_made_waits_for_a_request(b
     assert target.exists()
 
 
+def test_a_refusal_that_the_code_hides_is_not_held_against_a_patch(book, patch, trial):
+    book.run(
+        FAULT + "import subprocess, sys\n"
+        "def revision():\n"
+        "    try:\n        return subprocess.check_output([sys.executable, '-c', 'print(1)'])\n"
+        "    except OSError:\n        return None\n"
+    )
+    report = book.watch("y = positive(1.0)\ntag = revision().strip()")
+    (tried,) = trial(report, patch("where", MENDED)).wait().patches
+    assert "a trial may not start a process" in tried.evidence and "AttributeError" not in tried.evidence
+
+
+@pytest.mark.usefixtures("system")
+def test_nor_is_a_native_write_that_fails_quietly(book, patch, trial):
+    pytest.importorskip("h5py")
+    book.run(
+        FAULT + "import h5py\n"
+        f"def log():\n    try:\n        return h5py.File({str(book.folder / 'log.h5')!r}, 'w')\n"
+        "    except OSError:\n        return None\n"
+    )
+    report = book.watch("y = positive(1.0)\nlog().close()")
+    (tried,) = trial(report, patch("where", MENDED)).wait().patches
+    assert "a trial may not" in tried.evidence and "native code" in tried.evidence
+
+
 def test_a_patch_that_crashes_or_fills_memory_is_untested_and_the_next_is_tried(book, patch, trial):
     book.run(FAULT + "import os, time, numpy as np")
     report = book.watch("y = positive(1.0)")
