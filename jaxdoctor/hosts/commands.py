@@ -48,7 +48,7 @@ class Commands:
         if cell and last_error.runs_since(cell):
             notes.append(f"this is the error of In [{cell.cell}], and other cells have run since")
         examination = replace(examination, report=replace(report, notes=tuple(dict.fromkeys((*report.notes, *notes)))))
-        self._reporter.report(examination, new_display(self._shell), trial=trial)
+        self._reporter.report(examination, new_display(self._shell), trial=trial, elsewhere=True)
 
     def explain_rules(self, word: str = "") -> None:
         try:
@@ -74,7 +74,7 @@ class Commands:
     def try_patches(self) -> None:
         last = self._last()
         last.cancel()
-        self._reporter.report(last.examination, new_display(self._shell), probe=True, requested=True)
+        self._reporter.report(last.examination, new_display(self._shell), probe=True, requested=True, elsewhere=True)
 
     def _say_only(self, note: str) -> None:
         with (display := new_display(self._shell)).until_complete():

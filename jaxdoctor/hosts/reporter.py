@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from jaxdoctor.trial import Trial
 
 MOST_TRIALS = 8  # running or waiting, each with its snapshot; one more cancels the oldest
-Showing = LiveReport
 
 
 class ReportMode(Enum):
@@ -49,7 +48,9 @@ class Reporter:
         trial: bool = True,
         probe: bool = False,
         requested: bool = False,
+        elsewhere: bool = False,
     ) -> None:
+        """`elsewhere` says that the display is not under the cell that was examined."""
         if examination.evidence.failure:
             self.last_failure = examination
         found = examination.report.findings
@@ -65,7 +66,8 @@ class Reporter:
                 probe = examination.evidence.failure is None
         requested = requested or (self.requests_trials and self._settings.trial)
         is_tried = bool(examination.report.findings or probe) and (requested or (trial and self._settings.trial))
-        live = self.last = LiveReport(examination, display, partial(self._remember, examination, set()))
+        remember = partial(self._remember, examination, set())
+        live = self.last = LiveReport(examination, display, (lambda _: None) if elsewhere else remember)
         self._unfinished.append(live)
         try:
             live.start(partial(self._next_step, is_tried, probe, requested))

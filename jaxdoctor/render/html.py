@@ -26,6 +26,7 @@ _STYLES: dict[Role, str] = {
     "added": "background-color:rgba(46,160,67,0.22)",
     "removed": "background-color:rgba(248,81,73,0.22)",
 }
+_CARETS = ("error", "warning", "hint", "aside")
 _SHADE = "color:inherit;background-color:rgba(128,128,128,0.1)"
 
 
@@ -47,8 +48,18 @@ def _block(block: Block) -> str:
         return f'<details style="{margin}">{summary}{"".join(map(_block, block.folded))}</details>'
     if not block.aligned:
         return f'<div style="{margin}">{"<br>".join(map(_prose, block.lines))}</div>'
-    text = "\n".join("".join(_styled(spelled(piece), piece.role) for piece in line) for line in block.lines)
+    text = "".join(map(_aligned, block.lines))
     return f'<pre style="{margin};padding:6px 8px;{_SHADE};white-space:pre;overflow-x:auto">{text}</pre>'
+
+
+def _aligned(line: Line) -> str:
+    """The label after a row of carets wraps beside them, where code would scroll."""
+    end = next((index for index, piece in enumerate(line, 1) if piece.role in _CARETS), len(line))
+    fixed = "".join(_styled(spelled(piece), piece.role) for piece in line[:end])
+    if end == len(line):
+        return f"{fixed}\n"
+    label = f'<span style="white-space:normal;min-width:16em;padding-left:0.6em">{_prose(line[end:])}</span>'
+    return f'<div style="display:flex"><span>{fixed}</span>{label}</div>'
 
 
 def _prose(line: Line) -> str:

@@ -8,6 +8,7 @@ import pytest
 from jupyter_client import KernelManager
 
 from jaxdoctor.hosts.colab import actions_html
+from jaxdoctor.render import html, layout
 from jaxdoctor.report import MIME_TYPE, Report
 from tests.browser.lab import button, expect
 from tests.browser.server import KERNEL
@@ -47,11 +48,11 @@ def show(browser):
     context = browser.new_context()
     context.add_init_script(PAGE_STAND_IN)
 
-    def show(html):
+    def show(markup):
         page = context.new_page()
         bodies = {
             "https://notebook.test/": '<iframe allow="" width="900" height="2000" src="https://output.test/"></iframe>',
-            "https://output.test/": html,
+            "https://output.test/": markup,
         }
         page.route("**/*", lambda route: route.fulfill(body=bodies[route.request.url], content_type=HTML))
         page.goto("https://notebook.test/")  # answered by the route
@@ -100,3 +101,15 @@ def test_copy_keeps_the_code_as_text_and_a_file_is_left_to_the_fix_magic(show):
     page.evaluate("delete google.colab.notebook")
     button(page, "Add as a new cell").click()
     expect(page.get_by_role("status")).to_contain_text("That failed")
+
+
+def test_a_long_label_wraps_and_an_alternative_opens_on_a_click(show):
+    cell = Source(1, "sizes_of_all_the_layers = [2]")
+    found = finding("a list", cell.span("[2]"), cell.edit("[2]", "(2,)"), label="a long label " * 12 + "ends here")
+    other = replace(found.patches[0], title="the other way", edits=(cell.edit("[2]", "tuple([2])"),))
+    report = Report((replace(found, patches=(*found.patches, other)),), sources=(cell.quote(),))
+    page = show(html.html(layout.sections(report, folded=True)))
+    assert page.locator("pre").first.evaluate("excerpt => excerpt.scrollWidth <= excerpt.clientWidth")
+    expect(page.get_by_text("tuple([2])")).to_be_hidden()
+    page.get_by_text("patch 2: the other way").click()
+    expect(page.get_by_text("tuple([2])")).to_be_visible()

@@ -33,6 +33,17 @@ def test_a_finding_stays_while_its_trace_is_reused(session, use):
     assert session.run("rolls = [noisy(1.0), noisy(1.0)]", cell_id="use").bundles == []
 
 
+def test_a_finding_that_cannot_be_seen_again_is_not_erased_in_silence(session):
+    session.run(f"%jaxdoctor on\n{NOISY}roll = jax.jit(noisy)", cell_id="define")
+    assert places(session.run("roll(1.0), roll(1.0)", cell_id="use"))
+    session.run("%jaxdoctor off")
+    session.run("unwatched = True")
+    session.run("%jaxdoctor on\n%config JaxDoctor.trial = True")
+    again = session.run("roll(1.0), roll(1.0)", cell_id="use")
+    assert "not examined again: `roll`" in again.versions[0].notes[0]
+    assert [finding.family for finding in again.report.findings] == ["frozen-random"]
+
+
 def test_a_finding_goes_with_its_fault(session):
     session.run(f"%jaxdoctor on\n{NOISY}roll = jax.jit(noisy)\nclean = jax.jit(lambda x: x + 1)", cell_id="define")
     assert places(session.run("roll(1.0), roll(1.0), clean(1.0)", cell_id="use"))

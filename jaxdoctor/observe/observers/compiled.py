@@ -65,6 +65,8 @@ class CompiledFunctions(Observer):
         uses |= {use.identity: use for use in _uses(scene.cell, scene, history.watched)}
         traced = {use.identity for use in uses.values() if use.traced} | compiled_identities(scene.traces)
         settled = history.cleared | traced | set(map(identity_of, faults))
+        if faults:  # a library's step, such as that of `fit`, cannot be matched with the function at fault in it
+            settled |= {identity for identity in history.watched if not identity[0]}
         unseen = [use for use in uses.values() if use.identity not in settled]
         history.watched |= traced
         history.cleared |= traced - {identity_of(site) for crash in scene.crashes for site in crash.stack}
