@@ -65,7 +65,8 @@ class Replaced:
                 if not contents.is_code(old) and any(record.has_changed(cell, name) for cell in own):
                     left.setdefault("the re-run changed it in place", []).append(name)
             elif setter := next((cell for cell in cells if cell not in own and self._has_set(cell, name)), None):
-                left.setdefault(f"In [{setter.cell}] has changed it since", []).append(name)
+                aside = self._put_aside(name)
+                result.notes.append(f"not restored, since In [{setter.cell}] has changed it: `{name}`{aside}")
             elif contents.of(old, ()).is_deleted:
                 left.setdefault("its old buffers were donated", []).append(name)
             elif old is MISSING:
@@ -77,6 +78,16 @@ class Replaced:
         self._values, self._modules = {}, {}
         record.undone.update(cell.cell for cell in own)
         return result
+
+    def _put_aside(self, name: str) -> str:
+        """Both values may be work, so neither is dropped. Returns the words that say where the old one is."""
+        if self._values[name] is MISSING:
+            return ""
+        aside = f"{name}_before_patch"
+        while aside in self._namespace:
+            aside += "_"
+        self._namespace[aside] = self._values[name]
+        return f"; its old value is now `{aside}`"
 
     def _restore_module(self, name: str, result: Restored) -> None:
         text, old = self._modules[name]

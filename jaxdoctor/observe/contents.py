@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -40,43 +40,51 @@ class Walk:
 
     def __init__(self, value: object, most: int) -> None:
         self._value, self.left = value, most
+        self._openers: dict[type, Callable[[Any], Iterable[object]] | None] = {}
+        self.scalars: list[object] = []
         self.is_whole = True
 
-    def __iter__(self) -> Iterator[Any]:
-        pending, seen = deque([self._value]), set()
-        while pending and self.left > 0:
-            value = pending.popleft()
-            if type(value) in SCALARS:
-                yield value
+    def __iter__(self) -> Iterator[tuple[Any, bool]]:
+        """Each part that is no scalar, and whether it is an array."""
+        pending, seen = [self._value], set()
+        for value in pending:  # grows as it goes
+            if (kind := type(value)) in SCALARS:
+                self.scalars.append(value)
+            elif self.left <= 0:
+                self.is_whole = False
+                return
             elif id(value) not in seen:
                 seen.add(id(value))
                 self.left -= 1
-                yield value
-                pending += self._parts(value)
-        self.is_whole &= not pending
+                if kind not in self._openers:
+                    self._openers[kind] = self._opener(value)
+                opener = self._openers[kind]
+                yield value, opener is None
+                pending += opener(value) if opener else ()
 
-    def _parts(self, value: Any) -> Iterable[object]:
-        kind = type(value)
+    def _opener(self, sample: object) -> Callable[[Any], Iterable[object]] | None:
+        """Chosen once for each class, which is most of the walk's speed. None for an array."""
+        kind = type(sample)
         if issubclass(kind, dict):
-            return self._ends(dict.values(value), dict.__len__(value))
-        for base in SEQUENCES:
-            if issubclass(kind, base):
-                return self._ends(base.__iter__(value), base.__len__(value))
+            return lambda value: self._ends(dict.values(value), dict.__len__(value))
+        if base := next((base for base in SEQUENCES if issubclass(kind, base)), None):
+            return lambda value: self._ends(base.__iter__(value), base.__len__(value))
         if kind is FunctionType:
-            return *values.closed_over(value).values(), value.__defaults__, *vars(value).values()
+            return lambda value: (*values.closed_over(value).values(), value.__defaults__, *vars(value).values())
         if kind is MethodType:
-            return value.__self__, value.__func__
-        if issubclass(kind, type | ModuleType) or is_array(value):
-            return ()
-        own = values.attributes(value).values()
-        return (*own, value.func, value.args, value.keywords) if issubclass(kind, partial) else own
+            return lambda value: (value.__self__, value.__func__)
+        if issubclass(kind, partial):
+            return lambda value: (value.func, value.args, value.keywords)
+        if issubclass(kind, type | ModuleType):
+            return lambda _: ()
+        return None if is_array(sample) else lambda value: values.attributes(value).values()
 
     def _ends(self, items: Iterable[object], length: int) -> list[object]:
         if length <= 2 * _EDGE_ITEMS:
             return list(items)
         self.is_whole = False
         rest = iter(items)
-        return [*itertools.islice(rest, _EDGE_ITEMS), *deque(rest, _EDGE_ITEMS)] if length < _MOST_OBJECTS else []
+        return [*itertools.islice(rest, _EDGE_ITEMS), *(deque(rest, _EDGE_ITEMS) if length < _MOST_OBJECTS else ())]
 
 
 def of(value: object, modules: Iterable[str]) -> Contents:
@@ -84,11 +92,9 @@ def of(value: object, modules: Iterable[str]) -> Contents:
     found, prefixes = Contents(), {name: f"{name}." for name in modules} | {"__main__": ""}
     stored_on_class = tuple(vars(value).values()) if _is_class(value) else ()
     walk = Walk((value, stored_on_class), _MOST_OBJECTS)
-    for part in walk:
-        if type(part) in SCALARS:
-            continue
+    for part, is_an_array in walk:
         found.ids.add(id(part))
-        if is_array(part):
+        if is_an_array:
             found.has_arrays = True
             found.has_tracer |= values.is_tracer(part)
             found.is_deleted |= values.is_jax_array(part) and part.is_deleted()

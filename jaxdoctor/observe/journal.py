@@ -16,7 +16,6 @@ from jaxdoctor.source.program import Program
 
 _WORD = re.compile(r"\w+")
 _OBJECTS_PER_CELL = 1500
-_LONGEST_TEXT = 1000
 _journals: weakref.WeakKeyDictionary[Program, Journal] = weakref.WeakKeyDictionary()
 
 
@@ -32,32 +31,29 @@ class _Fingerprint:
     """Tells whether a value has changed, and keeps no array or object alive."""
 
     def __init__(self, value: Any, most: int) -> None:
-        self._marks: list[object] = [] if type(value) in contents.SCALARS else [id(value)]
+        self._marks: list[int] = [] if type(value) in contents.SCALARS else [id(value)]
         self._arrays: list[weakref.ref[Any]] = []  # a new array often gets the address of the one that it replaces
-        self.is_whole = True
-        walk = contents.Walk(value, most)
-        for part in walk:
-            self._note(part)
-        self.is_whole &= walk.is_whole
+        walk, kinds = contents.Walk(value, most), set()
+        for part, is_array in walk:
+            kinds.add(type(part))
+            if is_array:
+                self._arrays.append(weakref.ref(part))
+            else:
+                self._marks.append(len(part) if type(part) in (dict, list, set) else id(type(part)))
+        # A text may be large. A list compares by identity first, so a NaN that stays is equal.
+        self._scalars = [id(scalar) if type(scalar) in (str, bytes) else scalar for scalar in walk.scalars]
+        self.is_whole = walk.is_whole and not any(map(_hides_state, kinds))
         self.cost = most - walk.left
-
-    def _note(self, part: Any) -> None:
-        kind = type(part)
-        if kind in (float, complex):
-            self._marks.append(repr(part))  # NaN equals nothing
-        elif kind in contents.SCALARS:
-            self._marks.append(id(part) if kind in (str, bytes) and len(part) > _LONGEST_TEXT else part)
-        elif kind is FunctionType or contents.is_array(part):
-            self._arrays.append(weakref.ref(part))
-            self.is_whole &= not values.is_instance(part, "numpy", "ndarray")  # a store into one leaves no sign
-        else:
-            self._marks.append(len(part) if kind in (dict, list, set) else id(kind))
-            # These keep their state out of sight.
-            self.is_whole &= not (hasattr(kind, "__next__") or str(kind.__module__).startswith(("numpy", "random")))
 
     def matches(self, later: _Fingerprint) -> bool:
         same = (old() is new() for old, new in zip(self._arrays, later._arrays, strict=False))
-        return self._marks == later._marks and len(self._arrays) == len(later._arrays) and all(same)
+        is_alike = (self._marks, self._scalars, len(self._arrays)) == (later._marks, later._scalars, len(later._arrays))
+        return is_alike and all(same)
+
+
+def _hides_state(kind: type) -> bool:
+    """A NumPy array, an iterator and a random generator change with no sign that a walk can see."""
+    return hasattr(kind, "__next__") or str(kind.__module__).startswith(("numpy", "random"))
 
 
 class Journal:

@@ -26,7 +26,11 @@ class Related:
         bodies = {cell.body for cell in (*others, watched)}
         self._earlier_texts = [cell for cell in self._program.history if others and cell.body not in bodies]
         self._found: set[ast.stmt] = set()
-        self._names: set[str] = set()
+        self._followed: set[ast.stmt] = set()  # those of `_found` whose own names have been looked up
+        self._covered: set[tuple[str, ast.stmt | None]] = set()  # a name, and where it was looked up from
+        self._own: set[str] = set()  # the watched cell makes these for itself
+        for node in reversed(self._watched.tree.body):
+            self._own = (self._own | _now(node).binds) - _now(node).needs
         self._spread([*self._watched.tree.body, *self._settings(), *self._imports_of_the_users()])
         self._spread(node for cell in patched.values() for node in cell.tree.body)
         while givers := self._outdated_givers():
@@ -36,23 +40,65 @@ class Related:
     def _spread(self, statements: Iterable[ast.stmt]) -> None:
         pending = list(statements)
         while pending:
-            if (node := pending.pop()) not in self._found:
-                self._found.add(node)
-                for name in _mentions(node) - self._names:
-                    self._names.add(name)
-                    pending += self._statements_about(name)
+            if (node := pending.pop()) in self._followed:
+                continue
+            self._found.add(node)
+            self._followed.add(node)
+            deferred = footprint.footprints(node, "")[1]
+            for name in _mentions(node) - (self._own if syntax.document(node) is self._watched else set()):
+                at = None if name in deferred.reads | deferred.stores else node  # a function may run at any time
+                if (name, at) not in self._covered and (name, None) not in self._covered:
+                    self._covered.add((name, at))
+                    pending += self._statements_about(name, at)
 
-    def _statements_about(self, name: str) -> list[ast.stmt]:
+    def _statements_about(self, name: str, at: ast.stmt | None) -> list[ast.stmt]:
+        if (setters := self._setters_of_library_name(name)) is not None:
+            self._covered.add((name, None))
+            return setters
+        if at is None:
+            return list(self._mentioning(name, self._cells))
+        found = self._same_value(name, at)
+        self._covered.update((name, node) for node in found)
+        return found
+
+    def _same_value(self, name: str, at: ast.stmt) -> list[ast.stmt]:
+        """The statements that meet the same value as `at`. Notebooks give a name such as `x` many in turn."""
+        found: list[ast.stmt] = []
+        count, is_made = _time(at)[0], _replaces(at, name)
+        earlier = [cell for cell in reversed(self._cells) if (cell.cell or 0) <= count]
+        for node in () if is_made else self._mentioning(name, earlier, backwards=True):
+            if _time(node) < _time(at):
+                found.append(node)
+                if is_made := _replaces(node, name):
+                    break
+        later = [cell for cell in self._cells if (cell.cell or 0) >= count]
+        for node in (node for node in self._mentioning(name, later) if _time(node) > _time(at)):
+            if is_made and _replaces(node, name) and isinstance(node, ast.Assign):
+                # These two show that the value in the namespace is another one.
+                last = (
+                    other for other in self._mentioning(name, later[::-1], backwards=True) if _replaces(other, name)
+                )
+                self._found |= {node, next(last)}
+                break
+            found.append(node)
+        return found
+
+    def _mentioning(self, name: str, cells: Iterable[Document], backwards: bool = False) -> Iterator[ast.stmt]:
+        for cell in (cell for cell in cells if cell.vocabulary.uses(name) or cell.vocabulary.binds(name)):
+            yield from (node for node in cell.tree.body[:: -1 if backwards else 1] if name in _mentions(node))
+
+    def _setters_of_library_name(self, name: str) -> list[ast.stmt] | None:
         """Nearly every cell uses `jnp` and `len`, so only the statements that set such a name count."""
-        cells = [cell for cell in self._cells if name in cell.vocabulary.words]
-        binders = [node for cell in cells if cell.vocabulary.binds(name) for node in _binders(cell, name)]
-        own = _binders(self._watched, name)
-        if all(map(self._imports_library, (*binders, *own))) and (binders or own or hasattr(builtins, name)):
-            store = re.compile(rf"\b{re.escape(name)}[.\[][^\s(]*\s*=[^=]")
-            candidates = (node for cell in cells if store.search(cell.text) for node in cell.tree.body)
-            return binders + [node for node in candidates if name in _now(node).stores]
-        users = (node for cell in cells if cell.vocabulary.uses(name) for node in cell.tree.body)
-        return binders + [node for node in users if name in _mentions(node)]
+        binders: list[ast.stmt] = []
+        for cell in (cell for cell in (self._watched, *reversed(self._cells)) if cell.vocabulary.binds(name)):
+            binders += (own := _binders(cell, name))
+            if not all(map(self._imports_library, own)):
+                return None
+        if not binders and not hasattr(builtins, name):
+            return None
+        store = re.compile(rf"\b{re.escape(name)}[.\[][^\s(]*\s*=[^=]")
+        cells = (cell for cell in self._cells if name in cell.vocabulary.words and store.search(cell.text))
+        return binders + [node for cell in cells for node in cell.tree.body if name in _now(node).stores]
 
     def _settings(self) -> Iterator[ast.stmt]:
         for cell in self._cells:
@@ -83,13 +129,13 @@ class Related:
             for name in _now(node).binds - _now(node).needs:
                 first_bound.setdefault(name, _time(node))
         end = (self._watched.cell or 0) + 1, 0, 0
-        for node in self._found:
+        for node in self._followed:
             now, later = footprint.footprints(node, "")
             for name, time in {**dict.fromkeys(later.reads, end), **dict.fromkeys(now.needs, _time(node))}.items():
                 if time <= end and not first_bound.get(name, end) < time and not hasattr(builtins, name):
                     givers += self._last_givers(name, time[0])
         self.outdated |= set(map(syntax.document, givers))
-        return [node for node in givers if node not in self._found]
+        return [node for node in givers if node not in self._followed]
 
     def _last_givers(self, name: str, count: int) -> list[ast.stmt]:
         for cell in reversed(self._earlier_texts):
@@ -146,6 +192,12 @@ def _now(node: ast.stmt) -> footprint.Footprint:
 
 def _mentions(node: ast.stmt) -> set[str]:
     return {name for part in footprint.footprints(node, "") for name in part.binds | part.reads | part.stores}
+
+
+def _replaces(node: ast.stmt, name: str) -> bool:
+    """Whether the statement surely gives the name a value that owes nothing to its last one."""
+    is_certain = isinstance(node, footprint.Definition | ast.Assign) and not syntax.document(node).failed
+    return is_certain and name in _now(node).binds - _now(node).needs
 
 
 def _binders(cell: Document, name: str) -> list[ast.stmt]:

@@ -101,8 +101,8 @@ def test_undo_serves_the_cell_that_colab_adds_and_leaves_later_work(panel, sessi
     _, done = tuned_gate(panel)
     assert session.run(done.report.patches[0].rerun_code).error is None
     later = session.run("gate.tune()")
-    assert f"In [{later.count}] has changed it since: `gate`" in session.run("%jaxdoctor undo").printed
-    assert session.value("float(gate.level)") == "4.0"
+    assert f"In [{later.count}] has changed it: `gate`" in session.run("%jaxdoctor undo").printed
+    assert session.value("float(gate.level), gate_before_patch is first_gate") == "(4.0, True)"
 
 
 @pytest.mark.stacks

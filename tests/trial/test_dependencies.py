@@ -65,6 +65,15 @@ def test_unrelated_cells_are_not_parsed():
     assert list(graph.texts([])) == [(1, None), (53, None)]
 
 
+def test_a_name_that_many_cells_reuse_brings_in_only_the_values_that_are_used():
+    reused = [f"x = float({n})\nout = x + {n}" for n in range(50)]
+    program = program_of("x = 1\nscale = x * 2", *reused, "out = x * scale")
+    graph = Dependencies(program.history[-1], data={"x", "scale", "out"})
+    assert [cell.cell for cell in program.cells if "tree" in vars(cell)] == [1, 2, 51, 52]
+    plan = graph.plan()
+    assert [syntax.text(step.node) for step in plan.steps[:-1]] == ["x = 1", "scale = x * 2", "x = float(49)"]
+
+
 def test_a_module_is_read_only_when_a_name_leads_to_it(book):
     book.write("near.py", "from far import scale\nimport idle\ndef f(x):\n    return scale * x\n")
     book.write("far.py", "scale = 2\n")

@@ -205,11 +205,15 @@ def test_a_patch_with_no_edit_runs_its_statement_and_the_wrappers_of_it(live):
     live.run("k = 1\ndef f(x):\n    return k * x", "g = jax.jit(f)", "p = g(1.0)", "k = 5", "y = g(p)")
     made = live.plan(again="return k")
     assert lines(made) == ["def f(x):", "g = jax.jit(f)"]
-    watched = live.book.program.history[-1]
-    replayed = as_edits(Patch("title", (), again=(span(live.cell("return k"), "return k"),)), watched)
-    assert edits.apply(watched.text, replayed.edits) == "def f(x):\n    return k * x\ng = jax.jit(f)\ny = g(p)"
     live.follow(made)
     assert live.names["y"] == 5
+
+
+def test_a_replay_of_a_patch_with_no_edit_does_no_work_again(book):
+    for text in (IMPORTS, "def f(x):\n    return k * x", "g = jax.jit(f)\np = jnp.ones(2)", "p = g(p)", "y = g(p)"):
+        watched = book._add(text)
+    replayed = as_edits(Patch("title", (), again=(span(book.program.history[1], "return k"),)), watched)
+    assert edits.apply(watched.text, replayed.edits) == "def f(x):\n    return k * x\ng = jax.jit(f)\ny = g(p)"
 
 
 def test_modules_are_reloaded_in_order_and_only_their_holders_are_made_anew(live):

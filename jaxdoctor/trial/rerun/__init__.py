@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import replace
 
 from jaxdoctor.report import Edit, Finding, Patch
-from jaxdoctor.source import syntax
+from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.rerun import plan
@@ -23,10 +24,18 @@ def as_edits(patch: Patch, watched: Document) -> Patch:
         return patch
     first = watched.tree.body[0]
     start = syntax.first_line(first), 0
-    steps = plan.make(watched, [replace(patch, edits=())]).steps
+    # A replay has no live values to plan by, so it takes only what surely does no work.
+    planned = plan.make(watched, [replace(patch, edits=())]).steps
+    steps = (step for step in planned if any(map(step.holds, patch.again)) or _makes_function(step.node))
     code = "".join(f"{plan.statement_text(step.node)}\n" for step in steps)
     indented = "".join(syntax.indentation(first) + line for line in code.splitlines(keepends=True))
     return replace(patch, edits=(Edit(watched.span(start, start), "", indented), *patch.edits), again=())
+
+
+def _makes_function(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return transformations.transformation(node.value) is not None
+    return isinstance(node, ast.FunctionDef)
 
 
 def _with_rerun(patch: Patch, watched: Document) -> Patch:
