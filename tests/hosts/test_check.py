@@ -8,7 +8,8 @@ import sys
 import jax
 import pytest
 
-from jaxdoctor.hosts.check import inputs, notebook_file
+from jaxdoctor.hosts.check import command, inputs, notebook_file
+from jaxdoctor.hosts.check.outcome import Outcome
 from jaxdoctor.hosts.cli import main
 from jaxdoctor.report import Report
 from tests.hosts.faults import CLEAN, CRASH, CRASH_KIND, LEAK, METER, STORE_LINE
@@ -85,6 +86,32 @@ def test_fix_mends_a_script_in_its_own_encoding(folder, capsys):
     assert b"'\xe9'; meter = Meter()\r\n" in patched
     assert patched.count(b"\n") == patched.count(b"\r\n")
     assert main(["check", path.name]) == 0
+
+
+HINTED = """import time
+@jax.jit
+def roll():
+    return jax.random.normal(jax.random.key(int(time.time())))
+face = roll()
+"""
+
+
+def test_fix_leaves_hints_and_ignored_findings_alone(folder, capsys, monkeypatch):
+    def as_if_verified(name, file, _, run=command._run):
+        return Outcome.from_json(
+            json.loads(json.dumps(run(name, file, "no").to_json()).replace("untested", "verified"))
+        )
+
+    monkeypatch.setattr(command, "_run", as_if_verified)
+    silenced = METER.split("\n")
+    silenced[STORE_LINE - 1] += "  # jaxdoctor: ignore[tracer-leak]"
+    text = "\n".join(silenced) + f"{LEAK}\n{HINTED}"
+    (path := folder / "script.py").write_text(text)
+    assert main(["check", "--fix", "--json", path.name]) == 0
+    (result,) = json.loads(capsys.readouterr().out)
+    (hint,) = Report.from_json(result).findings
+    assert (hint.severity, hint.patches[0].status) == ("hint", "verified")
+    assert path.read_text() == text
 
 
 @pytest.mark.parametrize("name", ["script.py", "book.ipynb"])
