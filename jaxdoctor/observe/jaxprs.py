@@ -45,7 +45,7 @@ class Dataflow:
             if not any(id(made) in behind for made in equation.outvars):
                 continue
             behind.update(map(id, equation.invars))
-            shape = getattr(equation.outvars[0].aval, "shape", ())
+            shape: tuple[int, ...] = getattr(equation.outvars[0].aval, "shape", ())
             is_square = len(shape) > 1 and shape[-1] == shape[-2] > 1 and shape[-1] in last.aval.shape
             if is_square and len(equation.invars) > 1 and equation.primitive.name != "dot_general":
                 made = self._operation(equation)

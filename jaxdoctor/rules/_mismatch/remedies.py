@@ -15,9 +15,11 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rules._mismatch.sides import Side
-from jaxdoctor.source import parts, placeholders, syntax
+from jaxdoctor.source import names, parts, placeholders, syntax
 
 Shape = tuple[int, ...]
+_TREE_MAPS = ("jax.tree.map", "jax.tree_util.tree_map")
+_LIKES = ("zeros_like", "ones_like")
 
 
 @dataclass(frozen=True)
@@ -90,16 +92,20 @@ def cast(side: Side, path: Path, dtype: str) -> Remedy:
         trail = side.trail(path)
         if trail is None or not trail.rest:
             return side.arrays(side.editable(path)).cast(dtype)
-        holder = side.tree.at(path[: len(path) - len(trail.rest)])
-        dtypes = {leaf.type.dtype for _, leaf in holder.leaves() if leaf.type} if holder else set()
-        if len(dtypes - {dtype}) != 1:
-            raise Decline("its other leaves must keep their dtypes")
-        speller = side.arrays(trail.use)
-        each = f"lambda leaf: {speller.name('asarray')}(leaf, {speller.dtype(dtype)})"
-        return [
-            *basic.wrap(trail.use, f"{speller.imports.spell('jax.tree.map')}({each}, ", ")"),
-            *speller.imports.edits,
-        ]
+        above = path[: len(path) - len(trail.rest)]
+        holder = side.tree.at(above) or Tree("None")
+        others = [peer.tree for peer in side.peers if peer.name not in (side.name, "sequence")]
+        for below, leaf in holder.leaves(above):
+            wanted = [leaf, *filter(None, (tree.at(below) for tree in others))]
+            if not any(part.type and part.type.dtype == dtype for part in wanted):
+                raise Decline("its other leaves must keep their dtypes")
+        speller, made = side.arrays(trail.use), trail.use
+        is_mapped = isinstance(made, ast.Call) and names.maker(made) in _TREE_MAPS and len(made.args) == 2
+        if isinstance(made, ast.Call) and is_mapped and placeholders.array_function(made.args[0]) in _LIKES:
+            filled = f"lambda leaf: {syntax.text(made.args[0])}(leaf, {speller.dtype(dtype)})"
+            return [basic.replace(made.args[0], filled), *speller.imports.edits]
+        convert = f"lambda leaf: {speller.name('asarray')}(leaf, {speller.dtype(dtype)})"
+        return [*basic.wrap(made, f"{speller.imports.spell('jax.tree.map')}({convert}, ", ")"), *speller.imports.edits]
 
     return Remedy(f"make {quoted(side, path)} {dtype}", side.place(path), edits, exact=True, differs_by_design=True)
 

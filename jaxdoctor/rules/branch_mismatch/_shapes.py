@@ -65,7 +65,7 @@ def _where_shaped(side: Side, path: Path) -> ast.AST:
             return made
         if sized := _sized_earlier(side, path):
             return sized
-        if side.function not in syntax.ancestors(made):  # it is in a helper
+        if syntax.function(made) is not side.function:  # it is in a helper
             return made
     return side.place(path)
 
