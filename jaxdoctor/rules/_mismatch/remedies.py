@@ -107,7 +107,12 @@ def cast(side: Side, path: Path, dtype: str) -> Remedy:
         convert = f"lambda leaf: {speller.name('asarray')}(leaf, {speller.dtype(dtype)})"
         return [*basic.wrap(made, f"{speller.imports.spell('jax.tree.map')}({convert}, ", ")"), *speller.imports.edits]
 
-    return Remedy(f"make {quoted(side, path)} {dtype}", side.place(path), edits, exact=True, differs_by_design=True)
+    # A constant keeps its value, and a body promotes its start anyway. A large computed integer is rounded as a float.
+    part = side.tree.at(path)
+    is_computed = side.function is not None and side.fill_value(path) is None
+    may_round = is_computed and part is not None and "int" in part.outline and "int" not in dtype
+    title = f"make {quoted(side, path)} {dtype}"
+    return Remedy(title, side.place(path), edits, exact=True, differs_by_design=may_round)
 
 
 def refill(side: Side, path: Path, have: Tree, want: Tree, *, exact: bool) -> Iterator[Remedy]:
