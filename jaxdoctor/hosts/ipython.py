@@ -152,7 +152,7 @@ class Doctor:
             count = max(count, (self.program.history[-1].cell or 0) + 1)
         with self._session_lock:
             cell.document = self.program.add_cell(count, info.raw_cell, filename, self._cell_id(info))
-        self.reruns.begin(cell.document)
+            self.reruns.begin(cell.document)
         if options or self.always or self._checks:
             self._watch(cell, cell.document, options)
 
@@ -179,12 +179,14 @@ class Doctor:
     def _end(self, cell: _RunningCell, error: BaseException | None) -> None:
         if isinstance(error, UsageError):  # a mistyped magic of ours must not take the place of the last error
             vars(sys).update(cell.error_before)
-        if cell.document:
-            self.reruns.end(cell.document)
-        if cell.document and error is not None:
-            cell.document.failed = True
-        if cell.watched:
-            cell.watched.end(error)
+        try:
+            if cell.document:
+                cell.document.failed |= error is not None
+                with self._session_lock:
+                    self.reruns.end(cell.document)
+        finally:  # an interrupt must not leave the hooks in
+            if cell.watched:
+                cell.watched.end(error)
         self.program.note_imports()
 
     def _end_all(self, cells: list[_RunningCell]) -> None:

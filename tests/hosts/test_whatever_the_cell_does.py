@@ -43,7 +43,7 @@ def interrupt(session, source, when=lambda cell: "waiting" in cell.printed):
 
 
 def test_the_check_for_hooks_sees_them(session):
-    assert "__enter__" in session.run(f"%%jaxdoctor\n{LEFT_BEHIND}").value
+    assert "_get_fastpath_data" in session.run(f"%%jaxdoctor\n{LEFT_BEHIND}").value
 
 
 @pytest.mark.stacks
