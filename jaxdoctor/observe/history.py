@@ -29,7 +29,7 @@ class TraceHistory:
 
     def begin(self, cell: Document) -> None:
         """A cell that ran unwatched may have traced anything anew."""
-        runs = len(cell.program.history)
+        runs = len(cell.program.live.history)
         if runs > self._runs + 1:
             self._traces = IdentityMap()
         self._runs, self._newest = runs, []
@@ -54,4 +54,4 @@ _histories: WeakKeyDictionary[Program, TraceHistory] = WeakKeyDictionary()
 
 
 def history_of(program: Program) -> TraceHistory:
-    return _histories.setdefault(program, TraceHistory())
+    return _histories.setdefault(program.live, TraceHistory())

@@ -36,6 +36,10 @@ class Walk:
     def exhausted(self) -> bool:
         return len(self._seen) >= self._budget
 
+    def cut_short(self, budget: int) -> None:
+        """Leaves at most this many more objects to look at."""
+        self._budget = min(self._budget, len(self._seen) + budget)
+
     def tracers(self, roots: Iterable[tuple[Step, Any]]) -> Iterator[tuple[Holder, Any]]:
         """Shortest paths first. A later call does not enter what an earlier one did."""
         tracer = sys.modules["jax._src.core"].Tracer

@@ -19,6 +19,7 @@ from jaxdoctor.observe.tracing import OpenTrace, Tracing
 from jaxdoctor.report import Backend
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
+from jaxdoctor.source.reach import Reach
 
 
 class Watch:
@@ -57,7 +58,8 @@ class Watch:
             crashes = cause
             self._notes.append(aftermath.NOTE)
         traces = self._tracing.records()
-        scene = Scene(self._namespace, self._program, self._cell, crashes, traces, self._watched, not self._running)
+        reach = Reach(self._program, self._cell, (traces, [failed.stack for failed in crashes]))
+        scene = Scene(self._namespace, reach, reach.watched, crashes, traces, self._watched, not self._running)
         found: list[object] = []
         for observer in self._observers if {"jax", "tensorflow"} & sys.modules.keys() else ():
             if observer.failure is None:

@@ -253,7 +253,8 @@ def _arguments_for(parameter: ast.arg) -> list[ast.expr]:
     positional = syntax.positional_parameters(function)[takes_self(function) :]
     index = positional.index(parameter.arg) if parameter.arg in positional else None
     found = []
-    for call in syntax.program(function).nodes(ast.Call, containing=word):
+    documents = (document for document in syntax.program(function).documents() if word in document.vocabulary.words)
+    for call in (node for document in documents for node in document.nodes if isinstance(node, ast.Call)):
         called = call.args[0] if is_partial(call) else call.func
         if syntax.identifier(called) == word or ((reached := callee(called)) and reached.function is function):
             found.append(syntax.argument(call, None if index is None else index + is_partial(call), parameter.arg))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -85,6 +86,13 @@ class Document:
                 case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
                     found.setdefault(name, []).append(node)
         return found
+
+    def copy_for(self, program: Program) -> Document:
+        """With a tree of its own, since a node leads to its program."""
+        other = copy.copy(self)
+        other.forget_syntax()
+        other.program = program
+        return other
 
     def forget_syntax(self) -> None:
         """So that a cell which runs a thousand times does not keep a thousand trees."""

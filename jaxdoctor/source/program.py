@@ -32,6 +32,11 @@ class Program:
         self._files: dict[str, tuple[Stamp, Document]] = {}
         self._modules = Modules()
 
+    @property
+    def live(self) -> Program:
+        """The one that the kernel adds cells to, of which this may be a copy."""
+        return self
+
     def add_cell(self, count: int, text: str, filename: str, cell_id: str | None = None) -> Document:
         cell = Document(self, text.replace("\r\n", "\n"), filename, cell=count, cell_id=cell_id)
         may_repeat = cell.body in self._seen_cells or (cell_id and cell_id in self._seen_cells)
@@ -206,6 +211,10 @@ class Copy(Program):
         self._file_copies: dict[str, Document | None] = {}
         self._texts: dict[str, str] = {}  # of files that were only searched for a word
 
+    @property
+    def live(self) -> Program:
+        return self.original.live
+
     # Most cells are clean, and never ask for these three.
     @functools.cached_property
     def history(self) -> list[Document]:  # type: ignore[override]
@@ -249,7 +258,7 @@ class Copy(Program):
         return self._texts[path]
 
     def _read(self, path: str) -> Document | None:
-        return replace(file, program=self) if (file := self.original.file(path)) else None
+        return file.copy_for(self) if (file := self.original.file(path)) else None
 
     def _rewrite(self, document: Document, text: str) -> None:
         """Puts a document with another text in the place of one of this program's."""
@@ -269,7 +278,7 @@ class Copy(Program):
 
     def _copy_cell(self, cell: Document) -> Document:
         if cell not in self._cell_copies:
-            self._cell_copies[cell] = replace(cell, program=self)
+            self._cell_copies[cell] = cell.copy_for(self)
         return self._cell_copies[cell]
 
 

@@ -15,7 +15,9 @@ from jaxdoctor.source import names, syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Copy, Program
 
-MOST_LINES = 4000  # of the cells and files that names lead to; those that the evidence points at are not counted
+# Of the cells and of the files that names lead to. Those that the evidence points at are not counted.
+MOST_CELL_LINES, MOST_FILE_LINES = 3000, 1000
+_SCALARS = (str, int, float, bool, type(None))
 NEAREST_USES = 8  # cells that use a global are read from its binding on, and from the last one back, this many each
 
 
@@ -65,10 +67,8 @@ class Reach(Copy):
 
     @cached_property
     def _walk(self) -> _Walk:
-        start = list(self.watched.tree.body) if self.watched else []
-        for place in dict.fromkeys(self._places):
-            start += self._statements_at(place)
-        return _Walk(start)
+        pointed_at = [statement for place in dict.fromkeys(self._places) for statement in self._statements_at(place)]
+        return _Walk([*pointed_at, *(self.watched.tree.body if self.watched else ())])
 
     def _statements_at(self, place: Site | Span) -> Iterator[ast.stmt]:
         if isinstance(place, Site):
@@ -86,11 +86,11 @@ class _Walk:
     def __init__(self, start: list[ast.stmt]) -> None:
         self.documents = dict.fromkeys(map(syntax.document, start))
         self.homes: dict[str, dict[Document, None]] = {}  # for each global that was reached, where it is bound
-        self._lines_left = MOST_LINES
+        self._cell_lines = self._file_lines = 0
         # With each statement, whether the run depends on it. If not, it merely uses the same globals.
         self._pending = deque((statement, True) for statement in start)
         visited: dict[ast.stmt, bool] = {}
-        while self._pending and self._lines_left > 0:
+        while self._pending and self._cell_lines < MOST_CELL_LINES:
             statement, is_needed = self._pending.popleft()
             if statement not in visited or (is_needed and not visited[statement]):
                 visited[statement] = is_needed
@@ -100,15 +100,21 @@ class _Walk:
         # A function that uses a needed global does so wherever it is called.
         has_uses = is_needed or isinstance(statement, ast.FunctionDef | ast.ClassDef)
         for node in ast.walk(statement):
-            for binding in _globals_behind(node):
-                self._add(binding, is_needed)
+            if _is_read(node):
+                for binding in _globals_behind(node):
+                    self._add(binding, is_needed)
+                if is_needed and self._file_lines < MOST_FILE_LINES and (imported := names.in_user_module(node)):
+                    self._add(imported, is_needed)
             if has_uses and (name := _global_bound_by(node)):
                 self._add_uses(name, syntax.document(node))
 
     def _add(self, node: ast.AST, is_needed: bool) -> None:
         if (document := syntax.document(node)) not in self.documents:
             self.documents[document] = None
-            self._lines_left -= len(document.lines)
+            if document.path:
+                self._file_lines += len(document.lines)
+            else:
+                self._cell_lines += len(document.lines)
         self._pending.append((syntax.top_level(node), is_needed))
 
     def _add_uses(self, name: str, home: Document) -> None:
@@ -126,14 +132,14 @@ class _Walk:
                     self._add(use, is_needed=False)
 
 
-def _globals_behind(node: ast.AST) -> Iterator[ast.AST]:
-    """The bindings of the global that a name or a module's attribute reads."""
+def _is_read(node: ast.AST) -> bool:
     if not isinstance(node, ast.Name | ast.Attribute):
-        return
-    if not (isinstance(node.ctx, ast.Load) or isinstance(syntax.parent(node), ast.AugAssign)):
-        return
-    if imported := names.in_user_module(node):
-        yield imported
+        return False
+    return isinstance(node.ctx, ast.Load) or isinstance(syntax.parent(node), ast.AugAssign)
+
+
+def _globals_behind(node: ast.AST) -> Iterator[ast.AST]:
+    """The bindings of the global that a name reads, in the one cell or file that it gets its value from."""
     if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None:
         found = names.definition(node)
         yield from names.bindings_in(syntax.document(found).tree, node.id) if found else ()
@@ -149,6 +155,8 @@ def _places_in(evidence: object) -> Iterator[Site | Span]:
     pending = [evidence]
     while pending:
         value = pending.pop()
+        if type(value) in _SCALARS:
+            continue
         if isinstance(value, Site | Span):
             yield value
         elif isinstance(value, tuple | list | set | frozenset):

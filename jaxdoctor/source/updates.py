@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from jaxdoctor.evidence.kinds import BRANCHES, LOOPS
 from jaxdoctor.source import names, syntax, transformations
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.reach import Reach
 
 _METHODS = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min", "max", "apply")
 METHOD_FOR = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}
@@ -30,9 +29,9 @@ def without_at(expression: ast.expr) -> ast.expr:
 
 def always_dropped(cell: Document) -> Iterator[ast.Call]:
     """The updates that stand as statements, and that a cell which ran to its end cannot have gone round."""
-    if not any(_STARTS_LINE.search(document.text) for document in cell.program.documents(containing=".at[")):
+    if not any(_STARTS_LINE.search(document.text) for document in cell.program.live.documents(containing=".at[")):
         return
-    scopes: list[syntax.Function | ast.Module] = [(Reach(cell.program, cell).watched or cell).tree]
+    scopes: list[syntax.Function | ast.Module] = [cell.tree]
     for scope in scopes:
         for node in _unconditional(scope):
             array = updated_array(node)

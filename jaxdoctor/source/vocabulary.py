@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import symtable
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from jaxdoctor.source import parsing
@@ -23,24 +24,22 @@ class Vocabulary:
 
     def binds(self, name: str) -> bool:
         """`from module import *` binds "*"."""
-        if name not in self.words:
-            return False
-        if name == "*" or self._symbols is None:
-            return True
-        symbol = _lookup(self._symbols, name)
-        return symbol is not None and (symbol.is_assigned() or symbol.is_imported())
+        return name in self.words and (name == "*" or name in self._globals[0])
 
     def uses(self, name: str) -> bool:
         """At the top level, or in a function that has no variable of that name."""
-        return name in self.words and (self._symbols is None or _has_global(self._symbols, name))
+        return name in self.words and name in self._globals[1]
 
     @cached_property
-    def _symbols(self) -> symtable.SymbolTable | None:
+    def _globals(self) -> tuple[frozenset[str], frozenset[str]]:
+        """Those that are bound, and those that are used."""
         try:
             with parsing.quietly():
-                return symtable.symtable(self._text, parsing.QUIET, "exec")
+                scope = symtable.symtable(self._text, parsing.QUIET, "exec")
         except (SyntaxError, ValueError):
-            return None
+            return self.words, self.words
+        bound = (symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported())
+        return frozenset(bound), frozenset(_used_globals(scope))
 
 
 @lru_cache(maxsize=2**13)
@@ -49,12 +48,9 @@ def vocabulary_of(text: str) -> Vocabulary:
     return Vocabulary(text)
 
 
-def _lookup(scope: symtable.SymbolTable, name: str) -> symtable.Symbol | None:
-    return scope.lookup(name) if name in scope.get_identifiers() else None
-
-
-def _has_global(scope: symtable.SymbolTable, name: str) -> bool:
-    symbol = _lookup(scope, name)
-    if symbol is not None and (symbol.is_declared_global() or (symbol.is_global() and symbol.is_referenced())):
-        return True
-    return any(_has_global(inner, name) for inner in scope.get_children())
+def _used_globals(scope: symtable.SymbolTable) -> Iterator[str]:
+    for symbol in scope.get_symbols():
+        if symbol.is_declared_global() or (symbol.is_global() and symbol.is_referenced()):
+            yield symbol.get_name()
+    for inner in scope.get_children():
+        yield from _used_globals(inner)

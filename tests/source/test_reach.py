@@ -106,9 +106,28 @@ def test_a_global_that_every_cell_uses_does_not_bring_them_all():
 
 
 def test_a_long_chain_of_definitions_is_cut_at_its_far_end(monkeypatch):
-    monkeypatch.setattr(reach, "MOST_LINES", 10)
+    monkeypatch.setattr(reach, "MOST_CELL_LINES", 10)
     found = reach_of("def f0(): pass", *(f"def f{n + 1}(): f{n}()" for n in range(50)), "f50()")
     assert counts(found.documents()) == list(range(42, 53))
+
+
+def test_imports_are_followed_only_so_far(book, parsed, monkeypatch):
+    monkeypatch.setattr(reach, "MOST_FILE_LINES", 9)
+    book.write("level0.py", "def f(): pass\n")
+    for level in range(1, 10):
+        book.write(f"level{level}.py", f"import level{level - 1}\ndef f(): level{level - 1}.f()\n")
+    book.run("import level9\nlevel9.f()")
+    found = Reach(book.program, book.program.cells[-1])
+    assert {document.module for document in found.documents() if document.path} == {"level7", "level8", "level9"}
+    assert len(parsed) == 4
+
+
+def test_an_error_inside_a_local_library_does_not_read_the_rest_of_it(book, parsed):
+    book.write("envs.py", "class Env:\n    def step(self, action):\n        assert int(action) in (0, 1)\n")
+    book.write("others.py", "# unrelated\nclass Other:\n    def step(self, action): pass\n")
+    book.run(f"{IMPORTS}\nimport envs, others\ndef play(env, action): return env.step(action)")
+    assert book.watch("jax.jit(lambda action: play(envs.Env(), action))(1)").findings
+    assert not [text for text in parsed if "# unrelated" in text]
 
 
 def test_a_patch_knows_of_callers_that_the_fault_did_not_reach():

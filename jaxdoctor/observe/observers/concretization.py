@@ -17,7 +17,6 @@ from jaxdoctor.observe.crash import Call, Crash
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.reach import Reach
 
 _CONVERSIONS: dict[str, Demand] = {
     "__bool__": "truth",
@@ -65,7 +64,7 @@ class Concretization(Observer):
                     transformations=tuple(name for _, name in crash.transformations),
                     operands=_operands(node, caller),
                     traced=tuple(pair for call in users for pair in _traced_locals(call)),
-                    counterparts=dict(_counterparts(Reach(scene.program, scene.cell, crash.stack))),
+                    counterparts=dict(_counterparts(scene.program)),
                     largest=_largest(tracers) if demand == "slice" else None,
                 )
                 return

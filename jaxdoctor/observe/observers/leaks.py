@@ -56,7 +56,8 @@ class Leaks(Observer):
         for holder, tracer in held:
             if (dead := _dead_layer(tracer, in_use)) is not None and (count < _MOST_LEAKS or id(dead) in culprits):
                 count += 1
-                unplaced.pop(id(dead), None)
+                if unplaced.pop(id(dead), None) is not None and not unplaced:  # the hunt is over
+                    walk.cut_short(_GLANCE // 2)
                 yield self._fact(scene, dead, holder, raised=blames_any or id(dead) in culprits)
         if any("UnexpectedTracerError" in crash.kinds for crash in scene.crashes):
             yield from (self._fact(scene, tracer, None, raised=True) for tracer in unplaced.values())

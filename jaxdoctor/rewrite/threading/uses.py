@@ -104,7 +104,9 @@ def references(function: syntax.Function) -> list[ast.AST]:
     home = syntax.document(function)
     found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
     for document in transformations.documents_about(function):
-        for node in document.nodes if document is home or not document.path or word in document.text else ():
+        for node in (
+            document.nodes if document is home or not document.path or word in document.vocabulary.words else ()
+        ):
             if _is_read(node) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)
                 if reached and own and reached.transformations == own.transformations:
