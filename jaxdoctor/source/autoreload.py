@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import sys
 import textwrap
 from dataclasses import replace
@@ -14,12 +15,20 @@ from jaxdoctor.source.document import Document
 _STAND_IN_CLASS = "__autoreload_class__"
 
 
-def is_loaded() -> bool:
+def _is_loaded() -> bool:
     return "IPython.extensions.deduperreload.deduperreload" in sys.modules
 
 
+def is_up_to_date(module: str, path: str) -> bool:
+    """Whether it has taken in the file as it is now. It does so in place, so the module shows no sign of a reload."""
+    shell = sys.modules["IPython"].get_ipython() if _is_loaded() else None
+    reloader = getattr(shell.magics_manager.registry.get("AutoreloadMagics"), "_reloader", None) if shell else None
+    seen, failed = getattr(reloader, "modules_mtimes", {}), getattr(reloader, "failed", {})
+    return module in seen and seen[module] == os.path.getmtime(path) != failed.get(path)
+
+
 def may_have_moved(site: Site) -> bool:
-    return is_loaded() and site.function != "<module>"
+    return _is_loaded() and site.function != "<module>"
 
 
 def in_file(site: Site, file: Document) -> Site:

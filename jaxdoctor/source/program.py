@@ -89,7 +89,7 @@ class Program:
     def is_outdated(self, path: str, running: Collection[int] = ()) -> bool:
         """Whether a module's file no longer holds the code that runs. `running` has the digests of Sites in it."""
         file = self.file(path)
-        if file is None or autoreload.is_loaded():  # it replaces functions in place, and tells no one
+        if file is None or autoreload.is_up_to_date(file.module or "", path):
             return file is None
         return self._modules.is_outdated(path, file.text, frozenset(running))
 

@@ -104,9 +104,10 @@ def references(function: syntax.Function) -> list[ast.AST]:
     home = syntax.document(function)
     found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
     for document in transformations.documents_about(function):
-        for node in (
-            document.nodes if document is home or not document.path or word in document.vocabulary.words else ()
-        ):
+        if document.path and document is not home and word not in document.vocabulary.words:
+            continue
+        # A file cannot import from a cell, so it has no other name for a cell's function.
+        for node in document.mentions(name) if document.path and not home.path else document.nodes:
             if _is_read(node) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)
                 if reached and own and reached.transformations == own.transformations:
