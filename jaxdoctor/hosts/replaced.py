@@ -10,9 +10,8 @@ from typing import Any
 
 from jaxdoctor.observe import contents, journal
 from jaxdoctor.observe.values import MISSING
-from jaxdoctor.source import footprint
-from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
+from jaxdoctor.trial.rerun.lineage import has_set
 from jaxdoctor.wording import quoted
 
 
@@ -64,7 +63,7 @@ class Replaced:
             if old is self._namespace.get(name, MISSING):
                 if not contents.is_code(old) and any(record.has_changed(cell, name) for cell in own):
                     left.setdefault("the re-run changed it in place", []).append(name)
-            elif setter := next((cell for cell in cells if cell not in own and self._has_set(cell, name)), None):
+            elif setter := next((cell for cell in cells if cell not in own and has_set(cell, name)), None):
                 aside = self._put_aside(name)
                 result.notes.append(f"not restored, since In [{setter.cell}] has changed it: `{name}`{aside}")
             elif contents.of(old, ()).is_deleted:
@@ -105,9 +104,3 @@ class Replaced:
         """A reload gives a module a new spec."""
         is_kept = name in self._modules and name in sys.modules
         return is_kept and sys.modules[name].__spec__ is not self._modules[name][1]["__spec__"]
-
-    def _has_set(self, cell: Document, name: str) -> bool:
-        if (seen := journal.of(self._program).has_changed(cell, name)) is not None:
-            return seen and (not contents.is_code(self._namespace.get(name)) or cell.vocabulary.binds(name))
-        prints = (footprint.footprints(node, "")[0] for node in cell.tree.body if name in cell.vocabulary.words)
-        return any(name in now.binds | now.stores | now.commands for now in prints)

@@ -284,3 +284,20 @@ def test_a_keras_model_keeps_its_weights_for_a_patched_loss_but_not_for_a_patche
     assert lines(for_layer)[-1] == "net.fit(rows, rows, verbose=0)"
     assert "In [5]" in for_layer.rebuilds[0]
     assert "In [4]" not in for_layer.rebuilds[0]
+
+
+def test_later_work_on_what_the_watched_cell_makes_is_named_as_lost(live):
+    live.run(NET, "net = Net()\nsteps = 1\ny = net(1.0)")
+    watched = live.book.program.history[-1]
+    patch = Patch("title", (edit(watched, "1.0", "2.0"),))
+    live.run("z = net(3.0)\nsteps = 2")
+    assert plan.make(watched, [patch]).rebuilds == ()
+    live.run("net.learn()")
+    (warning,) = plan.make(watched, [patch]).rebuilds
+    assert warning.startswith("`net` must be made anew: what In [5] (")
+
+
+def test_a_library_module_that_was_handed_an_object_is_no_reason_to_run_that_again(live):
+    live.run(NET, "import types\nnet = Net()", "types.spare_net = net", "y = net(1.0)")
+    del live.names["types"].spare_net
+    assert lines(live.plan(("self.w * x", "x"))) == ["class Net:", "net = Net()"]

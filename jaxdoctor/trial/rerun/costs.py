@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
+from jaxdoctor.observe import contents
 from jaxdoctor.observe.journal import Journal
 from jaxdoctor.source.dependencies import Step
 from jaxdoctor.source.document import Document
-from jaxdoctor.trial.rerun.lineage import Lineage, called_method
+from jaxdoctor.trial.rerun.lineage import Lineage, called_method, has_set
 from jaxdoctor.trial.rerun.planner import Planner
 from jaxdoctor.wording import listed, quoted
 
@@ -23,6 +24,9 @@ def rebuilds(planner: Planner, lineage: Lineage) -> Iterator[str]:
     for name in sorted((planner.remade | rebound) - planner.restarted):
         if not lineage.is_code(name) and name not in planner.new_names and any(work := _work(name, planner, lineage)):
             groups.setdefault(work, []).append(name)
+    for name in sorted({name for step in lineage.watched for name in step.binds} - planner.remade - rebound):
+        if cells := _since_watched(name, lineage):
+            groups.setdefault(((), cells), []).append(name)
     for (again, lost), names in groups.items():
         them = "it" if len(names) == 1 else "them"
         clauses = [f"{quoted(names)} must be made anew"]
@@ -78,6 +82,16 @@ def _work(name: str, planner: Planner, lineage: Lineage) -> tuple[_Cells, _Cells
     runs = (run for run in watched.program.history if (run.cell or 0) > since and journal.has_changed(run, name))
     lost += [run for run in runs if not run.failed and run.cell != watched.cell]
     return _in_order(again.values()), _in_order({cell.cell: cell for cell in lost if cell.cell not in again}.values())
+
+
+def _since_watched(name: str, lineage: Lineage) -> _Cells:
+    """The later cells that worked on a value which the watched cell makes, and so will make again."""
+    watched = lineage.graph.watched
+    is_made = any(name in step.binds - step.own.needs for step in lineage.watched)
+    if not is_made or lineage.is_code(name) or type(lineage.value(name)) in contents.SCALARS:
+        return ()
+    later = (run for run in watched.program.history if (run.cell or 0) > (watched.cell or 0))
+    return tuple(run for run in later if not _is_same(run, watched) and has_set(run, name))
 
 
 def _is_work(step: Step) -> bool:

@@ -6,11 +6,12 @@ import ast
 from collections.abc import Iterable
 from functools import cache
 
-from jaxdoctor.observe import contents, values
+from jaxdoctor.observe import contents, journal, values
 from jaxdoctor.observe.contents import Contents
 from jaxdoctor.observe.journal import Journal
 from jaxdoctor.source import footprint
 from jaxdoctor.source.dependencies import Dependencies, Step
+from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition
 
 Import = ast.Import | ast.ImportFrom
@@ -19,8 +20,8 @@ Import = ast.Import | ast.ImportFrom
 class Lineage:
     """Goes by the live values and the journal, and by the syntax where those do not tell."""
 
-    def __init__(self, graph: Dependencies, journal: Journal) -> None:
-        self.graph, self.journal = graph, journal
+    def __init__(self, graph: Dependencies, record: Journal) -> None:
+        self.graph, self.journal = graph, record
         self.earlier = [step for step in graph.steps if step.document is not graph.watched]
         self.watched = [step for step in graph.steps if step.document is graph.watched]
         self.contents, self.steps, self.uses = cache(self._contents), cache(self._steps), cache(self._uses)
@@ -114,6 +115,16 @@ class Lineage:
         """As `update = jax.jit(meter.add)` does. A statement that binds only names which are missing never ran."""
         wrappers = (self.is_missing(bound) or contents.is_code(self.value(bound)) for bound in step.binds)
         return name not in step.binds and isinstance(step.node, ast.Assign | Definition) and all(wrappers)
+
+
+def has_set(cell: Document, name: str) -> bool:
+    """Whether a run of a cell bound a name or worked on its value. To call a function is not to work on it."""
+    record = journal.of(cell.program)
+    if (seen := record.has_changed(cell, name)) is not None:
+        return seen and (not contents.is_code((record.namespace or {}).get(name)) or cell.vocabulary.binds(name))
+    statements = cell.tree.body if name in cell.vocabulary.words else []
+    prints = (footprint.footprints(node, "")[0] for node in statements)
+    return any(name in now.binds | now.stores | now.commands for now in prints)
 
 
 def called_method(step: Step) -> str:
