@@ -184,3 +184,11 @@ def test_the_values_of_the_last_three_reruns_are_kept(session):
     said = [session.run("%jaxdoctor undo").printed for _ in range(4)]
     assert "no longer kept" in said[-1]
     assert all("restored `weights`" in line for line in said[:-1])
+
+
+def test_the_trial_finds_a_value_that_an_earlier_text_of_a_cell_made(panel, session):
+    panel.run("edited", "import types\nlimits = types.SimpleNamespace(low=1.0)")
+    panel.run("edited", "def clip(x):\n    return x if x > limits.low else 2 * x")
+    session.run("%config JaxDoctor.trial = True")
+    done = panel.run("use", "%%jaxdoctor\nclipped = jax.vmap(clip)(jnp.arange(3.0))")
+    assert done.report.patches[0].status == "verified"
