@@ -21,7 +21,7 @@ from jaxdoctor.observe.hooks import AnyFunction
 from jaxdoctor.trial.oracles.comparison import Comparison
 from jaxdoctor.trial.oracles.draws import Recorder
 from jaxdoctor.trial.oracles.frozen import Frozen
-from jaxdoctor.trial.oracles.state import Reader, State
+from jaxdoctor.trial.oracles.state import Leaf, Reader, State
 
 _MOST_BYTES = 256 * 2**20
 _RECORD_BYTES = 4096  # what a record costs besides its arrays
@@ -173,10 +173,20 @@ def _compare(record: _Record, index: tuple[int, ...], comparison: Comparison) ->
     original, _, arguments = trace.before.thaw(arrays)
     names = (f"{trace.name}()", "its arguments", "its closure")
     expected = Reader().read(dict(zip(names, (original(*arguments), arguments, original), strict=True)))
-    comparison.add_state(expected, Reader().read(dict(zip(names, trace.after.thaw(arrays), strict=True))))
+    found = Reader().read(dict(zip(names, trace.after.thaw(arrays), strict=True)))
+    comparison.add_state(expected, found)
+    if any(_precision(found[path]) < _precision(expected[path]) for path in expected.keys() & found.keys()):
+        comparison.doubts.append("it returns a narrower type, which its callers may compute differently with")
     if trace.is_differentiated and comparison.agrees:  # a `where` can keep each value, and make the gradient NaN
         expected, found = (Reader().read({f"grad({trace.name})": _slope(trace, arrays, side)}) for side in (0, 1))
         comparison.add_state(expected, found)
+
+
+def _precision(leaf: Leaf) -> tuple[int, int]:
+    """Python's own numbers take their width from the arrays that they meet, so 32 bits count as all."""
+    if leaf.kind != "array":
+        return 0, 0
+    return {"b": 1, "u": 2, "i": 2, "c": 4}.get(leaf.data.dtype.kind, 3), min(leaf.data.dtype.itemsize, 4)
 
 
 def _slope(trace: _Trace, arrays: Mapping[int, Any], side: int) -> Any:

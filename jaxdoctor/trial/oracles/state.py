@@ -129,7 +129,8 @@ def _parts(value: Any) -> tuple[Leaf | None, dict[str, Any]]:
         is_library = any(base.__module__.startswith(_LIBRARIES) for base in cls.__mro__)
         members = values.attributes(value).items()
         return Leaf("object"), {f".{name}": part for name, part in members if _is_state(name, part, is_library)}
-    if isinstance(value, type | ModuleType | io.IOBase) or cls.__module__.partition(".")[0] in _HANDLES:
+    is_code = isinstance(value, type | ModuleType) or hasattr(cls, "__get__")
+    if is_code or isinstance(value, io.IOBase) or cls.__module__.partition(".")[0] in _HANDLES:
         return None, {}
     return _pickled_parts(value)
 
