@@ -48,7 +48,7 @@ def test_equal_values_with_a_nan_gradient_are_not_the_same(book, patch, statuses
 
 def test_a_result_counts_though_it_is_only_handed_on(book, patch, statuses):
     book.run(IMPORTS + "def tile(x, n):\n    return jnp.ones(n) * x\nfast = jax.jit(tile)")
-    report = book.watch("def main():\n    assert fast(1e-9, 3).size\n    return 7.5\nscore = main()")
+    report = book.watch("def main():\n    assert fast(1e-9, 3).size\n    return 7\nscore = main()")
     static = "jax.jit(tile)", "jax.jit(tile, static_argnums=1)"
     assert statuses(report, patch("static", static), patch("negated", static, ("* x", "* -x"))) == {
         "static": "verified"
@@ -104,3 +104,22 @@ def test_a_patch_that_renews_the_draws_may_change_nothing_else(book, patch, stat
     fresh = "uniform(key)", "uniform(jax.random.fold_in(key, 1))"
     patches = patch("fresh", fresh, oracle="draws"), patch("and weaker", fresh, ("3 * ", ""), oracle="draws")
     assert statuses(report, *patches) == {"fresh": "verified", "and weaker": "runs"}
+
+
+def test_rounding_that_an_optimizer_magnifies_does_not_hold_a_patch_back(book, patch, statuses):
+    book.run(
+        IMPORTS
+        + """data = jnp.asarray(np.random.default_rng(0).normal(size=(6, 5)), "float32")
+def loss(p, rows):
+    logits = data[:rows] * p["gain"] * p["scale"] + p["bias"] + p["offset"]
+    return -jax.nn.log_softmax(logits * 1.7)[:, 0].mean()
+def update(p, rows):
+    value, g = jax.value_and_grad(loss)(p, rows)
+    return jax.tree.map(lambda w, g: w - 0.01 * g / (abs(g) + 1e-8), p, g), value
+step = jax.jit(update)"""
+    )
+    start = "p = dict(gain=jnp.ones(5), scale=jnp.ones(()), bias=jnp.zeros(5), offset=jnp.zeros(()))\n"
+    report = book.watch(start + "for _ in range(6):\n    p, value = step(p, 4)")
+    static = "jax.jit(update)", "jax.jit(update, static_argnums=1)"
+    found = statuses(report, patch("static", static), patch("and faster", static, ("0.01", "0.011")))
+    assert found == {"static": "verified"}

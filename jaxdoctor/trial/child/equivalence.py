@@ -17,6 +17,7 @@ from jaxdoctor.trial.oracles.state import Leaf, Path
 from jaxdoctor.wording import quoted
 
 ORIGINAL_RAISES = runs("the uncompiled original raises, so there is nothing to compare with")
+_MOST_UNSTEADY = 1 / 3  # of the values that agree; more is chaos, behind which a fault in compiling could hide
 _JIT = re.compile(r"^[^#\n]*?jit\b", re.MULTILINE)
 
 
@@ -59,7 +60,7 @@ def follower_run(check: PatchCheck) -> Run:
     return replace(_measured(check, check.patched_run), mode="compiled", draws="free")
 
 
-def uncompiled_outcome(check: PatchCheck, run: Run) -> tuple[Run, Outcome]:
+def _reference_outcome(check: PatchCheck, run: Run) -> tuple[Run, Outcome]:
     """Where a run fails with only its route uncompiled, it is made again with everything uncompiled."""
     outcome = check.runner.outcome(run)
     if run.uncompiled and run.route is not None and (outcome.is_off_route or (outcome.error and not outcome.shortened)):
@@ -131,7 +132,7 @@ def _compare_runs(check: PatchCheck, reference: Run) -> Verdict:
     follower = replace(follower_run(check), draws=reference.draws)
     if not check.after.cuts:  # then the reference may cut no loop either, and the patched run need not wait for it
         check.runner.together([reference, replace(follower, cuts={})])
-    reference, expected = uncompiled_outcome(check, reference)
+    reference, expected = _reference_outcome(check, reference)
     if expected.stopped or (expected.error and not expected.cuts):
         is_raising = expected.error and not expected.refused
         reason = expected.refused or expected.stopped or f"it raises {expected.error}"
@@ -153,7 +154,14 @@ def _compare_runs(check: PatchCheck, reference: Run) -> Verdict:
         for value in compared.differing:
             if not compared.is_residue(value) and not compared.is_noise(value, nudged):
                 return Verdict("rejected", f"{value} differs from {name}")
-        return runs(f"{next(iter(compared.differing))} depends too much on rounding to be compared")
+        # Adam magnifies the rounding in a gradient that should be zero. Uncompiled, both texts round alike.
+        unsteady = runs(f"{next(iter(compared.differing))} depends too much on rounding to be compared")
+        if not reference.uncompiled or compared.doubts or compared.disagreed > compared.agreed * _MOST_UNSTEADY:
+            return unsteady
+        route = reference.route and reference.route | check.after.route
+        compared = compare(check.runner.outcome(replace(follower, mode="uncompiled", route=route, cuts=expected.cuts)))
+        if not compared.agrees:
+            return unsteady
     if not compared.agrees:
         return runs([*(f"{value} differs" for value in compared.differing), *compared.doubts][0])
     if expected.refused:

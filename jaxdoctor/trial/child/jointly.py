@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from jaxdoctor.report import Label, Patch
 from jaxdoctor.rewrite import basic
+from jaxdoctor.trial import rerun
 from jaxdoctor.trial.child import equivalence
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict
 from jaxdoctor.trial.child.run import Run
@@ -23,6 +24,7 @@ def verdict(first: PatchCheck, patches: Sequence[Patch], excused: str = "") -> V
     It speaks of the patches that keep the code's meaning. The others stand on both sides of the comparison.
     An error of the family `excused` is not held against them.
     """
+    patches = [rerun.as_edits(patch, first.original.watched) for patch in patches]
     try:
         meant = _applied(first, [patch for patch in patches if not keeps_meaning(patch)])
         whole = _applied(first, patches)

@@ -38,7 +38,7 @@ class Probes:
         self.draws = DrawLog(line) if run.draws == "logged" else None
         self._router = None if run.mode == "watched" else Router(self.results.returned, run.jitter)
         self._coverage = coverage.Coverage(self._router.expect_uncompiled if self._router else lambda: None)
-        self._slopes = SlopeLog(run.is_exhaustive) if run.slopes else None
+        self._slopes = SlopeLog(run.is_exhaustive, self._router.compiled) if run.slopes and self._router else None
         self._calls = CallLog() if run.mode == "calls" else None
         if self._router:
             clock.make_steady()

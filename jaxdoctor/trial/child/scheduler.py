@@ -17,7 +17,6 @@ from jaxdoctor.trial.child.run import Run
 from jaxdoctor.trial.child.runner import Runner
 from jaxdoctor.trial.child.version import Version
 from jaxdoctor.trial.job import Job, Replica
-from jaxdoctor.trial.rerun import with_reruns
 
 _MOST_IN_A_ROW = 6
 _CONFIRMED = "Other places could have been the cause, but in a trial the fault went when only this one was mended."
@@ -50,8 +49,10 @@ class _Entry:
     def counterpart(self, patch: Patch) -> Patch | None:
         """The one that is shown for a patch built on later text, where an import may be there already."""
         edits = set(patch.edits)
-        alike = (each for each in self.candidates if each.title == patch.title and edits <= set(each.edits))
-        return min(alike, key=lambda each: len(each.edits), default=None)
+        alike = (shown for shown in self.candidates if (shown.title, shown.again) == (patch.title, patch.again))
+        return min(
+            (shown for shown in alike if edits <= set(shown.edits)), key=lambda shown: len(shown.edits), default=None
+        )
 
     def _merit(self, patch: Patch) -> int:
         return _MERITS.get(self.verdicts[patch].status, 0) if patch in self.verdicts else 0
@@ -120,7 +121,7 @@ class TrialScheduler:
                 cleared = {each.span for each in causes}
                 labels = tuple(label for label in cause.labels if label.span not in cleared)
                 settled = replace(cause, labels=labels, notes=(*cause.notes, _CONFIRMED), patches=cause.patches[:1])
-                entry.finding = with_reruns(settled, self._graph)
+                entry.finding = settled
                 return
 
     def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> _Attempt | None:
@@ -197,7 +198,7 @@ class TrialScheduler:
     def _entry(self, finding: Finding, may_add: bool) -> _Entry | None:
         known = next((entry for entry in self._entries if is_same_fault(entry.finding, finding)), None)
         if known is None and may_add and len(self._entries) < MOST_FINDINGS:
-            known = _Entry(with_reruns(replace(finding, explains_error=False), self._graph))
+            known = _Entry(replace(finding, explains_error=False))
             hints = sum(entry.finding.severity == "hint" for entry in self._entries)
             self._entries.insert(len(self._entries) - hints, known)
         return known

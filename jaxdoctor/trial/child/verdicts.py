@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxdoctor.trial.child import equivalence
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, runs
-from jaxdoctor.trial.child.run import Line, Outcome
+from jaxdoctor.trial.child.run import Line, Outcome, Run
 from jaxdoctor.trial.oracles.draws import Draw
 from jaxdoctor.trial.oracles.gradients import Slope
 
@@ -36,13 +36,18 @@ def _same_results(check: PatchCheck) -> Verdict:
 
 
 def _original_slopes(check: PatchCheck, patched: Outcome | None) -> tuple[Slope, ...]:
-    run = replace(equivalence.reference_run(check), slopes=True, cuts=patched.cuts if patched else None)
-    return equivalence.uncompiled_outcome(check, run)[1].slopes
+    return _with_slopes(check, replace(equivalence.reference_run(check), cuts=patched.cuts if patched else None)).slopes
+
+
+def _with_slopes(check: PatchCheck, run: Run) -> Outcome:
+    route = check.after.route | check.patched_run.involved
+    return check.runner.outcome(
+        replace(run, mode="uncompiled", slopes=True, route=route, involved=frozenset(), results=frozenset())
+    )
 
 
 def _finite_differences(check: PatchCheck) -> Verdict:
-    run = replace(equivalence.follower_run(check), mode="uncompiled", route=check.after.route or None, slopes=True)
-    _, checked = equivalence.uncompiled_outcome(check, run)
+    checked = _with_slopes(check, equivalence.follower_run(check))
     results = {slope.result for slope in checked.slopes}
     if results & {"not finite", "differs"} and check.other_faults:
         return runs("its derivative cannot be checked until the other faults are mended")
@@ -52,7 +57,8 @@ def _finite_differences(check: PatchCheck) -> Verdict:
         if any(_OWN_DERIVATIVE.search(document.text) for document in check.patched.documents()):
             return runs("the code sets its own derivative, which finite differences do not give")
         return Verdict("rejected", "the derivative differs from finite differences")
-    if not checked.is_whole:
+    # The patched code has run to its end already, so an error after a cut comes of the cut.
+    if checked.stopped or (checked.error and not checked.cuts):
         return runs(f"its derivative could not be checked: {checked.stopped or checked.refused or checked.error}")
     if results != {"matches"}:
         return runs("finite differences could not settle its derivative")

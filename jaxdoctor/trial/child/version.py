@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from jaxdoctor.report import Edit, Finding, Origin, Patch, Span
 from jaxdoctor.source import edits
+from jaxdoctor.trial import rerun
 from jaxdoctor.trial.job import Job, Replica
 
 Position = tuple[int, int]
@@ -21,6 +22,7 @@ class Version:
 
     def patched(self, patch: Patch, job: Job) -> Version:
         program, texts = Replica(job, self.texts), dict(self.texts)
+        patch = rerun.as_edits(patch, program.watched)
         for origin in {edit.span.origin for edit in patch.edits}:
             texts[origin] = edits.apply(program.document(origin).text, _edits_in(patch, origin))
         return Version(texts, patch, self)

@@ -27,6 +27,7 @@ class Comparison:
     """Values are named as the report names them."""
 
     agreed: int = 0  # the arrays and numbers that did
+    disagreed: int = 0
     differing: dict[str, float] = field(default_factory=dict)  # and by how much, at most
     doubts: list[str] = field(default_factory=list)  # what could not be compared, or changed in form as a patch may
     skipped_calls: int = 0
@@ -108,6 +109,7 @@ class Comparison:
             self._differs(name)
 
     def _differs(self, name: str, distance: float = OTHER_FORM) -> None:
+        self.disagreed += 1
         self.differing[name] = max(distance, self.differing.get(name, 0))
 
 

@@ -6,6 +6,7 @@ import functools
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -36,11 +37,11 @@ class Slope:
 
 
 class SlopeLog:
-    """For an uncompiled run, where the arguments are concrete."""
+    """For an uncompiled run, where the arguments are concrete. The function itself is `compiled` where it can be."""
 
-    def __init__(self, is_exhaustive: bool) -> None:
+    def __init__(self, is_exhaustive: bool, compiled: Callable[[], AbstractContextManager[None]]) -> None:
         self.slopes: list[Slope] = []
-        self._is_exhaustive = is_exhaustive
+        self._is_exhaustive, self._compiled = is_exhaustive, compiled
         self._calls: Counter[object] = Counter()
         self._is_checking = False
         for name in ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian"):
@@ -51,6 +52,7 @@ class SlopeLog:
             differentiated = real(fun, argnums, has_aux=has_aux, **options)
             caller = sys._getframe(2)
             place = caller.f_code, caller.f_lineno
+            chosen = [argnums] if isinstance(argnums, int) else list(argnums)
 
             @functools.wraps(fun, updated=())
             def call(*arguments: Any, **keywords: Any) -> Any:
@@ -58,38 +60,48 @@ class SlopeLog:
                     if self._is_exhaustive and not self._is_checking:
                         self.slopes.append(Slope(_EMPTY, _EMPTY))
                     return differentiated(*arguments, **keywords)
-                chosen = [argnums] if isinstance(argnums, int) else list(argnums)
 
-                def evaluate(inputs: list[Any]) -> np.ndarray:
+                def output(inputs: list[Any]) -> Any:
                     changed = dict(zip((index % len(arguments) for index in chosen), inputs, strict=True))
-                    output = fun(*(changed.get(index, given) for index, given in enumerate(arguments)), **keywords)
-                    is_pair = has_aux or (name.endswith("grad") and isinstance(output, tuple))
-                    return _flat(output[0] if is_pair else output)
+                    found = fun(*(changed.get(index, given) for index, given in enumerate(arguments)), **keywords)
+                    return found[0] if has_aux or (name.endswith("grad") and isinstance(found, tuple)) else found
 
                 self._calls[place] += 1
                 inputs = [arguments[index] for index in chosen]
                 is_sampled = self._is_exhaustive or self._calls[place] <= _CHECKS_PER_PLACE
-                if is_sampled:
-                    self.slopes.append(sample := Slope(_flat(inputs), self._quietly(evaluate, inputs)))
-                result = self._quietly(lambda: differentiated(*arguments, **keywords))
-                slope = result[1] if name == "value_and_grad" else result[0] if has_aux else result
-                if not np.isfinite(_flat(slope)).all():
-                    self.slopes.append(Slope(_EMPTY, _EMPTY, "not finite"))
-                elif is_sampled:
-                    found = self._quietly(_check, evaluate, inputs, sample.value, slope)
-                    self.slopes[-1] = replace(sample, result=found)
+                self._is_checking = True
+                try:
+                    if is_sampled:
+                        evaluate = self._evaluator(output, inputs)
+                        self.slopes.append(sample := Slope(_flat(inputs), evaluate(inputs)))
+                    # The original's derivative may fail when compiled, and an exhaustive check needs its later values.
+                    with nullcontext() if self._is_exhaustive else self._compiled():
+                        result = differentiated(*arguments, **keywords)
+                    slope = result[1] if name == "value_and_grad" else result[0] if has_aux else result
+                    if not np.isfinite(_flat(slope)).all():
+                        self.slopes.append(Slope(_EMPTY, _EMPTY, "not finite"))
+                    elif is_sampled:
+                        self.slopes[-1] = replace(sample, result=_check(evaluate, inputs, sample.value, slope))
+                finally:
+                    self._is_checking = False
                 return result
 
             return call
 
         return derivative
 
-    def _quietly(self, function: AnyFunction, *arguments: Any) -> Any:
-        self._is_checking = True
+    def _evaluator(self, output: AnyFunction, inputs: list[Any]) -> Callable[[list[Any]], np.ndarray]:
+        jitted = jax.jit(output)
+
+        def evaluate(inputs: list[Any]) -> np.ndarray:
+            with self._compiled():
+                return _flat(jitted(inputs))
+
         try:
-            return function(*arguments)
-        finally:
-            self._is_checking = False
+            evaluate(inputs)
+        except Exception:  # it needs Python's values
+            return lambda inputs: _flat(output(inputs))
+        return evaluate
 
 
 def _check(evaluate: Callable[[list[Any]], np.ndarray], inputs: list[Any], value: np.ndarray, slope: Any) -> Result:

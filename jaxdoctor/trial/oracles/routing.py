@@ -6,8 +6,8 @@ import functools
 import itertools
 import sys
 import threading
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 import jax
@@ -73,6 +73,10 @@ class Router:
         self._is_uncompiling, self._route = True, route
         self._plain.start()
 
+    def compiled(self) -> AbstractContextManager[None]:
+        """Inside this, every transformation is real again."""
+        return self._inside(is_plain=False)
+
     def expect_uncompiled(self) -> None:
         if self.nesting.is_inside_real:
             raise OffRoute
@@ -109,20 +113,25 @@ class Router:
     def _run(self, functions: Sequence[Any], call: Callable[[bool], Any]) -> Any:
         names = list(map(_users_name, functions))
         is_outermost = not self.nesting.depth and not internals.is_tracing() and _is_called_directly()
-        was_inside_real = self.nesting.is_inside_real
         is_on_route = self._route is None or any(name is None or name in self._route for name in names)
-        is_plain = self._is_uncompiling and is_on_route and not was_inside_real
-        self.nesting.is_inside_real = self._is_uncompiling and not is_plain
-        self.nesting.depth += 1
-        try:
-            with jax.disable_jit(is_plain or (jax.config.jax_disable_jit and not self._is_uncompiling)):
-                result = call(is_plain)
-        finally:
-            self.nesting.depth -= 1
-            self.nesting.is_inside_real = was_inside_real
+        is_plain = self._is_uncompiling and is_on_route and not self.nesting.is_inside_real
+        with self._inside(is_plain):
+            result = call(is_plain)
         if is_outermost:
             self._on_result(getattr(functions[-1], "__name__", None) or type(functions[-1]).__name__, result)
         return result
+
+    @contextmanager
+    def _inside(self, is_plain: bool) -> Iterator[None]:
+        was_inside_real = self.nesting.is_inside_real
+        self.nesting.is_inside_real = self._is_uncompiling and not is_plain
+        self.nesting.depth += 1
+        try:
+            with jax.disable_jit(is_plain) if self._is_uncompiling else nullcontext():
+                yield
+        finally:
+            self.nesting.depth -= 1
+            self.nesting.is_inside_real = was_inside_real
 
 
 def _users_name(function: Any) -> str | None:

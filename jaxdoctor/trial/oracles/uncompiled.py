@@ -32,7 +32,7 @@ class Uncompiled:
 
     def _call(self, function: AnyFunction, /, *arguments: Any, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
-        return _nudged(result) if self._jitter else result
+        return jax.tree.map(_nudged, result) if self._jitter else result
 
     def jit(self, _: AnyFunction, fun: AnyFunction, **options: Any) -> AnyFunction:
         static = _static(fun, options)
@@ -179,11 +179,7 @@ def _stack(arrays: Sequence[Any], axis: int) -> Any:
     return jnp.asarray(np.stack(arrays, axis)) if is_plain else jnp.stack(arrays, axis)
 
 
-def _nudged(result: Any) -> Any:
-    if type(result) in (tuple, list):
-        return type(result)(map(_nudged, result))
-    if type(result) is dict:
-        return {key: _nudged(part) for key, part in result.items()}
-    if isinstance(result, jax.Array) and jnp.issubdtype(result.dtype, jnp.inexact):
-        return result * max(_ROUNDING, 1 + float(jnp.finfo(result.dtype).eps))
-    return result
+def _nudged(leaf: Any) -> Any:
+    if isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jnp.inexact):
+        return leaf * max(_ROUNDING, 1 + float(jnp.finfo(leaf.dtype).eps))
+    return leaf
