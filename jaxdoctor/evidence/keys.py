@@ -12,6 +12,15 @@ Action = Literal["draw", "split", "call"]
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """Two draws from one key that agree in all this get the same numbers."""
+
+    sampler: str
+    size: int | None  # how many numbers its `shape` asks for
+    population: int | None  # how many there are to reorder or choose from
+
+
+@dataclass(frozen=True)
 class KeyUse:
     action: Action
     stack: Stack
@@ -19,6 +28,7 @@ class KeyUse:
     draw: Site | None = None  # for a call: the draw inside
     repeated: bool = False  # the same stack used the same key again
     handed_back: bool = False  # for a call: its result holds the key as it came
+    sampling: Sampling | None = None  # for a draw
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,15 @@ class KeyReuse:
     seeded: bool  # it was made anew from the same integer
     numbers: frozenset[str]  # the user's variables that held one real number at a repeat
     choices: frozenset[str]  # and those that held a string, a function or a class
+
+
+@dataclass(frozen=True)
+class KeyOnShards:
+    """A draw is the same on several devices, though each has data of its own."""
+
+    use: KeyUse
+    axes: tuple[str, ...]  # of the mesh, along which it is the same; empty for the unnamed axis of a `pmap`
+    shards: int  # how many get the same numbers
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from jaxdoctor.observe.tracing import is_jax_function
 
 CONSTANT = -1
 _SEVERAL = -2
-_DRAWS = ("random_bits", "random_gamma")
+DRAWS = ("random_bits", "random_gamma")
 
 
 @dataclass(frozen=True)
@@ -43,22 +43,26 @@ def _follow(jaxpr: Any, inputs: Sequence[int], caller: Any, found: dict[int, Any
     for equation in jaxpr.eqns:
         given = [sources.get(id(each), CONSTANT) for each in equation.invars]
         name = equation.primitive.name
-        if name in _DRAWS:
+        if name in DRAWS:
             found.setdefault(given[0], caller or equation)
         varying = set(given) - {CONSTANT}
         has_hidden_input = equation.effects or name in ("axis_index", "pure_callback")
         merged = _SEVERAL if len(varying) > 1 or has_hidden_input else next(iter(varying), CONSTANT)
         results = [merged] * len(equation.outvars)
-        for inner in _inner_jaxprs(equation):
-            is_jax = is_jax_function(inner.debug_info.func_src_info or "")
-            returned = _follow(inner, given, (caller or equation) if is_jax else None, found)
+        for inner in inner_jaxprs(equation):
+            returned = _follow(inner, given, (caller or equation) if is_jax_own(inner) else None, found)
             if name == "jit" and len(returned) == len(results):
                 results = returned
         sources.update(zip(map(id, equation.outvars), results, strict=True))
     return [sources.get(id(each), CONSTANT) for each in jaxpr.outvars]
 
 
-def _inner_jaxprs(equation: Any) -> Iterator[Any]:
+def is_jax_own(jaxpr: Any) -> bool:
+    """It is traced from one of JAX's functions, so its equations do not name the user's line."""
+    return is_jax_function(jaxpr.debug_info.func_src_info or "")
+
+
+def inner_jaxprs(equation: Any) -> Iterator[Any]:
     """Each takes the last of the equation's operands."""
     parameters = equation.params
     given = (parameters.get(name) for name in ("jaxpr", "call_jaxpr", "body_jaxpr"))

@@ -13,9 +13,9 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.evidence.keys import Action, KeyInBody, KeyReuse, KeyUse
+from jaxdoctor.evidence.keys import Action, KeyInBody, KeyReuse, KeyUse, Sampling
 from jaxdoctor.evidence.kinds import DERIVATIVES, EAGER, kind_of
-from jaxdoctor.observe import frames, jaxpr_draws, key_callers, values
+from jaxdoctor.observe import frames, jaxpr_draws, key_callers, key_draws, values
 from jaxdoctor.observe.compiled_calls import CompiledCall
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
 from jaxdoctor.observe.identity import IdentityMap
@@ -51,11 +51,12 @@ class _Use:
     argument: Path = ()
     draw: Site | None = None
     handed_back: bool = False
+    sampling: Sampling | None = None
     repeated: bool = False
 
     def record(self) -> KeyUse:
         stack = frames.stack_of(self.instructions)
-        return KeyUse(self.action, stack, self.argument, self.draw, self.repeated, self.handed_back)
+        return KeyUse(self.action, stack, self.argument, self.draw, self.repeated, self.handed_back, self.sampling)
 
 
 @dataclass
@@ -109,11 +110,15 @@ class KeyObserver(Observer):
         function = key_callers.jax_frame(sys._getframe(2))
         if name == "fold_in" and not values.is_tracer(array) and (applier := key_callers.linen_apply(function)):
             self._applied(array, *applier)
-        caller = None if name in ("key_data", "key_impl") else key_callers.users_call(function)
+        if name in ("key_data", "key_impl"):
+            return
+        caller = key_callers.users_call(function) or key_draws.handed_over(function, array)
         if caller is None or self._is_settled(caller):
             return
-        if name != "fold_in":
-            self._use(self._keys.of(array), "split" if name == "split" else "draw", caller)
+        if name == "split":
+            self._use(self._keys.of(array), "split", caller)
+        elif name != "fold_in":
+            self._use(self._keys.of(array), "draw", caller, sampling=key_draws.sampling(name, function))
         elif type(data := function.f_locals["data"]) is int:
             self._folding = {id(function): self._keys.of(array).child("fold_in", data)}
 
@@ -176,6 +181,7 @@ class KeyObserver(Observer):
         path: Path = (),
         draw: Site | None = None,
         handed_back: bool = False,
+        sampling: Sampling | None = None,
     ) -> None:
         traces = list(_outward(self.tracing.top))
         if any(trace.transformation in _NEVER_RUN for trace in traces) or not (
@@ -183,7 +189,7 @@ class KeyObserver(Observer):
         ):
             return
         staged = [trace.started for trace in traces if kind_of(trace.transformation) not in EAGER]
-        use = _Use(action, instructions, next(iter(staged), None), path, draw, handed_back)
+        use = _Use(action, instructions, next(iter(staged), None), path, draw, handed_back, sampling)
         if traces:
             self._note_body(key, use, traces, caller)
         history = self._histories.setdefault(key.token, _History(key.seeded_at))

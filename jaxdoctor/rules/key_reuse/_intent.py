@@ -36,13 +36,24 @@ def takes_one_part(split: ast.Call) -> str | None:
 def is_compared(*calls: ast.Call) -> bool:
     """One expression tests the results of all these calls against each other."""
     is_one_function = len({syntax.text(call.func) for call in calls}) == 1 and not random_function(calls[0])
-    scope = syntax.scope(calls[0])
-    results = [(call, _kept_in(call)) for call in calls]
     return any(
         (_is_test(node) or (is_one_function and len(calls) > 1 and _is_contrast(node)))
-        and all(_holds(node, call) or kept & syntax.names_in(node) for call, kept in results)
-        for node in ast.walk(scope)
+        and all(_reads_result(node, call) for call in calls)
+        for node in ast.walk(syntax.scope(calls[0]))
     )
+
+
+def is_contrasted(one: ast.Call, other: ast.Call) -> bool:
+    """A difference, ratio or comparison has the result of one call on each side."""
+    for node in filter(_is_contrast, ast.walk(syntax.scope(one))):
+        sides = [side for side in ast.iter_child_nodes(node) if isinstance(side, ast.expr)]
+        if {(_reads_result(side, one), _reads_result(side, other)) for side in sides} == {(True, False), (False, True)}:
+            return True
+    return False
+
+
+def _reads_result(node: ast.AST, call: ast.Call) -> bool:
+    return _holds(node, call) or bool(_kept_in(call) & syntax.names_in(node))
 
 
 def _kept_in(call: ast.Call) -> set[str]:

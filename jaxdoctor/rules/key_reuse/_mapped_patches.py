@@ -8,8 +8,25 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
-from jaxdoctor.rules.key_reuse._trail import Hop, origin
-from jaxdoctor.source import loops, names, syntax, transformations
+from jaxdoctor.rules.key_reuse._trail import Hop, origin, random_function
+from jaxdoctor.source import loops, names, routes, syntax, transformations
+
+
+def use_own_key(call: ast.Call, key: ast.expr) -> Patch:
+    """The function is mapped over the parts of a split already, and ignores the one that it is given."""
+    route, source = routes.route(call), origin(key)
+    if route.function is None or route.function is not syntax.function(source):
+        raise Decline("the mapped function does not read the key itself")
+    nodes = [node for part in syntax.body(route.function) for node in ast.walk(part)]
+    mentioned = {node.id for node in nodes if isinstance(node, ast.Name)}
+    for parameter in syntax.parameters(route.function):
+        given = route.passed.get(parameter.arg)
+        if given and random_function(names.resolve(given)) == "split" and parameter.arg not in mentioned:
+            name = names.fresh("step_key", source) if parameter.arg == "_" else parameter.arg
+            reads = (node for node in nodes if isinstance(node, ast.expr) and syntax.text(node) == syntax.text(source))
+            edits = [basic.replace(node, name) for node in (*reads, *[parameter] * (name != parameter.arg))]
+            return basic.patch(f"use `{name}`, which nothing reads", edits, oracle="draws")
+    raise Decline("the function is given no key of its own")
 
 
 def key_for_each_leaf(call: ast.Call, key: ast.expr) -> Patch:

@@ -14,23 +14,29 @@ from jaxdoctor.rules.key_reuse._trail import Hop, is_local, is_seed, origin, ran
 from jaxdoctor.source import classes, loops, names, syntax, transformations
 from jaxdoctor.source.loops import Loop
 
+Groups = Sequence[Sequence[ast.expr]]
+"""The mentions of a key. Those of one group go on sharing theirs."""
 
-def use_spare_keys(keys: Sequence[ast.expr]) -> Patch:
+
+def use_spare_keys(groups: Groups) -> Patch:
     """The split that made the key made others too, which nothing reads."""
+    keys = [key for group in groups for key in group]
     target = names.definition(keys[0]) if isinstance(keys[0], ast.Name) else None
     made = syntax.statement(target) if isinstance(target, ast.Name) else None
     if not (target and isinstance(made, ast.Assign) and random_function(made.value) == "split"):
         raise Decline("the key does not come from a split")
     siblings = [each for each in getattr(syntax.parent(target), "elts", ()) if isinstance(each, ast.Name)]
     spare = [each.id for each in siblings if not each.id.startswith("_") and not _is_read(each)]
-    if len(spare) < len(keys) - 1 or any(syntax.text(key) != syntax.text(keys[0]) for key in keys):
+    if len(spare) < len(groups) - 1 or any(syntax.text(key) != syntax.text(keys[0]) for key in keys):
         raise Decline("too few keys are spare")
-    pairs = list(zip(keys if len(spare) >= len(keys) else keys[1:], spare, strict=False))
+    pairs = list(zip(groups if len(spare) >= len(groups) else groups[1:], spare, strict=False))
     listed = wording.quoted(name for _, name in pairs)
-    return basic.patch(f"use {listed}, which nothing reads", [basic.replace(*pair) for pair in pairs], oracle="draws")
+    edits = [basic.replace(key, name) for group, name in pairs for key in group]
+    return basic.patch(f"use {listed}, which nothing reads", edits, oracle="draws")
 
 
-def split_first(keys: Sequence[ast.expr]) -> Patch:
+def split_first(groups: Groups) -> Patch:
+    keys = [key for group in groups for key in group]
     key, spelled = keys[0], syntax.text(keys[0])
     first = _statement_above(keys)
     is_rebound = any(
@@ -49,23 +55,24 @@ def split_first(keys: Sequence[ast.expr]) -> Patch:
     ):
         raise Decline("the key does not exist before the loop")
     parts: list[str] = []
-    for each in keys:
-        wanted = f"{min(loops.assigned_by(syntax.statement(each)) - {'self', spelled}, default='sub').lower()}_key"
+    for group in groups:
+        wanted = f"{min(loops.assigned_by(syntax.statement(group[0])) - {'self', spelled}, default='sub').lower()}_key"
         parts.append(names.fresh(wanted if wanted not in parts else f"{wanted}_{len(parts) + 1}", first))
     advances = _is_assignable(key) and not any(loops.around(first)) and _outlives(key, keys)
     targets = [spelled] * advances + parts
     imports = Imports(first)
     count = f", {len(targets)}" if len(targets) > 2 else ""
     line = f"{', '.join(targets)} = {imports.spell('jax.random.split')}({spelled}{count})"
-    edits = [basic.insert_before(first, line), *map(basic.replace, keys, parts)]
+    edits = [basic.replace(key, part) for group, part in zip(groups, parts, strict=True) for key in group]
+    edits.insert(0, basic.insert_before(first, line))
     return basic.patch(f"split `{spelled}`, and give each use its own part", imports.edits, edits, oracle="draws")
 
 
-def fold_in_numbers(keys: Sequence[ast.expr]) -> Patch:
-    imports = Imports(keys[0])
+def fold_in_numbers(groups: Groups) -> Patch:
+    imports = Imports(groups[0][0])
     fold_in = imports.spell("jax.random.fold_in")
-    edits = [edit for number, key in enumerate(keys) for edit in basic.wrap(key, f"{fold_in}(", f", {number})")]
-    return basic.patch("fold a different number into the key for each use", imports.edits, edits, oracle="draws")
+    edits = [basic.wrap(key, f"{fold_in}(", f", {number})") for number, group in enumerate(groups) for key in group]
+    return basic.patch("fold a different number into the key for each use", imports.edits, *edits, oracle="draws")
 
 
 def advance(hop: Hop) -> Patch:

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.keys import KeyReuse, KeyUse
-from jaxdoctor.rules.key_reuse import _intent
-from jaxdoctor.rules.key_reuse._trail import Hop, is_seed, origin, random_function, trail
+from jaxdoctor.rules.key_reuse import _intent, _pairing
+from jaxdoctor.rules.key_reuse._trail import Hop, is_in_library, is_seed, origin, random_function, trail
 from jaxdoctor.source import loops, names, syntax
 from jaxdoctor.source.loops import Loop
 from jaxdoctor.source.program import Program
@@ -42,16 +42,42 @@ def _repeat(reuse: KeyReuse, use: KeyUse, program: Program) -> Repeat | None:
         if _TREE_MAPS.fullmatch(names.maker(hop.call)):
             if hop.passes_key and not isinstance(syntax.function(hop.key), ast.Lambda):
                 continue  # a tree of keys
-            return Repeat(use, hops[level:], hop.key, None, _intent.is_named_fixed(hop.key))
+            if any(_pairing.subjects(inner.call) for inner in hops[level + 1 :][:1]):
+                return None  # one choice for all the fields of a batch
+            is_meant = _intent.is_named_fixed(hop.key) or is_in_library(hops[-1])
+            return Repeat(use, hops[level:], hop.key, None, is_meant)
         for loop in loops.around(hop.call):
-            if not loop.varies(hop.key):
+            if not _renews(loop, hop.key):
                 part = _intent.takes_one_part(hops[-1].call) if use.action == "split" else None
-                if part and not part.lstrip("-").isdigit():
+                if (part and not part.lstrip("-").isdigit()) or _pairs_fields(loop, hop.call):
                     return None
                 return Repeat(
                     use, hops[level:], hop.key, loop, _is_meant(reuse, use, hops[level:], hop.key, loop, program)
                 )
     return None
+
+
+def _renews(loop: Loop, key: ast.expr) -> bool:
+    """A store to another attribute of the key's owner leaves the key as it is."""
+    root = syntax.root(key)
+    if not (isinstance(key, ast.Attribute) and isinstance(root, ast.Name)) or syntax.names_in(key) != {root.id}:
+        return loop.varies(key)
+    path = {syntax.identifier(node) for node in ast.walk(key)} - {""}
+    stored = (node for node in ast.walk(loop.node) if isinstance(getattr(node, "ctx", None), ast.Store))
+    return loop.varies(key) and any(syntax.identifier(node) in path for node in stored)
+
+
+def _pairs_fields(loop: Loop, call: ast.Call) -> bool:
+    """The loop goes over arrays that belong together, and applies one random choice to each."""
+    if loop.header is None or not any(loop.targets & syntax.names_in(data) for data in _pairing.subjects(call)):
+        return False
+    match names.resolve(loop.header.iter):
+        case ast.Tuple() | ast.List([_, *_]) | ast.Call(ast.Attribute(attr="items" | "values")):
+            return True
+        case ast.arg() as parameter:
+            is_rest = getattr(syntax.parent(parameter), "vararg", None) is parameter
+            return is_rest or random_function(call) == "permutation"
+    return False
 
 
 def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop: Loop, program: Program) -> bool:

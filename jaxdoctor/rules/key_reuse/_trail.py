@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from jaxdoctor.evidence.keys import KeyUse
 from jaxdoctor.source import names, routes, syntax, transformations
@@ -23,6 +24,22 @@ class Hop:
     @property
     def passes_key(self) -> bool:
         return self.key is not None and self.call in syntax.ancestors(self.key)
+
+
+class Used(NamedTuple):
+    use: KeyUse
+    hops: list[Hop]
+
+
+def parting(first: Used, second: Used) -> int | None:
+    """The index of the first hop at which two uses go through different calls."""
+    pairs = enumerate(zip(first.hops, second.hops, strict=False))
+    return next((level for level, (one, other) in pairs if one.call is not other.call), None)
+
+
+def is_in_library(hop: Hop) -> bool:
+    """The last hop hands the key to code whose use of it cannot be told, unlike a layer's or a distribution's."""
+    return not (names.maker(hop.call) or "equinox").startswith(("jax.", "equinox", "numpyro."))
 
 
 def trail(use: KeyUse, program: Program) -> list[Hop]:

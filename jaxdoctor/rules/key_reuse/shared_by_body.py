@@ -99,11 +99,12 @@ def _is_inline(outer: Hop, last: Hop) -> bool:
 
 
 def _supply(fact: KeyInBody, outer: Hop, key: ast.expr) -> list[Callable[[], Patch]]:
+    own = partial(_mapped_patches.use_own_key, outer.call, key)
     match fact.transformation:
         case "jax.vmap":
-            return [partial(_mapped_patches.key_for_each_example, outer)]
+            return [own, partial(_mapped_patches.key_for_each_example, outer)]
         case "jax.lax.fori_loop":
             return [partial(_mapped_patches.fold_in_index, outer.call, key)]
         case "jax.lax.while_loop":
             return [partial(_mapped_patches.fold_in_counter, outer.call, key)]
-    return [partial(_mapped_patches.scan_over_keys, outer.call, key)]
+    return [own, partial(_mapped_patches.scan_over_keys, outer.call, key)]

@@ -3,8 +3,11 @@
 A key always gives the same bits, so the two results are equal or one is a function of the other. Split the key, and
 give each use its own part.
 
-It is a hint where the same numbers may be wanted: the results are printed, compared or subtracted, or they are bare
-samples in a cell. So is a key that is both drawn from and split, since those results do not repeat each other.
+It is no fault where one random choice is applied to separate data, as when inputs and labels are shuffled alike or an
+image is flipped with its mask. Nor is the same noise with both signs, or under two settings that are compared.
+
+It is a hint where the same numbers may be wanted: the results are printed or compared, or they are bare samples in a
+cell. So is a key that is both drawn from and split, since those results do not repeat each other.
 """
 
 from __future__ import annotations
@@ -15,11 +18,11 @@ from functools import partial
 from itertools import combinations
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.keys import KeyReuse, KeyUse
+from jaxdoctor.evidence.keys import KeyInBody, KeyReuse
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.rules.key_reuse import _intent, _patches
+from jaxdoctor.rules.key_reuse import _intent, _pairing, _patches
 from jaxdoctor.rules.key_reuse._repeats import repeat
-from jaxdoctor.rules.key_reuse._trail import Hop, is_seed, origin, random_function, trail
+from jaxdoctor.rules.key_reuse._trail import Hop, Used, is_in_library, is_seed, origin, parting, random_function, trail
 from jaxdoctor.source import loops, syntax
 from jaxdoctor.source.program import Program
 
@@ -40,40 +43,45 @@ y = 2 * x + jax.random.normal(noise_key, (100,))
 """
 
 _DONE = {"draw": "drawn from", "split": "split", "call": "drawn from"}
-Used = tuple[KeyUse, list[Hop]]
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    in_bodies = {fact.use.stack for fact in evidence.of(KeyInBody) if fact.from_outside}  # a fault of their own
     for reuse in evidence.of(KeyReuse):
         repeated = repeat(reuse, program)
         if repeated and not repeated.is_meant:
             continue
-        used = [(use, hops) for use in reuse.uses if (hops := trail(use, program))]
-        faults = (_fault(first, second, used) for first, second in combinations(used, 2))
+        used = [Used(use, hops) for use in reuse.uses if use.stack not in in_bodies and (hops := trail(use, program))]
+        grouped = list(zip(used, _pairing.groups(used), strict=True))
+        pairs = combinations(grouped, 2)
+        faults = (_fault(first, second, grouped) for (first, group), (second, other) in pairs if group != other)
         if best := min(filter(None, faults), key=lambda fault: fault.severity == "hint", default=None):
             yield best
 
 
-def _fault(first: Used, second: Used, used: list[Used]) -> Fault | None:
-    level = next((i for i, (a, b) in enumerate(zip(first[1], second[1], strict=False)) if a.call is not b.call), None)
+def _fault(first: Used, second: Used, grouped: list[tuple[Used, int]]) -> Fault | None:
+    level = parting(first, second)
     if level is None:
         return None
-    one, other = first[1][level], second[1][level]
+    one, other = first.hops[level], second.hops[level]
     if one.key is None or other.key is None or _intent.are_alternatives(one.call, other.call):
         return None
-    ends = first[1][-1], second[1][-1]
+    ends = first.hops[-1], second.hops[-1]
     parts = {_intent.takes_one_part(end.call) for end in ends}
-    if any(map(_intent.is_folded_later, ends)) or (first[0].action == "split" and None not in parts and len(parts) > 1):
+    if any(map(_intent.is_folded_later, ends)) or (
+        first.use.action == "split" and None not in parts and len(parts) > 1
+    ):
         return None
     spelled = syntax.brief(other.key)
-    done = _DONE[first[0].action], _DONE[second[0].action]
+    done = _DONE[first.use.action], _DONE[second.use.action]
     is_kept_inside = not other.passes_key and ends[0].call is ends[1].call
     if is_kept_inside and is_seed(origin(other.key)):
         return None
-    siblings = [hops[level] for _, hops in used if len(hops) > level and hops[:level] == first[1][:level]]
-    keys = list(dict.fromkeys(hop.key for hop in siblings if hop.key and hop.passes_key))
+    keys = _keys_by_group(grouped, first.hops[:level])
     moves = (_patches.use_spare_keys, _patches.split_first, _patches.fold_in_numbers)
-    is_meant = done[0] != done[1] or _is_meant(one.call, other.call, ends, is_kept_inside)
+    is_meant = (
+        done[0] != done[1] or all(map(is_in_library, ends)) or _is_meant(one.call, other.call, ends, is_kept_inside)
+    )
     return Fault(
         f"`{spelled}` is {done[0]} twice" if done[0] == done[1] else f"`{spelled}` is {done[0]}, and then {done[1]}",
         ends[1].call if is_kept_inside else other.call,
@@ -88,6 +96,17 @@ def _fault(first: Used, second: Used, used: list[Used]) -> Fault | None:
         severity="hint" if is_meant or _intent.is_named_fixed(other.key) else "warning",
         patches=[partial(move, keys) for move in moves] if len(keys) > 1 else [partial(_patches.advance, ends[1])],
     )
+
+
+def _keys_by_group(grouped: list[tuple[Used, int]], above: list[Hop]) -> list[list[ast.expr]]:
+    """The keys that are passed just below some hops. Those that are shared on purpose stay together."""
+    group_of = {
+        hop.key: group
+        for (_, hops), group in grouped
+        for hop in hops[len(above) :][:1]
+        if hops[: len(above)] == above and hop.key and hop.passes_key
+    }
+    return [[key for key in group_of if group_of[key] == group] for group in dict.fromkeys(group_of.values())]
 
 
 def _is_meant(one: ast.Call, other: ast.Call, ends: tuple[Hop, Hop], is_kept_inside: bool) -> bool:
