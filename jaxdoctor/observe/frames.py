@@ -44,6 +44,7 @@ _ENTRY_POINTS = {
     ("conditionals.py", "cond"): "jax.lax.cond",
     ("conditionals.py", "_cond"): "jax.lax.cond",
     ("conditionals.py", "switch"): "jax.lax.switch",
+    ("ode.py", "odeint"): "jax.experimental.ode.odeint",
 }
 _ENTRY_POINT_NAMES = frozenset(function for _, function in _ENTRY_POINTS)
 # A trace that opens under one of these transforms a finished jaxpr, and runs none of the user's Python.

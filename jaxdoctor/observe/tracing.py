@@ -22,7 +22,7 @@ _MOST_PROFILE_EVENTS = 3000  # how long to wait for one of the user's functions;
 _REUSING = frozenset(
     f"jax.{name}"
     for name in ("jit", "pmap", "vmap", "checkpoint", "lax.scan", "lax.map", "lax.fori_loop", "lax.while_loop")
-)
+) | {"jax.experimental.ode.odeint"}
 _PYTREE_METHODS = frozenset({"__hash__", "__eq__", "__setattr__", "__getattr__", "__post_init__", "__new__"})
 
 
@@ -248,7 +248,8 @@ class Tracing:
 
 @lru_cache(maxsize=4096)
 def is_jax_function(func_src_info: str) -> bool:
-    return frames.library_of(func_src_info.partition(" at ")[2].rpartition(":")[0]) == "jax"
+    filename = func_src_info.partition(" at ")[2].rpartition(":")[0]
+    return frames.library_of(filename) == "jax" and not filename.endswith("checkify.py")  # that wraps the user's own
 
 
 def _rebuilds_argument(frame: FrameType) -> bool:

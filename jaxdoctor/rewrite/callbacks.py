@@ -5,21 +5,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from jaxdoctor.evidence.kinds import MAPS
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, blocks, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, entries, spelling, uses
 from jaxdoctor.rewrite.threading.state import addition
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, syntax, transformations
 
 _PUTS = ("put", "appendleft", "update")
 NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
 
 
-def store_by_callback(stores: Sequence[ast.expr]) -> Patch:
+def store_by_callback(stores: Sequence[ast.expr], *, is_mapped: bool) -> Patch:
     """For what is only recorded. It works under any transformation, also one that a library applies."""
-    edits = [edit for store in stores for edit in _deferred(store)]
+    edits = [edit for store in stores for edit in _deferred(store, is_mapped)]
     return basic.patch("record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=NOTE)
 
 
@@ -49,7 +50,7 @@ def store_function_by_callback(store: ast.expr) -> Patch:
     return basic.patch(title, imports.edits, edits, oracle="uncompiled", note=NOTE)
 
 
-def _deferred(store: ast.expr) -> list[Edit]:
+def _deferred(store: ast.expr, is_mapped: bool) -> list[Edit]:
     statement, function = syntax.statement(store), syntax.function(store)
     place = store.func.value if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute) else store
     is_put = isinstance(store, ast.Call) and syntax.identifier(store.func) in _PUTS
@@ -60,6 +61,9 @@ def _deferred(store: ast.expr) -> list[Edit]:
     reads = [node for node in mentions if syntax.statement(node) is not statement and not addition(node)]
     if reads and not _can_be_local(store, state, function):
         raise Decline("the traced code reads the value back")
+    is_mapped = is_mapped or any(transformations.applied_to(use.function, *MAPS) for use in uses.above(function))
+    if is_mapped and not (addition(place) or (is_put and syntax.identifier(getattr(store, "func", None)) != "update")):
+        raise Decline("the callback runs for each example, and only the last would be kept")
     imports, value = Imports(store), names.assigned_value(store)
     if added := addition(place):
         receiver, value = f"{syntax.text(place)}.{added[0]}", added[1]

@@ -42,6 +42,26 @@ def assign_to_weights(stores: Sequence[ast.expr]) -> Patch:
     return basic.patch("keep the state in a Keras variable, and assign to it", edits)
 
 
+def setting_as_variable(read: ast.expr) -> Patch:
+    """For a number on a layer that other code changes, as a callback does."""
+    cls = names.class_of(read.value) if isinstance(read, ast.Attribute) else None
+    if not isinstance(read, ast.Attribute) or cls is None or not keras_layers.layer_method(read):
+        raise Decline("this is no attribute of a layer")
+    made = [
+        store for store in names.members(cls, read.attr) if getattr(syntax.function(store), "name", "") == "__init__"
+    ]
+    value = names.assigned_value(made[0]) if len(made) == 1 else None
+    named = (node for node in syntax.program(read).nodes(ast.Attribute, containing=read.attr) if node.attr == read.attr)
+    stored = (node for node in named if isinstance(node.ctx, ast.Store) and node not in made)
+    later = [store for store in stored if cls in names.lineage(names.class_of(store.value) or cls)]
+    if value is None or not later:
+        raise Decline("the attribute is not plainly made and changed")
+    is_float = type(getattr(value, "value", None)) is float
+    edits = wrap_in(value, "keras.Variable", "trainable=False" if is_float else 'dtype="float32", trainable=False')
+    title = f"keep `{syntax.brief(read)}` in a Keras variable, and assign to it"
+    return basic.patch(title, edits, *map(_as_assign, later))
+
+
 def draw_beforehand(draw: ast.AST) -> Patch:
     """Moves a draw, or a call of a random layer, out of the branch that makes it."""
     branch = syntax.function(draw)

@@ -65,7 +65,7 @@ class Updates(Observer):
         origin = Origin(trace.transformation, trace.site.stack, trace.site.function)
         for capture, value in before.outside:
             now = capture.value()
-            if values.is_tracer(now) and now is not value:
+            if now is not value and _holds_tracer(now):
                 self._found[TraceTimeUpdate(capture.read.site, _spell(value), None, origin)] = None
             elif type(now) in (int, float, bool) and type(value) in (int, float, bool) and abs(now - value) > 0:
                 self._found[TraceTimeUpdate(capture.read.site, _spell(value), _spell(now), origin)] = None
@@ -153,7 +153,12 @@ def _follow(value: Any, step: Step) -> Any:
 
 
 def _is_value(value: object) -> bool:
-    return type(value) in (int, float, bool) or values.array_type(value) is not None
+    """A number, an array, or a pytree, such as an optimizer's state."""
+    return type(value) in (int, float, bool) or bool(values.array_type(value)) or values.is_pytree_class(type(value))
+
+
+def _holds_tracer(value: object) -> bool:
+    return any(holders.Walk(_BUDGET).tracers([(Step("local", ""), value)]))
 
 
 def _spell(value: object) -> str:

@@ -19,7 +19,12 @@ from jaxdoctor.source import syntax
 
 _Item = TypeVar("_Item")
 _CARRY_INDEX = {"scan": 0, "fori_loop": 1, "while_loop": 0}
-_RESULT_NAMES = {"scan": ("carry", "ys"), "value_and_grad": ("value", "grads"), "grad": ("grads", "aux")}
+_RESULT_NAMES = {
+    "scan": ("carry", "ys"),
+    "value_and_grad": ("value", "grads"),
+    "grad": ("grads", "aux"),
+    "checkify": ("error", "result"),
+}
 
 
 @dataclass(frozen=True)

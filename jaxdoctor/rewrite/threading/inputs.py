@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from jaxdoctor.evidence.kinds import LOOPS, MAPS
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft, Mark
 from jaxdoctor.rewrite.imports import wrap_in
@@ -18,6 +19,9 @@ from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import loops, names, syntax
 
 _MOST_STEPS = 60
+
+Kept = Literal["all", "compiled", "none"]
+"""The public functions that keep their signature, through a thin function in front of each."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,9 @@ class _Need:
     value: str  # as the function would spell it
 
 
-def pass_in(reads: Sequence[ast.expr], *, each_run: bool = False) -> list[Edit]:
+def pass_in(
+    reads: Sequence[ast.expr], *, each_run: bool = False, is_static: bool = False, kept: Kept = "all"
+) -> list[Edit]:
     """Evaluates expressions outside the compiled function that runs them.
 
     With `each_run` no value may serve twice, as for random draws: a loop or a vmap in between is declined.
@@ -46,15 +52,17 @@ def pass_in(reads: Sequence[ast.expr], *, each_run: bool = False) -> list[Edit]:
         edits.append(basic.replace(read, need.name))
     if any(edit.old != edit.new for edit in edits):
         draft.apply(edits)
-    return _meet(draft, needs, each_run)
+    return _meet(draft, needs, each_run, is_static, kept)
 
 
-def supply(at: ast.AST, name: str, value: str, edits: Iterable[Edit], *, each_run: bool = False) -> list[Edit]:
+def supply(
+    at: ast.AST, name: str, value: str, edits: Iterable[Edit], *, each_run: bool = False, is_static: bool = False
+) -> list[Edit]:
     """`edits` make the code at a node use a new name. It is given `value`, spelled as at that node, on every call."""
     draft = Draft(syntax.program(at))
     need = _Need(draft.mark(_function_around(at, each_run)), name, value)
     draft.apply(edits)
-    return _meet(draft, [need], each_run)
+    return _meet(draft, [need], each_run, is_static, "all")
 
 
 def to_helpers(state: State, function: syntax.Function) -> list[Edit]:
@@ -68,7 +76,7 @@ def to_helpers(state: State, function: syntax.Function) -> list[Edit]:
     return []
 
 
-def _meet(draft: Draft, needs: list[_Need], each_run: bool) -> list[Edit]:
+def _meet(draft: Draft, needs: list[_Need], each_run: bool, is_static: bool, kept: Kept) -> list[Edit]:
     met = 0
     for _ in range(_MOST_STEPS):
         if met == len(needs):
@@ -84,27 +92,59 @@ def _meet(draft: Draft, needs: list[_Need], each_run: bool) -> list[Edit]:
                 raise Decline("every call would get the same value")
             if (enclosed := _Need(draft.mark(outer), need.name, need.value)) not in needs:
                 needs.append(enclosed)
-        elif edits := next(filter(None, _preparations(function, found)), None):
+        elif edits := next(filter(None, _preparations(function, found, kept)), None):
             draft.apply(edits)
             continue
         else:
             draft.apply(list(_add_input(draft, function, found, need, needs, each_run)))
+            if is_static and (marks := list(_mark_static(draft.function_at(need.function), need.name))):
+                draft.apply(marks)
         met += 1
     raise Decline("the calls form a cycle")
 
 
-def _preparations(function: syntax.Function, found: Sequence[Use]) -> Iterator[list[Edit]]:
+def _mark_static(function: syntax.Function, name: str) -> Iterator[Edit]:
+    for applied in (applied for use in uses.uses(function) for applied in use.layers):
+        if applied.kind in ("jit", "checkpoint", "pmap") and not applied.is_filtered:
+            yield from options.mark_static(applied, [name])
+
+
+def _preparations(function: syntax.Function, found: Sequence[Use], kept: Kept) -> Iterator[list[Edit]]:
     """Keeps the names that later cells may call as they are."""
     if not found:
         raise Decline("no caller was found")
     for use in found:
         uses.require_known(use)
-        if use.layers and not use.control:
+        if use.layers and not use.control and kept != "none":
             yield prepare.thin_outer(use)
+        elif use.layers and not use.control:
+            _require_all_callers(use)
     moved = [use for use in found if use.is_traced or uses.is_compiled(syntax.function(use.whole))]
     is_public = isinstance(function, ast.FunctionDef) and not prepare.is_private(function, function.name)
-    if is_public and moved and all(use.is_direct for use in moved):
+    if kept == "all" and is_public and moved and all(use.is_direct for use in moved) and not _solve_of(moved[0]):
         yield prepare.split(*moved)
+
+
+def _require_all_callers(use: Use) -> None:
+    """Without a function in front, each caller must be found and take the new argument."""
+    callers = use.callers()
+    if not callers or not all(syntax.call_of(caller) or _is_handed_to_library(caller) for caller in callers):
+        raise Decline("the compiled function is kept for callers that are not known")
+    if syntax.document(use.whole).path and not prepare.is_private(use.whole, syntax.name(use.function)):
+        raise Decline("other programs may import it")
+
+
+def _is_handed_to_library(mention: ast.AST) -> bool:
+    """As to a solver of SciPy's, which calls it before it returns."""
+    above = syntax.parent(mention)
+    return names.maker(syntax.parent(above) if isinstance(above, ast.keyword) else above).startswith("scipy.")
+
+
+def _solve_of(use: Use) -> ast.Call | None:
+    """The call of `odeint` that is given the function. It hands its last arguments on."""
+    call = syntax.parent(use.whole)
+    is_solve = isinstance(call, ast.Call) and names.maker(call) == "jax.experimental.ode.odeint"
+    return call if isinstance(call, ast.Call) and is_solve and signatures.takes_positionally(use.function) else None
 
 
 def _add_input(
@@ -113,9 +153,10 @@ def _add_input(
     yield from signatures.add_parameters(function, [need.name])
     yield from inside.undeclare(function, [need.name])
     for use in found:
-        calls: list[ast.Call | None] = [] if use.control else [*use.calls()]
-        for call in calls or [None]:
-            site = call or use.whole
+        is_called = not use.control and bool(use.layers or use.calls())
+        for mention in use.callers() if is_called else [use.reference]:
+            call = syntax.call_of(mention) if is_called else None
+            site = call or (mention if is_called else use.whole)
             given = spelling.outside(need.value, function, site, uses.bound_to(use, call))
             yield from spelling.imports_for(given, site)
             if (caller := syntax.function(site)) and (uses.is_compiled(caller) or _is_shared_call(given, caller)):
@@ -127,9 +168,11 @@ def _add_input(
                 given = passed_on.name
             if call:
                 yield from signatures.add_arguments(call, use, {need.name: given})
+            elif solve := _solve_of(use):
+                yield signatures.append_arguments(solve, [given])
             else:
-                yield from wrap_in(use.reference, "functools.partial", f"{need.name}={given}")
-        yield from wrappers.configure(use, 1) if calls else ()
+                yield from wrap_in(mention, "functools.partial", f"{need.name}={given}")
+        yield from wrappers.configure(use, 1) if is_called else ()
 
 
 def _is_shared_call(value: str, function: syntax.Function) -> bool:

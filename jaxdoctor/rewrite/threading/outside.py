@@ -15,7 +15,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import inside, shapes, signatures, spelling
 from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.transformations import Transformation
 
 Arrival = Literal["whole", "stacked", "by_device", "last", "sum", "max", "min"]
@@ -85,7 +85,9 @@ def store(
 def is_ignored(call: ast.Call, path: shapes.Path) -> bool:
     match syntax.statement(call):
         case ast.Assign(targets=[target]):
-            return syntax.identifier(shapes.part(target, path) or call) == "_"
+            if isinstance(name := shapes.part(target, path), ast.Name):
+                scope = names.scope_of(name.id, call)
+                return name.id == "_" or (scope is not None and name.id not in dataflow.read(scope))
     return False
 
 

@@ -183,7 +183,7 @@ def returns_value(use: Use) -> bool:
 
 
 def _changes_result(use: Use) -> bool:
-    return any(applied.kind in GRADIENTS for applied in use.layers)
+    return any(applied.kind in (*GRADIENTS, "checkify") for applied in use.layers)
 
 
 def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
@@ -196,7 +196,9 @@ def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[s
     pattern, statement = shapes.spell(paths, leaf), syntax.statement(node)
     match syntax.parent(node):
         case ast.Subscript(slice=ast.Constant(0 | 1 as index)) as picked if len(chosen) == 2:
-            return [_insert_above(statement, f"{pattern} = {_moved(node)}"), basic.replace(picked, chosen[index == 1])]
+            name = chosen[index == 1]
+            pair = f"_, {name}" if index else f"{name}, _"
+            return [_insert_above(statement, f"{pair} = {_moved(node)}"), basic.replace(picked, name)]
     is_whole = syntax.parent(node) is statement and isinstance(statement, ast.Return | ast.Assign)
     text = _moved(node)
     text = f"({text})" if "\n" in text and not isinstance(node, ast.Call) else text

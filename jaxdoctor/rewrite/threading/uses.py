@@ -12,7 +12,7 @@ from jaxdoctor.rewrite.draft import per_step
 from jaxdoctor.source import callees, names, syntax, transformations
 from jaxdoctor.source.transformations import Callee, Transformation
 
-_WRAPPERS = ("jit", "checkpoint", *MAPS, *GRADIENTS)
+_WRAPPERS = ("jit", "checkpoint", "checkify", *MAPS, *GRADIENTS)
 _CALL_METHODS = ("__call__", "call", "__next__")
 
 
@@ -108,7 +108,8 @@ def references(function: syntax.Function) -> list[ast.AST]:
             continue
         # A file cannot import from a cell, so it has no other name for a cell's function.
         for node in document.mentions(name) if document.path and not home.path else document.nodes:
-            if _is_read(node) and (syntax.identifier(node) == name or _is_run(node)):
+            is_instance = cls is not None and isinstance(node, ast.Call) and syntax.identifier(node.func) == cls.name
+            if (_is_read(node) or is_instance) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)
                 if reached and own and reached.transformations == own.transformations:
                     found.append(node)

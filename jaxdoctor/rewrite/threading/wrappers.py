@@ -33,7 +33,10 @@ def inner_path(use: Use) -> shapes.Path:
 
 
 def outer_path(path: shapes.Path, layers: Sequence[Transformation]) -> shapes.Path:
-    return (0, *path) if any(applied.kind == "value_and_grad" for applied in layers) else path
+    """Two wrappers return a pair: the value and its gradient, or an error and the result."""
+    for applied in layers:
+        path = {"value_and_grad": (0, *path), "checkify": (1, *path)}.get(applied.kind, path)
+    return path
 
 
 def configure(use: Use, added: int, stacked: Sequence[bool] = ()) -> list[Edit]:

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from jaxdoctor.evidence.kinds import MAPS, kind_of
 from jaxdoctor.evidence.state import ForeignMutation, Leak, LostUpdate, Origin
 from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite import caches, callbacks, keras_state, linen_lifting, nnx_transforms, numpyro_state
@@ -29,7 +30,7 @@ def for_store(written: Sequence[ast.expr], origin: Origin, program: Program) -> 
         partial(_threading.thread_stores, written, traced, locally=True),
         partial(_threading.thread_stores, written, traced, locally=False),
         partial(_threading.call_outside, written[0]),
-        partial(callbacks.store_by_callback, written),
+        partial(callbacks.store_by_callback, written, is_mapped=kind_of(origin.transformation) in MAPS),
     ]
 
 

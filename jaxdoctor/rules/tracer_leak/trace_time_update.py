@@ -86,7 +86,8 @@ def _update(fact: TraceTimeUpdate, program: Program) -> _Update | None:
     if not isinstance(read, ast.expr):
         return None
     keys = stores.keys_of(read)
-    written = [store for function in traced for store in stores.in_function(function) if store.keys[-1] == keys[-1]]
+    made = (store for function in traced for store in stores.in_function(function))
+    written = [store for store in made if store.keys[-1] == keys[-1] or store.keys == keys[: len(store.keys)]]
     # A plain assignment beside the update puts the state in place on entry: it is threaded.
     if not written or not all(store.reads_itself for store in written):
         return None
