@@ -41,6 +41,7 @@ class HostGeneratorUse:
 
     generator: str  # NUMPY, STDLIB, or the last name by which the traced code knows an object
     trace: Trace
+    ran: tuple[Stack, ...] = ()  # the user's frames under the trace, at the operations that it recorded
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.evidence.core import Stack
 from jaxdoctor.evidence.randomness import NUMPY, STDLIB, EntropyUse, HostGeneratorUse
-from jaxdoctor.observe import captures, frames, values
+from jaxdoctor.observe import captures, frames, jaxprs, values
 from jaxdoctor.observe.hooks import AnyFunction, Hooks
 from jaxdoctor.observe.observer import Observer, Scene
 from jaxdoctor.observe.tracing import OpenTrace, Tracing
 
 _MOST_LAYERS = 2000
+_MOST_EQUATIONS = 2000
 
 
 class HostRandom(Observer):
@@ -54,7 +56,7 @@ class HostRandom(Observer):
     def closed(self, trace: OpenTrace) -> None:
         for (name, _), (generator, state) in self._before.pop(trace, {}).items():
             if trace.site and not trace.failed and _state(generator) != state:
-                self._found[name, trace.site] = HostGeneratorUse(name, trace.site.record())
+                self._found[name, trace.site] = HostGeneratorUse(name, trace.site.record(), _stacks(trace))
 
     def facts(self, scene: Scene) -> list[object]:
         return list(self._found.values())
@@ -64,6 +66,12 @@ class HostRandom(Observer):
         if trace.site and frames.is_user(caller.f_code):
             stack = frames.user_stack(caller)
             self._found[stack[-1]] = EntropyUse(stack, trace.site.record())
+
+
+def _stacks(trace: OpenTrace) -> tuple[Stack, ...]:
+    equations, outside = jaxprs.recorded_by(trace.jax_trace)[:_MOST_EQUATIONS], trace.site.stack if trace.site else ()
+    stacks = (frames.recorded_stack(equation.source_info) for equation in equations)
+    return tuple(dict.fromkeys(tuple(site for site in stack if site not in outside) for stack in stacks))
 
 
 def _is_random_module(frame: FrameType) -> bool:

@@ -6,9 +6,11 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from jaxdoctor.evidence.randomness import NUMPY, STDLIB, HostGeneratorUse
+from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.rules.fault import innermost
 from jaxdoctor.rules.frozen_random import _once
 from jaxdoctor.source import classes, keras_layers, names, routes, syntax, transformations
@@ -55,8 +57,27 @@ def draws_behind(use: HostGeneratorUse, program: Program) -> list[Draw]:
         return []
     entries = [entry, *_called_by_libraries(program, entry)] if entry else []
     entries += _handed_to_library(start.func) if isinstance(start, ast.Call) else ()
-    found = _matching(use, transformations.reachable(*entries, skip=_is_set_aside))
+    found = _matching(use, transformations.reachable(*entries, *_seen_running(use, program), skip=_is_set_aside))
     return [each for each in _unless_seeded(found) if not _once.is_meant_once(each.call)]
+
+
+def _seen_running(use: HostGeneratorUse, program: Program) -> Iterator[syntax.Function]:
+    """The functions that made the trace's operations, however they were reached. Initializers are left out."""
+    nodes = {site: program.node(site) for site in {site for stack in use.ran for site in stack}}
+    is_initializer = cache(_is_initializer)
+    for stack in use.ran:
+        for node in map(nodes.get, stack):
+            function = syntax.function(node) if node else None
+            if node is None or function is None or is_initializer(function):
+                break
+            yield function
+            if _once.is_meant_once(node) or (isinstance(node, ast.Call) and _once.declares_parameter(node)):
+                break
+
+
+def _is_initializer(function: syntax.Function) -> bool:
+    mentions = uses.references(function)
+    return _once.is_setup(function) or (bool(mentions) and all(_is_set_aside(node, function) for node in mentions))
 
 
 def draws_from_new(made: ast.AST, function: syntax.Function) -> list[Draw]:

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, options, seed_generator
+from jaxdoctor.rewrite import basic, seed_generator
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import pass_in, supply
+from jaxdoctor.rewrite.threading import pass_in, supply, uses
 from jaxdoctor.rules.frozen_random import _equivalents, _keys, _libraries
 from jaxdoctor.rules.frozen_random._host_draws import Draw
 from jaxdoctor.source import names, syntax, transformations
@@ -33,7 +32,12 @@ def patches(draws: list[Draw], around: _keys.Surroundings) -> list[Callable[[], 
     is_once_a_call = not (around.is_looped or around.is_mapped or around.is_compiled_by_keras)
     if any(map(_condition, calls)):
         return [chosen] if is_once_a_call else []
-    return [keyed, drawn, chosen] if is_once_a_call else [keyed]
+    own = partial(_keys.with_unread_key, calls, rewrite)
+    if not is_once_a_call:
+        return [own, keyed]
+    if around.transformations[-1].endswith("odeint"):  # a solver needs the same function at every step
+        return [drawn]
+    return [own, partial(_call_outside, calls), keyed, drawn, chosen]
 
 
 def _with_key(draws: list[Draw], call: ast.Call, key: str, imports: Imports) -> list[Edit]:
@@ -92,6 +96,18 @@ def _draw_outside(calls: list[ast.Call]) -> Patch:
     return basic.patch("draw outside the compiled function, and pass the numbers in", edits, oracle="draws")
 
 
+def _call_outside(draws: list[ast.Call]) -> Patch:
+    """For a helper with no parameters that only returns a new key."""
+    helper = syntax.function(draws[0])
+    if helper is None or syntax.parameters(helper) or syntax.results(helper) != [*map(_key_made_from, draws)]:
+        raise Decline("the function does more than make a key")
+    calls = [call for call in transformations.calls_to(helper) if uses.is_compiled(syntax.function(call))]
+    if not calls:
+        raise Decline("no compiled code calls it")
+    title = f"call `{syntax.brief(calls[0])}` outside the compiled function, and pass the key in"
+    return basic.patch(title, pass_in(calls, each_run=True), oracle="draws")
+
+
 def _as_array(call: ast.Call) -> ast.Call:
     match syntax.parent(call):
         case ast.Call(func=made) as above if (names.qualified(made) or "").endswith(("numpy.array", "numpy.asarray")):
@@ -104,16 +120,12 @@ def _choose_outside(calls: list[ast.Call]) -> Patch:
     chosen = [_condition(call) or call for call in calls]
     if any(each in calls and not _is_one_of_few(each) for each in chosen):
         raise Decline("each new number would compile the function again")
-    draft = Draft(syntax.program(calls[0]))
     name = names.fresh("choice" if len(chosen) == 1 else "choices", calls[0])
-    uses = [name] if len(chosen) == 1 else [f"{name}[{index}]" for index in range(len(chosen))]
+    reads = [name] if len(chosen) == 1 else [f"{name}[{index}]" for index in range(len(chosen))]
     value = syntax.text(chosen[0]) if len(chosen) == 1 else f"({', '.join(map(syntax.text, chosen))})"
-    draft.apply(supply(chosen[0], name, value, list(map(basic.replace, chosen, uses)), each_run=True))
-    takers = (syntax.function(each) for each in draft.nodes(ast.arg, containing=name) if each.arg == name)
-    jits = [applied for each in takers for applied in transformations.applied_to(each, "jit")]
-    draft.apply(edit for applied in jits for edit in options.mark_static(applied, [name]))
+    edits = supply(chosen[0], name, value, list(map(basic.replace, chosen, reads)), each_run=True, is_static=True)
     note = "the function is compiled once for each outcome"
-    return basic.patch("make the random choice outside, as a static argument", draft.edits(), oracle="draws", note=note)
+    return basic.patch("make the random choice outside, as a static argument", edits, oracle="draws", note=note)
 
 
 def _is_one_of_few(draw: ast.expr) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, supply, thread_state
-from jaxdoctor.source import loops, names, syntax, transformations
+from jaxdoctor.source import dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 
 Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
@@ -22,6 +23,7 @@ Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
 NewKey = Callable[[Imports], tuple[str, list[Edit]]]
 """An expression that gives another key each time that it runs outside the trace, and the edits that it needs."""
 
+_KEY_NAME = re.compile(r"(^|_)(key|rng)$")
 _MAPS = ("vmap", "pmap")
 _KERAS_STEPS = ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch", "predict_on_batch")
 _NEXT_KEY = """\
@@ -69,6 +71,19 @@ def with_keys(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey, arou
             if around.is_mapped:
                 raise
     return _carried(draws, rewrite, new_key if around.transformations[1:] == () and around.is_looped else None)
+
+
+def with_unread_key(draws: Sequence[ast.Call], rewrite: Rewrite) -> Patch:
+    """The function is given a key already, and ignores it."""
+    function = syntax.function(draws[0])
+    given = [parameter.arg for parameter in syntax.parameters(function)] if function else []
+    unread = [name for name in given if _KEY_NAME.search(name) and name not in dataflow.read(syntax.scope(draws[0]))]
+    if len(unread) != 1 or any(map(loops.is_repeated, draws)):
+        raise Decline("no key is to spare")
+    imports, key = Imports(draws[0]), unread[0]
+    keys = [f"{imports.spell('jax.random.fold_in')}({key}, {n})" for n in range(len(draws))] if draws[1:] else [key]
+    edits = [edit for draw, own in zip(draws, keys, strict=True) for edit in rewrite(draw, own, imports)]
+    return basic.patch(f"draw from `{key}`, which nothing reads", imports.edits, edits, oracle="draws")
 
 
 def _passed_in(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey) -> Patch:
