@@ -17,6 +17,7 @@ class Change:
     is_data: bool  # what is read could be a traced argument
     is_numeric: bool  # what changed could be one, if it were read by itself
     keeps_type: bool  # an array with other elements
+    is_hashable: bool = False  # what is read could be a static argument
 
     @property
     def keys(self) -> list[str]:
@@ -34,3 +35,13 @@ class StaleCapture:
     called_at: Stack
     was_seen: bool  # false where the change was found after a loop whose later calls were not watched
     loop: str | None = None  # the `lax` loop that reused the function's trace; `traced_at` is then its first seen call
+    by_keras: bool = False  # Keras compiled the step, and `function` is a layer's or a loss
+
+
+@dataclass(frozen=True)
+class OldDefinition:
+    """A compiled function was called, though the name of the function inside it now stands for other code."""
+
+    name: str
+    new: Site
+    called_at: Stack

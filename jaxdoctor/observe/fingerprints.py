@@ -32,6 +32,7 @@ class Mark:
     type: ArrayType | None = None
     is_libraries: bool = False  # it lies in a library's object, which may read it where we cannot see
     is_reachable: bool = True  # JAX could take apart everything around it, as a pytree
+    is_hashable: bool = False  # it cannot change, and could be a static argument
 
 
 def marks(value: Any) -> dict[Path, Mark]:
@@ -46,7 +47,19 @@ def marks(value: Any) -> dict[Path, Mark]:
             below = in_library or _is_libraries(each), in_pytree and values.is_pytree_class(type(each))
             members = itertools.islice(_members(each), _MOST_NODES - len(pending))
             pending += [((*path, step), member, *below) for step, member in members]
+    if _is_hashable(value):
+        found[()] = replace(found.get((), Mark("constant", type(value).__name__)), is_hashable=True)
     return found
+
+
+def _is_hashable(value: Any) -> bool:
+    """A setting, a function, or a tuple or frozen dataclass of those, such as an Optax optimizer."""
+    if issubclass(type(value), tuple):
+        return tuple.__len__(value) < _MOST_NODES and all(map(_is_hashable, tuple.__iter__(value)))
+    if getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False):
+        return all(map(_is_hashable, values.attributes(value).values()))
+    is_setting = type(value) in (int, float, bool, str, type(None)) or values.is_instance(value, "enum", "Enum")
+    return is_setting or values.unwrap(value) is not None
 
 
 def type_mark(array: Any) -> dict[Path, Mark]:
@@ -100,13 +113,13 @@ def _mark(value: Any) -> Mark | None:
         shown = _listed(value.tolist()) if value.size <= _SHOWN_ELEMENTS else str(array_type)
         return Mark("array", shown, (array_type, zlib.crc32(sample.tobytes())), type=array_type)
     if (function := values.unwrap(value)) is not None:
-        return Mark("function", f"`{function.__name__}`", _code_digest(function.__code__))
+        return Mark("function", f"`{function.__name__}`", code_digest(function.__code__))
     return None
 
 
-def _code_digest(code: CodeType) -> int:
+def code_digest(code: CodeType) -> int:
     """Equal for a definition that was run again unchanged."""
-    constants = tuple(_code_digest(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts)
+    constants = tuple(code_digest(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts)
     return hash((code.co_code, code.co_names, constants))
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 import weakref
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
-from types import FrameType, FunctionType, MethodType
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from types import FrameType, MethodType
 from typing import Any
 
-from jaxdoctor.evidence.captures import Change, StaleCapture
-from jaxdoctor.evidence.core import Stack
-from jaxdoctor.observe import captures, fingerprints, frames, values
+from jaxdoctor.evidence.captures import Change, OldDefinition, StaleCapture
+from jaxdoctor.evidence.core import Site, Stack
+from jaxdoctor.observe import captures, fingerprints, frames, targets, values
 from jaxdoctor.observe.captures import Capture, Read
 from jaxdoctor.observe.compiled_calls import CompiledCall, is_sampled
 from jaxdoctor.observe.fingerprints import Mark, Path
@@ -21,15 +21,16 @@ from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.identity import IdentityMap
 from jaxdoctor.observe.loop_calls import LoopBody, on_loop
 from jaxdoctor.observe.observer import Observer, Scene
+from jaxdoctor.observe.targets import Target
 from jaxdoctor.observe.tracing import SAMPLES_PER_SITE, Tracing
 from jaxdoctor.observe.values import MISSING
 
 _MOST_SNAPSHOTS = 16
 _MOST_CHANGES = 24
 _MOST_FUNCTIONS = 64
-_MOST_LAYERS = 16
 _LOOP_SAMPLE_BITS = 3  # the first 8 calls from a place, and then 4 for each doubling of their number
 _TYPE_ONLY = ("shape", "ndim", "size", "dtype")
+_KERAS_BOOKKEEPING = ("add_loss", "compute_loss", "compute_metrics", "stateless_call", "stateless_compute_loss")
 
 _Reads = dict[tuple[Read, int], dict[Path, Mark]]  # a method's read stands once for each instance
 
@@ -58,6 +59,7 @@ class StaleCaptureObserver(Observer):
         super().__init__(hooks, tracing)
         self._stale: dict[object, StaleCapture] = {}
         self._looping: dict[object, tuple[weakref.ref[Any], object, Stack]] = {}
+        self._old: dict[OldDefinition, None] = {}
         self._kept: list[object] = []
         self._loop_calls: Counter[object] = Counter()
 
@@ -71,41 +73,47 @@ class StaleCaptureObserver(Observer):
         if not is_due or site in self._stale or len(self._stale) >= _MOST_FUNCTIONS:
             return
         for body in bodies:
-            if (target := _target(body.function, {})) is None:
+            if not (target := targets.of_function(body.function, {})):
                 continue
             if (first := _loop_snapshots.get(body.jaxpr)) is None:
                 reads = self._built_in(target, body.constants)
                 _loop_snapshots.put(body.jaxpr, _LoopSnapshot(frames.user_stack(caller), reads, _on_host(body)))
-            elif (changes := tuple(_changes(first.reads, _reads(*target)))) and first.on_host == _on_host(body):
-                function, stack = frames.site_of_code(target[0].__code__), frames.user_stack(caller)
+            elif (changes := tuple(_changes(first.reads, _reads(target)))) and first.on_host == _on_host(body):
+                function, stack = _site(target), frames.user_stack(caller)
                 self._stale[site] = StaleCapture(function, changes, first.seen_at, stack, True, body.loop)
 
     def called(self, call: CompiledCall) -> None:
+        if call.number == 1 and call.is_users and len(self._old) < _MOST_FUNCTIONS and (old := _old_definition(call)):
+            self._old[old] = None
         if call.traced is not None:
             self._remember(call, call.traced.stack, call.traced.count)
-        elif _snapshots.get(call.function) and (target := _target(call.function, _statics(call))):
-            place = frames.site_of_code(target[0].__code__), call.options.fun_sourceinfo
-            if call.is_users and len(self._stale) < _MOST_FUNCTIONS:
+        elif _snapshots.get(call.function) and (target := targets.of_call(call)):
+            place = _site(target), call.options.fun_sourceinfo
+            if len(self._stale) < _MOST_FUNCTIONS:
                 stack = frames.user_stack(call.caller)
                 if (place, stack) not in self._stale and (found := _stale(call.function, call.variant, target, stack)):
-                    self._stale[place, stack] = found
-                if call.number > SAMPLES_PER_SITE and not _statics(call) and len(self._looping) < _MOST_FUNCTIONS:
+                    self._stale[place, stack] = replace(found, by_keras=targets.keras_model(call) is not None)
+                if (
+                    call.number > SAMPLES_PER_SITE
+                    and not targets.has_statics(call)
+                    and len(self._looping) < _MOST_FUNCTIONS
+                ):
                     self._looping[place] = weakref.ref(call.function), call.variant, stack
 
     def _remember(self, call: CompiledCall, stack: Stack, count: int) -> None:
         known = [each for each in _snapshots.get(call.function) or () if each.jaxpr() is not None]
-        target = _target(call.function, _statics(call)) if call.is_users else None
-        if target is None or len(known) >= _MOST_SNAPSHOTS or count > _MOST_FUNCTIONS:
+        target = targets.of_call(call)
+        if not target or len(known) >= _MOST_SNAPSHOTS or count > _MOST_FUNCTIONS:
             _snapshots.put(call.function, [])  # what is kept must cover every trace of a variant
             return
         reads = self._built_in(target, call.jaxpr.consts)
         _snapshots.put(call.function, [*known, _Snapshot(call.variant, weakref.ref(call.jaxpr), stack, reads)])
 
-    def _built_in(self, target: _Target, constants: Iterable[Any]) -> _Reads:
+    def _built_in(self, target: list[Target], constants: Iterable[Any]) -> _Reads:
         baked = set(map(id, constants))
         reads = {
             read: {path: mark for path, mark in found.items() if _counts(mark, baked)}
-            for read, found in _reads(*target).items()
+            for read, found in _reads(target).items()
         }
         if self.thorough:
             self._kept += [mark.array() for found in reads.values() for mark in found.values() if mark.array]
@@ -115,22 +123,37 @@ class StaleCaptureObserver(Observer):
         found = list(self._stale.values())
         if scene.finished and self.tracing.missed_cached_calls and not found:
             for reference, variant, stack in self._looping.values():
-                target = _target(function := reference(), {})
-                found += filter(None, [target and _stale(function, variant, target, stack, was_seen=False)])
-        return found
+                target = targets.of_function(function := reference(), {})
+                found += filter(None, [_stale(function, variant, target, stack, was_seen=False)] if target else [])
+        return [*found, *self._old]
 
 
-_Target = tuple[FunctionType, Mapping[str, Any]]
+def _site(target: list[Target]) -> Site:
+    return frames.site_of_code(target[0].function.__code__)
 
 
-def _stale(function: Any, variant: object, target: _Target, stack: Stack, was_seen: bool = True) -> StaleCapture | None:
+def _old_definition(call: CompiledCall) -> OldDefinition | None:
+    old = values.unwrap(call.function)
+    new = values.unwrap(old.__globals__.get(old.__qualname__)) if old else None
+    if old is None or new is None or new is old or new.__qualname__ != old.__qualname__:
+        return None
+    versions = ((fingerprints.code_digest(f.__code__), fingerprints.marks(f.__defaults__)) for f in (old, new))
+    if not frames.is_user(new.__code__) or operator.eq(*versions):
+        return None
+    stack = frames.user_stack(call.caller)
+    return OldDefinition(old.__name__, frames.site_of_code(new.__code__), stack)
+
+
+def _stale(
+    function: Any, variant: object, target: list[Target], stack: Stack, was_seen: bool = True
+) -> StaleCapture | None:
     """The call may have been served by any trace of its variant, so all of them must be out of date."""
     snapshots = [each for each in _snapshots.get(function) or () if each.variant == variant and each.jaxpr()]
-    now = _reads(*target) if snapshots else {}
+    now = _reads(target) if snapshots else {}
     changes = [tuple(_changes(each.reads, now)) for each in snapshots]
     if not changes or not all(changes):
         return None
-    return StaleCapture(frames.site_of_code(target[0].__code__), changes[0], snapshots[0].traced_at, stack, was_seen)
+    return StaleCapture(_site(target), changes[0], snapshots[0].traced_at, stack, was_seen)
 
 
 def _changes(then: _Reads, now: _Reads) -> Iterator[Change]:
@@ -146,9 +169,9 @@ def _changes(then: _Reads, now: _Reads) -> Iterator[Change]:
                 kinds = {"array"} if old.is_libraries else {"array", "number"}
                 is_numeric = {old.kind, new.kind} <= kinds
                 keeps_type = old.type is not None and old.type == new.type
-                yield Change(
-                    place[0].site, path, *shown, is_certain, is_numeric and old.is_reachable, is_numeric, keeps_type
-                )
+                is_data = is_numeric and old.is_reachable
+                is_hashable = all(() in side and side[()].is_hashable for side in (marks, now[place]))
+                yield Change(place[0].site, path, *shown, is_certain, is_data, is_numeric, keeps_type, is_hashable)
                 if old.array is not None:
                     break  # one of a model's weights tells the story
 
@@ -166,10 +189,10 @@ def _counts(mark: Mark, baked: set[int]) -> bool:
     return array is None or id(array) in baked or (array.ndim == 0 and not mark.is_libraries)
 
 
-def _reads(function: FunctionType, given: Mapping[str, Any]) -> _Reads:
+def _reads(target: list[Target]) -> _Reads:
     seen: Counter[Read] = Counter()
     found: _Reads = {}
-    for capture in captures.of_function(function, given):
+    for capture in (capture for function, given in target for capture in captures.of_function(function, given)):
         seen[capture.read] += 1
         found[capture.read, seen[capture.read]] = _marks(capture)
     return found
@@ -186,47 +209,7 @@ def _marks(capture: Capture) -> dict[Path, Mark]:
             member = values.item(value, type(value)._fields.index(key))
         if member is MISSING or type(member).__name__.endswith("descriptor"):
             break
+        if type(member) is MethodType and key in _KERAS_BOOKKEEPING and values.is_instance(value, "keras", "Layer"):
+            return {}
         value = member
     return fingerprints.marks(value)
-
-
-def _statics(call: CompiledCall) -> dict[int | str, Any]:
-    numbers = [
-        number % len(call.arguments) for number in call.options.static_argnums if number < len(call.arguments) > 0
-    ]
-    named = [name for name in call.options.static_argnames if name in call.keywords]
-    return {**{number: call.arguments[number] for number in numbers}, **{name: call.keywords[name] for name in named}}
-
-
-def _target(function: Any, statics: Mapping[int | str, Any]) -> _Target | None:
-    """The user's function inside what was compiled, and those of its arguments that are not traced."""
-    bound: list[Any] = []
-    keywords = {name: value for name, value in statics.items() if isinstance(name, str)}
-    for _ in range(_MOST_LAYERS):
-        if type(function) is MethodType:
-            function, bound = function.__func__, [function.__self__, *bound]
-        elif issubclass(type(function), partial):
-            function, bound, keywords = function.func, [*function.args, *bound], function.keywords | keywords
-        elif (wrapped := values.attributes(function).get("__wrapped__")) is not None:
-            function = wrapped
-        elif (
-            type(function) is not FunctionType and type(method := values.attribute(function, "__call__")) is MethodType
-        ):
-            function = method
-        else:
-            break
-    if type(function) is not FunctionType or not frames.is_user(code := function.__code__):
-        # Equinox compiles one function of its own, and passes the user's as a static argument.
-        inner = [
-            each
-            for each in _flattened(tuple(statics.values()))
-            if type(each) is FunctionType and frames.is_user(each.__code__)
-        ]
-        return (inner[0], {}) if inner else None
-    numbered = dict(enumerate(bound)) | {len(bound) + n: value for n, value in statics.items() if isinstance(n, int)}
-    return function, keywords | {code.co_varnames[n]: value for n, value in numbered.items() if n < code.co_argcount}
-
-
-def _flattened(value: Any) -> Iterator[Any]:
-    for each in value:
-        yield from _flattened(each) if type(each) is tuple else [each]

@@ -75,7 +75,7 @@ def distinct(found: list[Stale]) -> list[Stale]:
     """One change is often reached twice: inside an object, and as an attribute that its method reads."""
     chosen: dict[object, Stale] = {}
     for change, read in sorted(found, key=lambda pair: not pair[0].is_certain):
-        last = spelled(change, read).rpartition(".")[2]
+        last = spelled(change, read).removesuffix("[...]").rpartition(".")[2]
         chosen.setdefault((change.then, change.now, last), (change, read))
     return list(chosen.values())
 

@@ -2,7 +2,8 @@
 
 `jax.jit` runs the Python once. Globals, closures, attributes of a static `self` and the helpers that it calls are built
 into the program as they are at that moment, and later calls do not look at them again. Pass them as arguments.
-`lax.scan`, `lax.fori_loop` and `lax.while_loop` do the same with a function that they have been given before.
+`lax.scan`, `lax.fori_loop` and `lax.while_loop` do the same with a function that they have been given before. Keras
+compiles a model's step, so a setting that a callback changes must be a `keras.Variable`.
 
 It is a hint where the results before and after the change are only shown, as in a lesson.
 """
@@ -11,20 +12,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import partial
 
-from jaxdoctor import wording
 from jaxdoctor.evidence.captures import Change, StaleCapture
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic
-from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import pass_in
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.stale_capture import _assignments, _reads
+from jaxdoctor.rules.stale_capture import _assignments, _patches, _reads
 from jaxdoctor.rules.stale_capture._reads import Stale
-from jaxdoctor.source import loops, names, syntax, transformations
+from jaxdoctor.source import loops, syntax, transformations
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -80,6 +74,9 @@ def _fault(
         return None
     owner = "a compiled function" if isinstance(function, ast.Lambda) else f"the compiled `{function.name}`"
     why = "A compiled function runs its Python once"
+    advice = "Pass what changes as an argument, or compile the function anew after the change."
+    if fact.by_keras:
+        owner, advice = "the step that Keras compiled", "Keep what changes in a `keras.Variable`, and `assign` to it."
     if fact.loop:
         why = f"`{fact.loop}` traces a function once, even with no `jit`"
     both = [each for each in (innermost(program, fact.traced_at), call) if each]
@@ -95,9 +92,9 @@ def _fault(
         ],
         table=[("", "at first" if fact.loop else "when traced", "now"), *(_row(*each) for each in found)],
         notes=[f"{why}, and what it reads from outside becomes a constant."],
-        advice="Pass what changes as an argument, or compile the function anew after the change.",
+        advice=advice,
         severity="hint" if is_lesson else "warning",
-        patches=[partial(_as_arguments, found, traced, fact.loop), partial(_trace_again, assignment)],
+        patches=_patches.for_changes(fact, found, traced, assignment, call),
     )
 
 
@@ -113,35 +110,3 @@ def _row(change: Change, read: ast.expr) -> tuple[str, str, str]:
         change.then.strip("`"),
         other if change.now == change.then else change.now.strip("`"),
     )
-
-
-def _as_arguments(found: list[Stale], traced: list[syntax.Function], loop: str | None) -> Patch:
-    groups = [_reads.to_pass(change, read, traced) for change, read in found]
-    if not all(groups):
-        raise Decline("only numbers and arrays can be traced")
-    wanted = [read for group in groups for read in group]
-    spelled = dict.fromkeys(map(ast.unparse, wanted))
-    scopes = {(syntax.text(root := syntax.root(read)), names.scope_of(syntax.text(root), root)) for read in wanted}
-    reads = [
-        node
-        for function in traced
-        for node in syntax.walk_scope(function)
-        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-        and ast.unparse(node) in spelled
-        and ((name := syntax.text(syntax.root(node))) == "self" or (name, names.scope_of(name, node)) in scopes)
-    ]
-    if not reads:
-        raise Decline("the value is read in another form")
-    values = dict.fromkeys(syntax.brief(group[0]) for group in groups)
-    title = f"pass {wording.quoted(values)} as {'arguments' if len(values) > 1 else 'an argument'}"
-    note = "outside a `jit`, the loop is then compiled on every call" if loop else ""
-    return basic.patch(title, pass_in(reads), oracle="uncompiled", note=note)
-
-
-def _trace_again(assignment: ast.AST | None) -> Patch:
-    if assignment is None or isinstance(assignment, ast.For):
-        raise Decline("no one statement makes the change")
-    statement, imports = syntax.statement(assignment), Imports(assignment)
-    edit = basic.insert_after(statement, f"{imports.spell('jax.clear_caches')}()")
-    note = "every compiled function is compiled again, each time that this line runs"
-    return basic.patch("forget the old trace after the change", imports.edits, edit, oracle="uncompiled", note=note)
