@@ -128,15 +128,22 @@ def radicand(node: ast.AST) -> ast.expr | None:
     return None
 
 
+def divisor(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.BinOp(op=ast.Div(), right=below):
+            return below
+        case ast.Call(args=[_, below]) if dataflow.called(node) in ("divide", "true_divide"):
+            return below
+    return None
+
+
 def _domain(node: ast.expr, has_gaps: bool) -> tuple[ast.expr | None, str]:
     """The operand that can lie outside an operation's domain. With NaN in the data, any power's can."""
+    if below := divisor(node):
+        return below, "1.0"
     match node:
-        case ast.BinOp(op=ast.Div(), right=divisor):
-            return divisor, "1.0"
         case ast.BinOp(left=base, op=ast.Pow(), right=power) if has_gaps or not _is_whole(power):
             return base, "1.0"
-        case ast.Call(args=[_, divisor]) if dataflow.called(node) in ("divide", "true_divide"):
-            return divisor, "1.0"
         case ast.Call(args=[value, *_]) if (name := dataflow.called(node)) in _SAFE_POINTS or (
             has_gaps and name == "square"
         ):
@@ -149,7 +156,7 @@ def _is_nan(node: ast.AST) -> bool:
 
 
 def _is_division(node: ast.expr) -> bool:
-    return isinstance(getattr(node, "op", None), ast.Div) or dataflow.called(node).endswith("divide")
+    return divisor(node) is not None
 
 
 def _is_whole(power: ast.expr) -> bool:
@@ -211,7 +218,7 @@ def times_its_log(log: ast.Call) -> ast.BinOp | None:
 def normalises(node: ast.expr) -> bool:
     """The norm of `x / norm(x)`. It is the least likely to be zero, since the author takes `x` to have a direction."""
     match syntax.parent(node):
-        case ast.BinOp(left, ast.Div(), ast.Call(args=[measured, *_]) as divisor) if divisor is node:
+        case ast.BinOp(left, ast.Div(), ast.Call(args=[measured, *_]) as below) if below is node:
             return radicand(node) is None and ast.unparse(left) == ast.unparse(measured)
     return False
 

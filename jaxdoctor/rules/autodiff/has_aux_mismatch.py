@@ -11,12 +11,14 @@ from functools import partial
 
 from jaxdoctor.evidence.autodiff import AuxMismatch
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import DERIVATIVES
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite.basic import Decline, patch, replace
+from jaxdoctor.rewrite.basic import Decline, patch, replace, wrap
 from jaxdoctor.rewrite.options import set_options
+from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.rules.autodiff._derivative import Taken, taken
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import syntax
+from jaxdoctor.source import names, routes, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -63,18 +65,60 @@ def _expects_aux(derivative: Taken) -> bool | None:
     if targets is None:
         return None
     if applied.kind == "value_and_grad":
-        return isinstance(targets.elts[0], ast.Tuple) if isinstance(targets, ast.Tuple) else None
+        return _is_unpacked(targets.elts[0]) if isinstance(targets, ast.Tuple) else None
     if not isinstance(targets, ast.Tuple):
         return False
     argnums = syntax.argument(applied.options, 1, "argnums") if applied.options else None
     return isinstance(targets.elts[0], ast.Tuple) if isinstance(argnums, ast.Tuple | ast.List) else True
 
 
+def _is_unpacked(target: ast.expr) -> bool:
+    """At once, or by a later statement."""
+    reads = (node for node in ast.walk(syntax.scope(target)) if isinstance(node, ast.Name))
+    holders = (syntax.parent(node) for node in reads if names.definition(node) is target)
+    return isinstance(target, ast.Tuple) or any(
+        isinstance(holder, ast.Subscript)
+        or (isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple))
+        for holder in holders
+    )
+
+
 def _add(derivative: Taken) -> Patch:
-    if _expects_aux(derivative) is False and not derivative.transformation().is_decorator:
-        raise Decline("the caller would take the pair for the gradient")
-    edits = [*set_options(derivative.transformation(), {"has_aux": "True"}), *_grouped(derivative)]
-    return patch("pass `has_aux=True`", edits, oracle="gradient" if _expects_aux(derivative) else "none")
+    applied, expects_aux = derivative.transformation(), _expects_aux(derivative)
+    edits = [*set_options(applied, {"has_aux": "True"}), *_grouped(derivative)]
+    is_operand = applied.kind == "grad" and isinstance(syntax.parent(derivative.call), ast.BinOp | ast.UnaryOp)
+    if expects_aux is False or is_operand:
+        edits += [edit for call in _all_calls(derivative) for edit in _take_aux(call, derivative)]
+    return patch("pass `has_aux=True`", edits, oracle="none" if expects_aux is None and not is_operand else "gradient")
+
+
+def _all_calls(derivative: Taken) -> list[ast.Call]:
+    applied = derivative.transformation()
+    found = uses.uses(derivative.function) if derivative.function else []
+    callers = [caller for use in found if applied in use.layers for caller in use.callers()]
+    calls = [syntax.call_of(caller) for caller in callers] or [route.call for route in routes.through(applied)]
+    layers = (layer for use in found if applied in use.layers for layer in use.layers)
+    if not calls or not all(calls) or sum(layer.kind in DERIVATIVES for layer in layers) > 1:
+        raise Decline("other code would take the pair for the gradient")
+    return list(filter(None, calls))
+
+
+def _take_aux(call: ast.Call, derivative: Taken) -> list[Edit]:
+    """Gives the auxiliary data a variable at a call, if there is an assignment to extend."""
+    match next(iter(derivative.results), None):
+        case ast.Tuple([_, ast.Name(returned)]):
+            name = names.fresh(returned, call)
+        case _:
+            name = names.fresh("aux", call)
+    match derivative.transformation().kind, syntax.parent(call):
+        case "value_and_grad", ast.Assign([ast.Tuple([value, _])]):
+            return [] if _is_unpacked(value) else wrap(value, "(", f", {name})")
+        case "value_and_grad", _:
+            raise Decline("the value is not unpacked at the call")
+        case _, ast.Assign([gradient]):
+            is_bare = isinstance(gradient, ast.Tuple) and not syntax.text(gradient).startswith("(")
+            return wrap(gradient, "(" * is_bare, f"{')' * is_bare}, {name}")
+    return wrap(call, "", "[0]")[1:]
 
 
 def _drop_the_rest(derivative: Taken) -> Patch:

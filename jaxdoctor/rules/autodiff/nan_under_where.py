@@ -8,17 +8,17 @@ same goes for NaN that marks gaps in data: mask it before the arithmetic, not af
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.basic import Decline, insert_before, patch, wrap
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rules.autodiff._hazards import Masked, suspects
+from jaxdoctor.rules.autodiff._hazards import Masked, divisor, suspects
 from jaxdoctor.rules.fault import Fault
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, loops, names, syntax
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -49,8 +49,55 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 f"What `{selector}` leaves out gets a gradient of zero, and zero times NaN or infinity is NaN.{gaps}"
             ],
             advice=f"give `{syntax.brief(first.operand)}` a harmless value there, with a second `jnp.where` inside",
-            patches=[partial(_double_where, found.masked)],
+            patches=_patches(found.masked, bool(found.fact.gaps)),
         )
+
+
+def _patches(hazards: list[Masked], has_gaps: bool) -> list[Callable[[], Patch]]:
+    is_cleaned_late = all(hazard.test is None and not hazard.is_triangle for hazard in hazards)
+    if is_cleaned_late and (not has_gaps or any(divisor(hazard.operation) for hazard in hazards)):
+        return [partial(_divide_by_infinity, hazards), partial(_differentiate_finite, hazards)]
+    return [partial(_double_where, hazards)]
+
+
+def _divide_by_infinity(hazards: list[Masked]) -> Patch:
+    """Where `nan_to_num` turns a division by zero into zero, a divisor of infinity does the same with no NaN."""
+    imports = Imports(hazards[0].operation)
+    where, infinity, edits = imports.spell("jax.numpy.where"), imports.spell("jax.numpy.inf"), []
+    for hazard in hazards:
+        fills = {keyword.arg: getattr(keyword.value, "value", None) for keyword in hazard.selection.keywords}
+        is_quotient = divisor(hazard.operation) and [hazard.operation] == [*map(names.resolve, hazard.selection.args)]
+        if not is_quotient or "posinf" not in fills or any(fill != 0 for fill in fills.values()):
+            raise Decline("a division by zero is not replaced by zero")
+        edits += wrap(hazard.operand, f"{where}({syntax.text(hazard.operand)} == 0, {infinity}, ", ")")
+    return patch("keep the zero out of the division", edits, imports.edits, oracle="gradient", differs_by_design=True)
+
+
+def _differentiate_finite(hazards: list[Masked]) -> Patch:
+    """The values stay as they are. Those that are not finite come from a copy that is not differentiated."""
+    by_formula: dict[ast.expr, list[Masked]] = {}
+    for hazard in hazards:
+        formula = hazard.operation
+        while isinstance(above := syntax.parent(formula), ast.BinOp | ast.UnaryOp):
+            formula = above
+        by_formula.setdefault(formula, []).append(hazard)
+    edits = []
+    for number, (formula, own) in enumerate(by_formula.items()):
+        imports, statement = Imports(formula), syntax.statement(formula)
+        where, raw = (
+            imports.spell("jax.numpy.where"),
+            f"{imports.spell('jax.lax.stop_gradient')}({syntax.text(formula)})",
+        )
+        if syntax.function(statement) is syntax.function(formula) and not loops.is_repeated(formula):
+            name = names.fresh(f"raw_{number + 1}" if number else "raw", formula)
+            edits.append(insert_before(statement, f"{name} = {raw}"))
+            raw = name
+        test = f"{imports.spell('jax.numpy.isfinite')}({raw})"
+        edits += wrap(formula, f"{where}({test}, ", "")[:1]
+        for hazard in own:
+            edits += wrap(hazard.operand, f"{where}({test}, ", f", {hazard.safe})")
+        edits += [*wrap(formula, "", f", {raw})")[1:], *imports.edits]
+    return patch("differentiate only where the result is finite", edits, oracle="gradient", differs_by_design=True)
 
 
 def _double_where(hazards: list[Masked]) -> Patch:
