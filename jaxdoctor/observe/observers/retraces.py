@@ -18,7 +18,7 @@ from jaxdoctor.observe.compiled_calls import CompiledCall
 from jaxdoctor.observe.hooks import Hooks
 from jaxdoctor.observe.identity import is_hashed_by_identity
 from jaxdoctor.observe.observer import Observer, Scene
-from jaxdoctor.observe.tracing import OpenTrace, TraceSite, Tracing
+from jaxdoctor.observe.tracing import SAMPLES_PER_SITE, OpenTrace, TraceSite, Tracing
 
 _FEWEST_TRACES = 4
 _FEWEST_LOOP_TRACES = 8
@@ -43,6 +43,7 @@ _Arguments = dict[tuple[str, str], _Part]
 @dataclass
 class _Tally:
     function: weakref.ref[Any] | None = None  # the last one
+    site: Site | None = None  # in the user's function
     traces: int = 0
     fresh: int = 0
     seconds: float = 0.0
@@ -62,15 +63,18 @@ class RetraceObserver(Observer):
         if trace.site and (tally := self._tallies.get(trace.site)):
             code, local = frame.f_code, frame.f_locals
             count = code.co_argcount + code.co_kwonlyargcount + (code.co_flags & 0b1100).bit_count()  # * and **
-            parts = (((name, way), part) for name in code.co_varnames[:count] for way, part in _parts(local.get(name)))
-            tally.arguments.append(dict(itertools.islice(parts, _MOST_PARTS)))
+            tally.arguments.append(_described({name: local.get(name) for name in code.co_varnames[:count]}))
 
     def called(self, call: CompiledCall) -> None:
         site = call.traced
         if site is None:
             self._cached[call.options.fun_sourceinfo] += max(call.number // 8, 1)  # a later sample stands for several
-        elif site.function and call.is_users and not {"jax.jit", "jax.eval_shape"} & set(site.outer):
+        elif call.is_users and not {"jax.jit", "jax.eval_shape"} & set(site.outer):
             tally = self._tallies.setdefault(site, _Tally())
+            tally.site = site.function or frames.site_of_function(call.function)
+            # NNX may take so long to rebuild a model that the function is not seen to start.
+            if tally.site and len(tally.arguments) < tally.traces < SAMPLES_PER_SITE:
+                tally.arguments.append(_described(_by_parameter(call)))
             tally.traces += 1
             tally.seconds += call.seconds if tally.traces > 1 else 0.0
             tally.fresh += tally.function is None or tally.function() is not call.function
@@ -82,14 +86,28 @@ class RetraceObserver(Observer):
 
     def facts(self, scene: Scene) -> Iterable[object]:
         for site, tally in list(self._tallies.items()):
-            if tally.traces >= _FEWEST_TRACES and site.function and len(tally.arguments) > 1:
+            if tally.traces >= _FEWEST_TRACES and tally.site and len(tally.arguments) > 1:
                 counts = tally.traces, self._cached[site.source], tally.seconds
                 differences = tuple(_differences(list(tally.arguments)))
                 alike = tally.fresh == tally.traces, len(tally.programs), len(tally.shapes) > 1
-                yield Retraced(site.function, site.stack, *counts, *alike, differences)
+                yield Retraced(tally.site, site.stack, *counts, *alike, differences)
         for trace in scene.traces:
             if trace.transformation in _LOOPS and not trace.outer and trace.count >= _FEWEST_LOOP_TRACES:
                 yield RetracedLoop(trace)
+
+
+def _by_parameter(call: CompiledCall) -> dict[str, Any]:
+    """Only arrays, which a wrapper hands on as they are."""
+    function = values.unwrap(call.function)
+    parameters = function.__code__.co_varnames[: function.__code__.co_argcount] if function else ()
+    given = {**dict(zip(parameters, call.arguments, strict=False)), **call.keywords}
+    return {name: value for name, value in given.items() if values.array_type(value)}
+
+
+def _described(arguments: dict[str, Any]) -> _Arguments:
+    """Each argument has a budget of its own, or a model would use up that of the batch beside it."""
+    parts = {name: itertools.islice(_parts(value), _MOST_PARTS) for name, value in arguments.items()}
+    return {(name, way): part for name in parts for way, part in parts[name]}
 
 
 def _differences(traces: list[_Arguments]) -> Iterator[Difference]:

@@ -7,6 +7,7 @@ is raised. Assign the result back to `x`.
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -16,7 +17,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rules.fault import Fault
 from jaxdoctor.rules.in_place import _rebinding
-from jaxdoctor.source import syntax, updates
+from jaxdoctor.source import dataflow, syntax, updates
 from jaxdoctor.source.program import Program
 
 WRONG = """
@@ -31,6 +32,8 @@ x = jnp.zeros(3)
 x = x.at[0].set(1.0)
 total = x.sum()
 """
+
+_EXPECTS_ERROR = re.compile("(assert_?)?raises|suppress", re.IGNORECASE)  # unittest, pytest, NumPy and contextlib
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
@@ -56,10 +59,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _is_wasted(call: ast.AST) -> bool:
-    """A cell shows its last expression, and one in a `try` may be there to show an error."""
+    """A cell shows its last expression, and one whose error is caught may be there to show an error."""
     statement, document = syntax.statement(call), syntax.document(call)
     is_shown = document.path is None and statement is document.tree.body[-1]
-    return not is_shown and not isinstance(syntax.parent(statement), ast.Try)
+    above = syntax.parent(statement)
+    managers = (dataflow.called(item.context_expr) for item in getattr(above, "items", ()))
+    return not (is_shown or isinstance(above, ast.Try) or any(map(_EXPECTS_ERROR.match, managers)))
 
 
 def _keep(dropped: Sequence[tuple[ast.AST, ast.expr]]) -> Patch:

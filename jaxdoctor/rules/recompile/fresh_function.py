@@ -48,7 +48,7 @@ _MANY_LOOPS = 25
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for case in cases(evidence, program):
-        if case.fact.is_fresh and case.is_one_program and not case.fact.changes_shapes:
+        if case.fact.is_fresh and case.is_one_program and not case.fact.changes_shapes and _repeats_arguments(case):
             yield _given_to_jit(case)
     for trace in (fact.trace for fact in evidence.of(RetracedLoop)):
         call = innermost(program, trace.stack)
@@ -56,6 +56,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             body = names.resolve(loop.targets[-1])
             if not isinstance(body, ast.arg) and (syntax.function(body) or any(loops.around(body))):
                 yield _given_to_loop(trace, loop, body)
+
+
+def _repeats_arguments(case: Case) -> bool:
+    """Most calls have the argument types of an earlier one, so one function would save their traces."""
+    calls = list(zip(*(difference.shown for difference in case.differing("type")), strict=True))
+    return 2 * len(set(calls)) <= len(calls)
 
 
 def _given_to_jit(case: Case) -> Fault:
