@@ -18,7 +18,7 @@ _PUTS = ("put", "appendleft", "update")
 NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
 
 
-def store_by_callback(stores: Sequence[ast.expr], *, is_mapped: bool) -> Patch:
+def store_by_callback(stores: Sequence[ast.expr], *, is_mapped: bool = False) -> Patch:
     """For what is only recorded. It works under any transformation, also one that a library applies."""
     edits = [edit for store in stores for edit in _deferred(store, is_mapped)]
     return basic.patch("record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=NOTE)
