@@ -1,6 +1,7 @@
 """Which patches the state families offer, and which comes first."""
 
 import ast
+from functools import partial
 
 from jaxdoctor.source import edits
 
@@ -25,12 +26,15 @@ def test_many_calls_are_left_as_they_are(book):
     assert new_functions(book.watch(text).findings[0].patches[0], text, 1) == 1
 
 
-def test_a_cell_that_was_edited_in_place_needs_no_edit(book):
-    book.run("def gain():\n    return 1.0\n")
+def test_a_cell_that_was_edited_in_place_needs_no_edit(book, monkeypatch):
+    def run_as_one_cell(text):
+        with monkeypatch.context() as patched:
+            patched.setattr(book.program, "add_cell", partial(book.program.add_cell, cell_id="settings"))
+            book.run(text)
+
+    run_as_one_cell("def gain():\n    return 1.0\n")
     book.watch(SCALE.replace("gain", "gain()") + "a = step(1.0)\n")
-    book.run("def gain():\n    return 2.0\n")
-    first, _, edited = book.program.history
-    first.cell_id = edited.cell_id = "the same cell"
+    run_as_one_cell("def gain():\n    return 2.0\n")
     patches = book.watch("b = step(1.0)\n").findings[0].patches
     assert patches[0].edits == ()
     assert [(span.cell, span.line) for span in patches[0].again] == [(2, 3)]

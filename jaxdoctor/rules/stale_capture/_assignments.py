@@ -19,12 +19,20 @@ def ignored(change: Change, read: ast.expr, call: ast.AST | None, traced: list[s
         if syntax.function(node) not in traced and (call is None or _may_precede(node, call))
     ]
     bound = [node for node in names.bindings(root.id, root) if node in nodes and not isinstance(node, ast.arg)]
-    rebound = [node for index, node in enumerate(bound) if index or loops.is_repeated(node)]
+    rebound = [node for index, node in enumerate(bound) if index or loops.is_repeated(node) or was_edited(node)]
     wanted = {*stores.keys_of(read)[1:], *change.keys}
     assigned = [node for node in nodes if node in rebound or _stores_into(node, root.id, wanted)]
     if assigned:
         return syntax.statement(assigned[-1])
     return next((node for node in reversed(nodes) if _is_given(node, root.id) and node is not call), None)
+
+
+def was_edited(node: ast.AST) -> bool:
+    """The node's cell ran before, without the node's statement as it now stands."""
+    cell, span = syntax.document(node), syntax.span(syntax.statement(node))
+    lines = set(cell.lines[span.line - 1 : span.end_line])
+    earlier = (run for run in cell.program.history if cell.cell_id and run.cell_id == cell.cell_id)
+    return any(not lines <= set(run.lines) for run in earlier)
 
 
 def _may_precede(node: ast.AST, call: ast.AST) -> bool:

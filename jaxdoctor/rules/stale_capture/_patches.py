@@ -16,9 +16,9 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in
 from jaxdoctor.rules.stale_capture import _reads
+from jaxdoctor.rules.stale_capture._assignments import was_edited
 from jaxdoctor.rules.stale_capture._reads import Stale
 from jaxdoctor.source import dataflow, names, syntax, transformations
-from jaxdoctor.source.document import Document
 
 _TAKE_SIZES = ("range", "arange", "zeros", "ones", "full", "eye", "reshape", "top_k", "one_hot")
 
@@ -32,17 +32,11 @@ def for_changes(
     is_static = not all(_reads.to_pass(*stale, traced) and not _needs_python(*stale) for stale in found)
     versions = cache(partial(_as_arguments, found, traced, fact.loop, is_static))
     passed = [partial(_pick, versions, index) for index in range(2)]
-    if change is None or not was_edited(syntax.document(change)) or syntax.function(change):
+    if change is None or not was_edited(change) or syntax.function(change):
         return [*passed, partial(_trace_again, change, call, traced)]
     # The notebook as it now stands is right, and only the kernel is behind.
     again = partial(_define_again, traced)
     return [again, *passed] if is_static else [*passed, again]
-
-
-def was_edited(cell: Document) -> bool:
-    """The cell ran before, with other text."""
-    earlier = (run for run in cell.program.history if cell.cell_id and run.cell_id == cell.cell_id)
-    return any(run.body != cell.body for run in earlier)
 
 
 def _needs_python(change: Change, read: ast.expr) -> bool:

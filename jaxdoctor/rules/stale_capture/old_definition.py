@@ -17,7 +17,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rules.fault import Fault, innermost
-from jaxdoctor.rules.stale_capture._patches import was_edited
+from jaxdoctor.rules.stale_capture._assignments import was_edited
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 
@@ -56,7 +56,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             advice=f"Run `{syntax.brief(wrapping)}` again.",
             severity="warning",
             # Unless the `def` was edited in its place, the notebook would go wrong again when run from the top.
-            patches=[again] if was_edited(syntax.document(new)) else [repeated, again],
+            patches=[again] if was_edited(new) else [repeated, again],
         )
 
 
