@@ -42,7 +42,8 @@ def test_a_cell_that_was_edited_in_place_needs_no_edit(book, monkeypatch):
 
 
 def titles_for(book, store, call):
-    text = f"import jax, types\nbox = types.SimpleNamespace(seen=[])\n@jax.jit\ndef f(x):\n    {store}\n    return x\n{call}\n"
+    book.run("import jax, types\nbox = types.SimpleNamespace(seen=[])\n")
+    text = f"@jax.jit\ndef f(x):\n    {store}\n    return x\n{call}\n"
     return " ".join(patch.title for patch in book.watch(text).findings[0].patches)
 
 

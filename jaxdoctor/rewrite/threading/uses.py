@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS, LOOPS, MAPS
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import per_step
-from jaxdoctor.source import callees, names, syntax, transformations
+from jaxdoctor.source import callees, names, origins, syntax, transformations
 from jaxdoctor.source.transformations import Callee, Transformation
 
 _WRAPPERS = ("jit", "checkpoint", "checkify", *MAPS, *GRADIENTS)
@@ -111,9 +111,25 @@ def references(function: syntax.Function) -> list[ast.AST]:
             is_instance = cls is not None and isinstance(node, ast.Call) and syntax.identifier(node.func) == cls.name
             if (_is_read(node) or is_instance) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)
-                if reached and own and reached.transformations == own.transformations:
+                if (
+                    reached
+                    and own
+                    and reached.transformations == own.transformations
+                    and not _is_namesake(node, function)
+                ):
                     found.append(node)
     return found
+
+
+def _is_namesake(mention: ast.AST, method: syntax.Function) -> bool:
+    """A method of another object that only shares the name, as an optimizer's `update` does with a meter's."""
+    if not isinstance(mention, ast.Attribute) or not syntax.owner(method) or names.follow(mention) is not None:
+        return False
+    call, room = syntax.call_of(mention), len(syntax.positional_parameters(method))
+    if call and len(call.args) >= room > 0 and not method.args.vararg and not getattr(method, "decorator_list", ()):
+        return True
+    made = origins.of(mention.value)
+    return all(not names.class_of(value) and (names.maker(value) or isinstance(value, ast.Dict)) for value in made)
 
 
 def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee | None:
