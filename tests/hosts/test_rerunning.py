@@ -6,6 +6,7 @@ import re
 import pytest
 
 from jaxdoctor.report import MIME_TYPE
+from jaxdoctor.source import edits
 
 GATE = """class Gate:
     def __init__(self):
@@ -192,3 +193,29 @@ def test_the_trial_finds_a_value_that_an_earlier_text_of_a_cell_made(panel, sess
     session.run("%config JaxDoctor.trial = True")
     done = panel.run("use", "%%jaxdoctor\nclipped = jax.vmap(clip)(jnp.arange(3.0))")
     assert done.report.patches[0].status == "verified"
+
+
+def test_the_panel_reloads_a_patched_file_and_the_restored_one(panel, session):
+    text = "import jax\n\ndef first():\n    return [1.0]\n\n@jax.jit\ndef bend(x):\n    return x if x > 0 else -x\n"
+    (file := session.folder / "bends.py").write_text(text)
+    panel.run("import", "import importlib; importlib.invalidate_caches()\nfrom bends import bend, first")
+    panel.run("work", "found = first()\nfound.append(2.0)")
+    done = panel.run("use", "%%jaxdoctor\nsize = bend(-sum(found))")
+    file.write_text(edits.apply(text, done.report.patches[0].edits))
+    plan = panel.plan({**done.bundles[0][MIME_TYPE], "patch": done.report.patches[0].to_json()})
+    assert (plan["rebuilds"], "reloads `bends`" in plan["summary"]) == ([], True)
+    panel.rerun(plan)
+    assert session.value("float(size)") == "3.0"
+    file.write_text(text)
+    assert panel.call("restore", {"id": plan["id"]})["reloaded"] == ["bends"]
+    assert panel.run("use").error == done.error
+
+
+def test_the_patches_of_two_reports_run_together(panel, session):
+    panel.run("def", f"{BESIDE}\ndef flip(x):\n    return -x if x > 1 else x")
+    uses = {"a": "a = jax.vmap(fold)(jnp.ones(1) * 2)", "b": "b = jax.vmap(flip)(jnp.ones(1) * 2)"}
+    reports = [panel.run(cell_id, f"%%jaxdoctor\n{text}") for cell_id, text in uses.items()]
+    plan = panel.plan(*map(panel.apply, reports[::-1]))
+    assert plan["cells"] == ["a", "b"]
+    panel.rerun(plan)
+    assert session.value("a.tolist(), b.tolist()") == "([2.0], [-2.0])"
