@@ -35,6 +35,14 @@ class RefusedInputs:
 
 
 @dataclass(frozen=True)
+class RefusedKey:
+    """A draw inside a map was given a whole array of keys."""
+
+    inputs: RefusedInputs  # those of the map, which accepted them
+    draw: Stack
+
+
+@dataclass(frozen=True)
 class RefusedOutputs:
     call: MappedCall
     out_axes: Tree

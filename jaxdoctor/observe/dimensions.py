@@ -6,6 +6,7 @@ Two axes that merely happen to be equally long stay apart, so a patch never take
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +16,7 @@ from jaxdoctor.observe import values
 
 _MOST_EQUATIONS = 20_000
 _MOST_HISTORY = 16  # operations that are followed back from a tracer
+_MOST_COMPARED = 1000  # elements of two NumPy arrays
 _CALLS = ("jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
 
 
@@ -96,8 +98,14 @@ class Dimensions:
             is_host = values.is_instance(array, "numpy", "ndarray") or type(array).__name__.endswith("NdArray")
             return is_host and array.dtype.kind in "biufc"
 
-        alike = (pair for pair in self._seen.values() if is_numeric(pair[0]) and pair[0].shape == value.shape)
-        return next((axes for held, axes in alike if np.allclose(held, value)), None) if is_numeric(value) else None
+        def sample(array: Any) -> Any:
+            return np.asarray(array).flat[:: max(math.prod(array.shape) // _MOST_COMPARED, 1)]
+
+        for held, axes in self._seen.values() if is_numeric(value) else ():
+            is_alike = is_numeric(held) and held.shape == value.shape
+            if is_alike and np.allclose(sample(held), sample(value), atol=0, equal_nan=True):
+                return axes
+        return None
 
     def _new(self, size: int) -> Axis:
         self._parents.append(len(self._parents))

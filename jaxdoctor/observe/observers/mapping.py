@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from types import MethodType
 from typing import Any
 
-from jaxdoctor.evidence.mapping import Argument, MappedCall, RefusedInputs, RefusedOutputs
+from jaxdoctor.evidence.mapping import Argument, MappedCall, RefusedInputs, RefusedKey, RefusedOutputs
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.observe import frames, values
 from jaxdoctor.observe.crash import Call, Crash
@@ -35,6 +36,19 @@ class MappingErrors(Observer):
             if crash.tail and crash.kinds & {"ValueError", "TypeError", "IndexError"} and (fact := _read(crash, scene)):
                 yield fact
                 return
+        yield from itertools.islice(filter(None, map(_refused_key, scene.crashes)), 1)
+
+
+def _refused_key(crash: Crash) -> RefusedKey | None:
+    """The innermost `vmap` around a draw that was given several keys."""
+    if not crash.kinds & {"ValueError", "TypeError"} or "single key" not in crash.text:
+        return None
+    for index, call in reversed(list(enumerate(crash.calls))):
+        if (call.library, call.name) == ("jax", "vmap_f") and {"args", "in_axes"} <= _scope(call).keys():
+            mapped = replace(_call(crash, 0, call.locals), stack=crash.stack_above(index))
+            axes = describe_value(call.locals["in_axes"], _axis)
+            return RefusedKey(RefusedInputs(mapped, axes, _arguments(mapped, call.locals), None), crash.stack)
+    return None
 
 
 def _read(crash: Crash, scene: Scene) -> RefusedInputs | RefusedOutputs | None:
@@ -56,6 +70,11 @@ def _read(crash: Crash, scene: Scene) -> RefusedInputs | RefusedOutputs | None:
         return RefusedOutputs(call, describe_value(scope["out_axes"], _axis), results)
     if any(each.name == "_batch_inner" for each in crash.tail[crash.tail.index(entry) :]):
         return None  # the arguments were accepted
+    devices = _device_count(scope) if _ENTRIES[entry.library or "", entry.name] == "pmap" else None
+    return RefusedInputs(call, describe_value(scope["in_axes"], _axis), _arguments(call, scope), devices)
+
+
+def _arguments(call: MappedCall, scope: Mapping[str, Any]) -> tuple[Argument, ...]:
     given, keywords = scope["args"], scope.get("kwargs") or {}
     static = scope.get("static_broadcasted_tuple", ())
     named = [*call.parameters[: len(given)], *(f"args[{index}]" for index in range(len(call.parameters), len(given)))]
@@ -64,8 +83,7 @@ def _read(crash: Crash, scene: Scene) -> RefusedInputs | RefusedOutputs | None:
         for index, (name, value) in enumerate(zip(named, given, strict=True))
     ]
     arguments += [Argument(name, describe_value(value), keyword=True) for name, value in keywords.items()]
-    devices = _device_count(scope) if _ENTRIES[entry.library or "", entry.name] == "pmap" else None
-    return RefusedInputs(call, describe_value(scope["in_axes"], _axis), tuple(arguments), devices)
+    return tuple(arguments)
 
 
 def _out_tree(scope: Mapping[str, Any]) -> Any:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.evidence.trees import Path, Tree
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import arrays, padding
+from jaxdoctor.rewrite import arrays, basic, padding
 from jaxdoctor.rules._mismatch import columns, joins, remedies
 from jaxdoctor.rules._mismatch.remedies import Remedy, Shape
 from jaxdoctor.rules._mismatch.sides import Side
@@ -27,6 +28,7 @@ def like(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) ->
     if columns.is_crossed(side, path, want):
         yield from (columns.as_columns if want[1:][-1:] == (1,) else columns.as_vectors)(side, path)
         return
+    yield from _identity_order(side, path, want)
     yield from remedies.at_source_first(side, path, partial(remedies.refill, have=part, want=model, exact=False))
     if (value := side.fill_value(path)) is not None and arrays.holds(model.type.dtype, value):
         return
@@ -43,6 +45,23 @@ def like(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) ->
     reshaped = [replace(remedy, at=_cause(side, path, part)) for remedy in reshaped]
     outside = _choice.outside_the_trace(branches)
     yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]
+
+
+def _identity_order(side: Side, path: Path, want: Shape) -> Iterator[Remedy]:
+    """Another branch returns `x[order], order`, and this one `x` and a placeholder. Zeros would be another order."""
+    holder = side.tree.at(path[:-1]) if path and len(want) == 1 and side.fill_value(path) is not None else None
+    for other, key in itertools.product(side.peers, holder.children if holder else ()):
+        order, moved, kept = other.trail(path), other.origin((*path[:-1], key)), side.trail((*path[:-1], key))
+        if order and kept and not kept.rest and isinstance(moved, ast.Subscript) and side.hands_on((*path[:-1], key)):
+            is_reordered = isinstance(order.use, ast.Name) and ast.unparse(moved.slice) == order.use.id
+            if is_reordered and holder and (kind := holder.children[key].type) and kind.shape[:1] == want:
+                edits = partial(_positions_of, side, path, kept.use)
+                yield Remedy(f"return the positions of `{syntax.brief(kept.use)}` in order", side.place(path), edits)
+
+
+def _positions_of(side: Side, path: Path, array: ast.expr) -> list[Edit]:
+    speller = side.arrays(side.use(path))
+    return speller.become(f"{speller.name('arange')}({basic.operand(array)}.shape[0])")
 
 
 def _cause(side: Side, path: Path, part: Tree) -> ast.AST:
