@@ -22,11 +22,11 @@ def with_sources(report: Report, program: Program) -> Report:
     spans[report.cell, None] = []
     for span in (span for finding in report.findings for span in finding.spans()):
         spans.setdefault(span.origin, []).append(span)
-    quotes = (_quote(document, mentioned) for origin, mentioned in spans.items() if (document := program.at(origin)))
+    quotes = (quote_of(document, cited) for origin, cited in spans.items() if (document := program.at(origin)))
     return replace(report, sources=tuple(quotes), directory=os.getcwd())
 
 
-def _quote(document: Document, spans: Sequence[Span]) -> Quote:
+def quote_of(document: Document, spans: Sequence[Span]) -> Quote:
     lines = dict(enumerate(document.lines, 1))
     if not document.path:
         return Quote(document.cell, None, lines, document.sha256, document.cell_id)
@@ -39,7 +39,7 @@ def _quote(document: Document, spans: Sequence[Span]) -> Quote:
 def _statements_at(document: Document, spans: Sequence[Span]) -> tuple[tuple[int, int], ...]:
     """The top-level statements that the spans touch or stand between. A front end checks that they have not changed."""
     statements = [_line_range(node) for node in document.tree.body]
-    found = set()
+    found: set[tuple[int, int]] = set()
     for span in spans:
         found.update((first, last) for first, last in statements if first <= span.end_line and span.line <= last)
         if not any(first < span.line <= last for first, last in statements):

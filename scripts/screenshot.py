@@ -1,4 +1,4 @@
-"""Takes the README's screenshot in a real JupyterLab and kernel: python -m scripts.screenshot [--dark] [FILE]"""
+"""Takes the README's screenshot in a real JupyterLab and kernel: python -m scripts.screenshot [FILE]"""
 
 import argparse
 import tempfile
@@ -31,11 +31,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", default="docs/screenshot.png")
     parser.add_argument("--dark", action="store_true")
+    parser.add_argument("--width", type=int, default=1280)
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as home, jupyter_server(Path(home)) as server, chromium() as browser:
         lab = Lab(browser, *server)
-        lab.page.set_viewport_size({"width": 1280, "height": 900})
+        lab.page.set_viewport_size({"width": options.width, "height": 900})
         if options.dark:
             lab.command("apputils:change-theme", theme="JupyterLab Dark")
         lab.command("application:toggle-left-area")

@@ -6,8 +6,9 @@ import type { CommandRegistry } from '@lumino/commands';
 import type { Doctor } from './doctor';
 import type { Doctors } from './doctors';
 import { pulseIcon, stethoscopeIcon } from './icons';
-import { describeRerun, planRerun } from './plan';
+import { Obstacle } from './plan';
 import { SEVERITIES } from './report';
+import { plain } from './views/prose';
 
 export const SIDEBAR_ID = 'jaxdoctor-sidebar';
 export const DIAGNOSE = 'jaxdoctor:diagnose-cell';
@@ -22,7 +23,7 @@ export function addCommands(app: JupyterFrontEnd, doctors: Doctors): string[] {
   ): CommandRegistry.ICommandOptions => ({
     label,
     caption: label,
-    execute: () => doctors.current && execute(doctors.current),
+    execute: () => doctors.current && isEnabled(doctors.current) && execute(doctors.current),
     isEnabled: () => Boolean(doctors.current && isEnabled(doctors.current)),
   });
   const step = (doctor: Doctor, by: 1 | -1) => {
@@ -32,21 +33,22 @@ export function addCommands(app: JupyterFrontEnd, doctors: Doctors): string[] {
     return next && doctor.select(next);
   };
   const hasFindings = () => doctors.groups.length;
-  const target = (doctor: Doctor) => doctor.selected ?? doctors.groups[0]?.[0];
-  const hasPatch = (doctor: Doctor) => target(doctor)?.finding.patches.length;
-  const hasApplied = (doctor: Doctor) => doctor.patcher.last;
+  const hasPatch = () => doctors.target?.finding.patches.length;
+  const hasApplied = (doctor: Doctor) => doctor.patcher.steps.length;
 
   /** The palette shows no patch, so this names it, and what would run, before anything is changed. */
   const choosePatch = async (doctor: Doctor, rerun: boolean) => {
-    const { report, finding } = target(doctor)!;
-    const offers = finding.patches.map(patch => ({ report, patch }));
+    const { report, finding } = doctors.target!;
+    const offers = finding.patches.map(patch => ({ report, finding, patch }));
+    const reruns = (index: number) => rerun || offers[index]!.patch.edits.length === 0;
     const items = offers.map((offer, index) => {
-      const then = rerun ? describeRerun(planRerun(doctor.workspace, [offer])) : '';
-      return `${index + 1}. ${offer.patch.title} (${offer.patch.status}). ${then}`.trim();
+      const then = reruns(index) ? doctor.rerunner.describe([offer]) : '';
+      const { title, status } = offer.patch;
+      return plain(`${index + 1}. ${title} (${status}). ${then instanceof Obstacle ? then.reason : then}`).trim();
     });
-    const { value } = await InputDialog.getItem({ title: 'Apply a patch', label: finding.message, items });
-    const offer = offers[parseInt(value ?? '') - 1];
-    return offer && doctor.apply(offer, { rerun });
+    const { value } = await InputDialog.getItem({ title: 'Apply a patch', label: plain(finding.message), items });
+    const index = parseInt(value ?? '') - 1;
+    return offers[index] && doctor.apply(offers[index], { rerun: reruns(index) });
   };
 
   const commands: Record<string, CommandRegistry.ICommandOptions> = {
@@ -65,6 +67,17 @@ export function addCommands(app: JupyterFrontEnd, doctors: Doctors): string[] {
       isToggleable: true,
       isToggled: () => doctors.current?.kernel.watchesEveryCell ?? false,
     },
+    'jaxdoctor:watch-new-kernels': {
+      label: 'Keep watching across restarts',
+      execute: async () => {
+        const { settings, current } = doctors;
+        await settings.setWatchesNewKernels(!settings.watchesNewKernels);
+        if (settings.watchesNewKernels && current?.panel.sessionContext.session && !current.kernel.watchesEveryCell) {
+          await current.toggleWatching();
+        }
+      },
+      isToggled: () => doctors.settings.watchesNewKernels,
+    },
     'jaxdoctor:next-finding': onNotebook('Go to next finding', doctor => step(doctor, 1), hasFindings),
     'jaxdoctor:previous-finding': onNotebook('Go to previous finding', doctor => step(doctor, -1), hasFindings),
     'jaxdoctor:apply': onNotebook('Apply patch…', doctor => choosePatch(doctor, false), hasPatch),
@@ -74,8 +87,12 @@ export function addCommands(app: JupyterFrontEnd, doctors: Doctors): string[] {
       doctor => doctor.applyAllVerified(),
       doctor => doctor.verified.length,
     ),
-    'jaxdoctor:rerun': onNotebook('Re-run for the last patch', d => d.rerun(d.patcher.last!.offers), hasApplied),
-    'jaxdoctor:undo': onNotebook('Undo the last patch', d => d.undo(d.patcher.last!), hasApplied),
+    'jaxdoctor:rerun': onNotebook(
+      'Re-run for the last patch',
+      doctor => doctor.rerun(doctor.patcher.steps[0]!),
+      hasApplied,
+    ),
+    'jaxdoctor:undo': onNotebook('Undo the last patch', doctor => doctor.undo(doctor.patcher.nextToUndo!), hasApplied),
   };
   for (const severity of SEVERITIES) {
     commands[`jaxdoctor:show-${severity}s`] = {

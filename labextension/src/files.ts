@@ -1,4 +1,4 @@
-/** The user's files: through their editor where one is open, otherwise through the server's contents API. */
+/** The user's files: through their editor where it has unsaved edits, otherwise through the server's contents API. */
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { CodeEditor } from '@jupyterlab/codeeditor';
 import type { IDocumentWidget } from '@jupyterlab/docregistry';
@@ -8,6 +8,7 @@ import { Debouncer } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
 import { assertUnchanged, spliceModel, type Source } from './source';
+import { joined } from './pieces';
 import { applySplices, type Splice } from './text';
 
 export class Files {
@@ -29,13 +30,17 @@ export class Files {
       const emit = () => this.changed.emit();
       void widget.context.ready.then(emit);
       widget.context.model.contentChanged.connect(emit);
+      // "Reload from Disk" announces no change to the file.
+      widget.context.fileChanged.connect(() => void this.sources.get(widget.context.path)?.read());
+      widget.context.model.stateChanged.connect(emit);
       widget.disposed.connect(emit);
     });
   }
 
   /** The first of the paths that exists. Until they have been read, the first of them. */
   find(paths: string[]): FileSource | undefined {
-    return paths.map(path => this.at(path)).find(source => !source.isMissing);
+    const path = paths.find(path => !this.at(path).isMissing);
+    return path === undefined ? undefined : this.at(path);
   }
 
   /** The server announces only the changes that were made through it. */
@@ -73,7 +78,13 @@ class FileSource implements Source {
   }
 
   get text(): string | null {
-    return this.model?.sharedModel.getSource() ?? (this.stored?.content as string | undefined) ?? null;
+    // An editor gives all lines one kind of end, so the stored text is the better one unless there are unsaved edits.
+    const { editor } = this;
+    return editor?.context.model.dirty ? editor.content.model.sharedModel.getSource() : this.storedText;
+  }
+
+  get isWritable(): boolean {
+    return this.stored?.writable ?? false;
   }
 
   async read(): Promise<void> {
@@ -83,31 +94,27 @@ class FileSource implements Source {
     this.onRead();
   }
 
-  async prepare(): Promise<void> {
-    await this.read();
-    if (!this.stored?.writable) {
-      throw new Error(`${this.name} ${this.stored ? 'is read-only' : 'cannot be read'}.`);
-    }
-    const context = this.editor?.context;
-    if (context && !context.model.dirty && context.contentsModel?.last_modified !== this.stored.last_modified) {
-      await context.revert();
-    }
-  }
-
   async write(before: string, splices: Splice[]): Promise<void> {
     assertUnchanged(this, before);
-    const editor = this.editor;
-    if (editor) {
+    const { editor } = this;
+    const content = applySplices(before, splices);
+    if (editor?.context.model.dirty) {
       spliceModel(editor.content.model, splices);
       await editor.context.save().catch((error: unknown) => {
         editor.content.model.sharedModel.setSource(before);
         throw error;
       });
     } else {
-      const content = applySplices(before, splices);
       await this.app.serviceManager.contents.save(this.name, { type: 'file', format: 'text', content });
+      if (editor && !editor.context.model.dirty) {
+        await editor.context.revert();
+      }
     }
     await this.read();
+    // A save that meets a conflict also succeeds if the user answers "Reload from Disk".
+    if (this.storedText !== null && joined([this.storedText]) !== joined([content])) {
+      throw new Error(`${this.name} was changed on disk, and does not hold the edit.`);
+    }
   }
 
   async open(): Promise<CodeEditor.IEditor | null> {
@@ -119,6 +126,10 @@ class FileSource implements Source {
     }
     await widget.revealed;
     return widget.content.editor;
+  }
+
+  private get storedText(): string | null {
+    return (this.stored?.content as string | undefined) ?? null;
   }
 
   private get editor(): IDocumentWidget<FileEditor> | undefined {

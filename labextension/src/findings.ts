@@ -1,14 +1,14 @@
-/** Reads the findings out of a notebook's outputs, which is why they need no kernel and survive a reload. */
-import type { ICodeCellModel } from '@jupyterlab/cells';
-import type { IOutputModel, IRenderMime } from '@jupyterlab/rendermime';
-
+/** One list of the findings in all of a notebook's reports. */
 import { CellSource } from './cells';
-import { MIME_TYPE, parseReport, SEVERITIES, type Finding, type Report } from './report';
+import type { Outputs } from './outputs';
+import { SEVERITIES, type Finding, type Report } from './report';
 import type { Place, Workspace } from './workspace';
 
 export interface Entry {
   /** The same for one fault in every report of it. */
   key: string;
+  /** The same while its line moves or changes. */
+  id: string;
   report: Report;
   finding: Finding;
   /** Missing for a file that Jupyter does not serve. */
@@ -17,26 +17,15 @@ export interface Entry {
   group: string;
 }
 
-// An update replaces the output's model, so a model's report never changes.
-const parsed = new WeakMap<IRenderMime.IMimeModel, Report | string | null>();
-
-/** The output's report, the reason why it cannot be read, or null for any other output. */
-export function reportIn(output: IRenderMime.IMimeModel): Report | string | null {
-  if (!parsed.has(output)) {
-    const data = output.data[MIME_TYPE];
-    parsed.set(output, data === undefined ? null : parseReport(data));
-  }
-  return parsed.get(output) ?? null;
-}
-
 /** Worst first, then in the order of the notebook, with files last. */
-export function collectFindings(workspace: Workspace): Entry[] {
+export function collectFindings(workspace: Workspace, outputs: Outputs): Entry[] {
   const entries = new Map<string, Entry>();
   // Oldest first, so that the newest report of a fault is the one that is kept.
   const cells = workspace.cells.all().sort((a, b) => (a.model.executionCount ?? 0) - (b.model.executionCount ?? 0));
   for (const cell of cells) {
-    for (const report of outputsOf(cell.model).map(reportIn)) {
-      if (report && typeof report !== 'string' && !isSuperseded(workspace, report, cell)) {
+    for (const report of outputs.reportsOf(cell)) {
+      workspace.cells.noteHost(report, cell);
+      if (!isSuperseded(workspace, report, cell)) {
         entriesOf(workspace, report).forEach(entry => entries.set(entry.key, entry));
       }
     }
@@ -55,21 +44,15 @@ function entriesOf(workspace: Workspace, report: Report): Entry[] {
     }
     const { line, column } = place?.extent ?? span;
     const key = JSON.stringify([place?.source.key ?? span.path, line, column, family, rule, message]);
-    return { key, report, finding, place, group: workspace.name(report, span) };
+    const id = JSON.stringify([place?.source.key, span, family, rule, message]);
+    return { key, id, report, finding, place, group: place?.source.name ?? workspace.name(report, span) };
   });
 }
 
 /** `%jaxdoctor` reports on another cell's error. That report ends when the other cell's error does. */
 function isSuperseded(workspace: Workspace, report: Report, host: CellSource): boolean {
-  const subject = report.cell === null ? undefined : workspace.cell(report, report.cell);
+  const subject = workspace.cell(report, report.cell);
   return (
-    subject !== undefined &&
-    subject.key !== host.key &&
-    subject.model.executionCount !== report.cell &&
-    !outputsOf(subject.model).some(output => output.type === 'error')
+    subject !== undefined && subject.key !== host.key && subject.model.executionCount !== report.cell && !subject.error
   );
-}
-
-function outputsOf({ outputs }: ICodeCellModel): IOutputModel[] {
-  return Array.from({ length: outputs.length }, (_, index) => outputs.get(index));
 }

@@ -1,15 +1,17 @@
 import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { ICommandPalette } from '@jupyterlab/apputils';
+import { ICommandPalette, IToolbarWidgetRegistry } from '@jupyterlab/apputils';
 import { EditorExtensionRegistry, IEditorExtensionRegistry } from '@jupyterlab/codemirror';
 import { IEditorTracker } from '@jupyterlab/fileeditor';
-import { INotebookTracker } from '@jupyterlab/notebook';
+import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
+import { ISettingRegistry } from '@jupyterlab/settingregistry';
 
 import { addCommands, DIAGNOSE, SIDEBAR_ID, WATCH } from './commands';
 import { Doctors } from './doctors';
 import { Files } from './files';
 import { findingMarks } from './marks';
-import { outputRenderer } from './views/output';
+import { PLUGIN_ID, Settings } from './settings';
 import { Sidebar } from './views/sidebar';
+import { diagnoseButton, watchButton } from './views/toolbar';
 
 function activate(
   app: JupyterFrontEnd,
@@ -18,9 +20,12 @@ function activate(
   editorExtensions: IEditorExtensionRegistry,
   palette: ICommandPalette | null,
   restorer: ILayoutRestorer | null,
+  toolbars: IToolbarWidgetRegistry | null,
+  settings: ISettingRegistry | null,
 ): void {
-  const doctors = new Doctors(notebooks, app.shell, new Files(app, editors));
-  doctors.added.connect((_, doctor) => doctor.panel.content.rendermime.addFactory(outputRenderer(doctor)));
+  const doctors = new Doctors(notebooks, app.shell, new Files(app, editors), new Settings(settings));
+  toolbars?.addFactory<NotebookPanel>('Notebook', 'jaxdoctor-diagnose', panel => diagnoseButton(doctors.of(panel)));
+  toolbars?.addFactory<NotebookPanel>('Notebook', 'jaxdoctor-watch', panel => watchButton(doctors.of(panel)));
 
   editorExtensions.addExtension({
     name: 'jaxdoctor:marks',
@@ -30,6 +35,7 @@ function activate(
   for (const command of addCommands(app, doctors)) {
     palette?.addItem({ command, category: 'JAX Doctor' });
   }
+  // For the buttons that users have made of these commands.
   const updateButtons = () => [DIAGNOSE, WATCH].forEach(command => app.commands.notifyCommandChanged(command));
   doctors.changed.connect(updateButtons);
   notebooks.activeCellChanged.connect(updateButtons);
@@ -40,11 +46,11 @@ function activate(
 }
 
 const plugin: JupyterFrontEndPlugin<void> = {
-  id: 'jaxdoctor:plugin',
+  id: PLUGIN_ID,
   description: "Lists jaxdoctor's findings and applies their patches.",
   autoStart: true,
   requires: [INotebookTracker, IEditorTracker, IEditorExtensionRegistry],
-  optional: [ICommandPalette, ILayoutRestorer],
+  optional: [ICommandPalette, ILayoutRestorer, IToolbarWidgetRegistry, ISettingRegistry],
   activate,
 };
 

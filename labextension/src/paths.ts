@@ -1,15 +1,28 @@
 /** From a path on the kernel's machine to a path on the Jupyter server. */
 import { PageConfig, PathExt } from '@jupyterlab/coreutils';
 
-/** Where the server might have the file, likeliest first. */
-export function serverPaths(path: string, directory: string | null, notebookPath: string): string[] {
+/** Where the server might have the file, likeliest first. A stored report's project may have been moved or copied. */
+export function serverPaths(
+  path: string,
+  directory: string | null,
+  notebookPath: string,
+  mayHaveMoved: boolean,
+): string[] {
   const root = serverRoot();
-  const paths = [
-    root === null ? null : relativePath(root, path),
-    // A kernel starts in its notebook's folder. This also holds in a project that has been moved since.
-    directory === null ? null : PathExt.join(PathExt.dirname(notebookPath), relativePath(directory, path)),
-  ];
-  return [...new Set(paths)].filter((path): path is string => path !== null && path.split('/')[0] !== '..');
+  const absolute = root === null ? [] : [relativePath(root, path)];
+  // A kernel starts in its notebook's folder, and many notebooks then change to a folder above it.
+  const relative =
+    directory === null
+      ? []
+      : foldersAbove(notebookPath).map(folder => PathExt.join(folder, relativePath(directory, path)));
+  const paths = mayHaveMoved ? [...relative, ...absolute] : [...absolute, ...relative];
+  return [...new Set(paths)].filter(path => path.split('/')[0] !== '..');
+}
+
+/** Nearest first. */
+function foldersAbove(path: string): string[] {
+  const folder = PathExt.dirname(path);
+  return folder ? [folder, ...foldersAbove(folder)] : [''];
 }
 
 export function relativePath(directory: string, path: string): string {

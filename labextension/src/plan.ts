@@ -1,14 +1,14 @@
 /** Works out what a patch would do to the cells and files as they are now. Nothing here changes them. */
-import type { CellSource } from './cells';
-import { originalOf, relocateEdits } from './relocate';
-import { quoteOf, sameOrigin, type Edit, type Origin, type Patch, type Report } from './report';
+import { areWhole, distribute } from './pieces';
+import { sameOrigin, type Edit, type Finding, type Origin, type Patch, type Report, type Span } from './report';
 import type { Source } from './source';
-import { combine, Text, type Splice } from './text';
+import { applySplices, combine, type Splice } from './text';
 import type { Workspace } from './workspace';
 
-/** A patch with the report that quotes its sources. */
+/** A patch with its finding, and the report that quotes their sources. */
 export interface Offer {
   report: Report;
+  finding: Finding;
   patch: Patch;
 }
 
@@ -18,16 +18,13 @@ export interface Change {
   splices: Splice[];
 }
 
-/** What must run for a change to take effect. */
-export interface Rerun {
-  modules: string[];
-  cells: { source: CellSource; watched: boolean }[];
-}
-
 /** Why something cannot be done, in words for the user. */
 export class Obstacle {
   constructor(readonly reason: string) {}
 }
+
+/** The code is no longer what was tried, so a new diagnosis would help. */
+export class OutOfDate extends Obstacle {}
 
 export function editsByOrigin({ edits }: Patch): [Origin, Edit[]][] {
   return edits
@@ -35,32 +32,60 @@ export function editsByOrigin({ edits }: Patch): [Origin, Edit[]][] {
     .map(first => [first, edits.filter(edit => sameOrigin(edit, first))]);
 }
 
-export function planChanges(workspace: Workspace, { report, patch }: Offer): Change[] | Obstacle {
-  const changes: Change[] = [];
-  for (const [origin, edits] of editsByOrigin(patch)) {
-    const source = workspace.source(report, origin);
-    const quote = quoteOf(report, origin);
-    const before = source?.text ?? null;
-    if (!source || !quote || before === null) {
-      const name = workspace.name(report, origin);
-      return new Obstacle(
-        origin.path === null
-          ? `${name} is no longer in the notebook.`
-          : `${name} is not among the files that Jupyter serves; \`%jaxdoctor fix\` can edit it.`,
-      );
-    }
-    const splices = relocateEdits(originalOf(quote), new Text(before), edits);
-    if (!splices) {
-      return new Obstacle(`${source.name} has changed where the patch edits it.`);
-    }
-    if (splices.length > 0) {
-      changes.push({ source, before, splices });
-    }
+/** The places besides its edits that a patch's status rests on. */
+export function citedSpans({ finding, patch }: Offer): Span[] {
+  return [finding.span, ...finding.labels.map(({ span }) => span), ...patch.again];
+}
+
+export function planChanges(workspace: Workspace, offer: Offer): Change[] | Obstacle {
+  const { report, patch } = offer;
+  const edited = editsByOrigin(patch);
+  const isMade = ([origin, edits]: [Origin, Edit[]]) => workspace.lookUp(report, origin)?.revision?.hasAlready(edits);
+  if (edited.length > 0 && edited.every(isMade)) {
+    return new OutOfDate('The code has these edits already.');
   }
-  if (changes.length === 0) {
-    return new Obstacle('The code has these edits already.');
+  const changes: Change[] = [];
+  for (const [origin, edits] of edited) {
+    const planned = planEdits(workspace, report, origin, edits);
+    if (planned instanceof Obstacle) {
+      return planned;
+    }
+    changes.push(...planned);
+  }
+  for (const span of citedSpans(offer)) {
+    const found = workspace.lookUp(report, span);
+    // A file that Jupyter does not serve cannot be checked.
+    if (!found && span.path === null) {
+      return missing(workspace, report, span);
+    }
+    if (found && !found.revision?.isIntact(span)) {
+      return new OutOfDate(`${workspace.name(report, span)} has changed in code that the finding rests on.`);
+    }
   }
   return mergeChanges(changes) ?? new Obstacle('The edits of this patch overlap.');
+}
+
+function planEdits(workspace: Workspace, report: Report, origin: Origin, edits: Edit[]): Change[] | Obstacle {
+  const found = workspace.lookUp(report, origin);
+  if (!found) {
+    return missing(workspace, report, origin);
+  }
+  const { sources, texts, revision } = found;
+  const carried = areWhole(texts) && revision?.carry(edits);
+  const splices = carried && distribute(texts, carried);
+  if (!splices || !areWhole(texts.map((text, index) => applySplices(text, splices[index]!)))) {
+    return new OutOfDate(`${workspace.name(report, origin)} has changed in code that the patch edits.`);
+  }
+  return sources
+    .map((source, index) => ({ source, before: texts[index]!, splices: splices[index]! }))
+    .filter(change => change.splices.length > 0);
+}
+
+function missing(workspace: Workspace, report: Report, origin: Origin): Obstacle {
+  const name = workspace.name(report, origin);
+  return origin.path === null
+    ? new OutOfDate(`${name} is no longer in the notebook.`)
+    : new Obstacle(`${name} is not among the files that Jupyter serves; \`%jaxdoctor fix\` can edit it.`);
 }
 
 /** One change per source, with identical edits made once. Null if any edits conflict. */
@@ -74,34 +99,4 @@ export function mergeChanges(changes: Change[]): Change[] | null {
     merged.set(change.source.key, { ...change, splices });
   }
   return [...merged.values()];
-}
-
-export function planRerun(workspace: Workspace, offers: Offer[]): Rerun | Obstacle {
-  const steps = offers.flatMap(({ report, patch }) => patch.rerun.map(count => ({ report, count })));
-  if (offers.length > 1) {
-    // Each patch gives an order for its own cells only. The order in which they all ran suits every patch.
-    steps.sort((a, b) => a.count - b.count);
-  }
-  const cells = new Map<string, Rerun['cells'][number]>();
-  for (const { report, count } of steps) {
-    const source = workspace.cell(report, count);
-    if (!source) {
-      return new Obstacle(`In [${count}] must run again, and is no longer in the notebook.`);
-    }
-    cells.set(source.key, { source, watched: count === report.cell || (cells.get(source.key)?.watched ?? false) });
-  }
-  const modules = [...new Set(offers.flatMap(({ patch }) => patch.reload))];
-  return modules.length + cells.size > 0 ? { modules, cells: [...cells.values()] } : new Obstacle('Nothing to re-run.');
-}
-
-export function describeRerun(rerun: Rerun | Obstacle): string {
-  if (rerun instanceof Obstacle) {
-    return rerun.reason;
-  }
-  const modules = rerun.modules.map(name => `\`${name}\``).join(', ');
-  const cells = rerun.cells.map(({ source }) => source.name).join(', ');
-  if (!modules) {
-    return `Re-runs ${cells}.`;
-  }
-  return cells ? `Reloads ${modules}, then re-runs ${cells}.` : `Reloads ${modules}.`;
 }

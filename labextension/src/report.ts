@@ -22,14 +22,17 @@ const span = v.object({ ...origin, line, column, end_line: line, end_column: col
 const edit = v.object({ ...span.entries, old: v.string(), new: v.string() });
 const label = v.object({ span, text: v.string() });
 
-const patch = v.object({
+// Keys that the panel does not know are kept, since a patch goes back to the kernel to be re-run.
+const patch = v.looseObject({
   title: v.string(),
   status: v.picklist(['verified', 'runs', 'untested', 'pending']),
-  edits: v.pipe(v.array(edit), v.nonEmpty()),
+  edits: v.array(edit),
   note: text,
   evidence: text,
   rerun: list(count),
   reload: list(v.string()),
+  again: list(span),
+  rebuilds: list(v.string()),
 });
 
 const finding = v.object({
@@ -51,6 +54,7 @@ const quote = v.object({
   lines: v.record(lineKey, v.string()),
   sha256: v.string(),
   cell_id: v.nullish(v.string(), null),
+  statements: list(v.tuple([line, line])),
 });
 
 const report = v.object({
@@ -63,6 +67,8 @@ const report = v.object({
   notes: list(v.string()),
   sources: list(quote),
   directory: v.nullish(v.string(), null),
+  kernel: v.nullish(v.string(), null),
+  id: v.nullish(v.string(), null),
 });
 
 export type Severity = (typeof SEVERITIES)[number];
@@ -87,6 +93,16 @@ export function parseReport(data: unknown): Report | string {
   return `This jaxdoctor report is malformed at ${place}. Run the cell again for a new one.`;
 }
 
+/** An unfinished report as it reads once nothing can finish it. */
+export function withoutPending(report: Report): Report {
+  const untested = { status: 'untested', evidence: 'its trial did not finish' } as const;
+  const findings = report.findings.map(finding => ({
+    ...finding,
+    patches: finding.patches.map(patch => (patch.status === 'pending' ? { ...patch, ...untested } : patch)),
+  }));
+  return { ...report, findings, complete: true, notes: [...report.notes, 'this report was left unfinished'] };
+}
+
 export function sameOrigin(a: Origin, b: Origin): boolean {
   return a.cell === b.cell && a.path === b.path;
 }
@@ -95,7 +111,7 @@ export function quoteOf(report: Report, origin: Origin): Quote | undefined {
   return report.sources.find(quote => sameOrigin(quote, origin));
 }
 
-export function cellQuote(report: Report, cell: number): Quote | undefined {
+export function cellQuote(report: Report, cell: number | null): Quote | undefined {
   return quoteOf(report, { cell, path: null });
 }
 

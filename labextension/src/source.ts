@@ -11,8 +11,9 @@ export interface Source {
   readonly text: string | null;
   /** What its editors show, if any is open. */
   readonly model: CodeEditor.IModel | null;
-  /** Reads the text afresh. Throws if it cannot be edited. */
-  prepare(): Promise<void>;
+  readonly isWritable: boolean;
+  /** Reads the text afresh. */
+  read(): Promise<void>;
   /** Throws, and changes nothing, unless the text is still `before`. */
   write(before: string, splices: Splice[]): Promise<void> | void;
   /** Brings the source into view, and gives its editor if that is in this page. */

@@ -28,14 +28,14 @@ export function unitsBefore(line: string, column: number): number {
 /** A text as Python reads it: in lines, whatever ends them, and without a byte order mark. */
 export class Text {
   readonly lines: string[];
-  readonly lineEnd: string;
+  readonly lineEnds: string[];
   private readonly starts: number[];
 
   constructor(readonly value: string) {
     const start = value.startsWith(BOM) ? 1 : 0;
     const ends = [...value.matchAll(LINE_END)];
     this.lines = value.slice(start).split(LINE_END);
-    this.lineEnd = ends[0]?.[0] ?? '\n';
+    this.lineEnds = ends.map(([end]) => end);
     this.starts = [start, ...ends.map(end => end.index + end[0].length)];
   }
 
@@ -57,7 +57,17 @@ export class Text {
     if (!range || withNewlines(this.value.slice(range.from, range.to)) !== withNewlines(edit.old)) {
       return null;
     }
-    return { ...range, insert: withNewlines(edit.new, this.lineEnd) };
+    return { ...range, insert: withNewlines(edit.new, this.lineEnds[edit.line - 1] ?? this.lineEnds.at(-1)) };
+  }
+
+  /** In order. Null unless each edit fits and no two conflict. */
+  splices(edits: TextEdit[]): Splice[] | null {
+    const splices = edits.map(edit => this.splice(edit));
+    return splices.every(splice => splice !== null) ? combine(splices) : null;
+  }
+
+  edit(splice: Splice): TextEdit {
+    return { ...this.extent(splice), old: this.value.slice(splice.from, splice.to), new: splice.insert };
   }
 
   private offset(line: number, column: number): number | null {
@@ -89,9 +99,8 @@ export function applySplices(text: string, splices: Splice[]): string {
   return splices.reduceRight((text, { from, to, insert }) => text.slice(0, from) + insert + text.slice(to), text);
 }
 
-/** The edits that turn the spliced text back into `before`. */
-export function invert(before: string, splices: Splice[]): TextEdit[] {
-  const after = new Text(applySplices(before, splices));
+/** The splices that turn the spliced text back into `before`. */
+export function invert(before: string, splices: Splice[]): Splice[] {
   const reverse: Splice[] = [];
   let growth = 0;
   for (const { from, to, insert } of splices) {
@@ -106,9 +115,5 @@ export function invert(before: string, splices: Splice[]): TextEdit[] {
     }
     growth += insert.length - (to - from);
   }
-  return reverse.map(splice => ({
-    ...after.extent(splice),
-    old: after.value.slice(splice.from, splice.to),
-    new: splice.insert,
-  }));
+  return reverse;
 }

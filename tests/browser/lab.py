@@ -1,6 +1,7 @@
 """A page of JupyterLab or Notebook 7. Tests act through roles and names, and read back through the notebook's model."""
 
 import json
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,16 @@ NOTEBOOK = "[...jupyterapp.shell.widgets('main')].find(widget => widget.context?
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+def apply(lab):
+    button(lab.sidebar, "Apply").click()
+    expect(lab.last_applied).to_be_visible()
+
+
+def undo(lab):
+    button(lab.last_applied, "Undo").click()
+    expect(lab.last_applied).to_be_hidden()
 
 
 def repeat_until_visible(locator, action):
@@ -38,6 +49,8 @@ class Lab:
         self.page.goto(f"{url}{'tree' if IS_NOTEBOOK_7 else 'lab'}?token={token}")
         self._wait_for_app()
         self.sidebar = self.page.get_by_role("region", name="JAX Doctor")
+        self.last_applied = self.sidebar.get_by_role("status", name="Last applied")
+        self.messages = self.sidebar.get_by_role("button", name=re.compile("^(error|warning|hint):"))
         self.tab = self.page.get_by_role("tab", name="JAX Doctor")
         self.reports = self.page.get_by_role("region", name="jaxdoctor report")
         self.dialog = self.page.get_by_role("dialog")
@@ -88,6 +101,7 @@ class Lab:
         }""")
         if self.dialog.count():
             self.page.keyboard.press("Escape")
+        self.command("apputils:dismiss-notification")
 
     def command(self, command, **args):
         self.page.evaluate("async ([id, args]) => { await jupyterapp.commands.execute(id, args) }", [command, args])
@@ -111,9 +125,37 @@ class Lab:
     def set_source(self, index, text):
         self._on_notebook(f"panel.model.sharedModel.cells[{index}].setSource({json.dumps(text)})")
 
+    def split(self, index, before):
+        """Splits a cell in front of the text `before`."""
+        self.select(index)
+        offset = self.sources[index].index(before)
+        self._on_notebook(
+            f"const {{ editor }} = panel.content.activeCell; editor.setCursorPosition(editor.getPositionAt({offset}))"
+        )
+        self.command("notebook:split-cell-at-cursor")
+
+    def evaluate(self, expression):
+        """The `repr` of an expression in the kernel, once the cells that are queued have run."""
+        request = json.dumps({"code": "", "silent": True, "user_expressions": {"value": expression}})
+        reply = self._on_notebook(f"return await panel.sessionContext.session.kernel.requestExecute({request}).done")
+        value = reply["content"]["user_expressions"]["value"]
+        return value["data"]["text/plain"] if value["status"] == "ok" else value["ename"]
+
+    def start(self, index):
+        """Runs a cell without waiting for it."""
+        self.select(index)
+        self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-cell') }")
+
+    def restart_kernel(self):
+        self._on_notebook("await panel.sessionContext.restartKernel()")
+
     @property
     def sources(self):
         return self._on_notebook("return panel.model.sharedModel.cells.map(cell => cell.getSource())")
+
+    @property
+    def notebook_json(self):
+        return self._on_notebook("return panel.model.toString()")
 
     @property
     def counts(self):

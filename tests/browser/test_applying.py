@@ -1,10 +1,11 @@
 """Applying and undoing the patches of stored reports."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
-from tests.browser.lab import button, expect
+from tests.browser.lab import apply, button, expect, undo
 from tests.browser.stored import Source, cells, finding
 
 TWINS = Source(1, "def f(x):\n    y = draw(x)\n    return y\n\ndef g(x):\n    y = draw(x)\n    return -y")
@@ -18,17 +19,6 @@ EVERYWHERE = finding(
 
 def with_crlf_and_bom(text):
     return ("\ufeff" + text.replace("\n", "\r\n")).encode()
-
-
-def apply(lab):
-    button(lab.sidebar, "Apply").click()
-    expect(lab.sidebar.get_by_role("status", name="Last applied")).to_be_visible()
-
-
-def undo(lab):
-    applied = lab.sidebar.get_by_role("status", name="Last applied")
-    button(applied, "Undo").click()
-    expect(applied).to_be_hidden()
 
 
 @pytest.mark.parametrize("file_is_open", [False, True])
@@ -106,9 +96,11 @@ def test_an_insertion_is_made_once_and_only_in_its_block(lab):
     cell = Source(1, "def f(x):\n    y = x\nprint(f(1))")
     insertion = cell.edit("", "    return y\n", after="y = x\n")
     lab.open(*cells([cell], finding("the result", cell.span("y"), insertion)), kernel=None)
-    for changed, reason in (("    return y\n", "has these edits already"), ("def g():\n    pass\n", "has changed")):
-        lab.set_source(0, cell.text.replace("print", changed + "print"))
-        expect(lab.sidebar).to_contain_text(reason)
+    lab.set_source(0, cell.text.replace("print", "    return y\nprint"))
+    expect(lab.sidebar).to_contain_text("has these edits already")
+    lab.set_source(0, cell.text.replace("print", "def g():\n    pass\nprint"))
+    apply(lab)
+    assert lab.sources == ["def f(x):\n    y = x\n    return y\ndef g():\n    pass\nprint(f(1))"]
 
 
 def test_a_bracket_is_inserted_even_beside_another(lab):
@@ -132,26 +124,32 @@ def test_one_patch_rules_out_its_alternative_until_ctrl_z_takes_it_back(lab):
     first, second = (finding("the draw", SEED.span, edit) for edit in (SEED, CALL.edit("1", "2")))
     lab.open(*cells([TWINS, CALL], replace(first, patches=first.patches + second.patches)), kernel=None)
     alternative = button(lab.sidebar.get_by_role("group", name="patch 2"), "Apply")
+    expect(alternative).to_have_count(0)
+    lab.sidebar.get_by_text("patch 2").click()
     button(lab.sidebar, "Apply").first.click()
     expect(alternative).to_be_disabled()
     lab.page.get_by_role("textbox").filter(has_text="seed").click()
     lab.page.keyboard.press("ControlOrMeta+z")
     expect(alternative).to_be_enabled()
+    expect(lab.last_applied).to_be_hidden()
     assert lab.sources == [TWINS.text, CALL.text]
 
 
-def test_apply_all_verified_shares_an_import_and_names_what_it_leaves(lab):
+def test_apply_all_verified_shares_an_import_and_leaves_hints_and_hidden_findings(lab):
     cell = Source(1, "x = 0\na = [1]\nb = [2]\nc = [3]")
     add_import = cell.edit("", "import jax\n")
     findings = (
         finding("a", cell.span("[1]"), add_import, cell.edit("[1]", "(1,)")),
         finding("b", cell.span("[2]"), add_import, cell.edit("[2]", "(2,)")),
         finding("b again", cell.span("2"), cell.edit("2", "2.0"), cell.edit("0", "9")),
-        finding("c", cell.span("[3]"), cell.edit("[3]", "(3,)"), status="runs"),
-        finding("x", cell.span("x"), severity="hint"),
+        finding("`c`", cell.span("[3]"), cell.edit("[3]", "(3,)"), status="runs"),
+        finding("x", cell.span("x"), cell.edit("x", "z"), severity="hint"),
+        finding("hidden", cell.span("c", "[2]"), cell.edit("c", "d", "[2]"), severity="warning"),
     )
     lab.open(*cells([cell], *findings), kernel=None)
+    lab.command("jaxdoctor:show-warnings")
     button(lab.sidebar, "Apply all verified").click()
+    lab.command("jaxdoctor:show-warnings")
     expect(lab.page.get_by_role("alert").filter(has_text='Skipped "mend b again"')).to_contain_text("conflicts")
     expect(lab.page.get_by_role("alert").filter(has_text="No verified patch fits")).to_contain_text("fits: c")
     assert lab.sources == ["import jax\nx = 0\na = (1,)\nb = (2,)\nc = [3]"]
@@ -175,3 +173,58 @@ def test_keys_a_double_click_and_the_palette_each_apply_once(lab):
     lab.page.keyboard.press("Enter")
     expect(lab.reports).to_contain_text("Applied.")
     assert lab.sources == ["out = f(1, 7)"]
+
+
+@pytest.mark.parametrize("file_is_open", [False, True])
+def test_undo_restores_mixed_line_ends(lab, file_is_open):
+    path, mixed = lab.folder / "noise.py", b"import keras\r\n\ndef draw(x):\n    return x + normal()\r\n"
+    path.write_bytes(mixed)
+    if file_is_open:
+        lab.open_file("noise.py")
+    edit = MODULE.edit("x):\n    return x + normal()\n", "x, seed):\n    return x + normal(seed)\n")
+    lab.open(*cells([MODULE, CALL], finding("the draw", edit.span, edit)), kernel=None)
+    apply(lab)
+    assert path.read_bytes() == b"import keras\r\n\ndef draw(x, seed):\n    return x + normal(seed)\n"
+    undo(lab)
+    assert path.read_bytes() == mixed
+
+
+def test_a_refused_undo_leaves_earlier_steps_within_reach(lab):
+    findings = finding("the draw", SEED.span, SEED), finding("the call", CALL.span("1"), CALL.edit("1", "2"))
+    lab.open(*cells([TWINS, CALL], *findings), kernel=None)
+    for applied in (1, 2):
+        button(lab.reports, "Apply").first.click()
+        expect(lab.sidebar.get_by_role("status")).to_have_count(applied)
+    lab.set_source(1, "out = f(3)")
+    expect(lab.last_applied).to_contain_text("No longer as patched")
+    expect(button(lab.sidebar.get_by_role("status", name="Applied earlier"), "Undo")).to_be_enabled()
+    lab.command("jaxdoctor:undo")
+    button(lab.dialog, "Close").click()
+    lab.command("jaxdoctor:undo")
+    assert lab.sources == [TWINS.text, "out = f(3)"]
+
+
+def test_reload_from_disk_is_never_called_applied(lab):
+    path = lab.folder / "noise.py"
+    path.write_text(MODULE.text)
+    lab.open(*cells([MODULE, TWINS, CALL], EVERYWHERE), kernel=None)
+    lab.open_file("noise.py")
+    editor = lab.page.get_by_role("textbox").filter(has_text="import keras")
+    editor.click()
+    lab.page.keyboard.press("ControlOrMeta+End")
+    lab.page.keyboard.insert_text("# unsaved")
+    path.write_text(MODULE.text + "# from git\n")
+    button(lab.sidebar, "Apply").click()
+    button(lab.dialog, re.compile("Reload from Disk|Revert")).click()
+    expect(lab.dialog).to_contain_text("does not hold the edit")
+    button(lab.dialog, "Close").click()
+    expect(lab.sidebar).not_to_contain_text("Applied")
+    assert (path.read_text(), lab.sources) == (MODULE.text + "# from git\n", [TWINS.text, CALL.text])
+
+    apply(lab)
+    expect(editor).to_contain_text("normal(seed)")
+    path.write_text(MODULE.text)
+    lab.page.evaluate("jupyterapp.shell.currentWidget.context.revert()")
+    expect(lab.last_applied).to_contain_text("No longer as patched")
+    undo(lab)
+    assert (path.read_text(), lab.sources) == (MODULE.text, [TWINS.text, CALL.text])

@@ -84,9 +84,9 @@ def test_state_is_threaded_across_two_cells(lab):
     lab.open("%load_ext jaxdoctor", METER, "unrelated = 1", step, "print('total', meter.total)")
     lab.run(0, 1, 2, 3)
     expect(lab.reports).to_contain_text("error[tracer-leak/")
-    expect(lab.reports).to_contain_text("Re-runs In [2], In [4].")
+    expect(lab.reports).to_contain_text("Re-runs what the patch needs of In [2], In [4].")
     mend(lab, lab.reports)
-    assert lab.counts == [1, 5, 3, 6, None]
+    assert lab.counts == [1, 2, 3, 5, None]
     expect_output(lab, 4, "total 9.0")
 
 
@@ -103,7 +103,7 @@ model.compile(keras.optimizers.SGD(0.0), "mae")"""
     lab.run(0)
     diagnose(lab, 1)
     expect(lab.sidebar.get_by_role("heading", name="noise.py")).to_be_visible()
-    expect(lab.sidebar).to_contain_text("Reloads noise, then re-runs In [1], In [2].")
+    expect(lab.sidebar).to_contain_text("Reloads noise, then re-runs what the patch needs of In [1], In [2].")
     mend(lab, lab.sidebar)
     assert "keras.random.SeedGenerator(" in (lab.folder / "noise.py").read_text()
     expect_output(lab, 2, "draws differ: True")

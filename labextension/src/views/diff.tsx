@@ -4,7 +4,6 @@ import * as React from 'react';
 
 import { editsByOrigin, Obstacle, type Change, type Offer } from '../plan';
 import { quotedLines, quoteOf } from '../report';
-import { originalOf, relocateEdits } from '../relocate';
 import { applySplices, Text, withNewlines, type Splice } from '../text';
 import type { Workspace } from '../workspace';
 
@@ -37,7 +36,7 @@ function againstQuotes(workspace: Workspace, { report, patch }: Offer): Shown[] 
       return [];
     }
     const before = quotedLines(quote).join('\n') + '\n';
-    const splices = relocateEdits(originalOf(quote), new Text(before), edits);
+    const splices = new Text(before).splices(edits);
     return splices ? { name: workspace.name(report, origin), before, splices } : [];
   });
 }

@@ -38,7 +38,7 @@ function Excerpt({ doctor, report, pointers }: { doctor: Doctor; report: Report;
       <button type="button" className="jp-Doctor-link" onClick={() => void doctor.reveal(report, span)}>
         {doctor.workspace.name(report, span)}, line {span.line}
       </button>
-      <div className="jp-Doctor-code">
+      <Code label="Quoted code">
         {numbers.map((number, index) => (
           <React.Fragment key={number}>
             {index > 0 && number > numbers[index - 1]! + 1 && <Row gutter="⋮" />}
@@ -50,7 +50,16 @@ function Excerpt({ doctor, report, pointers }: { doctor: Doctor; report: Report;
               ))}
           </React.Fragment>
         ))}
-      </div>
+      </Code>
+    </div>
+  );
+}
+
+/** Text that keeps its columns. It takes the focus, and the arrow keys from the notebook, so that they scroll it. */
+export function Code({ label, children }: React.PropsWithChildren<{ label: string }>): React.JSX.Element {
+  return (
+    <div className="jp-Doctor-code" role="group" aria-label={label} tabIndex={0} data-lm-suppress-shortcuts>
+      {children}
     </div>
   );
 }
@@ -67,10 +76,14 @@ function Carets({ pointer: { span, text, primary }, line }: { pointer: Pointer; 
   // The line's own text, hidden by the style sheet, lines the carets up under tabs and wide characters.
   return (
     <Row gutter="">
-      <span className="jp-Doctor-indent" data-text={line.slice(0, from)} aria-hidden />
-      <span className={primary ? 'jp-Doctor-primary' : 'jp-Doctor-secondary'}>
-        <span aria-hidden>{(primary ? '^' : '-').repeat([...line.slice(from, to)].length || 1)} </span>
-        <Prose text={text} />
+      <span className={`jp-Doctor-pointer ${primary ? 'jp-Doctor-primary' : 'jp-Doctor-secondary'}`}>
+        <span aria-hidden>
+          <span className="jp-Doctor-indent" data-text={line.slice(0, from)} />
+          {(primary ? '^' : '-').repeat([...line.slice(from, to)].length || 1)}
+        </span>
+        <span className="jp-Doctor-label">
+          <Prose text={text} />
+        </span>
       </span>
     </Row>
   );

@@ -4,9 +4,8 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import type { Doctor } from '../doctor';
-import { reportIn } from '../findings';
 import { MIME_TYPE, SEVERITIES, type Finding, type Report } from '../report';
-import { Excerpts } from './excerpts';
+import { Code, Excerpts } from './excerpts';
 import { Remedies } from './patch';
 import { plural, Prose } from './prose';
 
@@ -16,7 +15,7 @@ export function outputRenderer(doctor: Doctor): IRenderMime.IRendererFactory {
 }
 
 class ReportOutput extends ReactWidget implements IRenderMime.IRenderer {
-  private report: Report | string | null = null;
+  private model: IRenderMime.IMimeModel | null = null;
 
   constructor(private readonly doctor: Doctor) {
     super();
@@ -25,13 +24,14 @@ class ReportOutput extends ReactWidget implements IRenderMime.IRenderer {
   }
 
   renderModel(model: IRenderMime.IMimeModel): Promise<void> {
-    this.report = reportIn(model);
+    this.model = model;
     this.update();
     return Promise.resolve();
   }
 
   protected render(): React.JSX.Element {
-    const { doctor, report } = this;
+    const { doctor, model } = this;
+    const report = model && doctor.outputs.read(model);
     return (
       <section className="jp-Doctor-report" aria-label="jaxdoctor report">
         {report === null || typeof report === 'string' ? (
@@ -41,11 +41,13 @@ class ReportOutput extends ReactWidget implements IRenderMime.IRenderer {
             {report.findings.map((finding, index) => (
               <FindingView key={index} doctor={doctor} report={report} finding={finding} />
             ))}
-            {[summary(report), ...report.notes.map(note => `note: ${note}`)].map((text, index) => (
-              <p key={index} className="jp-Doctor-quiet">
-                <Prose text={text} />
-              </p>
-            ))}
+            {[summary(report, doctor.kernel.hasOutlived(report)), ...report.notes.map(note => `note: ${note}`)].map(
+              (text, index) => (
+                <p key={index} className="jp-Doctor-quiet">
+                  <Prose text={text} />
+                </p>
+              ),
+            )}
           </>
         )}
       </section>
@@ -76,7 +78,7 @@ function Table({ rows }: { rows: string[][] }) {
   // A row's last cell may run on, so it widens no column.
   const columns = Math.max(...rows.map(row => row.length));
   return (
-    <div className="jp-Doctor-code">
+    <Code label="Comparison">
       <table>
         <tbody>
           {rows.map((row, index) => (
@@ -90,11 +92,11 @@ function Table({ rows }: { rows: string[][] }) {
           ))}
         </tbody>
       </table>
-    </div>
+    </Code>
   );
 }
 
-function summary({ findings, traces, backend, complete }: Report): string {
+function summary({ findings, traces, backend, complete }: Report, isOld: boolean): string {
   const counts = SEVERITIES.flatMap(severity => {
     const count = findings.filter(finding => finding.severity === severity).length;
     return count > 0 ? plural(count, severity) : [];
@@ -105,6 +107,7 @@ function summary({ findings, traces, backend, complete }: Report): string {
     traces > 0 && findings.length === 0 && ` in ${plural(traces, 'trace')}`,
     backend && ` on ${backend.count === 1 ? backend.platform : `${backend.count} ${backend.platform} devices`}`,
     backend && backend.device.toLowerCase() !== backend.platform && ` (${backend.device})`,
+    isOld && findings.length > 0 && ', from an earlier kernel',
   ]
     .filter(Boolean)
     .join('');

@@ -6,9 +6,9 @@ import type { Offer } from '../plan';
 import type { Finding, Report } from '../report';
 import { Actions, afterApplying, beforeApplying } from './actions';
 import { Diff } from './diff';
-import { Prose } from './prose';
+import { plain, Prose } from './prose';
 
-/** A finding's patches, or its advice where it has none. */
+/** A finding's first patch with its alternatives folded, or its advice where it has none. */
 export function Remedies(props: { doctor: Doctor; report: Report; finding: Finding }): React.JSX.Element {
   const { doctor, report, finding } = props;
   const numbered = report.findings.flatMap(({ patches }) => patches);
@@ -19,24 +19,47 @@ export function Remedies(props: { doctor: Doctor; report: Report; finding: Findi
           <strong>help:</strong> <Prose text={finding.advice} />
         </p>
       )}
+      {finding.patches.length === 0 && !report.complete && <p className="jp-Doctor-quiet">Looking for a patch…</p>}
       {finding.patches.map((patch, index) => (
-        <PatchView key={index} doctor={doctor} offer={{ report, patch }} number={numbered.indexOf(patch) + 1} />
+        <PatchView
+          key={index}
+          doctor={doctor}
+          offer={{ report, finding, patch }}
+          number={numbered.indexOf(patch) + 1}
+        />
       ))}
     </>
   );
 }
 
 function PatchView({ doctor, offer, number }: { doctor: Doctor; offer: Offer; number: number }) {
-  const { title, status, evidence, note } = offer.patch;
-  const plan = doctor.patcher.plan(offer);
-  const applied = doctor.patcher.appliedWith(offer);
+  const { title, status } = offer.patch;
+  const step = doctor.patcher.stepOf(offer);
+  const [isOpen, setOpen] = React.useState(offer.finding.patches[0] === offer.patch || step !== undefined);
   return (
-    <div className="jp-Doctor-patch" role="group" aria-label={`patch ${number}: ${title.replaceAll('`', '')}`}>
-      <p className="jp-Doctor-title">
-        patch {number}: <Prose text={title} />
-      </p>
+    <details
+      className="jp-Doctor-patch"
+      aria-label={`patch ${number}: ${plain(title)}`}
+      open={isOpen}
+      onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+    >
+      <summary className="jp-Doctor-title">
+        patch {number}: <Prose text={title} /> <span className={`jp-Doctor-status jp-mod-${status}`}>{status}</span>
+      </summary>
+      {isOpen && <PatchBody doctor={doctor} offer={offer} />}
+    </details>
+  );
+}
+
+function PatchBody({ doctor, offer }: { doctor: Doctor; offer: Offer }) {
+  const { evidence, note } = offer.patch;
+  const plan = doctor.patcher.plan(offer);
+  const step = doctor.patcher.stepOf(offer);
+  const isApplied = step && doctor.patcher.standing(step) === 'applied';
+  return (
+    <>
       <p>
-        <span className={`jp-Doctor-status jp-mod-${status}`}>{status}</span> <Prose text={evidence} />
+        <Prose text={evidence} />
       </p>
       {note && (
         <p className="jp-Doctor-quiet">
@@ -45,8 +68,8 @@ function PatchView({ doctor, offer, number }: { doctor: Doctor; offer: Offer; nu
       )}
       <Diff workspace={doctor.workspace} offer={offer} plan={plan} />
       <Actions
-        {...(applied ? { ...afterApplying(doctor, applied), state: 'Applied.' } : beforeApplying(doctor, offer, plan))}
+        {...(isApplied ? { ...afterApplying(doctor, step), state: 'Applied.' } : beforeApplying(doctor, offer, plan))}
       />
-    </div>
+    </>
   );
 }

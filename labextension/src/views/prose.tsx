@@ -13,6 +13,11 @@ export function proseNodes(text: string): (Node | string)[] {
   return text.split(CODE).map((part, index) => (index % 2 ? code(part) : part));
 }
 
+/** For the places that take only text. */
+export function plain(text: string): string {
+  return text.replaceAll('`', '');
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

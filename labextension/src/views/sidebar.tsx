@@ -7,14 +7,15 @@ import type { Doctor } from '../doctor';
 import type { Doctors } from '../doctors';
 import type { Entry } from '../findings';
 import { stethoscopeIcon } from '../icons';
-import type { Applied } from '../patcher';
+import type { Step } from '../patcher';
 import { SEVERITIES } from '../report';
 import { Actions, afterApplying } from './actions';
 import { Button } from './button';
 import { Remedies } from './patch';
-import { plural, Prose } from './prose';
+import { plain, plural, Prose } from './prose';
 
 const NAME = 'JAX Doctor';
+const STANDINGS = { applied: 'Applied', gone: 'Taken back', changed: 'No longer as patched' };
 
 export class Sidebar extends ReactWidget {
   constructor(private readonly doctors: Doctors) {
@@ -31,16 +32,20 @@ export class Sidebar extends ReactWidget {
   }
 
   protected onActivateRequest(): void {
-    this.node.focus();
+    // The command palette, as it closes, hands the focus back to where it was.
+    requestAnimationFrame(() => this.node.focus());
   }
 
   protected render(): React.JSX.Element {
     const doctor = this.doctors.current;
-    const applied = doctor?.patcher.last;
     return (
       <>
         <h2>{NAME}</h2>
-        {applied && <LastApplied doctor={doctor} applied={applied} />}
+        <div className="jp-Doctor-steps">
+          {doctor?.patcher.steps.map((step, index) => (
+            <StepView key={index} doctor={doctor} step={step} isLast={index === 0} />
+          ))}
+        </div>
         {doctor?.entries.length ? <Findings doctors={this.doctors} doctor={doctor} /> : <HowToStart doctor={doctor} />}
       </>
     );
@@ -67,21 +72,22 @@ function HowToStart({ doctor }: { doctor: Doctor | undefined }) {
   );
 }
 
-function LastApplied({ doctor, applied }: { doctor: Doctor; applied: Applied }) {
+function StepView({ doctor, step, isLast }: { doctor: Doctor; step: Step; isLast: boolean }) {
+  const standing = step.changes.length > 0 ? STANDINGS[doctor.patcher.standing(step)] : 'Done';
   return (
-    <div className="jp-Doctor-block" role="status" aria-label="Last applied">
-      {applied.offers.map(({ patch }, index) => (
+    <div className="jp-Doctor-block" role="status" aria-label={isLast ? 'Last applied' : 'Applied earlier'}>
+      {step.offers.map(({ patch }, index) => (
         <p key={index}>
-          <strong>Applied:</strong> <Prose text={patch.title} />
+          <strong>{standing}:</strong> <Prose text={patch.title} />
         </p>
       ))}
-      <Actions {...afterApplying(doctor, applied)} />
+      <Actions {...afterApplying(doctor, step)} {...(!isLast && { remark: '' })} />
     </div>
   );
 }
 
 function Findings({ doctors, doctor }: { doctors: Doctors; doctor: Doctor }) {
-  const { groups } = doctors;
+  const { groups, target } = doctors;
   return (
     <>
       <div className="jp-Doctor-block jp-Doctor-actions">
@@ -107,7 +113,7 @@ function Findings({ doctors, doctor }: { doctors: Doctors; doctor: Doctor }) {
           <section key={index}>
             <h3>{entries[0]!.group}</h3>
             {entries.map((entry, index) => (
-              <FindingItem key={index} doctor={doctor} entry={entry} />
+              <FindingItem key={index} doctor={doctor} entry={entry} isOpen={entry === target} />
             ))}
           </section>
         ))}
@@ -116,17 +122,36 @@ function Findings({ doctors, doctor }: { doctors: Doctors; doctor: Doctor }) {
   );
 }
 
-function FindingItem({ doctor, entry }: { doctor: Doctor; entry: Entry }) {
-  const { report, finding, place } = entry;
+/** One line, unless it is open. */
+function FindingItem({ doctor, entry, isOpen }: { doctor: Doctor; entry: Entry; isOpen: boolean }) {
+  const { id, report, finding, place } = entry;
+  const isSelected = doctor.selected === entry;
+  const article = React.useRef<HTMLElement>(null);
+  React.useEffect(() => {
+    if (isSelected) {
+      // All of it if that fits, and otherwise its top.
+      article.current?.scrollIntoView({ block: 'nearest' });
+      article.current?.firstElementChild?.scrollIntoView({ block: 'nearest' });
+    }
+  }, [isSelected]);
   return (
-    <article className={`jp-Doctor-finding jp-mod-${finding.severity}`} aria-current={doctor.selected === entry}>
-      <button type="button" className="jp-Doctor-message" onClick={() => void doctor.select(entry)}>
-        <span className="jp-Doctor-primary">{finding.severity}:</span> <Prose text={finding.message} />{' '}
+    <article ref={article} className={`jp-Doctor-finding jp-mod-${finding.severity}`} aria-current={isOpen}>
+      <button
+        type="button"
+        className="jp-Doctor-message"
+        aria-expanded={isOpen}
+        title={plain(finding.message)}
+        onClick={() => void doctor.select(entry)}
+      >
+        <span>
+          <span className="jp-Doctor-primary">{finding.severity}:</span> <Prose text={finding.message} />
+        </span>{' '}
         <span className="jp-Doctor-quiet">
-          line {(place?.extent ?? finding.span).line} · {finding.family}/{finding.rule}
+          line {(place?.extent ?? finding.span).line}
+          {isOpen && ` · ${finding.family}/${finding.rule}`}
         </span>
       </button>
-      <Remedies doctor={doctor} report={report} finding={finding} />
+      {isOpen && <Remedies key={id} doctor={doctor} report={report} finding={finding} />}
     </article>
   );
 }
