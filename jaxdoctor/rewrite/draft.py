@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from jaxdoctor.report import Edit, Origin
 from jaxdoctor.rewrite import basic, comments
 from jaxdoctor.source import edits, parsing, syntax
+from jaxdoctor.source.copies import Copy
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Copy, Program, remembered
+from jaxdoctor.source.program import Program
 
 Mark = tuple[Origin, int, type[ast.AST]]
 """Stands for a function from one step to the next, as long as its first character is not replaced."""
@@ -81,7 +82,3 @@ class Draft(Copy):
 
     def _identities_of(self, document: Document) -> list[int]:
         return self._identities.setdefault(document.origin, list(range(len(document.text))))
-
-
-per_step = remembered
-"""Remembers what a function says of a draft's node until the draft changes."""

@@ -58,7 +58,7 @@ def _is_imported_from(name: str, place: str) -> bool:
     module = sys.modules[name]
     # Any attribute lookup would make a lazy module load itself.
     attributes = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
-    return place == attributes.get("__file__") or place in attributes.get("__path__", ())
+    return place == attributes.get("__file__") or place in (attributes.get("__path__") or ())
 
 
 def _installed_in(folder: str) -> frozenset[str]:

@@ -63,7 +63,7 @@ def is_in_function(node: ast.AST, site: Site) -> bool:
     name = site.function.rpartition(".")[2]
     if name.startswith("<") and name != "<lambda>":
         return True
-    scopes = (each for each in (node, *syntax.ancestors(node)) if isinstance(each, syntax.Function | ast.ClassDef))
+    scopes = (above for above in (node, *syntax.ancestors(node)) if isinstance(above, syntax.Function | ast.ClassDef))
     is_file = syntax.document(node).path is not None
     return any(
         syntax.name(scope) == name and not (is_file and syntax.first_line(scope) != site.first_line) for scope in scopes

@@ -12,13 +12,14 @@ from functools import cached_property
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Span
 from jaxdoctor.source import names, syntax
+from jaxdoctor.source.copies import Copy
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Copy, Program
+from jaxdoctor.source.program import Program
 
 # Of the cells and of the files that names lead to. Those that the evidence points at are not counted.
 MOST_CELL_LINES, MOST_FILE_LINES = 3000, 1000
 _SCALARS = (str, int, float, bool, type(None))
-NEAREST_USES = 8  # cells that use a global are read from its binding on, and from the last one back, this many each
+NEAREST_USES = 8  # of the cells that use a global, the first this many after its binding are read, and the last
 
 
 class Reach(Copy):

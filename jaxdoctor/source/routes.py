@@ -46,7 +46,7 @@ class Route:
 
     @property
     def arguments(self) -> list[ast.expr]:
-        crossed = (node for each in self.crossings for node in (*each.positional, *each.keywords.values()))
+        crossed = (node for crossing in self.crossings for node in (*crossing.positional, *crossing.keywords.values()))
         return list(dict.fromkeys([*self.positional, *self.keywords.values(), *crossed]))
 
     @property
@@ -79,7 +79,7 @@ def passed_for(parameter: ast.arg) -> list[ast.expr]:
     """What the calls in the program pass for a parameter."""
     function = syntax.function(parameter)
     passed = (route(call).passed for call in (transformations.calls_to(function) if function else ()))
-    return [each[parameter.arg] for each in passed if parameter.arg in each]
+    return [arguments[parameter.arg] for arguments in passed if parameter.arg in arguments]
 
 
 def _way_to(known: syntax.Function, called: ast.expr) -> Way:
@@ -121,7 +121,7 @@ def _along(found: Route, steps: Iterable[Step], way: Way) -> Route:
 
 def _operands(call: ast.Call, places: int | tuple[tuple[int, str], ...]) -> list[ast.expr]:
     if isinstance(places, int):
-        return [*_positional(call.args[places:]), *(each.value for each in call.keywords if each.arg == "operand")]
+        return [*_positional(call.args[places:]), *(named.value for named in call.keywords if named.arg == "operand")]
     return [node for place in places if (node := syntax.argument(call, *place))]
 
 
@@ -140,12 +140,12 @@ def _positional(arguments: list[ast.expr]) -> list[ast.expr]:
 
 def _keywords(call: ast.Call) -> dict[str, ast.expr]:
     found: dict[str, ast.expr] = {}
-    for each in call.keywords:
-        match None if each.arg else names.resolve(each.value):
+    for named in call.keywords:
+        match None if named.arg else names.resolve(named.value):
             case ast.Dict(keys=keys, values=values):
                 found |= {str(k.value): v for k, v in zip(keys, values, strict=True) if isinstance(k, ast.Constant)}
             case ast.Call(func=ast.Name(id="dict")) as made:
                 found |= _keywords(made)
-            case _ if each.arg:
-                found[each.arg] = each.value
+            case _ if named.arg:
+                found[named.arg] = named.value
     return found

@@ -61,7 +61,7 @@ def transformation(node: ast.AST) -> Transformation | None:
         return None
     if kind := _kind(node.func):
         slots = (syntax.argument(node, *slot) for slot in _FUNCTION_SLOTS[kind[0]])
-        given = dict.fromkeys(each for slot in slots if slot for each in _elements(slot))
+        given = dict.fromkeys(function for slot in slots if slot for function in _elements(slot))
         return Transformation(*kind, node, node.func, node, tuple(given)) if given else None
     if isinstance(node.func, ast.Call) and len(node.args) == 1 and not transformation(node.func):
         return _configured(node, node.func, (node.args[0],))

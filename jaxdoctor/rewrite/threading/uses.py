@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS, LOOPS, MAPS
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.draft import per_step
 from jaxdoctor.source import callees, names, origins, syntax, transformations
+from jaxdoctor.source.program import remembered
 from jaxdoctor.source.transformations import Callee, Transformation
 
 _WRAPPERS = ("jit", "checkpoint", "checkify", *MAPS, *GRADIENTS)
@@ -74,7 +74,7 @@ class Use:
         return [call for caller in self.callers() if (call := syntax.call_of(caller))]
 
 
-@per_step
+@remembered
 def uses(function: syntax.Function) -> list[Use]:
     own = transformations.callee(function)
     if own and own.transformations:
@@ -96,7 +96,7 @@ def use_at(reference: ast.AST, reached: Callee) -> Use:
     return Use(reached, reference, whole, tuple(layers), tuple(partials), _control_given(whole))
 
 
-@per_step
+@remembered
 def references(function: syntax.Function) -> list[ast.AST]:
     """The expressions that stand for the function as it was defined, with no further transformation."""
     own, cls, name = transformations.callee(function), syntax.owner(function), syntax.name(function)
@@ -137,7 +137,7 @@ def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee
     return next((each for each in callees.candidates(expression) if among in (None, each.function)), None)
 
 
-@per_step
+@remembered
 def below(function: syntax.Function) -> list[syntax.Function]:
     """The function, and those of the user's that it may run."""
     found = [function]
@@ -207,7 +207,7 @@ def _is_read(node: ast.AST) -> bool:
     return isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load)
 
 
-@per_step
+@remembered
 def _is_run(node: ast.AST) -> bool:
     call = _call_given(node)
     applied = transformations.transformation(call) if call else None
