@@ -140,10 +140,10 @@ def _is_read(node: ast.AST) -> bool:
 
 
 def _globals_behind(node: ast.AST) -> Iterator[ast.AST]:
-    """The bindings of the global that a name reads, in the one cell or file that it gets its value from."""
+    """The bindings of the global that a name reads, in the cell or file that gave it its value, and in the latest."""
     if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None:
-        found = names.definition(node)
-        yield from names.bindings_in(syntax.document(found).tree, node.id) if found else ()
+        for found in dict.fromkeys(filter(None, [names.definition(node), names.last_binding(node.id, node)])):
+            yield from names.bindings_in(syntax.document(found).tree, node.id)
 
 
 def _global_bound_by(node: ast.AST) -> str | None:

@@ -94,6 +94,11 @@ def test_names_lead_to_definitions_and_to_the_cells_that_use_them():
     assert counts(found.documents()) == [1, 2, 4, 5, 6, 8]
 
 
+def test_a_function_that_was_defined_again_is_reached_in_both_texts():
+    found = reach_of("def f(): return 1", "g = jit(f)", "def f(): return 2", "def h(): pass", "g()")
+    assert counts(found.documents()) == [1, 2, 3, 5]
+
+
 def test_a_cell_with_a_magic_in_it_is_found_by_its_words():
     found = reach_of("%matplotlib inline\ndef f(x): return x", "%pwd\ng = 1", "f(1)")
     assert counts(found.documents()) == [1, 3]
