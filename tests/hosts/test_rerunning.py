@@ -219,3 +219,18 @@ def test_the_patches_of_two_reports_run_together(panel, session):
     assert plan["cells"] == ["a", "b"]
     panel.rerun(plan)
     assert session.value("a.tolist(), b.tolist()") == "([2.0], [-2.0])"
+
+
+def test_a_patch_with_no_edit_is_tried_and_compiles_the_edited_definition(panel, session):
+    panel.run("def", "def halve(v):\n    return v / 2")
+    panel.run("jit", "quick = jax.jit(halve)\nv = jnp.full(2, 64.0)")
+    panel.run("work", "for _ in range(3):\n    v = quick(v)")
+    panel.run("def", "def halve(v):\n    return v / 4")
+    session.run("%config JaxDoctor.trial = True")
+    done = panel.run("use", "%%jaxdoctor\nsmaller = quick(v)")
+    assert (done.report.patches[0].edits, done.report.patches[0].status) == ((), "runs"), done.report
+    session.run("%config JaxDoctor.trial = False")
+    plan = panel.plan(panel.apply(done))
+    assert plan["rebuilds"] == []
+    panel.rerun(plan)
+    assert session.value("v.tolist(), smaller.tolist()") == "([8.0, 8.0], [2.0, 2.0])"
