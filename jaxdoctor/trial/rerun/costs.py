@@ -39,8 +39,8 @@ def rebuilds(planner: Planner, lineage: Lineage) -> Iterator[str]:
     for name, steps in planner.attached.items():
         trained = [step.document for step in lineage.steps(name)[1:] if _is_work(step) and step not in steps]
         if trained and any(called_method(step) == "compile" for step in steps):
-            cells = _timed(_in_order(set(trained)), lineage.journal)
-            yield f"`{name}` keeps its weights, but is compiled again, which may reset the optimizer that {cells} used"
+            runs = _timed(_in_order(set(trained)), lineage.journal)
+            yield f"`{name}` keeps its weights, but is compiled again, which may reset the optimizer that {runs} used"
 
 
 def notes(planner: Planner) -> Iterator[str]:
