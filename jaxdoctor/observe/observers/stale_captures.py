@@ -17,7 +17,7 @@ from jaxdoctor.observe import captures, fingerprints, frames, targets, values
 from jaxdoctor.observe.captures import Capture, Read
 from jaxdoctor.observe.compiled_calls import CompiledCall, is_sampled
 from jaxdoctor.observe.fingerprints import Mark, Path
-from jaxdoctor.observe.hooks import Hooks
+from jaxdoctor.observe.hooks import AnyFunction, Hooks
 from jaxdoctor.observe.identity import IdentityMap
 from jaxdoctor.observe.loop_calls import LoopBody, on_loop
 from jaxdoctor.observe.observer import Observer, Scene
@@ -65,6 +65,22 @@ class StaleCaptureObserver(Observer):
 
     def attach(self) -> None:
         on_loop(self.hooks, self.tracing, self._looped)
+        self.on_import("jax.experimental.ode", lambda ode: self.hooks.wrap(ode, "_odeint_wrapper", self._on_solve))
+
+    def _on_solve(self, solve: AnyFunction) -> AnyFunction:
+        """`odeint` keeps the trace of its function too, and has it by the time that it calls this."""
+
+        def wrapper(traced: Any, *arguments: Any) -> Any:
+            __tracebackhide__ = True
+            odeint = sys._getframe(1)
+            if odeint.f_back and frames.is_user(odeint.f_back.f_code):
+                with self.guard():
+                    held = (part for part in values.closed_over(traced).values() if type(part) in (list, tuple))
+                    constants = [constant for part in held for constant in part]
+                    self._looped(odeint.f_back, iter([LoopBody("odeint", odeint.f_locals["func"], traced, constants)]))
+            return solve(traced, *arguments)
+
+        return wrapper
 
     def _looped(self, caller: FrameType, bodies: Iterator[LoopBody]) -> None:
         site = tuple(frames.users_places(caller))

@@ -102,6 +102,9 @@ class Suspects:
                 if inside in ([False, True, False], [False, False, True]) and not any(map(_is_nan, call.args)):
                     yield Masked(operation, operand, safe, call, call.args[0], inside[1])
                     return
+                if inside in ([True, True, False], [True, False, True]) and _looks_for_nan(call.args[0]):
+                    yield Masked(operation, operand, safe, call, None, inside[1])
+                    return
             elif (
                 name in _NAN_REDUCTIONS + _TRIANGLES or syntax.keyword(call, "where")
             ) and operation in dataflow.ingredients(call):
@@ -153,6 +156,10 @@ def _domain(node: ast.expr, has_gaps: bool) -> tuple[ast.expr | None, str]:
 
 def _is_nan(node: ast.AST) -> bool:
     return isinstance(node, ast.Attribute | ast.Name | ast.Call) and bool(re.search(r"\bnan('\))?$", ast.unparse(node)))
+
+
+def _looks_for_nan(test: ast.expr) -> bool:
+    return any(dataflow.called(node) in ("isnan", "isinf", "isfinite") for node in dataflow.ingredients(test))
 
 
 def _is_division(node: ast.expr) -> bool:

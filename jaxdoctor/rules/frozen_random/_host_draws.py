@@ -56,7 +56,8 @@ def draws_behind(use: HostGeneratorUse, program: Program) -> list[Draw]:
     if entry and _once.is_setup(entry):
         return []
     entries = [entry, *_called_by_libraries(program, entry)] if entry else []
-    entries += _handed_to_library(start.func) if isinstance(start, ast.Call) else ()
+    if isinstance(start, ast.Call):
+        entries += _handed_to_library(start if names.maker(start) else start.func)
     found = _matching(use, transformations.reachable(*entries, *_seen_running(use, program), skip=_is_set_aside))
     return [each for each in _unless_seeded(found) if not _once.is_meant_once(each.call)]
 

@@ -6,7 +6,7 @@ import ast
 import re
 
 from jaxdoctor.rules.key_reuse._trail import Hop, random_function
-from jaxdoctor.source import loops, names, syntax, transformations
+from jaxdoctor.source import dataflow, loops, names, routes, syntax, transformations
 
 _HELD_FIXED = re.compile(r"(?<![a-z])(fixed|frozen|common|shared|same|crn|eval[a-z]*|val|valid[a-z]*|test)(?![a-z])")
 _COMPARES = re.compile(r"close$|equal|^assert|^check_|^corrcoef$")
@@ -35,19 +35,39 @@ def takes_one_part(split: ast.Call) -> str | None:
 
 def is_compared(*calls: ast.Call) -> bool:
     """One expression tests the results of all these calls against each other."""
-    is_one_function = len({syntax.text(call.func) for call in calls}) == 1 and not random_function(calls[0])
+    is_one_helper = len({syntax.text(call.func) for call in calls}) == 1 and not random_function(calls[0])
     return any(
-        (_is_test(node) or (is_one_function and len(calls) > 1 and _is_contrast(node)))
+        (_is_test(node) or (is_one_helper and len(calls) > 1 and _is_contrast(node)))
         and all(_reads_result(node, call) for call in calls)
         for node in ast.walk(syntax.scope(calls[0]))
     )
 
 
+def is_one_function(one: ast.Call, other: ast.Call) -> bool:
+    function = routes.route(one).function
+    return syntax.text(one.func) == syntax.text(other.func) or bool(
+        function and function is routes.route(other).function
+    )
+
+
+def is_computed_from(expression: ast.expr, call: ast.Call) -> bool:
+    """Within the call's own function or cell."""
+    found = list(ast.walk(expression))
+    for node in found:
+        binding = names.definition(node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else None
+        value = dataflow.given_to(binding) if binding and syntax.scope(binding) is syntax.scope(call) else None
+        if value is not None and value not in found:
+            found += ast.walk(value)
+    return call in found
+
+
 def is_contrasted(one: ast.Call, other: ast.Call) -> bool:
     """A difference, ratio or comparison has the result of one call on each side."""
+    # Two runs of one helper may be summed up first. Other results meet further down for many reasons.
+    reads = is_computed_from if is_one_function(one, other) and not random_function(one) else _reads_result
     for node in filter(_is_contrast, ast.walk(syntax.scope(one))):
         sides = [side for side in ast.iter_child_nodes(node) if isinstance(side, ast.expr)]
-        if {(_reads_result(side, one), _reads_result(side, other)) for side in sides} == {(True, False), (False, True)}:
+        if {(reads(side, one), reads(side, other)) for side in sides} == {(True, False), (False, True)}:
             return True
     return False
 
@@ -75,7 +95,8 @@ def _is_test(node: ast.AST) -> bool:
 
 def _is_contrast(node: ast.AST) -> bool:
     """A finite difference, a ratio, or the better of two: common random numbers."""
-    return isinstance(node, ast.Compare) or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div))
+    is_difference = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub | ast.Div)
+    return is_difference or isinstance(node, ast.Compare) or dataflow.called(node) in ("argmin", "argmax")
 
 
 def are_alternatives(first: ast.Call, second: ast.Call) -> bool:

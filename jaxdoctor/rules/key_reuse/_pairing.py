@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import ast
 import math
-import operator
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from jaxdoctor.rules.key_reuse import _intent
+from jaxdoctor.rules.key_reuse import _intent, _redrawing
 from jaxdoctor.rules.key_reuse._trail import Used, parting, random_function
 from jaxdoctor.source import dataflow, names, routes, stores, syntax
 
@@ -30,7 +29,7 @@ def groups(used: Sequence[Used]) -> list[int]:
         calls = _calls_with_same_draw(used[first], used[second])
         if calls and _are_paired(*calls):
             group[second] = group[first]
-        elif calls and _is_redrawn(*calls):
+        elif calls and _redrawing.is_meant(*calls, used[first].hops[-1].call, used[second].hops[-1].call):
             for index, other in enumerate(used):  # the step along a perturbation draws it a third time
                 if index == first or _calls_with_same_draw(used[first], other):
                     group[index] = group[first]
@@ -41,7 +40,9 @@ def subjects(call: ast.Call, helpers: int = _MOST_HELPERS) -> list[ast.expr]:
     """The data that a call reorders, picks from or changes by a random choice. Empty if it draws only noise."""
     if sampler := random_function(call):
         population = syntax.argument(call, 1, _POPULATIONS[sampler]) if sampler in _POPULATIONS else None
-        applied = _applied_to(call, set()) if sampler == "permutation" or _makes_choice(call, sampler) else ()
+        applied = list(_applied_to(call, set()))
+        if sampler != "permutation" and not _makes_choice(call, sampler):  # a mask may still select rows
+            applied = [data for data in applied if isinstance(syntax.parent(data), ast.Subscript)]
         return [data for data in (population, *applied) if data and not _is_length(data)]
     route = routes.route(call)
     if route.function is None or not helpers:
@@ -58,7 +59,7 @@ def _calls_with_same_draw(first: Used, second: Used) -> tuple[ast.Call, ast.Call
     if level is None or (first.use.action, first.use.sampling) != (second.use.action, second.use.sampling):
         return None
     one, other = (_taker(used.hops[level].call) for used in (first, second))
-    return (one, other) if first.use.sampling or _is_one_function(one, other) else None
+    return (one, other) if first.use.sampling or _intent.is_one_function(one, other) else None
 
 
 def _taker(call: ast.Call) -> ast.Call:
@@ -67,55 +68,11 @@ def _taker(call: ast.Call) -> ast.Call:
     return above if random_function(call) == "split" and isinstance(above, ast.Call) else call
 
 
-def _is_one_function(one: ast.Call, other: ast.Call) -> bool:
-    function = routes.route(one).function
-    return syntax.text(one.func) == syntax.text(other.func) or bool(
-        function and function is routes.route(other).function
-    )
-
-
 def _are_paired(one: ast.Call, other: ast.Call) -> bool:
     first, second = ({ast.unparse(subject): subject for subject in subjects(call)} for call in (one, other))
     own = [second[text] for text in second.keys() - first.keys()]
-    return bool(own and first.keys() - second.keys()) and not any(_is_computed_from(subject, one) for subject in own)
-
-
-def _is_redrawn(one: ast.Call, other: ast.Call) -> bool:
-    """With the opposite sign, or under two settings whose results are compared."""
-    if _have_opposite_signs(one, other):
-        return True
-    values = [_value_around(one, other), _value_around(other, one)]
-    if ast.dump(values[0]) == ast.dump(values[1]) or (random_function(one) and {one, other} & set(values)):
-        return False
-    return _intent.is_contrasted(one, other) and not _is_computed_from(values[1], one)
-
-
-def _value_around(call: ast.Call, other: ast.Call) -> ast.expr:
-    """The largest expression around a call that does not hold the other."""
-    value: ast.expr = call
-    while isinstance(above := syntax.parent(value), ast.expr) and other not in ast.walk(above):
-        value = above
-    return value
-
-
-def _have_opposite_signs(one: ast.Call, other: ast.Call) -> bool:
-    """`w + z` and `w - z`, or `nudge(w, key, size)` and `nudge(w, key, -size)`."""
-    if not random_function(one):
-        return _is_one_function(one, other) and any(map(operator.ne, _negated(one), _negated(other)))
-    match _sum_around(one), _sum_around(other):
-        case ast.BinOp() as first, ast.BinOp() as second if type(first.op) is not type(second.op):
-            return (ast.dump(first.left), ast.dump(first.right)) == (ast.dump(second.left), ast.dump(second.right))
-    return False
-
-
-def _negated(call: ast.Call) -> list[bool]:
-    arguments = (*call.args, *(keyword.value for keyword in call.keywords))
-    return [ast.unparse(argument).startswith("-") for argument in arguments]
-
-
-def _sum_around(call: ast.Call) -> ast.AST | None:
-    return next(
-        (node for node in syntax.ancestors(call) if isinstance(getattr(node, "op", 0), ast.Add | ast.Sub)), None
+    return bool(own and first.keys() - second.keys()) and not any(
+        _intent.is_computed_from(subject, one) for subject in own
     )
 
 
@@ -172,14 +129,3 @@ def _is_length(node: ast.expr) -> bool:
     return not isinstance(value, ast.arg | syntax.Function) and not any(
         isinstance(n, ast.Name) for n in dataflow.value_nodes(value)
     )
-
-
-def _is_computed_from(expression: ast.expr, call: ast.Call) -> bool:
-    """Within the call's own function or cell."""
-    found = list(ast.walk(expression))
-    for node in found:
-        binding = names.definition(node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else None
-        value = dataflow.given_to(binding) if binding and syntax.scope(binding) is syntax.scope(call) else None
-        if value is not None and value not in found:
-            found += ast.walk(value)
-    return call in found

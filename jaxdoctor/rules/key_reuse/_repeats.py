@@ -15,6 +15,7 @@ from jaxdoctor.source.program import Program
 
 _TREE_MAPS = re.compile(r"jax\.(tree\.map|tree_util\.tree_map)(_with_path)?")
 _TIMERS = re.compile(r"perf_counter|time\(\)|block_until_ready|timeit")
+_ITEM_METHODS = ("__next__", "__getitem__")
 _FEATURES = ("normal", "uniform", "orthogonal", "rademacher")  # what a fixed random matrix is drawn with
 
 
@@ -54,7 +55,22 @@ def _repeat(reuse: KeyReuse, use: KeyUse, program: Program) -> Repeat | None:
                 return Repeat(
                     use, hops[level:], hop.key, loop, _is_meant(reuse, use, hops[level:], hop.key, loop, program)
                 )
-    return None
+    return _asked_for_items(use, hops, program)
+
+
+def _asked_for_items(use: KeyUse, hops: list[Hop], program: Program) -> Repeat | None:
+    """A loop takes the items of an object, whose method no call in the text names."""
+    level = next(
+        (i for i, hop in enumerate(hops) if getattr(syntax.function(hop.call), "name", "") in _ITEM_METHODS), None
+    )
+    if level is None or not isinstance(key := hops[level].key, ast.Attribute) or _intent.takes_one_part(hops[-1].call):
+        return None
+    frames = [
+        node for node in map(program.node, use.stack) if node and syntax.function(node) is not syntax.function(key)
+    ]
+    around = (above for node in frames[::-1] for above in (node, *syntax.ancestors(node)))
+    loop = next((node for node in around if isinstance(node, ast.For | ast.While | syntax.Comprehension)), None)
+    return Repeat(use, hops[level:], key, Loop(loop, None), _intent.is_named_fixed(key)) if loop else None
 
 
 def _renews(loop: Loop, key: ast.expr) -> bool:
@@ -97,6 +113,9 @@ def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop
     scope = syntax.scope(call)
     if _intent.is_named_fixed(call.func) or _intent.is_compared(call) or _is_sweep(reuse, hops, loop, inputs):
         return True
+    runs = (other.call for used in reuse.uses for other in trail(used, program) if other.call is not call)
+    if any(_intent.is_one_function(call, run) and _intent.is_contrasted(call, run) for run in runs):
+        return True  # each turn is compared with a baseline under the same noise
     if inputs & loop.targets:
         return False
     # It measures something that the loop changes elsewhere, or it is being timed.

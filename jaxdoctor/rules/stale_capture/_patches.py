@@ -72,7 +72,7 @@ def _as_arguments(found: list[Stale], traced: list[syntax.Function], loop: str |
         "static argument" if is_static else "argument",
     )
     title = f"pass {wording.quoted(values)} as {f'{kind}s' if len(values) > 1 else wording.with_article(kind)}"
-    note = "outside a `jit`, the loop is then compiled on every call" if loop else ""
+    note = "outside a `jit`, the loop is then compiled on every call" if loop not in (None, "odeint") else ""
     note = "the function is compiled once for each value" if is_static else note
     patches = []
     with suppress(Decline):

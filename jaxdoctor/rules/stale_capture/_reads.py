@@ -10,6 +10,7 @@ from jaxdoctor.source.program import Program
 
 _READS_NO_ELEMENT = ("len", "shape", "ndim", "zeros_like", "ones_like", "empty_like")
 _REPORTS = ("info", "debug", "warn", "warning")
+_MOST_STEPS_SHOWN = 2
 Stale = tuple[Change, ast.expr]
 
 
@@ -81,6 +82,8 @@ def distinct(found: list[Stale]) -> list[Stale]:
 
 
 def spelled(change: Change, read: ast.expr) -> str:
-    """A library's private attributes are left out."""
+    """A library's private attributes are left out, and so is the way into an optimizer's closures."""
+    if change.is_hashable and len(change.within) > _MOST_STEPS_SHOWN:
+        return syntax.brief(read)
     public = "".join(change.within).partition("._")[0].removesuffix(".raw_value")
     return syntax.brief(read) + public

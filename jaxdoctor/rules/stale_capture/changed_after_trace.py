@@ -2,8 +2,8 @@
 
 `jax.jit` runs the Python once. Globals, closures, attributes of a static `self` and the helpers that it calls are built
 into the program as they are at that moment, and later calls do not look at them again. Pass them as arguments.
-`lax.scan`, `lax.fori_loop` and `lax.while_loop` do the same with a function that they have been given before. Keras
-compiles a model's step, so a setting that a callback changes must be a `keras.Variable`.
+`lax.scan`, `lax.fori_loop`, `lax.while_loop` and `odeint` do the same with a function that they have been given before.
+Keras compiles a model's step, so a setting that a callback changes must be a `keras.Variable`.
 
 It is a hint where the results before and after the change are only shown, as in a lesson.
 """
@@ -105,8 +105,11 @@ def _is_shown(call: ast.AST) -> bool:
 
 def _row(change: Change, read: ast.expr) -> tuple[str, str, str]:
     other = "a new definition" if change.now.startswith("`") else "other values"
+    spelled = _reads.spelled(change, read)
     return (
-        _reads.spelled(change, read),
+        f"{change.keys[-1]} of {spelled}"
+        if change.is_hashable and change.within and spelled == syntax.brief(read)
+        else spelled,
         change.then.strip("`"),
         other if change.now == change.then else change.now.strip("`"),
     )
