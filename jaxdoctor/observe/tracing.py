@@ -78,7 +78,7 @@ class Tracing:
         self._thread = _PerThread()
         self._sites: dict[object, TraceSite] = {}
         self._overflow = TraceSite("other", (), ())
-        self._open: set[OpenTrace] = set()
+        self.open: set[OpenTrace] = set()  # in every thread; `open_traces` is safe to iterate over
         self.notes: set[str] = set()
         self.missed_cached_calls = False  # there were more than `CompiledCalls` watches
 
@@ -92,7 +92,7 @@ class Tracing:
 
     def open_traces(self) -> list[OpenTrace]:
         """In every thread."""
-        return list(self._open)
+        return list(self.open)
 
     def records(self) -> tuple[Trace, ...]:
         return tuple(site.record() for site in (*list(self._sites.values()), self._overflow) if site.count)
@@ -163,7 +163,7 @@ class Tracing:
         trace = OpenTrace(context.trace, opener, site, thread.top, time.perf_counter())
         thread.top = trace
         thread.context_ids.append(id(context))
-        self._open.add(trace)
+        self.open.add(trace)
         if site is not None:
             site.count += 1
             trace.sampled = site.count <= SAMPLES_PER_SITE and site is not self._overflow
@@ -180,7 +180,7 @@ class Tracing:
         if trace is None:
             return
         thread.top = trace.parent
-        self._open.discard(trace)
+        self.open.discard(trace)
         trace.failed = failed
         if trace.site is not None:
             trace.site.seconds += time.perf_counter() - trace.started

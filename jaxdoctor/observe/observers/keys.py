@@ -82,18 +82,18 @@ class KeyObserver(Observer):
         random = sys.modules[sys.modules["jax"].random.split.__module__]
         self.hooks.wrap(random, "_check_prng_key", partial(self._after, self._checked))
         self.hooks.wrap(random, "_key", partial(self._after, self._seeded))
-        self.hooks.wrap(random, "_return_prng_keys", partial(self._after, self._returned))
+        self.hooks.wrap(random, "_return_prng_keys", self._on_return)
         self.hooks.wrap(sys.modules["jax._src.numpy.indexing"], "rewriting_take", partial(self._after, self._indexed))
 
     def _after(self, note: AnyFunction, original: AnyFunction) -> AnyFunction:
-        uses_at, tracing, get_frame = self._seen.get, self.tracing, sys._getframe
+        uses_at, open_traces, get_frame = self._seen.get, self.tracing.open, sys._getframe
 
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
             __tracebackhide__ = True
             result = original(*arguments, **keywords)
             # A long eager loop that calls `jax.random` itself ends here, before any frames are walked.
             caller = get_frame(1).f_back
-            if caller and uses_at((id(caller.f_code), caller.f_lasti), 0) > _USES_PER_SITE and tracing.top is None:
+            if caller and uses_at((id(caller.f_code), caller.f_lasti), 0) > _USES_PER_SITE and not open_traces:
                 return result
             if self.failure is None:
                 try:  # not `guard`, which costs more than the common path does
@@ -135,8 +135,19 @@ class KeyObserver(Observer):
             # Making one seed in two places is how independent examples are written, so those count as two keys.
             self._keys.note(array, Key(hash((seed, key_callers.instructions(caller))), seeded_at=time.perf_counter()))
 
-    def _returned(self, array: Any, _: bool, typed: Any) -> None:
-        function = sys._getframe(2)
+    def _on_return(self, original: AnyFunction) -> AnyFunction:
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            __tracebackhide__ = True
+            array = original(*arguments, **keywords)
+            # Most calls are from `split`, whose keys need no note.
+            if self._folding or sys._getframe(1).f_code.co_name == "PRNGKey":
+                with self.guard():
+                    self._returned(array, arguments[1], sys._getframe(1))
+            return array
+
+        return wrapper
+
+    def _returned(self, array: Any, typed: Any, function: FrameType) -> None:
         if function.f_code.co_name == "PRNGKey":
             self._keys.note(array, self._keys.of(typed))
         elif self._folding and (folded := self._folding.pop(id(function), None)):
