@@ -36,7 +36,7 @@ class Modules:
     def paths(self) -> dict[str, str]:
         """By the name that each is imported as. No file is read."""
         if self._count != len(sys.modules) or not all(map(sys.modules.get, self._paths)):
-            imported = list(sys.modules.items())
+            imported = sys.modules.copy().items()  # another thread may be importing
             self._paths = {
                 name: os.path.abspath(file)
                 for name, module in imported

@@ -34,7 +34,7 @@ _SETTINGS = (
 
 
 def plain_names(namespace: Mapping[str, Any]) -> frozenset[str]:
-    return frozenset(name for name, value in list(namespace.items()) if _is_plain(value))
+    return frozenset(name for name, value in dict(namespace).items() if _is_plain(value))
 
 
 def take(

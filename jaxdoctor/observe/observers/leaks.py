@@ -47,7 +47,7 @@ class Leaks(Observer):
         # `f"{tracer:.2f}"` fails in no frame of JAX's.
         blames_any = bool(about_tracer) and not named and not in_use
         walk = Walk(_HUNT, ["numpyro"]) if culprits else Walk(_SEARCH if self._sites or blames_any else _GLANCE)
-        namespace = {name: value for name, value in list(scene.namespace.items()) if not _IPYTHONS_OWN.fullmatch(name)}
+        namespace = {name: value for name, value in dict(scene.namespace).items() if not _IPYTHONS_OWN.fullmatch(name)}
         # What the cell does not name may hold older leaks, which have nothing to do with its error.
         further = (pair for roots in _other_roots(scene, namespace) for pair in walk.tracers(roots)) if culprits else ()
         related = (pair for pair in further if self._is_related(pair[1], culprits.values()))
