@@ -20,6 +20,7 @@ demo: .venv/demo.stamp
 test: lint
 	$(BIN)/python -m compileall -q jaxdoctor
 	$(BIN)/pytest $(PYTEST_FLAGS) --ignore tests/browser
+	cd labextension && PATH="$(CURDIR)/$(BIN):$$PATH" npm test
 	$(BIN)/pytest tests/browser
 
 lint: .venv/dev.stamp

@@ -30,6 +30,7 @@ class Job:
     values: Mapping[str, bytes]  # pickles that stand in for the statements that made them
     irreplaceable: frozenset[str]  # those of `values` that came of a download or the like
     libraries: tuple[str, ...]  # to import once, ahead of every run
+    library_folders: tuple[str, ...]  # where the kernel found those and JAX, since a clone may hide an installed one
     settings: Mapping[str, object]  # for `jax.config`
     directory: str  # the kernel's working directory
     moves: tuple[Move, ...]  # by which it came there

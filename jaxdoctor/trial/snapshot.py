@@ -51,6 +51,7 @@ def take(
     cited = [span for finding in report.findings for span in finding.spans()]
     plan = graph.plan(saver.save, cited)
     texts = graph.texts([edit.span for patch in report.patches for edit in patch.edits], cited)
+    libraries = _libraries(plan, graph)
     return Job(
         texts=texts,
         failed=frozenset(cell.origin for cell in (*program.history, watched) if cell.failed and cell.origin in texts),
@@ -62,7 +63,8 @@ def take(
         data=frozenset(graph.data),
         values=saver.values,
         irreplaceable=frozenset(saver.irreplaceable),
-        libraries=_libraries(plan, graph),
+        libraries=libraries,
+        library_folders=_folders_of(("jax", *libraries)),
         settings=_settings(report),
         directory=os.getcwd(),
         moves=directories.moves(watched, namespace),
@@ -159,6 +161,13 @@ def _libraries(plan: Plan, graph: Dependencies) -> tuple[str, ...]:
     trees = [*(step.node for step in plan.steps), *(module.tree for module in graph.modules)]
     imported = {f"{name}." for tree in trees for name in imported_names(tree)}
     return tuple(name for name in _LIBRARIES if name in sys.modules and any(i.startswith(f"{name}.") for i in imported))
+
+
+def _folders_of(libraries: tuple[str, ...]) -> tuple[str, ...]:
+    packages = (sys.modules.get(name.partition(".")[0]) for name in libraries)
+    return tuple(
+        dict.fromkeys(os.path.dirname(folder) for package in packages for folder in getattr(package, "__path__", ()))
+    )
 
 
 def _settings(report: Report) -> dict[str, object]:

@@ -34,6 +34,17 @@ def test_modules_on_folders_that_were_added_to_the_path(book, patch, trial):
     assert_verified_alone(book, report, trial(report, patch("where", MENDED)))
 
 
+def test_a_clone_that_hides_an_installed_library(book, patch, trial, monkeypatch):
+    monkeypatch.delitem(sys.modules, "optax", raising=False)
+    book.write("clone/optax/__init__.py", "RATE = 0.5")
+    book.run(FAULT + "import sys\nsys.path.insert(0, 'clone')\nimport optax")
+    report = book.watch("y = positive(optax.RATE)")
+    try:
+        assert_verified_alone(book, report, trial(report, patch("where", MENDED)))
+    finally:
+        del sys.modules["optax"]
+
+
 def test_data_above_a_working_directory_that_moved(book, patch, trial):
     book.write("start.txt", "1")
     book.write("data/x.csv", "2,3")

@@ -51,6 +51,7 @@ def main(scratch: str) -> None:
 
 
 def _import_ahead(job: Job) -> None:
+    sys.path[:0] = [folder for folder in job.library_folders if folder not in sys.path]
     sys.path += [entry for entry in job.path if entry not in sys.path and entry != job.directory]
     for name in ("jax", *job.libraries):
         with suppress(Exception):  # the run that needs it will meet the error, and report it
