@@ -140,7 +140,7 @@ def _users_name(function: Any) -> str | None:
 
 
 def _is_called_directly() -> bool:
-    """Other calls would not pair up: threads keep no order, and a library compiles its callbacks in one run only."""
-    kinds = (frames.is_user(frame.f_code) for frame in frames.outward(sys._getframe()))
-    is_main = threading.current_thread() is threading.main_thread()
-    return is_main and sum(is_user for is_user, _ in itertools.groupby(kinds)) == 1
+    """Other calls would not pair up: threads keep no order, and a library compiles in one run and not in the other."""
+    codes = (frame.f_code for frame in frames.outward(sys._getframe()) if frame.f_globals is not globals())
+    stretches = [is_user for is_user, _ in itertools.groupby(map(frames.is_user, codes))]
+    return threading.current_thread() is threading.main_thread() and stretches[0] and sum(stretches) == 1
