@@ -54,7 +54,7 @@ sample-colab sample-wide sample-newest: sample-%: .venv-%/stamp
 	.venv-$*/bin/pytest $(SAMPLE) tests/test_cases.py tests/rules/test_examples.py tests/observe tests/test_compiled_calls.py
 
 test-colab: sample-colab .venv/dev.stamp
-	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks tests/hosts tests/trial
+	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks --ignore tests/browser
 	JAXDOCTOR_TEST_KERNEL="$(CURDIR)/.venv-colab/bin/python" $(BIN)/pytest tests/browser/test_colab.py
 
 # Its IPython is the one that `make test` has, so of the hosts only the magics are repeated.

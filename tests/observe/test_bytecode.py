@@ -27,3 +27,10 @@ def test_a_slice_is_read_as_the_whole_list(book):
     cell = "import jax\nrates = [0.5, 0.1]\ntotal = jax.jit(lambda x: x * sum(rates[0:1]))\ntotal(1.0)\n"
     (finding,) = book.watch(cell + "rates[0] = 2.0\ntotal(1.0)").findings
     assert finding.family == "stale-capture"
+
+
+def test_all_over_a_generator_is_blamed_as_a_call(book):
+    cell = "import jax\ndef inside(margins):\n    assert all(n > 0 for n in margins.shape)\n"
+    report = book.watch(cell + "    return all(m >= 0 for m in margins)\njax.jit(inside)(jax.numpy.ones(2))")
+    (finding,) = report.findings
+    assert (finding.span.start, finding.span.end, bool(finding.patches)) == ((4, 11), (4, 39), True)

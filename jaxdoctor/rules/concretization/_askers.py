@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.rules.concretization._need import Need, needs
@@ -17,7 +18,10 @@ def find(evidence: Evidence, program: Program) -> Iterator[tuple[Need, ast.AST]]
     """Each need for a truth value, with the statement, operator or call that asked."""
     for need in needs(evidence, program, "truth"):
         node = need.node
-        if not need.fact.in_call and not (isinstance(node, TESTS) and _is_blamed_whole(node)):
+        if isinstance(node, ast.Name) and isinstance(call := syntax.parent(node), ast.Call) and call.func is node:
+            # Python 3.14 runs `any` and `all` over a generator inline, at the position of their name.
+            need, node = replace(need, node=call), call
+        elif not need.fact.in_call and not (isinstance(node, TESTS) and _is_blamed_whole(node)):
             while is_operator(above := syntax.parent(node)) and above is not None:
                 node = above
             if isinstance(above, TESTS) and above.test is node:
