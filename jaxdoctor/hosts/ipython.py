@@ -188,6 +188,8 @@ class Doctor:
             if cell.watched:
                 cell.watched.end(error)
         self.program.note_imports()
+        if cell.document:
+            cell.document.vocabulary.prepare()
 
     def _end_all(self, cells: list[_RunningCell]) -> None:
         while cells:

@@ -22,6 +22,10 @@ class Vocabulary:
     def words(self) -> frozenset[str]:
         return frozenset(_WORD.findall(self._text))
 
+    def prepare(self) -> None:
+        """Does the work now, which is a fraction of a millisecond for one cell and a wait for hundreds."""
+        _ = self.words, self._globals
+
     def binds(self, name: str) -> bool:
         """`from module import *` binds "*"."""
         return name in self.words and (name == "*" or name in self._globals[0])
@@ -36,7 +40,7 @@ class Vocabulary:
         try:
             with parsing.quietly():
                 scope = symtable.symtable(self._text, parsing.QUIET, "exec")
-        except (SyntaxError, ValueError):
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
             return self.words, self.words
         bound = (symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported())
         return frozenset(bound), frozenset(_used_globals(scope))
