@@ -51,7 +51,7 @@ test-install: .venv/dev.stamp
 
 # On another stack, in process: each rule's examples, the tests that read frames and bytecode, and a tenth of the cases.
 sample-colab sample-wide sample-newest: sample-%: .venv-%/stamp
-	.venv-$*/bin/pytest $(SAMPLE) tests/test_cases.py tests/rules/test_examples.py tests/observe tests/test_compiled_calls.py
+	.venv-$*/bin/pytest $(SAMPLE) tests/test_cases.py tests/rules/test_examples.py tests/runtime tests/test_compiled_calls.py
 
 test-colab: sample-colab .venv/dev.stamp
 	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks --ignore tests/browser
@@ -59,7 +59,7 @@ test-colab: sample-colab .venv/dev.stamp
 
 # Its IPython is the one that `make test` has, so of the hosts only the magics are repeated.
 test-newest: sample-newest
-	.venv-newest/bin/pytest $(PYTEST_FLAGS) -m stacks tests/hosts/test_magics.py tests/trial
+	.venv-newest/bin/pytest $(PYTEST_FLAGS) -m stacks tests/frontends/test_magics.py tests/trial
 
 SMOKE := $(BIN)/pytest tests/browser/test_kernel.py::test_smoke
 test-frontends: .venv/dev.stamp .venv-lab42/stamp .venv-notebook7/stamp

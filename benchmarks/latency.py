@@ -65,7 +65,7 @@ def _time_case(running: Kernel, case: cases.Case) -> list[float]:
 # The watch stops as soon as the user's code has ended, whether it returned or raised.
 _STAMP_THE_END = """
 import time as _time
-from jaxdoctor.observe.watch import Watch as _Watch
+from jaxdoctor.runtime.watch import Watch as _Watch
 _ends = []
 _Watch.stop = lambda self, stop=_Watch.stop: (_ends.append(_time.time()), stop(self))[1]
 """

@@ -20,12 +20,12 @@ def __getattr__(name: str) -> Any:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    from jaxdoctor.hosts import ipython
+    from jaxdoctor.frontends import ipython
 
     ipython.load(shell)
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    from jaxdoctor.hosts import ipython
+    from jaxdoctor.frontends import ipython
 
     ipython.unload(shell)

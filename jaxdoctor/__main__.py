@@ -1,5 +1,5 @@
 import sys
 
-from jaxdoctor.hosts.cli import main
+from jaxdoctor.frontends.cli import main
 
 sys.exit(main())

@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from jaxdoctor.evidence.compiled import CompiledUse, FaultyTrace
+from jaxdoctor import debug
+from jaxdoctor.evidence.compiled import FaultyTrace
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.family import named
 from jaxdoctor.patches import PatchBuilder
 from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Finding, Label, Report, Span
 from jaxdoctor.rules import catalog, lasting, silencing
-from jaxdoctor.rules.fault import Fault, Place
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.reach import Reach
+from jaxdoctor.toolkit.fault import Fault, Place
 
 MOST_FINDINGS = 20
 MOST_LABELS = 8
@@ -40,9 +42,7 @@ def diagnose(evidence: Evidence, program: Program, cell: Document | None = None,
 def find(evidence: Evidence, program: Program, cell: Document | None = None) -> Diagnosis:
     notes = [*evidence.notes, *(silencing.misspellings(cell) if cell else ())]
     program = Reach(program, cell, evidence)
-    # Most clean cells end here without the cost of importing the rules.
-    is_eventful = not all(isinstance(fact, CompiledUse) for fact in evidence.facts)
-    found = list(_faults(evidence, program, notes)) if is_eventful else []
+    found = list(_faults(evidence, program, notes))
     found += [pair for trace in evidence.of(FaultyTrace) for pair in _lasting_faults(trace, program, notes)]
     notes += _changed_files(program)
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
@@ -66,7 +66,7 @@ def _faults(evidence: Evidence, program: Program, notes: list[str]) -> Iterator[
             rule = catalog.load(name)
             yield from [(_finding(rule, fault), fault) for fault in rule.check(evidence, program)]
         except Exception as error:
-            notes.append(f"the rule `{name}` failed and was skipped: {error!r}")
+            notes.append(f"the rule `{name}` failed and was skipped: {debug.described(error)}")
 
 
 def _lasting_faults(trace: FaultyTrace, program: Program, notes: list[str]) -> Iterator[tuple[Finding, Fault]]:
@@ -124,7 +124,7 @@ def _one_for_each_fault(found: list[tuple[Finding, Fault]]) -> Iterator[tuple[Fi
     ranked = sorted(found, key=lambda pair: (not pair[0].explains_error, _SEVERITIES.index(pair[0].severity)))
     for finding, fault in ranked:
         keys = {finding.span, (finding.family, finding.span.origin, finding.span.line)}
-        keys |= {"the error"} if finding.explains_error or finding.family == "unexplained" else set()
+        keys |= {"the error"} if finding.explains_error or named(finding.family).is_fallback else set()
         if not keys & seen:
             seen |= keys
             yield finding, fault

@@ -7,13 +7,13 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from jaxdoctor import deadline
+from jaxdoctor import deadline, debug
 from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Finding, Patch, Report
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import edits, parsing
 from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Fault
 
 MOST_PATCHES = 4
 PATCH_SECONDS = 3.0  # of processor time, for one report
@@ -65,10 +65,14 @@ class PatchBuilder:
             try:
                 patch = build()
                 _require_valid_python(patch, self._program)
-            except Decline:
+            except Decline as reason:
+                if debug.is_on():
+                    self._failures.append(f"a patch for `{finding.family}/{finding.rule}` was declined: {reason}")
                 continue
             except Exception as error:
-                self._failures.append(f"a patch for `{finding.family}/{finding.rule}` could not be built: {error!r}")
+                self._failures.append(
+                    f"a patch for `{finding.family}/{finding.rule}` could not be built: {debug.described(error)}"
+                )
                 continue
             but_for_quotes = (*((edit.span, edit.new.replace("'", '"')) for edit in patch.edits), patch.again)
             if but_for_quotes not in seen:

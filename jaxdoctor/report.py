@@ -15,8 +15,8 @@ Status = Literal["verified", "runs", "untested", "pending"]
 Origin = tuple[int | None, str | None]
 """A cell's execution count, or a file's path."""
 
-Oracle = Literal["none", "uncompiled", "original", "gradient", "draws"]
-"""What a trial compares a patched run with.
+Oracle = str
+"""What a trial compares a patched run with: one of these, or one that the finding's family declares.
 
 none: nothing; the meaning is the user's choice. uncompiled: the original run without its compiled transformations.
 original: the original as it stands. gradient: finite differences. draws: draws that repeated must now differ.

@@ -7,6 +7,7 @@ import itertools
 import sys
 from pathlib import Path
 
+from jaxdoctor.family import named
 from jaxdoctor.rules import catalog
 
 PAGE = Path(__file__).parents[1] / "docs" / "rules.md"
@@ -22,7 +23,7 @@ def page() -> str:
     parts = [INTRODUCTION, "| rule | fault |\n| --- | --- |"]
     parts += [f"| [{rule.full_name}](#{rule.family}{rule.name}) | {_one_line(rule.summary)} |" for rule in rules]
     for family, members in itertools.groupby(rules, key=lambda rule: rule.family):
-        package = importlib.import_module(f"jaxdoctor.rules.{family.replace('-', '_')}")
+        package = importlib.import_module(named(family).package)
         parts.append(f"\n## {family}\n\n{package.__doc__}")
         for rule in members:
             parts.append(f"\n### {rule.full_name}\n\n{rule.summary}\n\n{rule.explanation}")

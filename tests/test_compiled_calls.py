@@ -6,7 +6,7 @@ import weakref
 import jax
 import pytest
 
-from jaxdoctor.observe import compiled_calls
+from jaxdoctor.runtime import compiled_calls
 from tests.support.notebook import notebook
 
 STEP = """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 
-from jaxdoctor.rules import catalog
+from jaxdoctor.family import families
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 MAGIC = "%%jaxdoctor\n"
@@ -27,5 +27,7 @@ def test_the_tour_has_four_faults_with_patches_and_a_clean_cell(book):
 
 def test_the_gallery_has_a_fault_of_each_family(book):
     found = [finding for (finding,) in findings_by_cell(book, "gallery.ipynb")]
-    assert sorted(finding.family for finding in found) == sorted(set(catalog.FAMILIES) - {"unexplained"})
+    assert sorted(finding.family for finding in found) == sorted(
+        family.name for family in families() if not family.is_fallback
+    )
     assert [finding.rule for finding in found if finding.severity == "hint" or not finding.patches] == []

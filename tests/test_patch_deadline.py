@@ -9,9 +9,9 @@ import warnings
 import pytest
 
 from jaxdoctor import deadline, patches
-from jaxdoctor.rules.fault import Fault
 from jaxdoctor.source import parsing
 from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Fault
 from tests.support.reports import edit, finding, patch, report, span
 
 

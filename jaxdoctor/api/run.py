@@ -7,14 +7,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from jaxdoctor import debug
 from jaxdoctor.api.examination import Examination
 from jaxdoctor.diagnosis import find
 from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.observe.history import history_of
-from jaxdoctor.observe.observers import compiled
-from jaxdoctor.observe.watch import Watch
 from jaxdoctor.report import Report
+from jaxdoctor.runtime import compiled
+from jaxdoctor.runtime.history import history_of
+from jaxdoctor.runtime.watch import Watch
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 
@@ -95,7 +96,7 @@ class Run:
             if isinstance(self._state, Examination):  # the run has ended
                 self._remember_faults(report, evidence)
         except Exception as failure:
-            return self._nothing(f"the diagnosis failed: {failure!r}")
+            return self._nothing(f"the diagnosis failed: {debug.described(failure)}")
         examination = Examination(report, evidence, self._program, self._document, builder, changed)
         if error is None or examination.cause or not _has_lost_frames(error):
             return examination

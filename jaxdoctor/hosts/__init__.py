@@ -1,1 +1,1 @@
-"""Where the user meets jaxdoctor: IPython, JupyterLab, Colab and the command line."""
+"""Where an older panel looks for the kernel's side. A server and its kernels may have different versions."""

@@ -1,1 +1,1 @@
-"""The rules: a package for each family, a file for each rule. See docs/architecture.md to add one."""
+"""What holds for the rules of every family: finding them, silencing them, and findings that last."""

@@ -1,6 +1,6 @@
 """Finds the rules.
 
-A rule is a module in a family's package with a `check(evidence, program)` that yields Faults. Its docstring explains
+A rule is a module in a family's `rules/` with a `check(evidence, program)` that yields Faults. Its docstring explains
 it, and `WRONG` and `RIGHT` are example cells. Modules that start with an underscore are shared by the family.
 """
 
@@ -8,33 +8,14 @@ from __future__ import annotations
 
 import importlib
 import inspect
-import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.rules.fault import Fault
+from jaxdoctor.family import families, named
 from jaxdoctor.source.program import Program
-
-# Where several explain one error, the earlier is the cause: a miscounted static argument also surfaces as a leak or
-# as a tracer in an `if`.
-FAMILIES = (
-    "static-arg",
-    "frozen-random",
-    "tracer-leak",
-    "branch-mismatch",
-    "carry-mismatch",
-    "vmap-axes",
-    "in-place",
-    "autodiff",
-    "concretization",
-    "stale-capture",
-    "key-reuse",
-    "recompile",
-    "unexplained",
-)
+from jaxdoctor.toolkit.fault import Fault
 
 
 @dataclass(frozen=True)
@@ -52,21 +33,20 @@ class Rule:
         return f"{self.family}/{self.name}"
 
 
-@cache
 def rule_names() -> tuple[str, ...]:
     """Every "family/rule", in order of precedence, without importing any."""
-    return tuple(
-        f"{family}/{module.name.replace('_', '-')}"
-        for family in FAMILIES
-        for module in pkgutil.iter_modules([str(Path(__file__).parent / family.replace("-", "_"))])
-        if not module.name.startswith("_")
-    )
+    return tuple(name for family in families() for name in _names(family.name))
+
+
+@cache
+def _names(family: str) -> list[str]:
+    return [f"{family}/{module.rpartition('.')[2].replace('_', '-')}" for module in named(family).modules("rules")]
 
 
 @cache
 def load(full_name: str) -> Rule:
     family, name = full_name.split("/")
-    module = importlib.import_module(f"{__package__}.{family}.{name}".replace("-", "_"))
+    module = importlib.import_module(f"{named(family).package}.rules.{name.replace('-', '_')}")
     summary, _, explanation = inspect.cleandoc(module.__doc__ or "").partition("\n\n")
     return Rule(family, name, summary, explanation, module.WRONG.strip(), module.RIGHT.strip(), module.check)
 

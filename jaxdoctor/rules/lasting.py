@@ -7,25 +7,21 @@ from dataclasses import replace
 
 from jaxdoctor.evidence.compiled import FaultyTrace
 from jaxdoctor.evidence.core import Evidence, Site
+from jaxdoctor.family import named
 from jaxdoctor.report import Finding, Span
-from jaxdoctor.rules.subjects import marked_function, subjects
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
-
-# No caller can mend these. A fault of the second group may lie in what a caller passed, and then has a label there.
-_IN_THE_TRACE = ("tracer-leak", "frozen-random")
-_PERHAPS_IN_THE_TRACE = ("key-reuse", "in-place")
+from jaxdoctor.toolkit.subjects import marked_function, subjects
 
 
 def faulty_traces(findings: Iterable[Finding], evidence: Evidence, program: Program) -> dict[Site, FaultyTrace]:
     """For each traced function, those findings that every later use of its trace would have."""
     marks: dict[Site, set[tuple[str, str]]] = {}
     for finding in findings:
-        spans = [finding.span]
-        if finding.family in _PERHAPS_IN_THE_TRACE:
-            spans += [label.span for label in finding.labels]
-        elif finding.family not in _IN_THE_TRACE:
+        lasts = named(finding.family).lasts_in_trace
+        if lasts == "never":
             continue
+        spans = [finding.span, *(() if lasts == "always" else (label.span for label in finding.labels))]
         for function in subjects(finding, evidence, program):
             if all(_ran_under(function, span, evidence, program) for span in spans):
                 marks.setdefault(function, set()).add(mark(finding, program))

@@ -37,6 +37,7 @@ class Job:
     path: tuple[str, ...]
     arguments: tuple[str, ...]
     limits: Limits
+    families: tuple[str, ...]  # their packages
     landlock: bool  # the system can stop native code from writing
     requested: bool  # the user asked for the trial, so native code may write where it cannot be stopped
 

@@ -12,8 +12,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.observe import values
+from jaxdoctor.family import families
 from jaxdoctor.report import Report
+from jaxdoctor.runtime import values
 from jaxdoctor.source.dependencies import Dependencies, Plan, Step, imported_names
 from jaxdoctor.trial import directories, landlock
 from jaxdoctor.trial.job import Job, Limits
@@ -71,6 +72,7 @@ def take(
         path=tuple(os.path.abspath(entry) for entry in sys.path),
         arguments=(watched.path,) if watched.path else ("",),
         limits=limits,
+        families=tuple(family.package for family in families()),
         landlock=bool(landlock.version()),
         requested=requested,
     )

@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from jaxdoctor import debug
 from jaxdoctor.evidence.compiled import CompiledUse, listed, unseen_note
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.observe.observers import compiled
 from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Finding, Json, Report, Status
+from jaxdoctor.runtime import compiled
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
@@ -55,7 +56,7 @@ class Trial:
             job = snapshot.take(self.report, evidence, graph, namespace, limits, bool(self._unseen), requested)
         except Exception as error:
             self.report = _marked(self.report, "pending", "")
-            self._finish(f"the trial could not be set up: {error!r}")
+            self._finish(f"the trial could not be set up: {debug.described(error)}")
             return
         self._job, self.report = job, with_sources(replace(self.report, complete=False), program)
 
@@ -96,7 +97,7 @@ class Trial:
             timer.start()
             reason = self._child.run(job, receive) if has_turn else self._child.stopped
         except Exception as error:
-            reason = f"the trial could not be run: {error!r}"
+            reason = f"the trial could not be run: {debug.described(error)}"
         finally:
             if has_turn:
                 _turns.release()
@@ -143,7 +144,9 @@ def without_trial(report: Report, program: Program, reason: str, watched: Docume
         graph = Dependencies(_watched(report, program, watched))
         report = replace(report, findings=tuple(with_reruns(finding, graph) for finding in report.findings))
     except Exception as error:
-        report = replace(report, notes=(*report.notes, f"the cells to run again could not be worked out: {error!r}"))
+        report = replace(
+            report, notes=(*report.notes, f"the cells to run again could not be worked out: {debug.described(error)}")
+        )
     return with_sources(_marked(report, "untested", reason), program)
 
 

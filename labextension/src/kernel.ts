@@ -19,9 +19,9 @@ type OnMessage = (message: KernelMessage.IIOPubMessage) => void;
 /** A cell failed, so the kernel dropped the requests that were queued behind it. */
 export class Aborted extends Error {}
 
-/** A call into jaxdoctor/hosts/. It is an expression, so that it leaves no name in the user's namespace. */
+/** A call into jaxdoctor/frontends/. It is an expression, so that it leaves no name in the user's namespace. */
 export function hostCall(module: 'lab' | 'panel', call: string): string {
-  return `__import__("importlib").import_module("jaxdoctor.hosts.${module}").${call}`;
+  return `__import__("importlib").import_module("jaxdoctor.frontends.${module}").${call}`;
 }
 
 export class Kernel {
@@ -172,5 +172,5 @@ function describeFailure(name: string, message: string): string {
   if (message.includes("No module named 'jaxdoctor'")) {
     return NOT_INSTALLED;
   }
-  return /^(No module named|module) 'jaxdoctor\.hosts\./.test(message) ? TOO_OLD : `${name}: ${message}`;
+  return /^(No module named|module) 'jaxdoctor\.frontends\./.test(message) ? TOO_OLD : `${name}: ${message}`;
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from jupyter_client import KernelManager
 
-from jaxdoctor.hosts.colab import actions_html
+from jaxdoctor.frontends.colab import actions_html
 from jaxdoctor.render import html, layout
 from jaxdoctor.report import MIME_TYPE, Report
 from tests.browser.lab import button, expect

@@ -11,17 +11,8 @@ import re
 
 import pytest
 
-from jaxdoctor.rewrite import (
-    basic,
-    caches,
-    callbacks,
-    calls,
-    keras_state,
-    linen_lifting,
-    nnx_transforms,
-    numpyro_state,
-    options,
-)
+from jaxdoctor.families.tracer_leak.edits import caches, linen_lifting, nnx_transforms, numpyro_state
+from jaxdoctor.rewrite import basic, callbacks, calls, keras_state, options
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in, thread_state, uses
 from jaxdoctor.source import edits, syntax, transformations

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxdoctor.observe import internals
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.threading import pass_in, supply, thread_state
+from jaxdoctor.runtime import internals
 from jaxdoctor.source import syntax
 from tests.rewrite import programs
 

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from jaxdoctor.observe import frames
+from jaxdoctor.runtime import frames
 from jaxdoctor.source import callees, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 
 from jaxdoctor.diagnosis import diagnose
-from jaxdoctor.observe.watch import Watch
 from jaxdoctor.report import Report
+from jaxdoctor.runtime.watch import Watch
 from jaxdoctor.source import edits
 from jaxdoctor.source.program import Program
 

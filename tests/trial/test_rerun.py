@@ -2,8 +2,8 @@
 
 import pytest
 
-from jaxdoctor.observe import journal
 from jaxdoctor.report import Patch
+from jaxdoctor.runtime import journal
 from jaxdoctor.source import edits, syntax
 from jaxdoctor.trial.rerun import as_edits, costs, plan
 from tests.support.reports import edit, span

@@ -12,8 +12,9 @@ import sys
 import time
 from contextlib import suppress
 
-from jaxdoctor.observe.watch import Watch
+from jaxdoctor import family
 from jaxdoctor.rules import catalog
+from jaxdoctor.runtime.watch import Watch
 from jaxdoctor.source.program import Program
 from jaxdoctor.trial import landlock
 from jaxdoctor.trial.child import bounds
@@ -56,6 +57,8 @@ def _import_ahead(job: Job) -> None:
     for name in ("jax", *job.libraries):
         with suppress(Exception):  # the run that needs it will meet the error, and report it
             importlib.import_module(name)
+    for package in job.families:
+        family.register(package)
     for name in catalog.rule_names():
         with suppress(Exception):
             catalog.load(name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from jaxdoctor.family import named
 from jaxdoctor.report import Finding, Oracle, Patch, Span
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
@@ -13,9 +14,6 @@ from jaxdoctor.trial.child.runner import Runner
 from jaxdoctor.trial.child.version import Version, overlap
 from jaxdoctor.trial.job import Job, Replica
 from jaxdoctor.trial.oracles import coverage
-
-# Marking the wrong argument static ends one error only to start one of these.
-_COSTS_OF_STATIC = ("static-arg", "recompile")
 
 
 @dataclass(frozen=True)
@@ -105,9 +103,9 @@ class PatchCheck:
 
     @property
     def other_faults(self) -> list[Finding]:
-        """In the patched text. A patch for a stale value may trace anew on purpose, and its note says so."""
+        """In the patched text."""
         found = [fault for fault in self.after.findings if fault.severity != "hint"]
-        return [fault for fault in found if (self.finding.family, fault.family) != ("stale-capture", "recompile")]
+        return [fault for fault in found if fault.family not in named(self.finding.family).tolerates]
 
     def obstacle(self) -> Verdict | None:
         """The verdict, unless the patched code runs through without the fault, which leaves it to an oracle."""
@@ -165,7 +163,7 @@ class PatchCheck:
             return True
         declares = any("static_arg" in edit.new for edit in self.patch.edits)
         touches = any(overlap(span, place) for span in written for place in new.spans())
-        return declares and touches and new.family in _COSTS_OF_STATIC and new.rule != self.finding.rule
+        return declares and touches and named(new.family).follows_wrong_static and new.rule != self.finding.rule
 
     def _on_error(self, error: Error) -> Verdict:
         failed = self.before.error

@@ -11,8 +11,8 @@ from typing import Any
 
 import jax
 
-from jaxdoctor.observe import internals
-from jaxdoctor.observe.hooks import Hooks
+from jaxdoctor.runtime import internals
+from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.source import parsing
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.child import pacing

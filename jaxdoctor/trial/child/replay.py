@@ -14,9 +14,9 @@ import traceback
 from dataclasses import replace
 from typing import Any
 
-from jaxdoctor import diagnosis
-from jaxdoctor.observe.watch import Watch
+from jaxdoctor import diagnosis, family
 from jaxdoctor.report import Origin
+from jaxdoctor.runtime.watch import Watch
 from jaxdoctor.source import footprint, parsing
 from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document
@@ -36,6 +36,8 @@ class _OutOfTime(BaseException):
 class Replay:
     def __init__(self, job: Job, run: Run) -> None:
         self._job, self._run = job, run
+        for package in job.families:  # a run that is not a fork starts without them
+            family.register(package)
         self._program = Replica(job, run.texts)
         self._graph = Dependencies(self._program.watched, job.data)
         self._outcome = Outcome()

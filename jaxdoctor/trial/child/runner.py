@@ -12,7 +12,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
-from jaxdoctor.observe import internals
+from jaxdoctor import debug
+from jaxdoctor.runtime import internals
 from jaxdoctor.trial.child import bounds, confinement
 from jaxdoctor.trial.child.replay import Replay
 from jaxdoctor.trial.child.run import Outcome, Run
@@ -102,7 +103,7 @@ def _serve(job: Job, run: Run, scratch: str, seconds: float, memory: int, sender
     except MemoryError:
         sender.send(Outcome(stopped=_out_of_memory(memory)))
     except BaseException as error:
-        sender.send(Outcome(stopped=f"the trial itself failed: {error!r}"))
+        sender.send(Outcome(stopped=f"the trial itself failed: {debug.described(error)}"))
     os._exit(0)
 
 

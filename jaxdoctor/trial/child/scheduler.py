@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+from jaxdoctor import debug
 from jaxdoctor.diagnosis import MOST_FINDINGS
 from jaxdoctor.report import Finding, Json, Patch
 from jaxdoctor.source import transformations
@@ -184,7 +185,7 @@ class TrialScheduler:
         try:
             verdict = verdicts.verdict(attempt.check)
         except Exception as error:
-            verdict = Verdict("untested", f"the trial itself failed: {error!r}")
+            verdict = Verdict("untested", f"the trial itself failed: {debug.described(error)}")
         if is_on_top and verdict.status != "untested":
             verdict = replace(verdict, evidence=f"after the patches above, {verdict.evidence}")
         earlier = attempt.entry.verdicts.get(attempt.shown)

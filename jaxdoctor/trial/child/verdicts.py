@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import pkgutil
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from jaxdoctor.family import named
 from jaxdoctor.trial.child import equivalence
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, runs
 from jaxdoctor.trial.child.run import Line, Outcome, Run
@@ -19,7 +22,9 @@ _TOLERANCE = 1e-3
 
 
 def verdict(check: PatchCheck) -> Verdict:
-    return check.obstacle() or _ORACLES[check.oracle](check)
+    declared = named(check.finding.family).oracles.get(check.oracle)
+    oracle = pkgutil.resolve_name(declared) if declared else _ORACLES[check.oracle]
+    return check.obstacle() or oracle(check)
 
 
 def _no_oracle(_: PatchCheck) -> Verdict:
@@ -81,7 +86,13 @@ def _is_near(old: np.ndarray, new: np.ndarray) -> bool:
     return old.size == new.size and bool(np.linalg.norm(new - old) <= _TOLERANCE * np.linalg.norm(old))
 
 
-def _fresh_draws(check: PatchCheck) -> Verdict:
+def fresh_draws(
+    check: PatchCheck,
+    counts: Callable[[Draw], bool],
+    can_show: Callable[[list[Draw]], bool],
+    still_shows: Callable[[Counter[bytes]], bool],
+) -> Verdict:
+    """Judges the draws at the faulty lines. The three tests say how the fault would show in them."""
     finding = check.finding
     focus = [*map(check.version.forward, (finding.span, *(label.span for label in finding.labels)))]
     focus += check.version.written
@@ -89,36 +100,35 @@ def _fresh_draws(check: PatchCheck) -> Verdict:
     def is_in_focus(line: Line) -> bool:
         return any(span.origin == line[0] and span.line <= line[1] <= span.end_line for span in focus)
 
-    draws = [draw for draw in check.after.draws if any(map(is_in_focus, draw.stack))]
-    is_reuse = finding.family == "key-reuse"
-    draws = [draw for draw in draws if is_reuse or not draw.is_split]
-    own = [draw for draw in draws if not draw.is_extra]
-    # A reused key shows between two draws anywhere, and a frozen one between two runs of one line.
-    if not (len(own) > 1 if is_reuse else _has_run_twice(own)):
-        own = draws
-    if not (len(own) > 1 if is_reuse else _has_run_twice(own)):
+    draws = [draw for draw in check.after.draws if counts(draw) and any(map(is_in_focus, draw.stack))]
+    own = next(filter(can_show, ([draw for draw in draws if not draw.is_extra], draws)), None)
+    if own is None:
         return runs("it made too few draws from `jax.random` to compare")
     uses = Counter(draw.key for draw in own)
     if len(uses) == len(own):
         return equivalence.but_for_draws(check, f"the draws now differ: {len(own)} uses of a key, no two alike")
     if any(draw.is_checkpointed for draw in own) and max(uses.values()) == 2:
         return runs("keys are used twice, as `jax.checkpoint` does for a gradient")
-    is_frozen = len(uses) == 1 if is_reuse else min(uses.values()) > 1
     passes_a_key = any(draw.is_extra and check.is_written(draw.stack[-1]) for draw in own)
-    if is_frozen and not passes_a_key and not check.other_faults:
+    if still_shows(uses) and not passes_a_key and not check.other_faults:
         return Verdict("rejected", "the draws still repeat")
     return runs("some keys are still used twice")
 
 
-def _has_run_twice(draws: list[Draw]) -> bool:
-    """Whether some line of the user's drew more than once."""
-    return any(count > 1 for count in Counter(draw.stack[0] for draw in draws).values())
+def _draws_advance(check: PatchCheck) -> Verdict:
+    """Draws that do not advance show between two runs of one line."""
+    return fresh_draws(
+        check,
+        counts=lambda draw: not draw.is_split,
+        can_show=lambda draws: len({draw.stack[0] for draw in draws}) < len(draws),
+        still_shows=lambda uses: min(uses.values()) > 1,
+    )
 
 
-_ORACLES = {
+_ORACLES: dict[str, Callable[[PatchCheck], Verdict]] = {
     "none": _no_oracle,
     "uncompiled": _same_results,
     "original": _same_results,
     "gradient": _finite_differences,
-    "draws": _fresh_draws,
+    "draws": _draws_advance,
 }

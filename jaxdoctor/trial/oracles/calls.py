@@ -16,8 +16,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdoctor.observe import internals, values
-from jaxdoctor.observe.hooks import AnyFunction
+from jaxdoctor.runtime import internals, values
+from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.trial.oracles.comparison import Comparison
 from jaxdoctor.trial.oracles.draws import Recorder
 from jaxdoctor.trial.oracles.frozen import Frozen

@@ -6,8 +6,8 @@ import ast
 import sys
 from collections.abc import Callable, Collection, Iterable
 
-from jaxdoctor.observe import frames
 from jaxdoctor.report import Span
+from jaxdoctor.runtime import frames
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 

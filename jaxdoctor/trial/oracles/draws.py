@@ -11,8 +11,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdoctor.observe import frames, internals
 from jaxdoctor.report import Origin
+from jaxdoctor.runtime import frames, internals
 
 _MOST_PER_PLACE = 2000
 

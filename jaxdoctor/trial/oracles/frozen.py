@@ -10,7 +10,7 @@ from functools import partial
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from jaxdoctor.observe import frames, values
+from jaxdoctor.runtime import frames, values
 
 
 class Frozen:

@@ -14,8 +14,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdoctor.observe import internals
-from jaxdoctor.observe.hooks import AnyFunction
+from jaxdoctor.runtime import internals
+from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.trial.oracles.routing import substitute
 
 _CHECKS_PER_PLACE = 3

@@ -12,8 +12,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdoctor.observe import internals
-from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime import internals
+from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.trial.oracles.routing import substitute
 
 

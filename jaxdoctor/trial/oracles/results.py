@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from jaxdoctor.observe import frames
+from jaxdoctor.runtime import frames
 from jaxdoctor.trial.oracles.state import MOST_BYTES, Leaf, Reader, State
 
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import jax
 
-from jaxdoctor.observe import frames, internals, values
-from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime import frames, internals, values
+from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.trial.oracles.uncompiled import Uncompiled
 
 _JIT_METHODS = ("lower", "trace", "eval_shape", "clear_cache", "_cache_size")

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import jax
 import numpy as np
 
-from jaxdoctor.observe import frames, internals, values
+from jaxdoctor.runtime import frames, internals, values
 from jaxdoctor.source.ownership import is_user_class
 
 MOST_BYTES = 512 * 2**20

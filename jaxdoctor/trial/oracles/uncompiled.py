@@ -11,8 +11,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdoctor.observe import internals, values
-from jaxdoctor.observe.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime import internals, values
+from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 
 _MOST_LOOPED = 64  # a larger batch is looped over only if the real `vmap` fails
 _ROUNDING = 1 + 2.0**-22

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from jaxdoctor.observe import contents
-from jaxdoctor.observe.journal import Journal
+from jaxdoctor.runtime import contents
+from jaxdoctor.runtime.journal import Journal
 from jaxdoctor.source.dependencies import Step
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.rerun.lineage import Lineage, called_method, has_set

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterable
 from functools import cache
 
-from jaxdoctor.observe import contents, journal, values
-from jaxdoctor.observe.contents import Contents
-from jaxdoctor.observe.journal import Journal
+from jaxdoctor.runtime import contents, journal, values
+from jaxdoctor.runtime.contents import Contents
+from jaxdoctor.runtime.journal import Journal
 from jaxdoctor.source import footprint
 from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document

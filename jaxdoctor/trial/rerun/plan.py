@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from jaxdoctor.observe import journal
 from jaxdoctor.report import Edit, Origin, Patch
+from jaxdoctor.runtime import journal
 from jaxdoctor.source import edits, footprint, parsing, syntax
 from jaxdoctor.source.dependencies import Dependencies, Step
 from jaxdoctor.source.document import Document

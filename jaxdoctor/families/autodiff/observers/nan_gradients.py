@@ -1,0 +1,108 @@
+"""Notes which of the user's operations a gradient passes through, and afterwards whether its results hold NaN."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.families.autodiff.facts import Derivative, NanResult
+from jaxdoctor.families.autodiff.observers import nans
+from jaxdoctor.runtime import frames, jaxprs
+from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.tracing import OpenTrace, TraceSite
+from jaxdoctor.source import dataflow, names, syntax, transformations
+
+_MOST_EQUATIONS = 5000
+_MOST_DERIVATIVES = 16
+
+
+class NanGradients(Observer):
+    def attach(self) -> None:
+        # JAX's tracebacks hold code objects only, and are read only once a NaN has been found.
+        self._recorded: dict[TraceSite, list[Any]] = {}
+
+    def closed(self, trace: OpenTrace) -> None:
+        tangents = getattr(trace.jax_trace, "tangent_trace", None)
+        is_new = trace.site not in self._recorded and len(self._recorded) < _MOST_DERIVATIVES
+        if tangents is not None and trace.site and is_new and not trace.failed:
+            listed = (each() if type(each) is weakref.ref else each for each in tangents.frame.tracing_eqns)
+            self._recorded[trace.site] = list(itertools.islice(_sources(filter(None, listed)), _MOST_EQUATIONS))
+
+    def facts(self, scene: Scene) -> Iterator[NanResult]:
+        if not scene.watched or not scene.finished or scene.cell is None:
+            return
+        for site, sources in getattr(self, "_recorded", {}).items():
+            started = scene.program.node(site.stack[0]) if site.stack else None
+            for statement in _repeats(started, scene.cell.tree) if started else ():
+                if found := _nan_result(statement, scene):
+                    stacks = (frames.recorded_stack(each) for each in sources)
+                    operations = tuple(dict.fromkeys(stack[-1] for stack in stacks if stack))
+                    derivative = Derivative(site.transformation, site.stack, site.function)
+                    yield NanResult(found, derivative, operations, _gaps(statement, site, operations, scene))
+                    return
+
+
+def _sources(equations: Iterable[Any]) -> Iterator[Any]:
+    for equation in equations:
+        yield equation.source_info
+        for parameter in equation.params.values():
+            for inner in parameter if type(parameter) is tuple else (parameter,):
+                jaxpr: Any = getattr(inner, "jaxpr", inner)
+                if hasattr(jaxpr, "eqns") and not jaxprs.is_jax_jaxpr(jaxpr):
+                    yield from _sources(jaxpr.eqns)
+
+
+def _repeats(started: ast.AST, cell: ast.Module) -> list[ast.stmt]:
+    """The cell's statements that make the call which was traced. Under `jit`, only the first traces."""
+    callee = ast.dump(getattr(started, "func", started))
+    calls = (node for node in syntax.walk_scope(cell) if isinstance(node, ast.Call))
+    return list(dict.fromkeys(syntax.statement(call) for call in calls if ast.dump(call.func) == callee))
+
+
+def _nan_result(statement: ast.stmt, scene: Scene) -> str | None:
+    for name in _results(statement):
+        if nans.holds_nan(scene.namespace.get(name), into_objects=True):
+            return name
+    return None
+
+
+def _results(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=holder)))):  # `history.append(...)`
+            return [holder]
+        case ast.Expr() if statement is syntax.document(statement).tree.body[-1]:
+            return [] if dataflow.builtin(statement.value) else ["_"]
+        case ast.Assign(targets=[ast.Tuple(elts=[first, second])], value=ast.Call(func=callee)):
+            # Beside the gradient may stand metrics, in which NaN can mean "none".
+            applied = next((each for each in transformations.layers(callee) if "grad" in each.kind), None)
+            if applied and applied.option("has_aux"):
+                return dataflow.assigned(first if applied.kind == "grad" else second)
+        case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=holder))]):
+            return [holder]
+    return dataflow.assigned(statement)
+
+
+def _gaps(statement: ast.stmt, site: TraceSite, operations: Iterable[Site], scene: Scene) -> tuple[str, ...]:
+    """The data that held NaN from the start."""
+    cell = syntax.document(statement).tree
+    outermost = next(each for each in (statement, *syntax.ancestors(statement)) if syntax.parent(each) is cell)
+    later = cell.body[cell.body.index(syntax.statement(outermost)) :]
+    functions = filter(None, map(scene.program.function, (*site.stack, *operations)))
+    read = dataflow.read(outermost) | {
+        node.id
+        for function in set(functions)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None
+    }
+    inputs = sorted(read - {*dataflow.assigned(*later), *_results(statement)})
+    arrays = (name for name in inputs if not _is_history(scene.namespace.get(name)))
+    return tuple(name for name in arrays if nans.holds_nan(scene.namespace.get(name), into_objects=False))
+
+
+def _is_history(value: object) -> bool:
+    """Losses and gradients are collected in lists, while data comes as arrays."""
+    return type(value) is list

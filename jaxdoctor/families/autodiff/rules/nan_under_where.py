@@ -1,0 +1,159 @@
+"""A branch that `where` does not select still makes the gradient NaN.
+
+`jnp.where` computes both branches and differentiates both. The branch that is left out gets a gradient of zero, and
+zero times NaN or infinity is NaN. Use a second `where` inside, so that the operation never sees the bad value. The
+same goes for NaN that marks gaps in data: mask it before the arithmetic, not after.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.families.autodiff.rules._hazards import Masked, divisor, suspects
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite.basic import Decline, insert_before, patch, wrap
+from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import dataflow, loops, names, syntax
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Fault
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+slope = jax.grad(lambda x: jnp.where(x > 0, jnp.sqrt(x), 0.0))(-1.0)
+"""
+RIGHT = """
+import jax, jax.numpy as jnp
+
+slope = jax.grad(lambda x: jnp.where(x > 0, jnp.sqrt(jnp.where(x > 0, x, 1.0)), 0.0))(-1.0)
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for found in suspects(evidence, program):
+        if not found.masked:
+            continue
+        first, *others = found.masked
+        selector = dataflow.called(first.selection)
+        gaps = f" `{found.fact.gaps[0]}` holds NaN." if found.fact.gaps else ""
+        yield Fault(
+            f"the gradient is NaN: `{syntax.brief(first.operation)}` is differentiated even where it is left out",
+            first.operation,
+            "the NaN is born here",
+            [*((each.operation, "and may be here") for each in others), *found.story],
+            notes=[
+                f"What `{selector}` leaves out gets a gradient of zero, and zero times NaN or infinity is NaN.{gaps}"
+            ],
+            advice=f"give `{syntax.brief(first.operand)}` a harmless value there, with a second `jnp.where` inside",
+            patches=_patches(found.masked, bool(found.fact.gaps)),
+        )
+
+
+def _patches(hazards: list[Masked], has_gaps: bool) -> list[Callable[[], Patch]]:
+    is_cleaned_late = all(hazard.test is None and not hazard.is_triangle for hazard in hazards)
+    if is_cleaned_late and (not has_gaps or any(divisor(hazard.operation) for hazard in hazards)):
+        return [partial(_divide_by_infinity, hazards), partial(_differentiate_finite, hazards)]
+    return [partial(_double_where, hazards)]
+
+
+def _divide_by_infinity(hazards: list[Masked]) -> Patch:
+    """Where `nan_to_num` turns a division by zero into zero, a divisor of infinity does the same with no NaN."""
+    imports = Imports(hazards[0].operation)
+    where, infinity, edits = imports.spell("jax.numpy.where"), imports.spell("jax.numpy.inf"), []
+    for hazard in hazards:
+        fills = {keyword.arg: getattr(keyword.value, "value", None) for keyword in hazard.selection.keywords}
+        is_quotient = divisor(hazard.operation) and [hazard.operation] == [*map(names.resolve, hazard.selection.args)]
+        if not is_quotient or "posinf" not in fills or any(fill != 0 for fill in fills.values()):
+            raise Decline("a division by zero is not replaced by zero")
+        edits += wrap(hazard.operand, f"{where}({syntax.text(hazard.operand)} == 0, {infinity}, ", ")")
+    return patch("keep the zero out of the division", edits, imports.edits, oracle="gradient", differs_by_design=True)
+
+
+def _differentiate_finite(hazards: list[Masked]) -> Patch:
+    """The values stay as they are. Those that are not finite come from a copy that is not differentiated."""
+    by_formula: dict[ast.expr, list[Masked]] = {}
+    for hazard in hazards:
+        formula = hazard.operation
+        while isinstance(above := syntax.parent(formula), ast.BinOp | ast.UnaryOp):
+            formula = above
+        by_formula.setdefault(formula, []).append(hazard)
+    edits = []
+    for number, (formula, own) in enumerate(by_formula.items()):
+        imports, statement = Imports(formula), syntax.statement(formula)
+        where, raw = (
+            imports.spell("jax.numpy.where"),
+            f"{imports.spell('jax.lax.stop_gradient')}({syntax.text(formula)})",
+        )
+        if syntax.function(statement) is syntax.function(formula) and not loops.is_repeated(formula):
+            name = names.fresh(f"raw_{number + 1}" if number else "raw", formula)
+            edits.append(insert_before(statement, f"{name} = {raw}"))
+            raw = name
+        test = f"{imports.spell('jax.numpy.isfinite')}({raw})"
+        edits += wrap(formula, f"{where}({test}, ", "")[:1]
+        for hazard in own:
+            edits += wrap(hazard.operand, f"{where}({test}, ", f", {hazard.safe})")
+        edits += [*wrap(formula, "", f", {raw})")[1:], *imports.edits]
+    return patch("differentiate only where the result is finite", edits, oracle="gradient", differs_by_design=True)
+
+
+def _double_where(hazards: list[Masked]) -> Patch:
+    by_operand = {each.operand: each for each in hazards}
+    edits = []
+    for statement in dict.fromkeys(syntax.statement(each.operation) for each in hazards):
+        imports = Imports(statement)
+        edits += [*Rewriter(partial(_guard, by_operand, imports)).edits([statement]), *imports.edits]
+    return patch("guard the operand with a second `where`", edits, oracle="gradient", differs_by_design=True)
+
+
+def _guard(hazards: dict[ast.expr, Masked], imports: Imports, node: ast.AST, parts: Rewriter) -> str | None:
+    hazard = hazards.get(node) if isinstance(node, ast.expr) else None
+    if hazard is None:
+        return None
+    where, value = imports.spell("jax.numpy.where"), parts.inside(node)
+    if hazard.is_triangle:
+        return f"{where}({_triangle(hazard, imports)}, {value}, {hazard.safe})"
+    if hazard.test is None:
+        return _stop_at_nan(hazard, imports, value)
+    test = _test_at(hazard.test, hazard.operation)
+    match hazard.operation:
+        case ast.Call() as norm if (axis := syntax.keyword(norm, "axis")) and not syntax.keyword(norm, "keepdims"):
+            test = f"{imports.spell('jax.numpy.expand_dims')}({test}, {syntax.text(axis.value)})"
+    return (
+        f"{where}({test}, {value}, {hazard.safe})"
+        if hazard.kept_if_true
+        else f"{where}({test}, {hazard.safe}, {value})"
+    )
+
+
+def _triangle(hazard: Masked, imports: Imports) -> str:
+    """True where the selection keeps an element."""
+    call = hazard.selection
+    everywhere = f"{imports.spell('jax.numpy.ones_like')}({syntax.text(hazard.operand)}, bool)"
+    return f"{syntax.text(call.func)}({', '.join([everywhere, *map(syntax.text, (*call.args[1:], *call.keywords))])})"
+
+
+def _stop_at_nan(hazard: Masked, imports: Imports, value: str) -> str:
+    """The values stay as they are, but a `where` passes no gradient to the elements that it replaces."""
+    isnan, where = imports.spell("jax.numpy.isnan"), imports.spell("jax.numpy.where")
+    return f"{where}({isnan}({syntax.text(hazard.operation)}), {imports.spell('jax.numpy.nan')}, {value})"
+
+
+def _test_at(test: ast.expr, operation: ast.expr) -> str:
+    """The test as it can be spelled at the operation, which may stand above the names that it reads."""
+
+    def spell(node: ast.AST, parts: Rewriter) -> str | None:
+        binding = names.definition(node) if isinstance(node, ast.Name) else None
+        if binding is None or syntax.function(binding) is not syntax.function(operation):
+            return None
+        if isinstance(binding, ast.arg) or syntax.span(syntax.statement(binding)).end <= syntax.span(operation).start:
+            return None
+        value = names.assigned_value(binding)
+        if value is None or operation in dataflow.ingredients(value):
+            raise Decline("the test needs the operation's own result")
+        return parts.text(value) if node is test else parts.operand(value)
+
+    return Rewriter(spell).text(test)

@@ -1,0 +1,149 @@
+"""The two ends of a refused loop's carry as sides."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from jaxdoctor.evidence.control_flow import CarryMismatch
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.trees import Difference, Path, Tree
+from jaxdoctor.families.carry_mismatch.rules import _roles
+from jaxdoctor.source import adapters, names, parts, routes, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import innermost
+from jaxdoctor.toolkit.mismatch import showing, sides
+from jaxdoctor.toolkit.mismatch.sides import Side
+
+_START_POSITIONS = {"scan": 1, "while_loop": 2, "fori_loop": 3}
+_START_KEYWORDS = ("init", "init_val", "loop_vars", "initial_carry")
+
+
+@dataclass(frozen=True)
+class Loop:
+    fact: CarryMismatch
+    call: ast.AST
+    start: Side
+    body: Side
+    inputs: Sequence[str]  # the body's names for its arguments
+    returned: ast.expr | None  # all that the body returns: for a scan, the carry and the output
+    differences: Sequence[Difference]  # gravest first
+
+    @property
+    def name(self) -> str:
+        return showing.construct(self.call, self.fact.call)
+
+    @property
+    def carry(self) -> str:
+        return next(filter(None, self.body.parameters), "carry") if len(self.body.parameters) == 1 else "carry"
+
+    @property
+    def is_unpaired(self) -> bool:
+        """A scan's body does not return its carry and then one output."""
+        whole, start = self.fact.returned, self.start.tree
+        if whole is None:
+            return False
+        if whole.kind not in ("tuple", "list") or len(whole.children) != 2 or whole.matches(start):
+            return True
+        if not whole.children[1].matches(start) or start.kind == "None":
+            return False
+        # An output often has the carry's type, so that alone does not show that the two are swapped.
+        members = getattr(self.returned, "elts", [])
+        if len(members) != 2 or (ast.unparse(members[1]) == self.carry and self.body.receives(self.carry, members[1])):
+            return False
+        named = [isinstance(each, ast.Name) and self.carry in (each.id, *each.id.split("_")) for each in members]
+        return named == [False, True] if start.type else whole.children[0].type is not None
+
+    def argument(self, position: int, keyword: str) -> ast.expr | None:
+        """Of a direct call to JAX's or Keras's loop."""
+        if not isinstance(self.call, ast.Call) or self.fact.call.library not in ("jax", "keras"):
+            return None
+        return syntax.argument(self.call, position, keyword) if transformations.transformation(self.call) else None
+
+
+def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
+    explained = [body.call for body in _roles.swapped(evidence, program)]
+    for fact in evidence.of(CarryMismatch):
+        if (call := innermost(program, fact.call.stack)) is None or call in explained:
+            continue
+        function, inputs = sides.at_work(program.function(fact.result.function))
+        returned = sides.returned(program, fact.result, function)
+        peers: list[Side] = []
+        start = Side("start", fact.start, call, fact.call, _start(call, fact), peers=peers)
+        carried, parameters, result = _carried(returned, fact), _parameters(inputs, call, fact), fact.result
+        body = Side(
+            "body",
+            result.tree,
+            call,
+            fact.call,
+            carried,
+            function,
+            result.operations,
+            parameters,
+            result.crossings,
+            peers,
+        )
+        peers += [start, body]
+        if fact.steps and isinstance(call, ast.Call):
+            peers.append(Side("sequence", fact.steps, call, fact.call, syntax.argument(call, 2, "xs")))
+        yield Loop(fact, call, start, body, inputs, returned, sides.compare((start, body)))
+
+
+def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
+    """Where a loop starts from the carry of a loop around it, that one's start has to change."""
+    trail = start.trail(path)
+    given = names.resolve(trail.origin) if trail else None
+    if trail is None or not isinstance(given, ast.arg) or (function := syntax.function(given)) is None:
+        return start, path
+    body, passed = adapters.adapter(function)
+    for applied in transformations.applied_to(body, *_START_POSITIONS):
+        call, tree = applied.node, start.tree.at(path[: len(path) - len(trail.rest)])
+        if isinstance(call, ast.Call) and call is not start.call and tree:
+            outer = routes.route(call).passed.get(passed.get(given.arg, ""))
+            if outer and outer is (_start_keyword(call) or syntax.argument(call, _START_POSITIONS[applied.kind])):
+                return outermost_start(replace(start, tree=tree, call=call, expression=outer), trail.rest)
+    return start, path
+
+
+def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:
+    if not isinstance(call, ast.Call):
+        return None
+    if given := _start_keyword(call):
+        return given
+    if fact.call.construct == "scan" and fact.call.library in ("linen", "nnx"):
+        return syntax.argument(call, _carry_position(call.func, fact))
+    applied = transformations.transformation(call)
+    position = _START_POSITIONS[fact.call.construct] + (fact.call.library == "linen")  # linen also takes the module
+    return syntax.argument(call, position) if applied and applied.kind == fact.call.construct else None
+
+
+def _start_keyword(call: ast.Call) -> ast.expr | None:
+    return next((each.value for each in call.keywords if each.arg in _START_KEYWORDS), None)
+
+
+def _carry_position(scanned: ast.AST, fact: CarryMismatch) -> int | None:
+    """Flax's `scan` makes a function or a class, and the carry is given when that is called."""
+    applied = next((each for each in transformations.layers(scanned) if each.kind == "scan"), None)
+    if applied is None:
+        return None
+    if fact.call.library == "nnx":
+        axes = getattr(applied.option("in_axes"), "elts", ())
+        return next((index for index, axis in enumerate(axes) if ast.unparse(axis).endswith("Carry")), 0)
+    target = names.resolve(applied.targets[0])
+    return int(isinstance(target, syntax.Function) and syntax.owner(target) is None)  # after the module
+
+
+def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
+    if returned is None or fact.call.construct != "scan":
+        return returned
+    found = parts.trail(returned, Tree("tuple", children={0: fact.result.tree, 1: Tree("")}), (0,))
+    return found.use if not found.rest else None
+
+
+def _parameters(required: list[str], call: ast.AST, fact: CarryMismatch) -> dict[str, Tree]:
+    if fact.call.library == "keras" and fact.call.construct == "while_loop" and fact.start.kind == "tuple":
+        return dict(zip(required, fact.start.children.values(), strict=False))  # each member is an argument
+    if fact.call.library == "nnx" and (position := _carry_position(showing.callee(call), fact)) is not None:
+        return dict.fromkeys(required[position : position + 1], fact.start)
+    return dict.fromkeys(required[-2:-1] if fact.call.construct == "scan" else required[-1:], fact.start)

@@ -1,0 +1,209 @@
+"""Reads an error for the tracer whose value was needed, and for what it was needed as."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import importlib
+import sys
+from collections.abc import Iterable, Iterator
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+from jaxdoctor.families.concretization.facts import Demand, Operand, ValueNeeded
+from jaxdoctor.families.concretization.observers import provenance
+from jaxdoctor.runtime import values
+from jaxdoctor.runtime.crash import Call, Crash
+from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import Program
+
+_CONVERSIONS: dict[str, Demand] = {
+    "__bool__": "truth",
+    "__index__": "index",
+    "__array__": "array",
+    **dict.fromkeys(("__int__", "__float__", "__complex__", "_item", "tolist"), "number"),
+}
+_SIZE_CHECKS = ("canonicalize_shape", "_verify_params_are_hashable")
+# These are raised in C, so that only their text tells.
+_NATIVE_ERRORS: dict[str, Demand] = {
+    "unhashable type": "hash",
+    "format": "text",
+    "expected a sequence of integers": "array",
+    "cannot be interpreted as an integer": "index",
+}
+_HOST_MODULES = {"numpy": "jax.numpy", "math": "jax.numpy", "scipy": "jax.scipy"}
+_RENAMED = {
+    "math.erf": "jax.scipy.special.erf",
+    "math.erfc": "jax.scipy.special.erfc",
+    "math.gamma": "jax.scipy.special.gamma",
+    "math.lgamma": "jax.scipy.special.gammaln",
+    "math.factorial": "jax.scipy.special.factorial",
+    "numpy.trapz": "jax.numpy.trapezoid",
+}
+_MOST_ITEMS = 64
+
+
+class Concretization(Observer):
+    def facts(self, scene: Scene) -> Iterator[ValueNeeded]:
+        for crash in reversed(scene.crashes):
+            users = [call for call in crash.calls if call.is_user]
+            node = scene.program.node(users[-1].site) if users and crash.transformations else None
+            if node is None:
+                continue
+            demand, tracers = _demand(crash, users[-1], node)
+            origin = provenance.origin(tracers, crash) if tracers else None
+            if demand and origin and (type_ := values.array_type(tracers[0])):
+                caller = users[-1]
+                yield ValueNeeded(
+                    demand,
+                    crash.stack,
+                    type_,
+                    origin,
+                    in_call="CALL" in dis.opname[caller.frame.f_code.co_code[_instruction(caller)]],
+                    transformations=tuple(name for _, name in crash.transformations),
+                    operands=_operands(node, caller),
+                    traced=tuple(pair for call in users for pair in _traced_locals(call)),
+                    counterparts=dict(_counterparts(scene.program)),
+                    largest=_largest(tracers) if demand == "slice" else None,
+                )
+                return
+
+
+def _largest(bounds: list[Any]) -> int | None:
+    while any(type(bound).__name__ == "BatchTracer" for bound in bounds):
+        bounds = [bound.val if type(bound).__name__ == "BatchTracer" else bound for bound in bounds]
+    if any(map(values.is_tracer, bounds)):
+        return None
+    import jax
+
+    return max(int(jax.device_get(bound).max(initial=0)) for bound in bounds)
+
+
+def _instruction(call: Call) -> int:
+    """A frame may stand in the inline cache that follows its instruction."""
+    code, offset = call.frame.f_code.co_code, call.offset
+    while offset > 0 and dis.opname[code[offset]] == "CACHE":
+        offset -= 2
+    return offset
+
+
+def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, list[Any]]:
+    tail = [call for call in crash.tail if call.name != "meth"]  # a tracer's methods pass through `meth`
+    if "AttributeError" in crash.kinds and isinstance(node, ast.Attribute) and node.attr == "numpy":  # as in TensorFlow
+        return "array", _nearest(crash.tail)
+    if not tail or "unsupported operand type(s) for *: 'list'" in crash.text:
+        return _native_demand(crash), _tracers(_on_line(node, caller))
+    is_refusal = bool({"ConcretizationTypeError", "TracerArrayConversionError"} & crash.kinds)
+    asked = [call for call in tail if call.library == "jax" and call.name in _CONVERSIONS]
+    if "NonConcreteBooleanIndexError" in crash.kinds:
+        return "mask", [each for each in _nearest(tail) if each.aval.dtype == bool]
+    if "IndexError" in crash.kinds and "static" in crash.text:
+        found = (_tracers(call.locals.values(), only_slices=True) for call in reversed(tail))
+        return "slice", next(filter(None, found), [])
+    if asked and asked[-1] in tail[-2:]:
+        demand = _CONVERSIONS[asked[-1].name]
+        if tail[0].library in ("numpy", "scipy") or _is_in_pandas(tail):
+            demand = "array"
+        elif asked[-1] is not tail[0] and (demand != "array" or tail[0].library == "jax"):
+            demand = "option"
+        return demand, _nearest(asked[-1:])
+    if is_refusal or (tail[-1].name in _SIZE_CHECKS and "Tracer" in crash.text):
+        return "option", _nearest(tail)
+    if tail[-1].name == "default_process_primitive" and "Tracer" in crash.text:  # it hashes an operation's options
+        return "option", _tracers([tail[-1].locals["params"]])
+    return None, []
+
+
+def _is_in_pandas(tail: list[Call]) -> bool:
+    return str(tail[0].frame.f_globals.get("__name__")).startswith("pandas.")
+
+
+def _native_demand(crash: Crash) -> Demand | None:
+    if "setting an array element with a sequence" in crash.text:
+        return "element"
+    if "Tracer" not in crash.text or "TypeError" not in crash.kinds:
+        return None
+    return "option" if crash.tail else next((d for text, d in _NATIVE_ERRORS.items() if text in crash.text), None)
+
+
+def _nearest(calls: Iterable[Call]) -> list[Any]:
+    """The tracers of the deepest frame that holds any."""
+    return next(filter(None, (_tracers(call.locals.values()) for call in reversed(list(calls)))), [])
+
+
+def _tracers(held: Iterable[Any], only_slices: bool = False, depth: int = 3) -> list[Any]:
+    found = []
+    for value in held:
+        if values.is_tracer(value):
+            found += [] if only_slices else [value]
+        elif type(value) is slice:
+            found += _tracers((value.start, value.stop, value.step))
+        elif depth and issubclass(type(value), tuple | list):
+            found += _tracers(value[:_MOST_ITEMS], only_slices, depth - 1)
+        elif depth and type(value) is dict:
+            found += _tracers(list(value.values())[:_MOST_ITEMS], only_slices, depth - 1)
+    return found
+
+
+def _on_line(node: ast.AST, caller: Call) -> list[Any]:
+    scope = values.scope_of(caller.frame)
+    match node:
+        case ast.Subscript(ctx=ast.Store()) | ast.Constant():  # Python 3.11 gives an f-string's parts one position
+            node = syntax.statement(node)
+        case ast.Subscript(slice=key):
+            node = key
+    return [values.evaluate(each, scope) for each in ast.walk(node)]
+
+
+def _operands(node: ast.AST, caller: Call) -> dict[str, Operand]:
+    scope = values.scope_of(caller.frame)
+    named = (each for each in ast.walk(syntax.function(node) or node) if hasattr(each, "ctx"))
+    held = {ast.unparse(each): values.evaluate(each, scope) for each in named}
+    return {text: _operand(value) for text, value in held.items() if value is not values.MISSING}
+
+
+def _operand(value: Any) -> Operand:
+    if type_ := values.array_type(value):
+        return Operand("traced" if values.is_tracer(value) else "array", type_)
+    if type(value) in (bool, int, float, complex):
+        return Operand("number")
+    if any(values.is_instance(value, "pandas", name) for name in ("Series", "DataFrame", "Index")):
+        return Operand("pandas")
+    if type(value) in (list, tuple) and value:
+        members = value[:_MOST_ITEMS]
+        if all(_operand(each).kind in ("traced", "array", "number", "numbers") for each in members):
+            return Operand("numbers")
+        if all(type(each) in (FunctionType, partial) or values.unwrap(each) or _is_ufunc(each) for each in members):
+            return Operand("functions")
+    return Operand("other")
+
+
+def _is_ufunc(value: object) -> bool:
+    return values.is_instance(value, "jax.numpy", "ufunc")
+
+
+def _traced_locals(call: Call) -> list[tuple[Any, str]]:
+    if call.name == "<module>":
+        return []
+    return [(call.site, name) for name, value in call.locals.items() if _tracers([value])]
+
+
+def _counterparts(program: Program) -> Iterator[tuple[str, str]]:
+    for qualified in set(map(names.maker, program.nodes(ast.Call))):
+        library, _, rest = qualified.partition(".")
+        if library in _HOST_MODULES and not rest.startswith("random."):
+            counterpart = _RENAMED.get(qualified, f"{_HOST_MODULES[library]}.{rest}")
+            if _exists(counterpart):
+                yield qualified, counterpart
+            if library == "numpy" and "keras" in sys.modules and _exists(f"keras.ops.{rest}"):
+                yield f"keras:{qualified}", f"keras.ops.{rest}"
+
+
+def _exists(qualified: str) -> bool:
+    module, _, name = qualified.rpartition(".")
+    try:
+        return hasattr(importlib.import_module(module), name)
+    except ImportError:
+        return False

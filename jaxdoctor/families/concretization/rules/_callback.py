@@ -1,0 +1,34 @@
+"""Moves a statement that only checks, shows or records values into a callback, which is given the real ones."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxdoctor.families.concretization.rules._need import Need
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import blocks
+from jaxdoctor.rewrite.basic import Decline, insert_after
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import loops, names, syntax
+
+
+def on_the_host(need: Need, statement: ast.stmt, name: str, *options: str) -> list[Edit]:
+    places = [each for each in ast.walk(statement) if isinstance(each, ast.Name | ast.Attribute | ast.Subscript)]
+    read = [(each, root) for each in places if isinstance(root := syntax.root(each), ast.Name)]
+    given = [(each, root) for each, root in read if _is_given(root, statement)]
+    traced = sorted({root.id for each, root in given if need.is_traced(each)})
+    if not traced:
+        raise Decline("the traced value has no name")
+    # The callback runs after a loop around it has moved on.
+    passing = {root.id for _, root in given if any(loop.binds(root) for loop in loops.around(statement))}
+    parameters = [*traced, *(f"{each}={each}" for each in sorted(passing - set(traced)))]
+    imports, name = Imports(statement), names.fresh(name, statement)
+    call = f"{imports.spell('jax.debug.callback')}({', '.join([name, *traced, *options])})"
+    header = f"def {name}({', '.join(parameters)}):"
+    return [*blocks.enclose([statement], header), insert_after(statement, f"\n{call}"), *imports.edits]
+
+
+def _is_given(name: ast.Name, statement: ast.stmt) -> bool:
+    """It has its value before the statement runs."""
+    binding = names.definition(name)
+    return binding is not None and statement not in syntax.ancestors(binding)

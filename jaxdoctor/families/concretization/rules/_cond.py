@@ -1,0 +1,97 @@
+"""Turns an `if` on a traced value into `lax.cond`."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from jaxdoctor.families.concretization.rules import _forks
+from jaxdoctor.families.concretization.rules._forks import Fork
+from jaxdoctor.families.concretization.rules._logic import ArrayLogic
+from jaxdoctor.families.concretization.rules._need import Need
+from jaxdoctor.rewrite.basic import Decline, indent
+from jaxdoctor.source import dataflow, names, syntax, transformations
+
+_PARTIAL_FUNCTIONS = ("sqrt", "log", "log1p", "log2", "log10", "exp", "expm1", "norm", "arccos", "arcsin", "power")
+
+
+def suits(need: Need, node: ast.If | ast.IfExp) -> bool:
+    """`where` is clumsy on pytrees, and differentiates the arm that is left out too, whose NaN spoils the gradient."""
+    has_pytree = any(need.is_pytree(ast.unparse(each)) for each in _forks.outcomes(node))
+    takes_gradient = need.is_differentiated or any("grad" in each.kind for each in transformations.all_in_program(node))
+    return has_pytree or (takes_gradient and _may_be_undefined(node))
+
+
+def logic_for(need: Need, node: ast.If | ast.IfExp) -> ArrayLogic:
+    # `cond` does not promote an integer to the other arm's float.
+    whole = [each for each in _forks.outcomes(node) if ast.unparse(each).isdigit() and _may_be_undefined(node)]
+    given: dict[ast.AST, str] = {each: f"{ast.unparse(each)}.0" for each in whole}
+    logic = ArrayLogic(need, node, given)
+    if isinstance(node, ast.IfExp):
+        arms = ", ".join(f"lambda: {logic.text(arm)}" for arm in (node.body, node.orelse))
+        given[node] = f"{logic.spell('lax.cond')}({logic.text(node.test)}, {arms})"
+    return logic
+
+
+def with_cond(fork: Fork, logic: ArrayLogic) -> list[str]:
+    """Each arm becomes a function, which is given the names that either arm assigns."""
+    inside = _forks.statements([*fork.arms[0], *fork.arms[1]])
+    if any(isinstance(each, ast.Break | ast.Continue | ast.Raise | ast.Expr) for each in inside):
+        raise Decline("an arm has an effect")
+    if any(map(_forks.stores_into_object, inside)):
+        raise Decline("an arm stores into an object")
+    written = dataflow.assigned(*fork.arms[0], *fork.arms[1])
+    operands = [name for name in written if dataflow.is_bound_before(name, fork.statement)]
+    returns = any(isinstance(each, ast.Return) for each in inside)
+    results = ", ".join(name for name in written if name in fork.read_after)
+    if not (returns or results) or (returns and not all(arm and _forks.returns(arm[-1]) for arm in fork.arms)):
+        raise Decline("the arms do not both give a value")
+    lines, functions = [], []
+    for wanted, arm in zip(("if_true", "if_false"), fork.arms, strict=True):
+        if not operands and (value := _sole_value(arm, results)):
+            functions.append(f"lambda: {logic.text(value)}")
+        elif not arm and results == ", ".join(operands):
+            functions.append(f"lambda {results}: {results if len(operands) == 1 else f'({results})'}")
+        else:
+            functions.append(names.fresh(wanted, fork.statement))
+            body = [*_block(arm, logic), *([] if returns else [f"return {results}"])]
+            lines += [f"def {functions[-1]}({', '.join(operands)}):", indent("\n".join(body), "    "), ""]
+    call = f"{logic.spell('lax.cond')}({', '.join([logic.text(fork.statement.test), *functions, *operands])})"
+    return [*lines, f"return {call}" if returns else f"{results} = {call}"]
+
+
+def _block(arm: Sequence[ast.stmt], logic: ArrayLogic) -> Iterator[str]:
+    for index, statement in enumerate(arm):
+        if isinstance(statement, ast.If) and logic.is_traced(statement.test):
+            fork = Fork.at(statement, arm[index + 1 :])
+            yield from with_cond(fork, logic)
+            if fork.last is not statement:
+                return
+        else:
+            text = textwrap.dedent(syntax.indentation(statement) + logic.text(statement))
+            yield text.removeprefix("el") if isinstance(statement, ast.If) else text
+
+
+def _sole_value(arm: Sequence[ast.stmt], result: str) -> ast.expr | None:
+    match arm:
+        case [ast.Return(value=value)] if not isinstance(value, ast.Tuple):
+            return value
+        case [ast.Assign(targets=[ast.Name(id=name)], value=value)] if name == result and not isinstance(
+            value, ast.Tuple
+        ):
+            return value
+    return None
+
+
+def _may_be_undefined(node: ast.If | ast.IfExp) -> bool:
+    arms = [node] if isinstance(node, ast.IfExp) else [each for arm in Fork.at(node).arms for each in arm]
+    for part in (each for arm in arms for each in ast.walk(arm)):
+        match part:
+            case ast.BinOp(op=ast.Div(), right=right) if not isinstance(right, ast.Constant):
+                return True
+            case ast.BinOp(op=ast.Pow(), right=right) if not ast.unparse(right).isdigit():
+                return True
+            case ast.Call() if dataflow.called(part) in _PARTIAL_FUNCTIONS:
+                return True
+    return False

@@ -1,0 +1,58 @@
+"""Mends the place that failed, and those like it that would stop the next run.
+
+A fault of another kind is left alone, so that the trial meets it and it gets a finding of its own.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from contextlib import suppress
+
+from jaxdoctor.families.concretization.rules import _forks, _where
+from jaxdoctor.families.concretization.rules._forks import Fork
+from jaxdoctor.families.concretization.rules._host_calls import HostCalls
+from jaxdoctor.families.concretization.rules._logic import ArrayLogic
+from jaxdoctor.families.concretization.rules._need import Need
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.expressions import Rewriter
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import syntax
+
+Conversion = Callable[[Fork, ArrayLogic], list[str]]
+
+
+def for_truth(logic: ArrayLogic, convert: Conversion = _where.with_where) -> list[Edit]:
+    """`convert` rewrites each `if` statement."""
+    asker = logic.asker
+    if isinstance(asker, ast.If):
+        return [*_for_statements(Fork.at(asker), logic, convert), *logic.imports.edits]
+    if logic.text(asker) == syntax.text(asker):
+        raise Decline("JAX has no counterpart")
+    function = syntax.function(asker)
+    edits: list[Edit] = []
+    for part in syntax.body(function) if function else [asker]:
+        with suppress(Decline):  # the next run reports it
+            edits += list(Rewriter(logic.convert_logic).edits([part]))
+    return [*edits, *logic.imports.edits]
+
+
+def _for_statements(first: Fork, logic: ArrayLogic, convert: Conversion) -> list[Edit]:
+    edits = list(first.replace(convert(first, logic)))
+    for fork in _forks.traced_forks(syntax.following(first.last), logic):
+        with suppress(Decline):
+            edits += fork.replace(convert(fork, logic))
+    return edits
+
+
+def for_host_call(need: Need) -> list[Edit]:
+    edits: list[Edit] = []
+    for scope in need.scopes:
+        imports = Imports(scope)
+        edits += [*Rewriter(HostCalls(need, imports).convert).edits([scope]), *imports.edits]
+    failed = syntax.span(need.node)
+    spans = (edit.span for edit in edits if edit.span.origin == failed.origin)
+    if not any(span.start == failed.start or (span.start < failed.end and failed.start < span.end) for span in spans):
+        raise Decline("JAX has no counterpart")
+    return edits

@@ -1,0 +1,90 @@
+"""Sees which seeds `keras.random` is given while a function is traced."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.families.frozen_random.facts import FreshGeneratorDraw, IntegerSeedDraw, UnseededDraw
+from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime.identity import IdentityMap
+from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+
+_SETUP = ("build_wrapper", "add_weight", "add_variable", "_initialize_with_initializer")
+_SHAPE_INFERENCE = ("compute_output_spec", "_symbolic_build")
+
+
+class KerasRandom(Observer):
+    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
+        super().__init__(hooks, tracing)
+        self._made: IdentityMap[Site] = IdentityMap()
+        self._draws: dict[Site, IntegerSeedDraw | FreshGeneratorDraw] = {}
+
+    def attach(self) -> None:
+        self.on_import("keras", self._wrap)
+
+    def closed(self, trace: OpenTrace) -> None:
+        if trace.parent is None:
+            self._made = IdentityMap()
+
+    def facts(self, scene: Scene) -> Iterator[object]:
+        yield from list(self._draws.values())
+        refused = [crash for crash in scene.crashes if "[JAX RNG]" in crash.text]
+        if refused:
+            deepest = max(reversed(refused), key=lambda crash: len(crash.stack))
+            in_setup = _is_within((call.frame.f_code for call in deepest.calls), _SETUP)
+            yield UnseededDraw(deepest.stack, deepest.failure().transformations, in_setup)
+
+    def _wrap(self, keras: ModuleType) -> None:
+        backend = sys.modules.get("keras.src.backend.jax.random")
+        if backend is None:
+            return
+
+        def watching(note: AnyFunction) -> AnyFunction:
+            def make_wrapper(original: AnyFunction) -> AnyFunction:
+                def wrapper(first: Any, *arguments: Any, **keywords: Any) -> Any:
+                    if (trace := self.tracing.top) is not None and trace.is_frozen and self.failure is None:
+                        with self.guard():
+                            note(first, trace, sys._getframe(1))
+                    return original(first, *arguments, **keywords)
+
+                return wrapper
+
+            return make_wrapper
+
+        self.hooks.wrap(backend, "jax_draw_seed", watching(self._drawn))
+        self.hooks.wrap(keras.random.SeedGenerator, "__init__", watching(self._created))
+
+    def _created(self, generator: object, trace: OpenTrace, frame: FrameType) -> None:
+        if _runs_every_step(frame) and (stack := frames.user_stack(frame)):
+            self._made.put(generator, stack[-1])
+
+    def _drawn(self, seed: Any, trace: OpenTrace, frame: FrameType) -> None:
+        is_integer = type(seed) is int or values.is_instance(seed, "numpy", "integer")
+        made_at = self._made.get(seed)
+        if not (is_integer or made_at) or not _runs_every_step(frame) or trace.site is None:
+            return
+        stack = frames.user_stack(frame)
+        if made_at and stack:
+            self._draws.setdefault(stack[-1], FreshGeneratorDraw(stack, made_at, trace.site.record()))
+        elif stack and not _is_inference(frame):
+            self._draws.setdefault(stack[-1], IntegerSeedDraw(stack, int(seed), trace.site.record()))
+
+
+def _runs_every_step(frame: FrameType) -> bool:
+    return not _is_within((each.f_code for each in frames.outward(frame)), _SETUP + _SHAPE_INFERENCE)
+
+
+def _is_within(codes: Iterable[CodeType], functions: tuple[str, ...]) -> bool:
+    return any(code.co_name in functions and frames.library_of(code.co_filename) == "keras" for code in codes)
+
+
+def _is_inference(frame: FrameType) -> bool:
+    """A layer that is told it is not training may well fix its seed on purpose."""
+    users = (each for each in frames.outward(frame) if frames.is_user(each.f_code))
+    return next((each.f_locals["training"] for each in users if "training" in each.f_locals), None) is False

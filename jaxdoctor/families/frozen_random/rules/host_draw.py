@@ -1,0 +1,83 @@
+"""NumPy, SciPy or Python's `random` draws while JAX is tracing.
+
+The traced function runs once, and the numbers that it drew become constants: every later call, every step of a loop
+and every example of a `vmap` gets the same ones. Draw with `jax.random` from a key that is passed in and split, or
+draw outside and pass the numbers in.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxdoctor.evidence.core import Evidence, Trace
+from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
+from jaxdoctor.families.frozen_random.facts import EntropyUse, HostGeneratorUse
+from jaxdoctor.families.frozen_random.rules import _host_draws, _host_patches, _keys, _once
+from jaxdoctor.families.frozen_random.rules._host_draws import Draw
+from jaxdoctor.source import keras_layers, names, syntax
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Fault, innermost
+
+WRONG = """
+import jax, numpy as np
+
+@jax.jit
+def perturb(x):
+    return x + np.random.normal(size=x.shape)
+
+samples = [perturb(np.zeros(2)) for _ in range(3)]
+"""
+RIGHT = """
+import jax, numpy as np
+
+@jax.jit
+def perturb(x, key):
+    return x + jax.random.normal(key, x.shape)
+
+samples = [perturb(np.zeros(2), key) for key in jax.random.split(jax.random.key(0), 3)]
+"""
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    # The draws of one function are mended together. The innermost trace comes first.
+    groups: dict[ast.AST | None, tuple[Trace, dict[ast.Call, Draw]]] = {}
+    for trace, draw in _draws(evidence, program):
+        if not _seeds_keras(draw.call):
+            groups.setdefault(syntax.function(draw.call), (trace, {}))[1][draw.call] = draw
+    for trace, draws in groups.values():
+        first, *others = sorted(draws, key=lambda call: syntax.span(call).start)
+        unit = {"jax.jit": "call", "jax.pmap": "call", "jax.checkpoint": "call", "jax.vmap": "example"}
+        # A derivative runs the Python on every call, so it is not what freezes the draw.
+        freezing = [each for each in (*trace.outer, trace.transformation) if kind_of(each) not in DERIVATIVES][-1]
+        yield Fault(
+            f"`{syntax.brief(first.func)}` draws once, while `{freezing}` traces,"
+            f" and every {unit.get(freezing, 'step')} gets the same numbers",
+            first,
+            "becomes a constant",
+            labels=[(innermost(program, trace.stack), "traced here"), *((each, "and so does this") for each in others)],
+            notes=["JAX runs the Python once and replays only the array operations."],
+            advice="Draw with `jax.random` from a key that is passed in and split, or pass the numbers in.",
+            severity="warning",
+            patches=_host_patches.patches(
+                [draws[call] for call in (first, *others)], _keys.Surroundings.of(trace, program)
+            ),
+        )
+
+
+def _draws(evidence: Evidence, program: Program) -> Iterator[tuple[Trace, Draw]]:
+    for use in evidence.of(HostGeneratorUse):
+        yield from ((use.trace, draw) for draw in _host_draws.draws_behind(use, program))
+    for entropy in evidence.of(EntropyUse):
+        made, function = program.node(entropy.stack[-1]), program.function(entropy.stack[-1])
+        callers = filter(None, map(program.function, entropy.stack))
+        if made and function and not _once.is_meant_once(made) and not any(map(_once.is_setup, callers)):
+            yield from ((entropy.trace, draw) for draw in _host_draws.draws_from_new(made, function))
+
+
+def _seeds_keras(call: ast.Call) -> bool:
+    """Then it is reported as an integer seed, and mended with a SeedGenerator."""
+    function = syntax.function(call)
+    draws = (node for node in (syntax.walk_scope(function) if function else ()) if keras_layers.is_draw(node))
+    seeds = (keras_layers.seed_of(draw) for draw in draws if isinstance(draw, ast.Call))
+    return any(call in ast.walk(names.resolve(seed)) for seed in seeds if seed)

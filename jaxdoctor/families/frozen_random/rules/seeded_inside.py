@@ -1,0 +1,197 @@
+"""A key is made from its seed inside a compiled function.
+
+The seed is read once, while JAX traces, so every call starts from the same key. That holds for a seed from the clock
+or a counter too. A training step that makes `PRNGKey(0)` or `nnx.Rngs(0)` for its dropout drops the same units at every
+step. Make the key outside, and pass a new one to each call.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence, Trace
+from jaxdoctor.evidence.kinds import GRADIENTS, kind_of
+from jaxdoctor.families.frozen_random.facts import ConstantDraw
+from jaxdoctor.families.frozen_random.rules import _keys, _once
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.rewrite.seed_generator import drop_local_generator
+from jaxdoctor.source import dataflow, loops, names, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Fault
+
+WRONG = """
+import time, jax
+
+@jax.jit
+def roll():
+    return jax.random.randint(jax.random.key(int(time.time())), (), 1, 7)
+
+rolls = [roll() for _ in range(3)]
+"""
+RIGHT = """
+import time, jax
+
+@jax.jit
+def roll(key):
+    return jax.random.randint(key, (), 1, 7)
+
+rolls = [roll(key) for key in jax.random.split(jax.random.key(int(time.time())), 3)]
+"""
+
+_RNGS = "flax.nnx.Rngs"
+_KEYS = ("jax.random.key", "jax.random.PRNGKey")
+_SEEDERS = (*_KEYS, _RNGS)
+_CLOCKS = ("time.", "datetime.datetime.now", "datetime.datetime.utcnow", "os.urandom", "uuid.uuid")
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(ConstantDraw):
+        traces = _traces_around(fact, evidence)
+        if not traces:
+            continue
+        frames = (program.node(site) for site in (*traces[-1].stack, *fact.stack) if site not in fact.called_at)
+        calls = [node for node in frames if isinstance(node, ast.Call)]
+        seeds = list(dict.fromkeys(seed for call in calls for seed in _seeds_given_to(call)))
+        if not seeds or any(map(_once.is_meant_once, calls)):
+            continue
+        seed, around = next(filter(_changing_part, seeds), seeds[0]), _keys.Surroundings.of(traces[-1], program)
+        if changing := _changing_part(seed):
+            message = f"`{syntax.brief(changing)}` is read once, while JAX traces, so the key never changes"
+        elif fact.is_dropout and _is_training(around) and len(seeds) == 1 and _is_fixed(seed):
+            message = f"`{syntax.brief(seed)}` is made inside the training step, so every step drops the same units"
+        else:
+            continue
+        above = (each for each in reversed(traces) if syntax.function(seed) not in map(program.function, each.stack))
+        around_seed = _keys.Surroundings.of(next(above, traces[0]), program)
+        yield Fault(
+            message,
+            seed,
+            "the same key on every call",
+            labels=[(calls[-1], "drawn here")],
+            notes=["None of the compiled function's arguments decides this draw."],
+            advice="Make the key outside the compiled function, and pass a new one to each call.",
+            severity="warning" if _is_looped(around) or _has_several_calls(around) else "hint",
+            patches=[partial(_keys.with_keys, [seed], _from_key, partial(_new_key, seed), around_seed)],
+        )
+
+
+def _traces_around(fact: ConstantDraw, evidence: Evidence) -> list[Trace]:
+    """Outermost first."""
+    running = {(site.filename, site.first_line) for site in fact.stack}
+    below = [trace for trace in evidence.traces if trace.stack[: len(fact.called_at)] == fact.called_at]
+    own = (each for each in below if each.function and (each.function.filename, each.function.first_line) in running)
+    last = max(own, key=lambda trace: len(trace.outer), default=None)
+    above = (each for each in below if last and last.stack[: len(each.stack)] == each.stack)
+    return sorted(above, key=lambda trace: len(trace.outer))
+
+
+def _seeds_given_to(call: ast.Call) -> list[ast.Call]:
+    """Those that its own function makes, for its arguments or as the `rngs` of `rngs.normal(...)`."""
+    given = [*call.args, *(each.value for each in call.keywords)]
+    given += [call.func.value] if isinstance(call.func, ast.Attribute) else []
+    return [seed for each in given for seed in _seeds_of(each)]
+
+
+def _seeds_of(key: ast.expr | None, hops: int = 8) -> Iterator[ast.Call]:
+    """Through local names, splits and dicts of streams. A helper that seeds anew each time counts as a seed."""
+    match key if hops else None:
+        case ast.Call() as made if names.maker(made) in _SEEDERS:
+            yield made
+        case ast.Call() as made if _seed_in_helper(made) and _changing_part(made):
+            yield made
+        case ast.Call(_, [parent, *_]) if names.maker(key or parent) in ("jax.random.split", "jax.random.fold_in"):
+            yield from _seeds_of(parent, hops - 1)
+        case ast.Call(ast.Attribute(parent), []) | ast.Subscript(parent):  # `rngs.noise()`, `keys[0]`
+            yield from _seeds_of(parent, hops - 1)
+        case ast.Dict(_, streams):
+            yield from (seed for each in streams for seed in _seeds_of(each, hops - 1))
+        case ast.Name() as name if (binding := names.definition(name)) and syntax.function(binding):
+            yield from _seeds_of(dataflow.given_to(binding), hops - 1)
+
+
+def _seed_in_helper(call: ast.Call) -> ast.Call | None:
+    helper = None if _numbers(call) else names.resolve(call.func)
+    result = syntax.only_result(helper) if isinstance(helper, syntax.Function) else None
+    made = names.resolve(result) if result else None
+    return (
+        made if isinstance(made, ast.Call) and names.maker(made) in _KEYS and syntax.function(made) is helper else None
+    )
+
+
+def _changing_part(seed: ast.Call) -> ast.AST | None:
+    parts = dataflow.ingredients(_seed_in_helper(seed) or seed)
+    return next((node for node in parts if names.maker(node).startswith(_CLOCKS) or _is_counter(node)), None)
+
+
+def _is_counter(node: ast.AST | None) -> bool:
+    """`next` of a global iterator, which outlasts the call."""
+    match node:
+        case ast.Call(args=[ast.Name() as iterator]) if dataflow.builtin(node) == "next":
+            return names.scope_of(iterator.id, iterator) is None
+    return False
+
+
+def _is_training(around: _keys.Surroundings) -> bool:
+    """A fixed mask is often meant in an evaluation, or for one gradient."""
+    return _is_looped(around) and any(kind_of(each) in GRADIENTS for each in around.transformations)
+
+
+def _is_looped(around: _keys.Surroundings) -> bool:
+    return around.is_looped or any(loops.is_repeated(each) for each in around.callers if each)
+
+
+def _has_several_calls(around: _keys.Surroundings) -> bool:
+    reached = (transformations.callee(each.func) for each in around.callers if isinstance(each, ast.Call))
+    return any(each and len(transformations.calls_to(each.function)) > 1 for each in reached)
+
+
+def _numbers(seed: ast.Call) -> list[ast.expr]:
+    return [*seed.args, *(each.value for each in seed.keywords)]
+
+
+def _is_fixed(seed: ast.Call) -> bool:
+    made = [names.resolve(each) for each in _numbers(seed)]
+    return all(isinstance(each, ast.Constant) or names.maker(each) in _SEEDERS for each in made)
+
+
+def _from_key(seed: ast.Call, key: str, imports: Imports) -> list[Edit]:
+    numbers = _numbers(seed)
+    unused = drop_local_generator(numbers)
+    if names.maker(seed) != _RNGS:
+        if len(numbers) > 1:
+            raise Decline("the key is of another kind")
+        return [basic.replace(seed, key), *unused]
+    if len(numbers) == 1:
+        return [basic.replace(numbers[0], key), *unused]
+    fold = imports.spell("jax.random.fold_in")
+    return [basic.replace(each, f"{fold}({key}, {index})") for index, each in enumerate(numbers)]
+
+
+def _new_key(seed: ast.Call, imports: Imports) -> tuple[str, list[Edit]]:
+    """A counter is read outside instead. The clock may not tick between two calls, so it only starts a stream."""
+    is_global = not any(names.scope_of(name, seed) for name in syntax.names_in(seed))
+    if _is_counter(_changing_part(seed)) and is_global and names.maker(seed) != _RNGS:
+        return syntax.text(seed), []
+    inner = _seed_in_helper(seed) or seed
+    if syntax.document(inner).path != syntax.document(seed).path:
+        raise Decline("the helper's seed is spelled with another module's names")
+    return _stream(inner, syntax.top_level(seed), imports)
+
+
+def _stream(seed: ast.Call, top: ast.stmt, imports: Imports) -> tuple[str, list[Edit]]:
+    first = _numbers(seed)[0]
+    made = names.resolve(first) if isinstance(first, ast.Name) and names.scope_of(first.id, first) else first
+    if not isinstance(made, ast.expr) or any(names.scope_of(name, made) for name in syntax.names_in(made)):
+        raise Decline("the seed is made from the function's own values")
+    if names.maker(seed) == _RNGS:
+        stream = _keys.unused_global("step_rngs", seed)
+        return f"{stream}()", [basic.insert_before(top, f"{stream} = {syntax.text(seed.func)}({syntax.text(made)})\n")]
+    key, function = _keys.unused_global("step_key", seed), _keys.unused_global("next_key", seed)
+    helper = _keys.key_helper(function, f"global {key}", key, imports)
+    start = f"{key} = {syntax.text(seed.func)}({syntax.text(made)})"
+    return f"{function}()", [basic.insert_before(top, f"{start}\n\n{helper}")]

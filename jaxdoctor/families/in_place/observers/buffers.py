@@ -1,0 +1,165 @@
+"""Sees item assignments on JAX arrays, `.at[]` updates whose result is dropped, and uses of deleted buffers."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from types import CodeType, ModuleType
+from typing import Any
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.families.in_place.facts import DeletedBuffer, DroppedUpdate, ItemAssignment, Owner, ReadOnlyView
+from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime.crash import Call, Crash
+from jaxdoctor.runtime.hooks import AnyFunction
+from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.source import syntax, updates
+
+# These come from JAX's native code, so there is no frame to read.
+_DELETED = re.compile(r"has been deleted|deleted or donated|deleted/donated")
+_TWICE = re.compile(r"donate the same buffer twice|previously donated|donate a buffer which is used by the same")
+_MOST_OBJECTS = 5000
+
+
+class DroppedUpdates(Observer):
+    def attach(self) -> None:
+        self._callers: set[tuple[CodeType, int]] = set()
+        # Wrapping the update itself would put our frame in the stacks that JAX records.
+        helper = sys.modules["jax._src.numpy.array_methods"]._IndexUpdateHelper
+        self.hooks.wrap(helper, "__getitem__", self._noting_caller)
+
+    def _noting_caller(self, index: AnyFunction) -> AnyFunction:
+        def wrapper(helper: Any, key: Any) -> Any:
+            caller = sys._getframe(1)
+            if frames.is_user(caller.f_code):
+                self._callers.add((caller.f_code, caller.f_lasti))
+            return index(helper, key)
+
+        return wrapper
+
+    def facts(self, scene: Scene) -> Iterator[object]:
+        sites = (frames.site_at(*caller) for caller in list(vars(self).get("_callers", ())))
+        yield from map(DroppedUpdate, sorted(filter(_may_start_statement, sites), key=lambda s: (s.filename, s.line)))
+        if scene.cell and scene.finished and not scene.crashes:
+            # A function that was compiled before the watch began does not run its Python again.
+            yield from (DroppedUpdate(_site(each)) for each in updates.always_dropped(scene.cell))
+
+
+def _may_start_statement(site: Site) -> bool:
+    """Spares a clean cell the parsing of its source."""
+    before = linecache.getline(site.filename, site.line).encode()[: site.column].strip()
+    return not before or before.endswith((b":", b";"))
+
+
+def _site(node: ast.Call) -> Site:
+    function = syntax.function(node)
+    name, first = (syntax.name(function), syntax.first_line(function)) if function else ("<module>", 1)
+    end = node.end_lineno or node.lineno
+    return Site(syntax.document(node).filename, name, first, node.lineno, end, node.col_offset, node.end_col_offset)
+
+
+class BufferErrors(Observer):
+    def facts(self, scene: Scene) -> Iterator[object]:
+        for crash in scene.crashes:
+            users = [call for call in reversed(crash.calls) if call.is_user][: len(crash.stack)]
+            if users and (fact := _read(crash, users, scene)):
+                yield fact
+                return
+
+
+def _read(crash: Crash, users: list[Call], scene: Scene) -> object:
+    if crash.kinds & {"RuntimeError", "ValueError"} and (_DELETED.search(crash.text) or _TWICE.search(crash.text)):
+        holders = tuple((call.site, text) for call in users for text in _deleted_on_line(call, scene))
+        return DeletedBuffer(crash.stack, holders, twice=bool(_TWICE.search(crash.text)))
+    node, scope = scene.program.node(users[0].site), values.scope_of(users[0].frame)
+    target = node.target if isinstance(node, ast.AugAssign) else node
+    last, is_traced = crash.calls[-1], bool(crash.transformations)
+    stored = last.locals if last.name == "_unimplemented_setitem" else {}
+    refused = stored.get("self")
+    if not (isinstance(target, ast.Subscript) and isinstance(target.ctx, ast.Store)):
+        is_in_place = last.library == "jax" and last.locals.get("inplace") is True  # as `jnp.put` is by default
+        return ItemAssignment(crash.stack, None, 1, "mutable", 0, is_traced, False) if stored or is_in_place else None
+    if "ValueError" in crash.kinds and "read-only" in crash.text:
+        viewer = values.evaluate(_indexed(target, scope)[0], scope)
+        return ReadOnlyView(crash.stack) if _views_jax_array(viewer) else None
+    if refused is None and not ("TypeError" in crash.kinds and "_IndexUpdate" in crash.text):
+        return None
+    array, depth = _indexed(target, scope)
+    kind = values.array_type(values.evaluate(array, scope)) or values.array_type(refused)
+    index = values.array_type(stored["i"] if "i" in stored else values.evaluate(target.slice, scope))
+    mask_rank = len(index.shape) if index and index.dtype == "bool" else 0
+    arrays = tuple(_assigned_arrays(target, scope))
+    return ItemAssignment(crash.stack, kind, depth, _owner(array, scope), mask_rank, is_traced, True, arrays)
+
+
+def _assigned_arrays(near: ast.AST, scope: Mapping[str, Any]) -> Iterator[str]:
+    for node in syntax.walk_scope(syntax.scope(near)):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            held = values.evaluate(node.value, scope)
+            if (values.is_jax_array(held) or values.is_tracer(held)) and _owner(node.value, scope) == "mutable":
+                yield ast.unparse(node.value)
+
+
+def _indexed(target: ast.Subscript, scope: Mapping[str, Any]) -> tuple[ast.expr, int]:
+    """The array in a chain of subscripts, and how many of them index it."""
+    chain = [target.value]
+    while isinstance(chain[-1], ast.Subscript):
+        chain.append(chain[-1].value)
+    arrays = (depth for depth, each in enumerate(chain, 1) if values.array_type(values.evaluate(each, scope)))
+    depth = next(arrays, 1)
+    return updates.without_at(chain[depth - 1]), depth
+
+
+def _owner(array: ast.expr, scope: Mapping[str, Any]) -> Owner:
+    holder = values.evaluate(array.value, scope) if isinstance(array, ast.Attribute | ast.Subscript) else None
+    cls = type(holder)
+    if issubclass(cls, tuple) or cls.__name__ == "FrozenDict":
+        return "namedtuple" if isinstance(array, ast.Attribute) else "immutable"
+    is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
+    return "frozen" if is_frozen else "mutable"
+
+
+def _views_jax_array(array: Any) -> bool:
+    while values.is_instance(array, "numpy", "ndarray"):
+        array = array.base
+    array = array.obj if type(array) is memoryview else array
+    return values.is_jax_array(array) or type(array).__name__ == "PyCapsule"
+
+
+def _deleted_on_line(call: Call, scene: Scene) -> Iterator[str]:
+    """The names and attributes in a frame's expression that hold a deleted array."""
+    node, scope = scene.program.node(call.site), values.scope_of(call.frame)
+    pending = [node] if node else []
+    while pending:
+        part = pending.pop(0)
+        value = (
+            values.evaluate(part, scope)
+            if isinstance(part, ast.Name | ast.Attribute | ast.Subscript)
+            else values.MISSING
+        )
+        if value is not values.MISSING and _holds_deleted(value):
+            yield ast.unparse(part)
+        else:
+            pending += ast.iter_child_nodes(part)
+
+
+def _holds_deleted(value: Any) -> bool:
+    pending, seen = [value], set[int]()
+    while pending and len(seen) < _MOST_OBJECTS:
+        each = pending.pop()
+        if id(each) in seen or issubclass(type(each), (type, ModuleType)):
+            continue
+        seen.add(id(each))
+        if values.is_jax_array(each):
+            if each.is_deleted():
+                return True
+        elif issubclass(type(each), dict):
+            pending += dict.values(each)
+        elif issubclass(type(each), (list, tuple)):
+            pending += list.__iter__(each) if isinstance(each, list) else tuple.__iter__(each)
+        else:
+            pending += values.attributes(each).values()
+    return False

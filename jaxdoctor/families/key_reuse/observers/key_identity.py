@@ -1,0 +1,78 @@
+"""Tells whether two keys are the same from how they were made, without reading them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jaxdoctor.runtime import values
+from jaxdoctor.runtime.identity import IdentityMap
+
+Path = tuple[int | str, ...]
+_MOST_MEMBERS = 32
+_MOST_DEPTH = 3
+_serial = itertools.count()
+
+
+@dataclass(frozen=True)
+class Key:
+    token: int  # equal tokens are equal keys
+    trace: int | None = None  # the id of the trace whose inputs it depends on
+    seeded_at: float = 0.0  # when it was made from an integer, if that was seen
+
+    @classmethod
+    def unique(cls, trace: int | None = None) -> Key:
+        return cls(next(_serial), trace)
+
+    def child(self, *how: object) -> Key:
+        return replace(self, token=hash((self.token, *how)))
+
+
+class Keys:
+    def __init__(self) -> None:
+        self._known: IdentityMap[Key] = IdentityMap()
+
+    def of(self, array: Any) -> Key:
+        if known := self._known.get(array):
+            return known
+        return self._known.put(array, Key.unique(id(array._trace) if values.is_tracer(array) else None))
+
+    def note(self, array: Any, key: Key) -> None:
+        self._known.put(array, key)
+
+
+def is_key(value: Any) -> bool:
+    """A typed key, a legacy one, or an array of either."""
+    if not (values.is_jax_array(value) or values.is_tracer(value)):
+        return False
+    dtype, shape = getattr(value.aval, "dtype", None), getattr(value.aval, "shape", ())
+    return type(dtype).__name__ == "KeyTy" or (shape[-1:] == (2,) and dtype == "uint32")
+
+
+def keys_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """The keys near the top of a structure, with the way to each."""
+    if is_key(value):
+        yield path, value
+    elif len(path) < _MOST_DEPTH:
+        for step, member in itertools.islice(_members(value), _MOST_MEMBERS):
+            yield from keys_in(member, (*path, step))
+
+
+def key_at(value: Any, path: Path) -> Any:
+    for step in path:
+        value = next((member for each, member in _members(value) if each == step), None)
+    return value if is_key(value) else None
+
+
+def _members(value: Any) -> Iterator[tuple[int | str, Any]]:
+    kind = type(value)
+    if issubclass(kind, dict):
+        yield from ((name, member) for name, member in dict.items(value) if type(name) in (str, int))
+    elif issubclass(kind, tuple):
+        yield from zip(getattr(kind, "_fields", None) or itertools.count(), tuple.__iter__(value), strict=False)
+    elif kind is list:
+        yield from enumerate(value)
+    elif "__dataclass_fields__" in vars(kind):
+        yield from values.attributes(value).items()

@@ -1,0 +1,281 @@
+"""Sees the user's code draw from keys, split them, and pass them to compiled functions."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from types import FrameType
+from typing import Any, NamedTuple
+
+from jaxdoctor.evidence.core import Site
+from jaxdoctor.evidence.kinds import DERIVATIVES, EAGER, kind_of
+from jaxdoctor.families.key_reuse.facts import Action, KeyInBody, KeyReuse, KeyUse, Sampling
+from jaxdoctor.families.key_reuse.observers import key_callers, key_draws
+from jaxdoctor.families.key_reuse.observers.key_callers import Instructions
+from jaxdoctor.families.key_reuse.observers.key_identity import Key, Keys, Path, is_key, key_at, keys_in
+from jaxdoctor.runtime import frames, jaxpr_draws, values
+from jaxdoctor.runtime.compiled_calls import CompiledCall
+from jaxdoctor.runtime.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime.identity import IdentityMap
+from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+
+_USES_PER_SITE = 256  # a loop that has turned this often without reusing a key is left alone
+_MOST_KEYS = 2048
+_MOST_PLACES = 8
+_MOST_FACTS = 64
+_MOST_VARIANTS = 16
+_LOOPS = ("jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop")
+_MAPS = ("jax.vmap", "jax.lax.map")
+_NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
+
+
+class _Draw(NamedTuple):
+    source: Path | Key  # the way to a key among the arguments, or one that is built in
+    site: Site | None
+    returned_at: Path | None = None  # the way to the same key in the result
+
+
+_draws_of: IdentityMap[dict[object, list[_Draw]]] = IdentityMap()  # by function and variant; it outlasts a cell
+
+
+@dataclass
+class _Use:
+    action: Action
+    instructions: Instructions
+    staged_in: float | None  # when the trace that recorded it began; None if it ran at once
+    argument: Path = ()
+    draw: Site | None = None
+    handed_back: bool = False
+    sampling: Sampling | None = None
+    repeated: bool = False
+
+    def record(self) -> KeyUse:
+        stack = frames.stack_of(self.instructions)
+        return KeyUse(self.action, stack, self.argument, self.draw, self.repeated, self.handed_back, self.sampling)
+
+
+@dataclass
+class _History:
+    seeded_at: float
+    uses: list[_Use] = field(default_factory=list)
+    numbers: frozenset[str] = frozenset()
+    choices: frozenset[str] = frozenset()
+
+
+class KeyObserver(Observer):
+    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
+        super().__init__(hooks, tracing)
+        self._keys = Keys()
+        self._seen: Counter[tuple[int, int]] = Counter()
+        self._histories: OrderedDict[int, _History] = OrderedDict()
+        self._reused: dict[object, KeyReuse] = {}
+        self._in_bodies: dict[object, KeyInBody] = {}
+        self._folding: dict[int, Key] = {}  # by the id of the frame of `fold_in`
+
+    def attach(self) -> None:
+        _exclude_from_source_info()
+        random = sys.modules[sys.modules["jax"].random.split.__module__]
+        self.hooks.wrap(random, "_check_prng_key", partial(self._after, self._checked))
+        self.hooks.wrap(random, "_key", partial(self._after, self._seeded))
+        self.hooks.wrap(random, "_return_prng_keys", self._on_return)
+        self.hooks.wrap(sys.modules["jax._src.numpy.indexing"], "rewriting_take", partial(self._after, self._indexed))
+
+    def _after(self, note: AnyFunction, original: AnyFunction) -> AnyFunction:
+        uses_at, open_traces, get_frame = self._seen.get, self.tracing.open, sys._getframe
+
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            __tracebackhide__ = True
+            result = original(*arguments, **keywords)
+            # A long eager loop that calls `jax.random` itself ends here, before any frames are walked.
+            caller = get_frame(1).f_back
+            if caller and uses_at((id(caller.f_code), caller.f_lasti), 0) > _USES_PER_SITE and not open_traces:
+                return result
+            if self.failure is None:
+                try:  # not `guard`, which costs more than the common path does
+                    note(result, *arguments[:2])
+                except RecursionError:
+                    pass
+                except Exception as error:
+                    self.failure = error.with_traceback(None)
+            return result
+
+        return wrapper
+
+    def _checked(self, _: object, name: str, array: Any) -> None:
+        function = key_callers.jax_frame(sys._getframe(2))
+        if name == "fold_in" and not values.is_tracer(array) and (applier := key_callers.linen_apply(function)):
+            self._applied(array, *applier)
+        if name in ("key_data", "key_impl"):
+            return
+        caller = key_callers.users_call(function) or key_draws.handed_over(function, array)
+        if caller is None or self._is_settled(caller):
+            return
+        if name == "split":
+            self._use(self._keys.of(array), "split", caller)
+        elif name != "fold_in":
+            self._use(self._keys.of(array), "draw", caller, sampling=key_draws.sampling(name, function))
+        elif type(data := function.f_locals["data"]) is int:
+            self._folding = {id(function): self._keys.of(array).child("fold_in", data)}
+
+    def _applied(self, array: Any, layer: int, caller: FrameType) -> None:
+        """Only a loop counts: two calls in the text often share their masks to be compared."""
+        if not self._is_settled(caller) and all(
+            kind_of(t.transformation) in DERIVATIVES for t in _outward(self.tracing.top)
+        ):
+            self._use(self._keys.of(array).child(layer, key_callers.instructions(caller)), "draw", caller)
+
+    def _seeded(self, array: Any, _: str, seed: object) -> None:
+        caller = key_callers.users_call(sys._getframe(2)) if type(seed) is int else None
+        if caller is not None and not self._is_settled(caller):
+            # Making one seed in two places is how independent examples are written, so those count as two keys.
+            self._keys.note(array, Key(hash((seed, key_callers.instructions(caller))), seeded_at=time.perf_counter()))
+
+    def _on_return(self, original: AnyFunction) -> AnyFunction:
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            __tracebackhide__ = True
+            array = original(*arguments, **keywords)
+            # Most calls are from `split`, whose keys need no note.
+            if self._folding or sys._getframe(1).f_code.co_name == "PRNGKey":
+                with self.guard():
+                    self._returned(array, arguments[1], sys._getframe(1))
+            return array
+
+        return wrapper
+
+    def _returned(self, array: Any, typed: Any, function: FrameType) -> None:
+        if function.f_code.co_name == "PRNGKey":
+            self._keys.note(array, self._keys.of(typed))
+        elif self._folding and (folded := self._folding.pop(id(function), None)):
+            self._keys.note(array, folded)
+
+    def _indexed(self, element: Any, array: Any, index: object = None) -> None:
+        if type(index) is int and getattr(element.dtype, "kind", "u") == "u" and is_key(element):
+            self._keys.note(element, self._keys.of(array).child(index % array.shape[0]))
+
+    def _is_settled(self, caller: FrameType) -> bool:
+        if len(self._seen) > _MOST_KEYS:
+            self._seen.clear()
+        place = id(caller.f_code), caller.f_lasti
+        self._seen[place] += 1
+        return self._seen[place] > _USES_PER_SITE and self.tracing.top is None
+
+    def called(self, call: CompiledCall) -> None:
+        variants = _draws_of.get(call.function)
+        if variants is None and call.jaxpr is None:
+            return
+        given = dict([*enumerate(call.arguments), *call.keywords.items()])
+        if call.traced or (call.jaxpr is not None and call.variant not in (variants or ())):
+            paths = {id(array): path for path, array in keys_in(given)}
+            if not ((paths or self._seen) and call.is_users):
+                return
+            variants = variants if variants and len(variants) < _MOST_VARIANTS else _draws_of.put(call.function, {})
+            variants[call.variant] = list(_decided_draws(call, paths))
+        for source, draw, returned_at in variants.get(call.variant, ()) if variants and any(variants.values()) else ():
+            if isinstance(source, Key):
+                self._use(source, "call", call.caller, (), draw)
+            elif (array := key_at(given, source)) is not None:
+                key, returned = self._keys.of(array), None if returned_at is None else key_at(call.result, returned_at)
+                self._use(key, "call", call.caller, source, draw, handed_back=returned is not None)
+                if returned is not None:
+                    self._keys.note(returned, key)
+
+    def _use(
+        self,
+        key: Key,
+        action: Action,
+        caller: FrameType,
+        path: Path = (),
+        draw: Site | None = None,
+        handed_back: bool = False,
+        sampling: Sampling | None = None,
+    ) -> None:
+        traces = list(_outward(self.tracing.top))
+        if any(trace.transformation in _NEVER_RUN for trace in traces) or not (
+            instructions := key_callers.instructions(caller)
+        ):
+            return
+        staged = [trace.started for trace in traces if kind_of(trace.transformation) not in EAGER]
+        use = _Use(action, instructions, next(iter(staged), None), path, draw, handed_back, sampling)
+        if traces:
+            self._note_body(key, use, traces, caller)
+        history = self._histories.setdefault(key.token, _History(key.seeded_at))
+        if len(self._histories) > _MOST_KEYS:
+            self._histories.popitem(last=False)
+        # A closed trace may be a branch not taken or a first attempt. Other cells are other experiments.
+        cell = instructions[-1][0].co_filename
+        history.uses = [
+            each
+            for each in history.uses
+            if (each.staged_in is None or each.staged_in in staged) and each.instructions[-1][0].co_filename == cell
+        ]
+        same = next((each for each in history.uses if each.instructions == instructions), None)
+        if same is None and len(history.uses) < _MOST_PLACES:
+            history.uses.append(use)
+        elif same is not None and not same.repeated:
+            same.repeated = True
+            history.numbers, history.choices = key_callers.settings(caller)
+        else:
+            return
+        if (same or len(history.uses) > 1) and len(self._reused) < _MOST_FACTS:
+            uses = tuple(each.record() for each in history.uses)
+            reuse = KeyReuse(uses, key.seeded_at != history.seeded_at, history.numbers, history.choices)
+            known = self._reused.get(reuse.uses[0].stack)
+            if known is None or _extent(reuse) > _extent(known):
+                self._reused[reuse.uses[0].stack] = reuse
+
+    def _note_body(self, key: Key, use: _Use, traces: list[OpenTrace], caller: FrameType) -> None:
+        home = next((trace for trace in traces if id(trace.jax_trace) == key.trace), None)
+        if (key.trace is not None and home is None) or (home and home.transformation in _MAPS):
+            return  # a key for each example is shared by an inner loop on purpose
+        inside = traces[: traces.index(home)] if home else traces
+        body = next((trace for trace in inside if trace.transformation in _LOOPS + _MAPS), None)
+        if body is None and home is not None and home.transformation in _LOOPS:
+            body = home
+        if body is None or body.site is None or len(self._in_bodies) >= _MOST_FACTS:
+            return
+        if (place := (body.site, body is home)) not in self._in_bodies:
+            where = body.transformation, body.site.stack, body.site.function
+            self._in_bodies[place] = KeyInBody(
+                use.record(),
+                *where,
+                body is not home,
+                key.seeded_at > body.started,
+                key_callers.maps_numbers(body, caller),
+            )
+
+    def facts(self, scene: Scene) -> Iterable[object]:
+        return [*self._reused.values(), *self._in_bodies.values()]
+
+
+@cache
+def _exclude_from_source_info() -> None:
+    """Or JAX would take our wrappers for the user's code, and name them in its errors."""
+    sys.modules["jax._src.source_info_util"].register_exclusion(os.path.abspath(__file__))
+    sys.modules["jax._src.traceback_util"].register_exclusion(os.path.abspath(__file__))
+
+
+def _outward(trace: OpenTrace | None) -> Iterator[OpenTrace]:
+    while trace is not None:
+        if trace.site is not None:
+            yield trace
+        trace = trace.parent
+
+
+def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[_Draw]:
+    in_result = {id(array): path for path, array in keys_in(call.result)}
+    returned: dict[int | None, Path | None] = {i: in_result.get(id(each)) for i, each in enumerate(call.outputs)}
+    for draw in jaxpr_draws.draws(call.jaxpr):
+        if draw.source == jaxpr_draws.CONSTANT:
+            yield from [_Draw(Key.unique(), draw.site)] if draw.site else []
+        elif draw.source < len(call.inputs) and (path := paths.get(id(call.inputs[draw.source]))):
+            yield _Draw(path, draw.site, returned.get(draw.output))
+
+
+def _extent(reuse: KeyReuse) -> int:
+    return sum(1 + use.repeated for use in reuse.uses)

@@ -1,0 +1,67 @@
+"""Every shard of a `shard_map` or `pmap` draws from the same key.
+
+A key that is not split over the devices is copied to each of them, so all shards get the same noise or the same dropout
+mask. Fold the index of the shard into the key.
+
+It is a hint on one device, where the results are still right.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.families.key_reuse.facts import KeyOnShards
+from jaxdoctor.families.key_reuse.rules._trail import Hop, trail
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic, options
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.toolkit.fault import Fault
+
+_EXAMPLE = """
+import jax, jax.numpy as jnp
+from jax.sharding import Mesh, PartitionSpec as P
+
+def blur(key, x):
+    return x + jax.random.normal({key}, x.shape)
+
+mesh = Mesh(jax.devices(), "rows")
+sharded = jax.shard_map(blur, mesh=mesh, in_specs=(P(), P("rows")), out_specs=P("rows"))
+blurred = jax.jit(sharded)(jax.random.key(0), jnp.zeros(4 * mesh.size))
+"""
+WRONG = _EXAMPLE.format(key="key")
+RIGHT = _EXAMPLE.format(key='jax.random.fold_in(key, jax.lax.axis_index("rows"))')
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(KeyOnShards):
+        if not (hops := trail(fact.use, program)):
+            continue
+        maps = {hop: transformations.applied_to(syntax.function(hop.call), "shard_map", "pmap") for hop in hops}
+        hop = next((hop for hop in hops if maps[hop]), hops[-1])
+        mapping = next(iter(maps[hop]), None)
+        yield Fault(
+            f"{f'`{syntax.brief(hop.key)}`' if hop.key else 'a key'} is the same on every shard",
+            hop.call,
+            "the same random numbers on each device",
+            [(mapping.node if mapping else None, "copies the key to each device"), (hops[-1].call, "used here")],
+            notes=["A key always gives the same bits, on whichever device."],
+            advice="Fold `jax.lax.axis_index` of the mapped axis into the key.",
+            severity="warning" if fact.shards > 1 else "hint",
+            patches=[partial(_fold_in_shard, hop, mapping, fact.axes)] if mapping else [],
+        )
+
+
+def _fold_in_shard(hop: Hop, mapping: Transformation, axes: tuple[str, ...]) -> Patch:
+    if hop.key is None or not hop.passes_key:
+        raise Decline("the mapped function does not pass the key")
+    imports, axis = Imports(hop.call), options.spell_option(axes) or '"devices"'
+    naming = [] if axes else options.set_options(mapping, {"axis_name": axis})
+    index = f"{imports.spell('jax.lax.axis_index')}({axis})"
+    edits = basic.wrap(hop.key, f"{imports.spell('jax.random.fold_in')}(", f", {index})")
+    return basic.patch("fold the index of the shard into the key", imports.edits, naming, edits, oracle="draws")

@@ -1,0 +1,66 @@
+"""What every finding of the family says, and when it is worth a warning."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.families.recompile.facts import Difference, Retraced
+from jaxdoctor.report import Severity
+from jaxdoctor.source import loops, routes, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.toolkit.fault import innermost
+
+_FEWEST_FOR_WARNING = 5
+_MOST_PROGRAMS = 2  # a branch on the value makes two
+_SHOWN_VALUES = 4
+
+
+@dataclass(frozen=True)
+class Case:
+    fact: Retraced
+    function: syntax.Function
+    call: ast.AST
+    jit: Transformation | None
+
+    @property
+    def headline(self) -> str:
+        name = "a lambda" if isinstance(self.function, ast.Lambda) else f"`{self.function.name}`"
+        return f"{name} is compiled {self.fact.traces} times"
+
+    @property
+    def cost(self) -> str:
+        return f"The traces after the first took {self.fact.seconds:.2f} s."
+
+    @property
+    def is_one_program(self) -> bool:
+        return self.fact.programs <= _MOST_PROGRAMS
+
+    def differing(self, kind: str) -> list[Difference]:
+        return [each for each in self.fact.differences if each.kind == kind]
+
+    def severity(self, is_avoidable: bool = True) -> Severity:
+        """A sweep that calls each of its programs many times has paid for them."""
+        is_repaid = self.fact.cached_calls > 2 * self.fact.traces
+        is_frequent = self.fact.traces >= _FEWEST_FOR_WARNING and not loops.is_only_shown(self.call)
+        return "warning" if is_avoidable and is_frequent and not is_repaid else "hint"
+
+    def argument(self, parameter: str) -> ast.expr | None:
+        """What the call passes for one of the function's parameters."""
+        return routes.route(self.call, self.function).passed.get(parameter) if isinstance(self.call, ast.Call) else None
+
+
+def cases(evidence: Evidence, program: Program) -> Iterator[Case]:
+    for fact in evidence.of(Retraced):
+        function, call = program.function(fact.function), innermost(program, fact.called_at)
+        if function is not None and call is not None:
+            reached = transformations.callee(call.func) if isinstance(call, ast.Call) else None
+            applied = (*(reached.transformations if reached else ()), *transformations.applied_to(function))
+            yield Case(fact, function, call, next((each for each in applied if each.kind == "jit"), None))
+
+
+def rows(differences: list[Difference]) -> list[tuple[str, str]]:
+    return [(each.parameter + each.within, f"{', '.join(each.shown[:_SHOWN_VALUES])}, …") for each in differences[:8]]

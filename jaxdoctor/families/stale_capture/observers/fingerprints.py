@@ -1,0 +1,166 @@
+"""Marks of a value, by which a later look can tell what changed. No mark keeps an array alive."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import weakref
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, Literal
+
+from jaxdoctor.evidence.core import ArrayType
+from jaxdoctor.runtime import frames, values
+
+Path = tuple[str, ...]
+_MOST_NODES = 400
+_MOST_DEPTH = 8
+_MOST_ELEMENTS = 32_768  # of a larger NumPy array, an even sample is compared
+_SHOWN_ELEMENTS = 4
+_SHOWN_WIDTH = 40
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: Literal["number", "array", "constant", "function"]
+    shown: str
+    digest: object = None
+    array: weakref.ref[Any] | None = field(default=None, compare=False)  # for one on a device
+    type: ArrayType | None = None
+    is_libraries: bool = False  # it lies in a library's object, which may read it where we cannot see
+    is_reachable: bool = True  # JAX could take apart everything around it, as a pytree
+    is_hashable: bool = False  # it cannot change, and could be a static argument
+
+
+def marks(value: Any) -> dict[Path, Mark]:
+    found = {}
+    pending: list[tuple[Path, Any, bool, bool]] = [((), value, False, True)]
+    seen = set()
+    for path, each, in_library, in_pytree in pending:
+        if mark := _mark(each):
+            found[path] = replace(mark, is_libraries=in_library, is_reachable=in_pytree)
+        if len(path) < _MOST_DEPTH and id(each) not in seen:
+            seen.add(id(each))
+            below = in_library or _is_libraries(each), in_pytree and values.is_pytree_class(type(each))
+            members = itertools.islice(_members(each), _MOST_NODES - len(pending))
+            pending += [((*path, step), member, *below) for step, member in members]
+    if _is_hashable(value):
+        found[()] = replace(found.get((), Mark("constant", type(value).__name__)), is_hashable=True)
+    return found
+
+
+def _is_hashable(value: Any) -> bool:
+    """A setting, a function, or a tuple or frozen dataclass of those, such as an Optax optimizer."""
+    if issubclass(type(value), tuple):
+        return tuple.__len__(value) < _MOST_NODES and all(map(_is_hashable, tuple.__iter__(value)))
+    if getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False):
+        return all(map(_is_hashable, values.attributes(value).values()))
+    is_setting = type(value) in (int, float, bool, str, type(None)) or values.is_instance(value, "enum", "Enum")
+    return is_setting or values.unwrap(value) is not None
+
+
+def type_mark(array: Any) -> dict[Path, Mark]:
+    """For an array of which only the shape or type is read."""
+    kind = values.array_type(array)
+    return {(): Mark("constant", str(kind), str(kind))} if kind and not values.is_tracer(array) else {}
+
+
+def difference(then: Mark, now: Mark) -> tuple[str, str] | None:
+    """How each reads, if they differ. Arrays that are not the same object are compared on their device."""
+    if then.array is None or now.array is None or then.digest != now.digest:
+        return None if then.digest == now.digest else (_shown(then), _shown(now))
+    old, new = then.array(), now.array()
+    if old is None or old is new or new is None or old.is_deleted() or new.is_deleted():
+        return None
+    jax = sys.modules["jax"]
+    with jax.ensure_compile_time_eval():
+        is_typed_key = then.shown.startswith("key<")
+        is_equal = (old == new).all() if is_typed_key else jax.numpy.array_equal(old, new, equal_nan=True)
+        return None if is_equal else (_shown(then), _shown(now))
+
+
+def _shown(mark: Mark) -> str:
+    array = mark.array() if mark.array else None
+    if array is None or array.is_deleted() or array.size > _SHOWN_ELEMENTS or mark.shown.startswith("key<"):
+        return mark.shown
+    return _listed(array.tolist())
+
+
+def _listed(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_listed, value))}]"
+    return repr(float(f"{value:.6g}")) if isinstance(value, float) else repr(value)[:_SHOWN_WIDTH]
+
+
+def _mark(value: Any) -> Mark | None:
+    kind = type(value)
+    if kind in (int, float, complex):
+        return Mark("number", _listed(value), value if value == value else "nan")
+    if kind in (bool, str, type(None)):
+        return Mark("constant", _listed(value), value)
+    if values.is_instance(value, "enum", "Enum"):
+        return Mark("constant", name := str(values.attributes(value).get("_name_")), name)
+    if kind in (list, tuple):
+        return Mark("constant", f"{len(value)} long", len(value))
+    if values.is_jax_array(value):
+        on_device = values.array_type(value)
+        return Mark("array", str(on_device), str(on_device), weakref.ref(value), on_device)
+    if kind.__module__ == "numpy" and (array_type := values.array_type(value)) and not value.dtype.hasobject:
+        sample = value.flat[:: value.size // _MOST_ELEMENTS + 1]
+        shown = _listed(value.tolist()) if value.size <= _SHOWN_ELEMENTS else str(array_type)
+        return Mark("array", shown, (array_type, zlib.crc32(sample.tobytes())), type=array_type)
+    if (function := values.unwrap(value)) is not None:
+        return Mark("function", f"`{function.__name__}`", code_digest(function.__code__))
+    return None
+
+
+def code_digest(code: CodeType) -> int:
+    """Equal for a definition that was run again unchanged."""
+    constants = tuple(code_digest(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts)
+    return hash((code.co_code, code.co_names, constants))
+
+
+def _members(value: Any) -> Iterator[tuple[str, Any]]:
+    kind = type(value)
+    if issubclass(kind, dict):
+        yield from ((f"[{key!r}]", member) for key, member in dict.items(value) if type(key) in (str, int))
+    elif issubclass(kind, tuple) and (fields := getattr(kind, "_fields", None)):
+        yield from zip((f".{name}" for name in fields), tuple.__iter__(value), strict=False)
+    elif issubclass(kind, list | tuple):
+        members = list.__iter__(value) if issubclass(kind, list) else tuple.__iter__(value)
+        yield from ((f"[{index}]", member) for index, member in enumerate(members))
+    elif kind is partial:
+        yield from ((f".{name}", getattr(value, name)) for name in ("args", "keywords"))
+    elif kind is MethodType:
+        yield from _members(value.__self__) if _is_libraries(value) else ()
+    elif kind is FunctionType:
+        # An optimiser or a schedule keeps its settings in closures. The user's own are followed as reads.
+        held = values.closed_over(value).items() if _is_libraries(value) else ()
+        yield from ((f".{name}", each) for name, each in held if type(each) not in (dict, list))
+    elif not (issubclass(kind, type | ModuleType) or values.array_type(value)):
+        # A library's object is full of bookkeeping, unless it declares its fields or is an NNX module.
+        declares = hasattr(kind, "__dataclass_fields__") or values.is_instance(value, "flax.nnx", "Module")
+        is_open = declares or kind.__module__ in ("types", "argparse") or not _is_libraries(value)
+        for name, member in values.attributes(value).items():
+            is_setting = type(member) in (int, float, bool, str, type(None), FunctionType)
+            if not name.startswith("__") and (not is_setting or (is_open and not name.startswith("_"))):
+                yield from [(f".{name}", member)] if is_open or _may_hold_weights(member) else ()
+
+
+def _may_hold_weights(value: Any) -> bool:
+    module = type(value).__module__.partition(".")[0]
+    if type(value) is list:
+        return bool(value) and type(value[0]) is not list and _may_hold_weights(value[0])
+    is_users = module != "builtins" and not _is_libraries(value)
+    return is_users or module in ("keras", "flax", "equinox") or values.is_jax_array(value)
+
+
+def _is_libraries(value: Any) -> bool:
+    if type(value) in (FunctionType, MethodType):
+        function = values.unwrap(value)
+        return function is None or not frames.is_user(function.__code__)
+    file = getattr(sys.modules.get(type(value).__module__), "__file__", None)
+    return isinstance(file, str) and frames.library_of(file) is not None

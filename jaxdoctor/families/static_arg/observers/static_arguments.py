@@ -1,0 +1,170 @@
+"""Reads an error about static arguments, with the values of the calls that led to it."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from jaxdoctor.families.static_arg.facts import Complaint, OpenCall, Refusal, Value
+from jaxdoctor.families.static_arg.observers.outlines import Outliner
+from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime.crash import Call, Crash
+from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.source import routes, syntax
+from jaxdoctor.source.program import Program
+
+_RAISED_IN: dict[str, Complaint] = {
+    "resolve_argnums": "declaration",
+    "_remat_static_argnums": "position",
+    "_check_for_tracers": "nondiff",
+    "ir_constant": "captured",
+    "_ir_constant": "captured",
+}
+# These come from JAX's compiled code or from several places, so only their words tell them apart.
+_SAID: dict[str, Complaint] = {
+    "Non-hashable static arguments": "unhashable",
+    "equality of metadata fields": "metadata",
+    "must be passed positionally": "position",
+    "as an abstract array": "untraceable",
+    "as a JAX value": "untraceable",
+    "during abstractification": "untraceable",
+    "not a valid JAX type": "untraceable",
+    "not a valid JAX array type": "untraceable",
+    "Tracer has no attribute": "attribute",
+}
+_CONCRETIZATIONS = {"ConcretizationTypeError", "TracerIntegerConversionError", "TracerArrayConversionError"}
+_FUNCTIONS = ("fun", "f", "true_fun", "false_fun", "branches", "cond_fun", "body_fun")
+_MOST_CALLS = 24
+_MOST_NEARBY = 2000
+
+
+class StaticArguments(Observer):
+    def facts(self, scene: Scene) -> Iterator[Refusal]:
+        for crash in scene.crashes[::-1] if _is_wrapped(scene.crashes) else scene.crashes:
+            if complaint := _complaint(crash):
+                yield _refusal(complaint, crash, scene.program)
+                return
+
+
+def _is_wrapped(crashes: tuple[Crash, ...]) -> bool:
+    """Keras raises an error again from further out, and only the first has all of the frames."""
+    return any(len(later.stack) > len(crashes[0].stack) for later in crashes[1:])
+
+
+def _complaint(crash: Crash) -> Complaint | None:
+    raised_in = (_RAISED_IN.get(call.name) for call in crash.tail if call.library == "jax")
+    said = (complaint for words, complaint in _SAID.items() if words in crash.text)
+    if found := next(filter(None, raised_in), None) or next(said, None):
+        return found
+    if _unhashable_function(crash) is not None:
+        return "callable"
+    if "UnexpectedTracerError" in crash.kinds:
+        return "leak"
+    return "concrete" if crash.kinds & _CONCRETIZATIONS or re.search("Tracer|traced", crash.text) else None
+
+
+def _refusal(complaint: Complaint, crash: Crash, program: Program) -> Refusal:
+    rejected = _rejected(crash) if complaint == "untraceable" else values.MISSING
+    users = [index for index, call in enumerate(crash.calls) if call.is_user][-_MOST_CALLS:]
+    calls = (_open_call(crash, index, program, Outliner(rejected)) for index in users)
+    hashed = re.search(r"of type <class '(?:[^']*\.)?(\w+)'>", crash.text)
+    leaf = re.findall(r"unhashable type: '(?:[^']*\.)?(\w+)'", crash.text)
+    nearby = _pytrees([crash.calls[index] for index in users]) if complaint in ("metadata", "leak") else ()
+    return Refusal(
+        complaint,
+        crash.stack,
+        tuple(filter(None, calls)),
+        hashed[1] if hashed else "",
+        leaf[0] if leaf else "",
+        tuple(nearby),
+        Outliner().outline(_unhashable_function(crash)) if complaint == "callable" else None,
+    )
+
+
+def _unhashable_function(crash: Crash) -> object:
+    """A function given to JAX whose class has no hash, or whose `__hash__` raised."""
+    if "TypeError" not in crash.kinds or not crash.text.startswith("unhashable type"):
+        return None
+    hashing = [call.locals.get("self") for call in crash.tail if call.name == "__hash__"]
+    held: list[Any] = [call.locals.get(name) for call in crash.tail if call.library == "jax" for name in _FUNCTIONS]
+    given = (each for value in held for each in (value if type(value) in (list, tuple) else [value]) if callable(each))
+    return next((f for f in given if type(f).__hash__ is None or any(f is each for each in hashing)), None)
+
+
+def _rejected(crash: Crash) -> object:
+    held = (call.locals[name] for call in reversed(crash.tail) for name in ("x", "arg") if name in call.locals)
+    return next(held, values.MISSING)
+
+
+def _open_call(crash: Crash, index: int, program: Program, outliner: Outliner) -> OpenCall | None:
+    caller = crash.calls[index]
+    call = program.node(caller.site)
+    if not isinstance(call, ast.Call):
+        return None
+    scope = values.scope_of(caller.frame)
+    called = values.evaluate(call.func, scope)
+    function = None if issubclass(type(called), partial) else frames.site_of_function(called)
+    route = routes.route(call, program.function(function))
+    received = _received(route, crash.calls[index + 1]) if index + 1 < len(crash.calls) else {}
+    outlined = {}
+    for node in route.arguments:
+        value = received[node] if node in received else _evaluate(node, _scope_for(node, call, caller))
+        if value is not values.MISSING:
+            outlined[syntax.span(node)] = outliner.outline(value)
+    return OpenCall(caller.site, outlined, function)
+
+
+def _received(route: routes.Route, callee: Call) -> dict[ast.expr, Any]:
+    """A library's wrapper still holds the arguments that were written as calls or sums."""
+    positional, keywords = callee.locals.get("args"), callee.locals.get("kwargs")
+    if callee.is_user or type(positional) is not tuple or type(keywords) is not dict:
+        return {}
+    named = {**{each.arg: each.value for each in route.call.keywords if each.arg}, **route.keywords}
+    found = {node: keywords[name] for name, node in named.items() if name in keywords}
+    # Bound methods and partials leave no frame, and have put their arguments first.
+    for written in (route.call.args, *(each.positional for each in route.crossings[:1])):
+        if len(written) == len(positional) and not any(isinstance(node, ast.Starred) for node in written):
+            return found | dict(zip(written, positional, strict=True))
+    return found
+
+
+def _scope_for(node: ast.expr, call: ast.Call, caller: Call) -> Mapping[str, Any]:
+    """An argument of a `partial` may have been written in a function that has since returned."""
+    here, there = syntax.function(call), syntax.function(node)
+    if syntax.document(node).path != syntax.document(call).path or there not in (here, None):
+        return {}
+    return values.scope_of(caller.frame) if there is here else caller.frame.f_globals
+
+
+def _evaluate(node: ast.expr, scope: Mapping[str, Any]) -> Any:
+    """Like `values.evaluate`, and also displays, in which None stands for a member that cannot be known."""
+
+    def member(each: ast.expr) -> Any:
+        found = _evaluate(each, scope)
+        return None if found is values.MISSING else found
+
+    match node:
+        case ast.Tuple(elts=members):
+            known = [_evaluate(each, scope) for each in members]
+            return values.MISSING if any(each is values.MISSING for each in known) else tuple(known)
+        case ast.List(elts=members):
+            return [member(each) for each in members]
+        case ast.Dict(keys=keys, values=members):
+            return {k.value: member(v) for k, v in zip(keys, members, strict=True) if isinstance(k, ast.Constant)}
+    return values.evaluate(node, scope)
+
+
+def _pytrees(calls: list[Call]) -> Iterator[Value]:
+    """The user's pytree objects in the frames' variables, nearest first."""
+    scopes = [*(call.locals for call in reversed(calls)), *(call.frame.f_globals for call in calls[-1:])]
+    pending = [value for scope in scopes for value in list(scope.values())]
+    for value in itertools.islice(pending, _MOST_NEARBY):
+        cls = type(value)
+        if cls in (list, tuple, dict):
+            pending += itertools.islice(value.values() if cls is dict else value, 8)
+        elif values.is_pytree_class(cls) and value is not None:
+            yield Outliner().outline(value)

@@ -1,0 +1,95 @@
+"""Patches that let an Equinox module, which holds functions beside its arrays, cross a transformation."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.report import Edit, Patch
+from jaxdoctor.rewrite import basic, containers, options
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.transformations import Transformation
+
+FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
+CARRY_POSITIONS = {"scan": 0, "fori_loop": 1}  # among the body's parameters
+_AROUND_BODY = {
+    "scan": """\
+def {on_arrays}({carry}, {item}):
+    {carry}, {output} = {body}({combine}({carry}, {static}), {item})
+    return {filter}({carry}, {is_array_like}), {output}
+""",
+    "fori_loop": """\
+def {on_arrays}({index}, {carry}):
+    return {filter}({body}({index}, {combine}({carry}, {static})), {is_array_like})
+""",
+}
+
+
+def filter_transformations(at: Boundary) -> Patch:
+    """Equinox's own forms trace a module's arrays and hold the rest static. Those further in would fail next."""
+    applied = [each.applied for each in at.route.crossings]
+    for function in transformations.reachable(at.route.function) if at.route.function else ():
+        calls = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
+        inner = filter(None, map(transformations.transformation, calls))
+        applied += [each for each in inner if "grad" in each.kind]
+        applied += [each for each in transformations.applied_to(function) if each.is_decorator]
+    edits = [edit for each in dict.fromkeys(applied) if each.qualified.startswith("jax.") for edit in filtered(each)]
+    return basic.patch(f"use Equinox's filtered form of `{at.wrapper}`", edits, oracle="uncompiled")
+
+
+def filtered(applied: Transformation) -> list[Edit]:
+    given = [each.arg or "" for each in applied.options.keywords] if applied.options else []
+    dropped = dict.fromkeys(name for name in given if name.startswith("static_"))
+    if applied.kind not in FILTERED or set(given) - {*dropped, "has_aux", "in_axes", "out_axes"}:
+        raise Decline("Equinox has no such form")
+    imports = Imports(applied.node)
+    name = imports.spell(f"equinox.filter_{applied.kind}")
+    if applied.is_decorator and len(dropped) == len(given):
+        return [*imports.edits, basic.replace(applied.node, name)]
+    return [
+        *imports.edits,
+        basic.replace(applied.callee, name),
+        *(options.set_options(applied, dropped) if dropped else ()),
+    ]
+
+
+def carry_only_arrays(at: Boundary, slot: Slot) -> Patch:
+    """The module's arrays ride in a loop's carry, and a function around the body closes over the rest."""
+    call, statement = at.route.call, syntax.statement(at.route.call)
+    is_carry = slot.position == CARRY_POSITIONS[at.kind]
+    if not (at.applied and is_carry) or not isinstance(statement, ast.Assign) or statement.value is not call:
+        raise Decline("the module is not in the carry of a loop whose result is assigned")
+    body, imports = at.applied.targets[0], Imports(call)
+    spelled = {name: imports.spell(f"equinox.{name}") for name in ("partition", "combine", "filter", "is_array_like")}
+    new = {
+        name: names.fresh(name, call) for name in ("arrays", "static", "on_arrays", "carry", "item", "index", "output")
+    }
+    code = "{arrays}, {static} = {partition}({start}, {is_array_like})\n\n" + _AROUND_BODY[at.kind]
+    edits = [
+        basic.insert_before(
+            statement, code.format(start=_whole(slot.node), body=basic.operand(body), **spelled, **new)
+        ),
+        basic.replace(body, new["on_arrays"]),
+        basic.replace(slot.node, new["arrays"]),
+    ]
+    final = _carry_in(statement.targets[0], at.kind)
+    if syntax.text(final) != "_":
+        if "_" in syntax.names_in(final):
+            raise Decline("a part of the final carry has no name")
+        whole = f"{spelled['combine']}({_whole(final)}, {new['static']})"
+        edits.append(basic.insert_after(statement, f"{syntax.text(final)} = {whole}"))
+    return basic.patch("carry only the arrays, and close over the rest", imports.edits, edits, oracle="uncompiled")
+
+
+def _carry_in(result: ast.expr, kind: str) -> ast.expr:
+    if kind != "scan":
+        return result
+    if not isinstance(result, ast.Tuple) or len(result.elts) != 2:
+        raise Decline("the carry and the output are not written as a pair")
+    return result.elts[0]
+
+
+def _whole(node: ast.expr) -> str:
+    return f"({syntax.text(node)})" if containers.is_bare(node) else syntax.text(node)

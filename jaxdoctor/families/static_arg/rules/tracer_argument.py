@@ -1,0 +1,151 @@
+"""A traced value is passed as a static argument.
+
+A static argument is baked into the compiled function, so it must be known while the caller is being traced. It is a
+tracer when an outer transformation traces it, when it is a loop's counter, or when `jax.numpy` computed it under `jit`.
+Make it static all the way out, or stop declaring it static. The same holds for `nondiff_argnums`.
+"""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.evidence.kinds import BRANCHES, DERIVATIVES, LOOPS
+from jaxdoctor.families.static_arg.rules import _boundary, _custom_rules, _declare, _values, _written
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, Failed, FailedCall, Slot
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import dataflow, origins, routes, syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Cure, Fault
+
+WRONG = """
+import jax, jax.numpy as jnp
+
+head = jax.jit(lambda row, width: row[:width], static_argnames="width")
+
+def head_sum(row, width):
+    return head(row, width).sum()
+
+total = jax.jit(head_sum)(jnp.arange(5), 2)
+"""
+RIGHT = WRONG.replace("jax.jit(head_sum)", 'jax.jit(head_sum, static_argnames="width")')
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for failed in _boundary.failures(evidence, program, "unhashable", "nondiff"):
+        if failed.refusal.complaint == "nondiff" or "Tracer" in failed.refusal.leaf + failed.refusal.hashed:
+            found = [(at, slot) for at in failed.boundaries for slot in at.slots if _may_be_refused(at, slot)]
+            found.sort(key=lambda pair: not _values.holds_data(pair[1].value))
+            yield from (_fault(failed, *pair) for pair in found[:1])
+    for failed in _boundary.failures(evidence, program, "captured", "leak"):
+        is_differentiated = any(at.kind in DERIVATIVES for call in failed.calls for at in call.boundaries)
+        if failed.refusal.complaint == "captured" or is_differentiated:
+            yield from _captured_by_jvp(failed)
+
+
+def _may_be_refused(at: Boundary, slot: Slot) -> bool:
+    """A number outside becomes a tracer where an outer transformation of the same call takes it."""
+    if at.applied is None:  # a library's function: its options are the scalars after the first argument
+        return slot.position != 0 and (
+            slot.value is None or (_values.holds_data(slot.value) and _values.is_scalar(slot.value))
+        )
+    is_innermost_of_several = at.applied is not at.route.crossings[0].applied
+    return slot.static and (slot.value is None or _values.holds_data(slot.value) or is_innermost_of_several)
+
+
+def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
+    """`custom_jvp` takes a tracer quietly, and its rule is left holding it when the trace has ended."""
+    functions = transformations.reachable(*filter(None, (each.route.function for each in failed.calls)))
+    custom = [each for each in functions if transformations.applied_to(each, "custom_jvp")]
+    calls = (node for function in functions for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
+    for call, function in itertools.product(calls, custom):
+        route = routes.route(call, function if transformations.transformation(call) else None)
+        boundaries = tuple(_boundary.boundary(route, each, {}) for each in route.crossings)
+        for index, at in enumerate(boundaries if route.function is function else ()):
+            inside = Failed(failed.refusal, call, (*failed.calls, FailedCall(route, boundaries)))
+            for slot in (each for each in at.slots if each.static and at.kind == "custom_jvp"):
+                is_operand = _boundary.tracing(boundaries[:index], slot.node)
+                if is_operand or any(map(_is_traced_parameter, dataflow.parameters_behind(slot.node))):
+                    yield _fault(inside, at, slot)
+
+
+def _is_traced_parameter(parameter: ast.arg) -> bool:
+    bodies = transformations.applied_to(syntax.function(parameter), *LOOPS, *BRANCHES)
+    reached = filter(None, (transformations.callee(target) for each in bodies for target in each.targets))
+    if any(each.function is syntax.function(parameter) and parameter.arg in each.unfilled for each in reached):
+        return True
+    jits = transformations.applied_to(syntax.function(parameter), "jit")
+    slots = (slot for jit in jits for at in _boundary.all_through(jit) for slot in at.slots)
+    return any(slot.parameter == parameter.arg and not slot.static for slot in slots)
+
+
+def _fault(failed: Failed, at: Boundary, slot: Slot) -> Fault:
+    outer = failed.boundaries[: failed.boundaries.index(at)]
+    sources = _sources(failed, _boundary.tracing(outer, slot.node)[:1] or list(failed.traced_from(slot.node)))
+    cures = []
+    if sources and all(_is_setting(failed, *each) for each in sources):
+        outermost, traced = sources[-1]
+        cures.append(Cure(outermost.declaration, f"traces `{traced.parameter}`", partial(_static_outside, sources)))
+    elif not (outer or dataflow.parameters_behind(slot.node)) and _written.outline(slot.node).kind == "array":
+        made = origins.of(slot.node)[0]
+        cures.append(Cure(made, "computed under the trace", partial(_compute_early, made, slot)))
+    if at.kind.startswith("custom"):
+        trace_it = partial(_custom_rules.make_ordinary, at, slot)
+    else:
+        trace_it = partial(_declare.redeclare, at, remove=[slot])
+    declared = f"`{slot.parameter}` is declared static"
+    if not at.needs_value(slot):
+        is_float = any(each.value and each.value.type_name == "float" for _, each in sources)
+        cures.insert(0 if is_float else len(cures), Cure(at.declaration, declared, trace_it))
+    elif not cures:
+        cures.append(Cure(slot.node, "a tracer", trace_it))
+    what = f"the static `{slot.parameter}`" if at.applied else "a static argument"
+    traces = [(each.declaration, f"traces `{traced.parameter}`") for each, traced in sources]
+    return Fault(
+        f"a traced value is passed as {what} of `{at.name}`",
+        cures[0].at or slot.node,
+        cures[0].label,
+        labels=[(slot.node, "a tracer"), (at.declaration, declared), *traces],
+        notes=["A static argument is compiled in, so its value must be known while the caller is traced."],
+        advice=f"Compute the value in Python from static values, or write `{at.name}` so that it can be traced.",
+        explains_error=True,
+        patches=[cure.build for cure in cures],
+    )
+
+
+def _sources(failed: Failed, nearest: list[tuple[Boundary, Slot]]) -> list[tuple[Boundary, Slot]]:
+    """Every transformation that traces the value on its way in, innermost first."""
+    found = list(nearest)
+    for _, slot in found:
+        found += [each for each in failed.traced_from(slot.node) if each not in found]
+    return found
+
+
+def _is_setting(failed: Failed, at: Boundary, slot: Slot) -> bool:
+    """It could be static: a Python value, or one that is a tracer only because of a transformation further out."""
+    is_handed_on = any(failed.traced_from(slot.node))
+    return at.takes_static and (is_handed_on or not _values.holds_data(slot.value))
+
+
+def _static_outside(sources: list[tuple[Boundary, Slot]]) -> Patch:
+    groups = {each.applied: (each, [slot for at, slot in sources if at is each]) for each, _ in sources}
+    *inner, outermost = groups.values()
+    return _declare.redeclare(*outermost, also=[edit for each in inner for edit in _declare.static_edits(*each)])
+
+
+def _compute_early(made: ast.expr, slot: Slot) -> Patch:
+    statement = syntax.statement(made)
+    array = slot.value.array if slot.value else None
+    if not isinstance(statement, ast.Assign) or statement.value is not made or array is None or array.shape:
+        raise Decline("the value is not a number with a statement of its own")
+    imports = Imports(made)
+    value = f"{syntax.text(statement.targets[0])} = {_values.python_type(array)}({syntax.text(made)})"
+    block = f"with {imports.spell('jax.ensure_compile_time_eval')}():\n    {value}"
+    edit = basic.replace(statement, basic.indent(block, syntax.indentation(statement)).lstrip())
+    return basic.patch("compute it while tracing, as a Python number", imports.edits, edit, oracle="uncompiled")

@@ -1,0 +1,77 @@
+"""Finds a refused map in the user's text, and sets its axes."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from jaxdoctor.families.vmap_axes.facts import MappedCall
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import basic, options
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.toolkit.fault import innermost
+
+_MAPS = ("vmap", "pmap")
+_LINEN_ENTRIES = ("init", "apply", "init_with_output")
+_POSITIONS = {"in_axes": 1, "out_axes": 2}
+
+
+@dataclass(frozen=True)
+class Mapped:
+    call: ast.AST  # where the mapped function is called
+    applied: Transformation
+
+    @property
+    def name(self) -> str:
+        return syntax.brief(self.applied.callee)
+
+    def axes(self, option: str) -> ast.expr | None:
+        applied = self.applied
+        is_direct = applied.options is applied.node and not applied.is_decorator
+        position = _POSITIONS[option] if is_direct and applied.qualified == "jax.vmap" else None
+        return syntax.argument(applied.options, position, option) if applied.options else None
+
+    @property
+    def mapped_inside(self) -> list[int]:
+        """The positions that an inner map runs over, if it shares the others, as for a table of all pairs."""
+        inner = next((each for each in transformations.layers(self.applied.targets[0]) if each.kind in _MAPS), None)
+        written = Mapped(self.call, inner).axes("in_axes") if inner and inner.node is not self.applied.node else None
+        entries = [ast.unparse(each) for each in getattr(written, "elts", [])]
+        return [position for position, entry in enumerate(entries) if entry != "None" and "None" in entries]
+
+    def place(self, option: str) -> ast.expr:
+        return self.axes(option) or self.applied.node
+
+    def set_axes(self, option: str, text: str) -> list[Edit]:
+        if written := self.axes(option):
+            return [basic.replace(written, text)]
+        if self.applied.is_decorator and self.applied.options is None and not self.applied.qualified.startswith("jax."):
+            return basic.wrap(self.applied.node, "", f"({option}={text})")[1:]
+        return options.set_options(self.applied, {option: text})
+
+    def plain_call(self) -> ast.Call:
+        """The call, if its arguments are those that the map receives."""
+        call = self.call
+        if not isinstance(call, ast.Call) or any(isinstance(each, ast.Starred) for each in call.args):
+            raise Decline("the arguments are not written out")
+        return call
+
+
+def find(fact: MappedCall, program: Program) -> Mapped | None:
+    """None for a map that a library made for its own ends."""
+    call = innermost(program, fact.stack)
+    if call is None:
+        return None
+    made = transformations.transformation(call)
+    layers = [made] if made else list(transformations.layers(call.func)) if isinstance(call, ast.Call) else []
+    maps = [each for each in layers if each.kind in _MAPS]
+    if not maps and isinstance(call, ast.Call) and syntax.identifier(call.func) in _LINEN_ENTRIES:
+        maps = [each for each in transformations.layers(getattr(call.func, "value", call)) if each.kind in _MAPS]
+    function = program.function(fact.function)
+    if len(maps) <= fact.depth and function:  # the mapped function was handed here as a value
+        maps = transformations.applied_to(function, *_MAPS)
+        return Mapped(call, maps[0]) if len(maps) == 1 else None
+    return Mapped(call, maps[fact.depth]) if len(maps) > fact.depth else None

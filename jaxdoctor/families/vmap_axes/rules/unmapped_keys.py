@@ -1,0 +1,63 @@
+"""A key was split for each example, but `in_axes` does not map the keys.
+
+With `None` in `in_axes` every example gets the whole array of keys, and a draw takes only one. Map the keys along
+axis 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.families.vmap_axes.facts import Argument, RefusedKey
+from jaxdoctor.families.vmap_axes.rules import _axes, _inputs, _mapped
+from jaxdoctor.families.vmap_axes.rules._fitting import Fit
+from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
+from jaxdoctor.report import Patch
+from jaxdoctor.rewrite import basic
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import Fault, innermost
+
+WRONG = """
+import jax, jax.numpy as jnp
+keys = jax.random.split(jax.random.key(0), 4)
+jax.vmap(lambda x, key: x + jax.random.normal(key), in_axes=(0, None))(jnp.ones(4), keys)
+"""
+RIGHT = WRONG.replace("(0, None)", "(0, 0)")
+
+
+def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
+    for fact in evidence.of(RefusedKey):
+        if (mapped := _mapped.find(fact.inputs.call, program)) is None:
+            continue
+        inputs = Inputs(fact.inputs, mapped)
+        sizes = inputs.sizes(keywords=True)
+        shared = (argument for argument, leaf in inputs.leaves if leaf.axis is None and not leaf.path)
+        keys = [argument for argument in shared if (count := _key_count(argument)) and sizes == {count}]
+        if keys and inputs.entries:
+            fault = _inputs.fault(
+                inputs,
+                f"`{mapped.name}` gives every example all {_key_count(keys[0])} keys as `{inputs.name(keys[0])}`",
+                "An argument whose entry in `in_axes` is `None` goes whole to each example.",
+                "Map the keys along axis 0.",
+                [partial(_map_keys, inputs, keys)],
+            )
+            yield replace(fault, labels=[*fault.labels, (innermost(program, fact.draw), "takes one key")])
+
+
+def _key_count(argument: Argument) -> int | None:
+    """The length of a vector of keys, typed or raw."""
+    if (kind := argument.tree.type) is None:
+        return None
+    is_raw = kind.dtype == "uint32" and kind.shape[1:] == (2,)
+    return kind.shape[0] if is_raw or (kind.dtype.startswith("key<") and len(kind.shape) == 1) else None
+
+
+def _map_keys(inputs: Inputs, keys: list[Argument]) -> Patch:
+    pairs = zip(inputs.entries or (), inputs.positional, strict=True)
+    axes = tuple(_axes.along(0) if argument in keys else entry for entry, argument in pairs)
+    text = _inputs.spell(inputs, Fit(0, _key_count(keys[0]) or 0, axes))
+    edits = inputs.mapped.set_axes("in_axes", text)
+    return basic.patch(f"set `in_axes={text}`", edits, inputs.imports.edits, note="each example gets a key of its own")

@@ -1,0 +1,1 @@
+"""Where the user meets jaxdoctor: IPython, JupyterLab, Colab and the command line."""

@@ -1,0 +1,91 @@
+"""Reads a file that is to be checked, or says why it cannot be."""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import stat
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from jaxdoctor.frontends import patching
+from jaxdoctor.frontends.check import notebook_file
+from jaxdoctor.frontends.check.notebook_file import CodeCell
+
+MEGABYTE = 1_000_000
+LARGEST_SCRIPT = 2 * MEGABYTE
+LARGEST_NOTEBOOK = 100 * MEGABYTE
+
+
+class BadInput(Exception):
+    """Its message is the cause, in one line."""
+
+
+@dataclass(frozen=True)
+class Script:
+    path: str  # absolute
+
+
+@dataclass(frozen=True)
+class Notebook:
+    path: str  # absolute
+    content: bytes
+    cells: list[CodeCell]
+
+    @property
+    def encoding(self) -> str:
+        return json.detect_encoding(self.content)
+
+
+def read(name: str) -> Script | Notebook:
+    path = os.path.abspath(name)
+    suffix = Path(path).suffix.lower()
+    content = _content(path, LARGEST_NOTEBOOK if suffix == ".ipynb" else LARGEST_SCRIPT)
+    if suffix == ".ipynb":
+        return Notebook(path, content, _cells(content))
+    if suffix not in (".py", ".pyw") and not (content.startswith(b"#!") and b"python" in content.partition(b"\n")[0]):
+        raise BadInput("neither a notebook (.ipynb) nor a Python script (.py)")
+    _require_python(content)
+    return Script(path)
+
+
+def _content(path: str, largest: int) -> bytes:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise BadInput("a folder; name the files in it" if stat.S_ISDIR(status.st_mode) else "not a regular file")
+        if status.st_size > largest:
+            raise BadInput(f"too large: {status.st_size:,} bytes, where the limit is {largest // MEGABYTE} MB")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise BadInput((error.strerror or "cannot be read").lower()) from error
+
+
+def _cells(content: bytes) -> list[CodeCell]:
+    try:
+        return notebook_file.code_cells(content.decode(json.detect_encoding(content)))
+    except UnicodeError as error:
+        raise BadInput("not a notebook: it is not UTF-8 text") from error
+    except notebook_file.NotANotebook as error:
+        raise BadInput(str(error)) from error
+
+
+def _require_python(content: bytes) -> None:
+    if b"\0" in content:
+        line = content.count(b"\n", 0, content.index(b"\0")) + 1
+        raise BadInput(f"not Python: line {line} holds a NUL byte, as a binary or UTF-16 file does")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(patching.decoded(content)[0])
+    except SyntaxError as error:
+        where = f" on line {error.lineno}" if error.lineno else ""
+        raise BadInput(f"not Python: {error.msg}{where}") from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadInput(
+            f"not Python: line {line} is not {error.encoding}; a coding line can name its encoding"
+        ) from error
+    except (RecursionError, MemoryError) as error:
+        raise BadInput("not Python: it is nested too deeply to parse") from error

@@ -1,0 +1,101 @@
+"""A report on display: first its findings, then their patches, then what the trial makes of those."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from jaxdoctor import debug
+from jaxdoctor.api.examination import Examination
+from jaxdoctor.frontends import interrupts
+from jaxdoctor.frontends.display import Display
+from jaxdoctor.report import Report
+
+if TYPE_CHECKING:
+    from jaxdoctor.trial import Trial
+
+NextStep = Callable[[Examination], "Trial | Report"]
+"""Given the examination with its patches, sets up their trial, or makes the final report without one."""
+
+_CANCEL_SECONDS = 5
+_POLL_SECONDS = 0.02
+
+
+class LiveReport:
+    def __init__(self, examination: Examination, display: Display, on_update: Callable[[Report], None]) -> None:
+        self.examination, self.display, self._on_update = examination, display, on_update
+        self.report = replace(examination.report, complete=False)
+        self._trial: Trial | None = None
+        self._is_started = self._is_cancelled = False
+        self._is_settled = False  # the complete report has been shown
+
+    @property
+    def is_outdated(self) -> bool:
+        """Its cell has run again."""
+        document = self.examination.document
+        return document is not None and document not in self.examination.program.cells
+
+    def start(self, next_step: NextStep) -> None:
+        """Shows the findings, and leaves the rest to another thread."""
+        with interrupts.deferred():  # or the report could wait for work that never began
+            if self.report.findings:
+                self._update(self.report)
+                threading.Thread(target=self._complete, args=[next_step], name="patches", daemon=True).start()
+            else:
+                self._complete(next_step)
+            self._is_started = True
+
+    def wait(self) -> None:
+        with self.display.until_complete():
+            try:
+                self._sleep_until_settled()
+            except KeyboardInterrupt:
+                self.cancel()
+
+    def cancel(self) -> None:
+        """Patches that have been built stay, and those that have been tried keep their status."""
+        self._is_cancelled = True
+        if self._trial:
+            self._trial.cancel()
+        if self._is_started:
+            self._sleep_until_settled(_CANCEL_SECONDS)
+        elif not self._is_settled:
+            self._end("the search for patches was cancelled; `%jaxdoctor try` starts it again")
+
+    def _complete(self, next_step: NextStep) -> None:
+        try:
+            outcome = next_step(self.examination.with_patches(lambda: self._is_cancelled))
+            if isinstance(outcome, Report):
+                self._update(outcome)
+                return
+            self._trial = outcome
+            if self._is_cancelled:
+                outcome.cancel()
+            self._update(outcome.report)
+            outcome.start(self._update)
+            if outcome.report.complete and not self.report.complete:  # it was cancelled just before its start
+                self._update(outcome.report)
+        except Exception as error:
+            self._end(f"the patches could not be prepared: {debug.described(error)}")
+
+    def _end(self, note: str) -> None:
+        self._update(replace(self.examination.report, complete=True, notes=(*self.examination.report.notes, note)))
+
+    def _update(self, report: Report) -> None:
+        with interrupts.deferred():  # or a report that was sent could count as unsent, and show twice
+            self.report = report
+            try:
+                self.display.show(report)
+                self._on_update(report)
+            finally:
+                self._is_settled |= report.complete
+
+    def _sleep_until_settled(self, seconds: float = math.inf) -> None:
+        # Not `threading.Event`: an interrupt inside its `wait` can leave its lock held for good.
+        deadline = time.monotonic() + seconds
+        while not self._is_settled and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)

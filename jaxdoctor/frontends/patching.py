@@ -1,0 +1,100 @@
+"""Turns a report's patches into new text for cells and files."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import tokenize
+from collections.abc import Iterable
+from dataclasses import replace
+
+from jaxdoctor.frontends import files
+from jaxdoctor.report import Edit, Origin, Patch, Report
+from jaxdoctor.source import edits
+from jaxdoctor.wording import listed
+
+
+def combined(report: Report) -> tuple[Patch | None, list[str]]:
+    """One patch made of each fault's first verified one, and a line on each fault that it leaves.
+
+    A hint may be about correct code, so its patches are applied only by number.
+    """
+    chosen: dict[int, Patch] = {}
+    skipped = []
+    first_number = 1
+    for finding in report.findings:
+        numbered = enumerate(finding.patches, first_number)
+        first_number += len(finding.patches)
+        if finding.severity == "hint":
+            continue
+        number, patch = next(((number, patch) for number, patch in numbered if patch.status == "verified"), (0, None))
+        if patch is None:
+            skipped.append(f"no verified patch for: {finding.message}")
+            continue
+        if rival := next((other for other in chosen if _conflict(chosen[other], patch)), None):
+            skipped.append(f"patch {number} is skipped: it edits the same text as patch {rival}")
+        else:
+            chosen[number] = patch
+    if not chosen:
+        return None, skipped
+    patches = list(chosen.values())
+    merged = replace(
+        patches[0],
+        title=f"patch{'es' * (len(chosen) > 1)} {listed([str(number) for number in chosen])}",
+        edits=tuple(dict.fromkeys(edit for patch in patches for edit in patch.edits)),
+        again=tuple(dict.fromkeys(span for patch in patches for span in patch.again)),
+        rerun=tuple(dict.fromkeys(count for patch in patches for count in patch.rerun)),
+        reload=tuple(dict.fromkeys(name for patch in patches for name in patch.reload)),
+        rerun_code="",  # the whole needs a plan of its own
+        rebuilds=(),
+    )
+    return merged, skipped
+
+
+def next_input(report: Report, patch: Patch) -> str:
+    """As one cell, all that must run for the patch to take effect, as things stood when the report was made."""
+    return patch.rerun_code
+
+
+def file_changes(report: Report, patch: Patch) -> list[files.Change]:
+    """Raises Refused if a file is no longer the one that the report was made for."""
+    hashes = {quote.path: quote.sha256 for quote in report.sources}
+    paths = dict.fromkeys(edit.span.path for edit in patch.edits)
+    return [_file_change(path, hashes.get(path), edits_in(patch, (None, path))) for path in paths if path]
+
+
+def edits_in(patch: Patch, origin: Origin) -> list[Edit]:
+    return [edit for edit in patch.edits if edit.span.origin == origin]
+
+
+def decoded(content: bytes) -> tuple[str, str]:
+    """Python source with its own line ends, and the encoding that restores its bytes, BOM included."""
+    lines = iter(content.splitlines(keepends=True))
+    encoding, _ = tokenize.detect_encoding(lambda: next(lines, b""))
+    return content.decode(encoding), encoding
+
+
+def _file_change(path: str, sha256: str | None, own: Iterable[Edit]) -> files.Change:
+    before = files.read(path)
+    try:
+        text, encoding = decoded(before)
+        if hashlib.sha256(io.StringIO(text, newline=None).read().encode()).hexdigest() != sha256:
+            raise files.Refused(f"{path} has changed since the report was made")
+        patched = edits.apply(text, own) if "\n" in text or "\r" not in text else _apply_with_lone_returns(text, own)
+        return files.Change(path, before, patched.encode(encoding))
+    except (SyntaxError, UnicodeError, edits.EditError) as error:
+        raise files.Refused(f"{path} cannot take the patch: {error}") from error
+
+
+def _apply_with_lone_returns(text: str, own: Iterable[Edit]) -> str:
+    return edits.apply(text.replace("\r", "\n"), own).replace("\n", "\r")
+
+
+def _conflict(one: Patch, other: Patch) -> bool:
+    return any(
+        a != b
+        and a.span.origin == b.span.origin
+        and (a.span.start == b.span.start or (a.span.start < b.span.end and b.span.start < a.span.end))
+        for a in one.edits
+        for b in other.edits
+    )

@@ -1,1 +1,0 @@
-"""A derivative that the code cannot support, or that is not a number."""

@@ -1,1 +1,0 @@
-"""The branches of a cond or switch return different types."""

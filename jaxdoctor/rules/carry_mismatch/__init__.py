@@ -1,1 +1,0 @@
-"""A loop's carry changes shape, dtype or structure."""

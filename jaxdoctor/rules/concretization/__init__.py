@@ -1,1 +1,0 @@
-"""Python needs the value of something that is traced."""

@@ -1,1 +1,0 @@
-"""Randomness does not advance under a trace."""

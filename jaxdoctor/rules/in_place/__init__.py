@@ -1,1 +1,0 @@
-"""An array is treated as if it could change in place."""

@@ -1,1 +1,0 @@
-"""One PRNG key is used twice."""

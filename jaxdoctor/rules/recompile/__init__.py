@@ -1,1 +1,0 @@
-"""A function is traced again and again for an avoidable reason."""

@@ -1,1 +1,0 @@
-"""A compiled function keeps an old value of something that it reads."""

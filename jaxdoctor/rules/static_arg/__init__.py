@@ -1,1 +1,0 @@
-"""A static declaration does not fit the values that it is given."""

@@ -1,1 +1,0 @@
-"""State is stored or updated inside a transformation."""

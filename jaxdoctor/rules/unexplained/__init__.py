@@ -1,1 +1,0 @@
-"""What can still be said of a JAX error whose cause no rule finds."""

@@ -1,1 +1,0 @@
-"""The axes given to vmap do not fit its arguments."""

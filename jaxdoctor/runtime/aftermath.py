@@ -1,0 +1,25 @@
+"""Recognises an error that is only the aftermath of the one before it.
+
+Keras takes a model's variables away while it runs a compiled step. If the step fails they are not put back, so running
+the cell again fails before anything is traced, and it is the first error that shows the fault.
+"""
+
+from __future__ import annotations
+
+from jaxdoctor.runtime.crash import Crash, crashes
+
+NOTE = "the error before this one left the Keras model without its weights, so that one is explained; build it again"
+
+
+def cause(crash: Crash, earlier: BaseException | None) -> tuple[Crash, ...]:
+    """The crashes of the earlier error, if it emptied the model that this one stumbled on."""
+    last = crash.calls[-1] if crash.calls else None
+    if earlier is None or last is None or (last.library, last.file, last.name) != ("keras", "variables.py", "value"):
+        return ()
+    found = tuple(crashes(earlier))
+    return found if any(_models(each) & _models(crash) for each in found) else ()
+
+
+def _models(crash: Crash) -> set[int]:
+    trainers = (call for call in crash.calls if (call.library, call.file) == ("keras", "trainer.py"))
+    return {id(call.locals["self"]) for call in trainers if "self" in call.locals}

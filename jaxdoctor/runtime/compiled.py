@@ -1,0 +1,186 @@
+"""Finds the compiled functions that a cell uses, so that those it does not trace are not passed as clean."""
+
+from __future__ import annotations
+
+import ast
+import re
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from jaxdoctor.evidence.compiled import CompiledUse, Identity, identity_of, unseen_note
+from jaxdoctor.evidence.core import Site, Trace
+from jaxdoctor.runtime import frames, loop_calls, values
+from jaxdoctor.runtime.compiled_calls import CompiledCall
+from jaxdoctor.runtime.history import history_of
+from jaxdoctor.runtime.hooks import Hooks
+from jaxdoctor.runtime.observer import Observer, Scene, Unobserved
+from jaxdoctor.runtime.tracing import Tracing
+from jaxdoctor.source import syntax
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.ownership import is_user_class, is_user_module
+from jaxdoctor.source.program import Program
+
+_MOST_OBJECTS = 300
+_COMPILING = {"jax.jit", "jax.pmap", "jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop"}
+_KERAS_STEPS = {
+    "train_function": ("fit", "train_on_batch"),
+    "test_function": ("evaluate", "test_on_batch"),
+    "predict_function": ("predict", "predict_on_batch"),
+}
+
+
+def clear(program: Program, uses: Iterable[CompiledUse]) -> None:
+    """These functions were examined and showed no fault, so later cells need not mention or probe them."""
+    history_of(program).cleared.update(use.identity for use in uses)
+
+
+class CompiledFunctions(Observer):
+    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
+        super().__init__(hooks, tracing)
+        # By id, what `jit` or a loop was given, with the user's function under it if this watch saw that traced.
+        self._called: dict[int, tuple[weakref.ref[object], Site | None]] = {}
+        self._loops_seen = 0
+
+    def attach(self) -> None:
+        loop_calls.on_loop(self.hooks, self.tracing, self._looped)
+
+    def called(self, call: CompiledCall) -> None:
+        self._add(call.function, call.traced.function if call.traced else None)
+
+    def facts(self, scene: Scene) -> Iterator[object]:
+        if not scene.watched or not scene.finished or scene.cell is None or self.thorough:
+            return
+        history = history_of(scene.program)
+        history.begin(scene.cell)
+        reused = list(self._record_traces(scene))
+        faults = {fault.function: fault for owner in reused if (fault := history.fault_of(owner))}
+        yield from faults.values()
+        names = {identity_of(site): site.function for owner in reused if (site := history.function_of(owner))}
+        uses = {
+            identity: CompiledUse(name.rpartition(".")[2], identity, False, True) for identity, name in names.items()
+        }
+        uses |= {use.identity: use for use in _uses(scene.cell, scene, history.watched)}
+        traced = {use.identity for use in uses.values() if use.traced} | compiled_identities(scene.traces)
+        settled = history.cleared | traced | set(map(identity_of, faults))
+        if faults:  # a library's step, such as that of `fit`, cannot be matched with the function at fault in it
+            settled |= {identity for identity in history.watched if not identity[0]}
+        unseen = [use for use in uses.values() if use.identity not in settled]
+        history.watched |= traced
+        history.cleared |= traced - {identity_of(site) for crash in scene.crashes for site in crash.stack}
+        yield from (use for use in uses.values() if use.traced)
+        if unseen and not scene.crashes:
+            yield from unseen
+            yield Unobserved(unseen_note(unseen))
+
+    def _looped(self, _caller: FrameType, bodies: Iterator[loop_calls.LoopBody]) -> None:
+        self._loops_seen += 1
+        if self._loops_seen <= _MOST_OBJECTS:
+            for body in bodies:
+                self._add(body.function, None)
+
+    def _add(self, owner: object, traced: Site | None) -> None:
+        known = self._called.get(id(owner))
+        if (traced or not known or known[0]() is not owner) and len(self._called) < _MOST_OBJECTS:
+            with suppress(TypeError):  # then JAX cannot keep its trace either
+                self._called[id(owner)] = weakref.ref(owner), traced
+
+    def _record_traces(self, scene: Scene) -> Iterator[object]:
+        """Yields what was called without being traced."""
+        history = history_of(scene.program)
+        functions = {identity_of(trace.function): trace.function for trace in scene.traces if trace.function}
+        for reference, traced in list(self._called.values()):
+            if (owner := reference()) is not None:
+                code = function.__code__ if (function := values.unwrap(owner)) else None
+                if site := traced or (functions.get((code.co_filename, code.co_firstlineno)) if code else None):
+                    history.add_trace(owner, site)
+                else:
+                    yield owner
+
+
+def compiled_identities(traces: Iterable[Trace]) -> set[Identity]:
+    """Of the user's functions that were traced to be compiled."""
+    compiled = (trace for trace in traces if _COMPILING & {trace.transformation, *trace.outer})
+    return {identity_of(trace.function) for trace in compiled if trace.function}
+
+
+def _uses(cell: Document, scene: Scene, watched: set[Identity]) -> Iterator[CompiledUse]:
+    nodes = list(syntax.walk_scope(cell.tree))
+    nodes += [inner for node in nodes if isinstance(node, ast.Lambda) for inner in ast.walk(node)]
+    words = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    for name, compiled, code in _reachable(_members(scene.namespace, used), words):
+        identity = (code.co_filename, code.co_firstlineno) if code else ("", id(compiled))
+        yield CompiledUse(name, identity, _was_traced(name, code, scene), identity in watched)
+
+
+def _reachable(pending: list[tuple[str, Any]], words: set[str]) -> Iterator[tuple[str, Any, CodeType | None]]:
+    """Follows the names that the user's code mentions, and stops at each compiled function that has run."""
+    seen: set[int] = set()
+    while pending and len(seen) < _MOST_OBJECTS:
+        name, value = pending.pop(0)
+        if type(value) is MethodType:
+            pending += [(name, value.__func__), (name, value.__self__)]
+        elif id(value) not in seen:
+            seen.add(id(value))
+            function = values.unwrap(value) if callable(value) else None
+            code = function.__code__ if function and frames.is_user(function.__code__) else None
+            if _has_run_compiled(value):
+                if not function or frames.library_of(function.__code__.co_filename) != "jax":
+                    yield name, value, code
+            elif function and code:
+                mentioned = _mentioned(code)
+                words |= mentioned
+                pending += [*_members(function.__globals__, mentioned), *values.closed_over(function).items()]
+            else:
+                yield from _keras_steps(name, value, words)
+                pending += _attributes(value, words)
+
+
+def _has_run_compiled(value: Any) -> bool:
+    kind = type(value)
+    if kind.__name__ in ("PjitFunction", "PmapFunction") and kind.__module__.startswith("jax"):
+        return bool(size() if callable(size := value._cache_size) else size)
+    if kind is FunctionType:  # newer versions' `pmap` does not tell whether it has run
+        return frames.transformation_of(value.__code__) == "jax.pmap"
+    if kind.__name__ == "JitWrapped" and kind.__module__.startswith("flax."):
+        inner = values.attributes(value).get("jitted_fn")
+        return inner is None or _has_run_compiled(inner)
+    return kind.__name__ == "_JitWrapper" and kind.__module__.startswith("equinox.")
+
+
+def _keras_steps(name: str, model: Any, words: set[str]) -> Iterator[tuple[str, Any, None]]:
+    if values.is_instance(model, "keras", "Model") and (own := values.attributes(model)).get("_jit_compile"):
+        for step, methods in _KERAS_STEPS.items():
+            yield from ((f"{name}.{each}", own[step], None) for each in methods if each in words and own.get(step))
+
+
+def _attributes(value: Any, words: set[str]) -> list[tuple[str, Any]]:
+    if type(value) is ModuleType:
+        return _members(vars(value), words) if is_user_module(value) else []
+    classes = type.__getattribute__(value, "__mro__") if issubclass(type(value), type) else type(value).__mro__
+    if not any(is_user_class(cls) for cls in classes):
+        return []
+    holders = (value, *filter(is_user_class, classes))
+    return [member for each in holders for member in _members(values.attributes(each), words | {"__call__"})]
+
+
+def _members(scope: Mapping[str, Any], names: set[str]) -> list[tuple[str, Any]]:
+    return [(name, scope[name]) for name in sorted(names) if name in scope]
+
+
+def _mentioned(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_mentioned(each) for each in code.co_consts if isinstance(each, CodeType)))
+
+
+def _was_traced(name: str, code: CodeType | None, scene: Scene) -> bool:
+    if code is not None:
+        traced = {(trace.function.filename, trace.function.first_line) for trace in scene.traces if trace.function}
+        if (code.co_filename, code.co_firstlineno) in traced:
+            return True
+    # A library's function, or one that wraps the user's, is known by the call that traced it.
+    word = re.compile(rf"\b{re.escape(name.rpartition('.')[2])}\b")
+    calls = (scene.program.node(t.stack[-1]) for t in scene.traces if t.stack and t.transformation == "jax.jit")
+    return any(call is not None and word.search(syntax.text(getattr(call, "func", call))) for call in calls)

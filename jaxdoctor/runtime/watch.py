@@ -1,0 +1,143 @@
+"""Watches one run of a cell or script, or reads the exception that an unwatched one left."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from jaxdoctor import debug
+from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.family import families, named
+from jaxdoctor.report import Backend
+from jaxdoctor.runtime import aftermath, crash
+from jaxdoctor.runtime.compiled_calls import CompiledCalls
+from jaxdoctor.runtime.hooks import Hooks
+from jaxdoctor.runtime.observer import Observer, Scene, Unobserved
+from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import Program
+from jaxdoctor.source.reach import Reach
+
+_SHARED_OBSERVERS = ("jaxdoctor.runtime.compiled", "jaxdoctor.runtime.control_flow")
+
+
+class Watch:
+    """Call `start`, run the code, call `stop`, then `evidence`. Without `start`, `evidence` reads the error alone."""
+
+    def __init__(
+        self, namespace: Mapping[str, Any], program: Program, cell: Document | None = None, *, thorough: bool = False
+    ) -> None:
+        self.after_trace: Callable[[], None] | None = None
+        """Called in the tracing thread when an outermost trace has closed. Only a BaseException reaches the cell."""
+        self._namespace, self._program, self._cell = namespace, program, cell
+        self._hooks = Hooks()
+        self._tracing = Tracing(self._notify)
+        self._calls = CompiledCalls(self._tracing, self._notify, thorough)
+        self._notes: list[str] = []
+        self._observers = [kind(self._hooks, self._tracing) for kind in _observer_classes(self._notes)]
+        for observer in self._observers:
+            observer.thorough = thorough
+        self._watched = self._running = False
+        self._earlier_error: BaseException | None = None
+
+    def start(self) -> None:
+        self._watched = self._running = True
+        self._earlier_error = getattr(sys, "last_value", None) if "keras" in sys.modules else None
+        self._hooks.on_import("jax", self._attach)
+
+    def stop(self) -> None:
+        self._running = False
+        self._hooks.restore()
+
+    def evidence(self, error: BaseException | None = None) -> Evidence:
+        """What has been seen so far. It may be asked while the code runs, from any thread."""
+        is_explicable = isinstance(error, Exception) and not isinstance(error, SyntaxError)
+        crashes = tuple(crash.crashes(error)) if error and is_explicable else ()
+        if crashes and (cause := aftermath.cause(crashes[0], self._earlier_error)):
+            crashes = cause
+            self._notes.append(aftermath.NOTE)
+        traces = self._tracing.records()
+        reach = Reach(self._program, self._cell, (traces, [failed.stack for failed in crashes]))
+        scene = Scene(self._namespace, reach, reach.watched, crashes, traces, self._watched, not self._running)
+        found: list[object] = []
+        for observer in self._observers if {"jax", "tensorflow"} & sys.modules.keys() else ():
+            if observer.failure is None:
+                with observer.guard():
+                    found += observer.facts(scene)
+                if self._running:  # objects change under an observer while the code runs, so it gets another chance
+                    observer.failure = None
+        notes = [
+            *self._notes,
+            *sorted(self._tracing.notes),
+            *(fact.note for fact in found if isinstance(fact, Unobserved)),
+            *(
+                f"{_name(type(each).__module__)} is switched off: {debug.described(each.failure)}"
+                for each in self._observers
+                if each.failure
+            ),
+        ]
+        facts = tuple(fact for fact in found if not isinstance(fact, Unobserved))
+        return Evidence(facts, traces, crashes[0].failure() if crashes else None, _started_backend(), tuple(notes))
+
+    def _attach(self, jax: ModuleType) -> None:
+        for attach in (self._tracing.attach, self._calls.attach, _keep_all_frames):
+            try:
+                attach(self._hooks)
+            except (AttributeError, KeyError) as error:
+                self._notes.append(f"one observer is switched off, since JAX {jax.__version__} lacks {error}")
+        self._notify("attach")
+
+    def _notify(self, method: str, *arguments: Any) -> None:
+        for observer in self._observers:
+            if observer.failure is None and getattr(type(observer), method) is not getattr(Observer, method):
+                with observer.guard():
+                    getattr(observer, method)(*arguments)
+        if method == "closed" and self.after_trace and _is_outermost_success(arguments[0]):
+            self.after_trace()
+
+
+def _is_outermost_success(trace: OpenTrace) -> bool:
+    return trace.parent is None and not trace.failed
+
+
+def _keep_all_frames(hooks: Hooks) -> None:
+    """Outside IPython, JAX drops its own frames from a traceback, and with them what the error was about."""
+    config = sys.modules["jax"].config
+    if sys.modules["jax._src.traceback_util"]._filtering_mode() not in ("off", "tracebackhide"):
+        before = config.jax_traceback_filtering
+        config.update("jax_traceback_filtering", "off")
+        hooks.on_restore(lambda: config.update("jax_traceback_filtering", before))
+
+
+def _started_backend() -> Backend | None:
+    bridge = sys.modules.get("jax._src.xla_bridge")
+    if not getattr(bridge, "_backends", None):  # asking for devices would start one
+        return None
+    jax = sys.modules["jax"]
+    chosen = jax.config.jax_default_device
+    devices = jax.devices(getattr(chosen, "platform", chosen))
+    return Backend(devices[0].platform, devices[0].device_kind, len(devices))
+
+
+def _name(module: str) -> str:
+    return f"the observer of {module.rpartition('.')[2].replace('_', ' ')}"
+
+
+def _observer_classes(notes: list[str]) -> Iterator[type[Observer]]:
+    for name in _observer_modules(tuple(family.name for family in families())):
+        try:
+            members = vars(importlib.import_module(name)).values()
+        except Exception as error:
+            notes.append(f"{_name(name)} is switched off: {debug.described(error)}")
+            continue
+        yield from (m for m in members if isinstance(m, type) and issubclass(m, Observer) and m.__module__ == name)
+
+
+@cache
+def _observer_modules(declared: tuple[str, ...]) -> list[str]:
+    modules = [*_SHARED_OBSERVERS, *(module for name in declared for module in named(name).modules("observers"))]
+    return sorted(modules, key=lambda module: module.rpartition(".")[2])

@@ -1,0 +1,1 @@
+"""What families build their rules from."""

@@ -1,0 +1,164 @@
+"""The sides of a mismatch, be they branches or the two ends of a loop's body."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jaxdoctor.evidence.control_flow import ControlFlow, Operation, Result
+from jaxdoctor.evidence.trees import ASPECTS, Difference, Path, Tree, differences
+from jaxdoctor.rewrite.arrays import Arrays
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.source import adapters, handover, names, parts, placeholders, shapes, syntax
+from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit.fault import innermost
+from jaxdoctor.toolkit.mismatch import measures
+
+PULLBACK_MAKERS = ("jax.vjp", "jax.linearize")
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str  # "true branch", "start"
+    tree: Tree
+    call: ast.AST  # the `cond` or the loop
+    facts: ControlFlow
+    expression: ast.expr | None  # whose value `tree` describes
+    function: syntax.Function | None = None
+    operations: Mapping[Path, Operation] = field(default_factory=dict)
+    parameters: Mapping[str, Tree] = field(default_factory=dict)
+    crossings: Mapping[Path, Sequence[Operation]] = field(default_factory=dict)
+    peers: Sequence[Side] = field(default_factory=list)  # all sides of the mismatch, and what a scan runs over
+
+    @property
+    def phrase(self) -> str:
+        return self.name if self.name[-1].isdigit() else f"the {self.name}"
+
+    def trail(self, path: Path) -> parts.Trail | None:
+        return parts.trail(self.expression, self.tree, path) if self.expression else None
+
+    def origin(self, path: Path) -> ast.expr | None:
+        """The expression that makes exactly this part."""
+        trail = self.trail(path)
+        return trail.origin if trail and not trail.rest else None
+
+    def editable(self, path: Path) -> ast.expr:
+        trail = self.trail(path)
+        if trail is None or trail.rest:
+            raise Decline("the part is not written out")
+        return trail.editable
+
+    def use(self, path: Path) -> ast.expr:
+        """The last expression that stands for exactly this part."""
+        trail = self.trail(path)
+        if trail is None or trail.rest:
+            raise Decline("the part is not written out")
+        return trail.use
+
+    def operation(self, path: Path) -> ast.AST | None:
+        """The expression in the function that gave a part its shape or dtype."""
+        found = self.operations.get(path)
+        node = innermost(syntax.program(self.call), found.stack) if found else None
+        return None if node is self.call else node
+
+    def hands_on(self, path: Path) -> bool:
+        """The side does not compute the part, but is given it."""
+        trail = self.trail(path)
+        return trail is not None and handover.is_handed_on(trail.origin)
+
+    def source(self, path: Path) -> handover.Source | None:
+        """Where a part that is only handed on was made, which may be several calls out and cells earlier."""
+        trail = self.trail(path)
+        if trail is None or not self.hands_on(path):
+            return None
+        running = map(syntax.program(self.call).node, self.facts.stack)
+        return handover.source(trail.origin, trail.rest, [node for node in running if isinstance(node, ast.Call)])
+
+    def first_value(self, path: Path) -> handover.Source | None:
+        """The source of a part, if that is what to change. A function should suit whatever data it is called with."""
+        source, part = self.source(path), self.tree.at(path)
+        if source is None or part is None or not is_written_out(source.origin):
+            return None
+        others = [
+            (peer, other)
+            for peer in self.peers[: 2 if self.name == "start" else None]
+            if (other := peer.tree.at(path)) and not other.matches(part)
+        ]
+        shape = part.type.shape if part.type else ()
+        for peer, other in others if self.function else ():
+            is_reshaped_there = bool(shape) and path in peer.operations and shape in peer.operations[path].shapes
+            if part.kind not in (other.kind, "None") or (
+                is_reshaped_there and other.type and other.type.shape != shape
+            ):
+                return None
+        is_blank = isinstance(source.origin, ast.Call) and placeholders.fill_value(source.origin) not in (None, 1)
+        is_named = isinstance(syntax.parent(source.origin), ast.Assign)
+        is_resized = any(other.type and other.type.shape != shape for _, other in others)
+        return source if source.is_state or is_blank or (is_named and is_resized) else None
+
+    def place(self, path: Path) -> ast.AST:
+        """Where to point at a part."""
+        trail = self.trail(path)
+        if trail is None:
+            return self.operation(path) or self.function or self.call
+        if source := self.first_value(path):
+            return source.origin
+        around = (None, *syntax.ancestors(self.function)) if self.function else ()
+        is_inside = bool(around) and syntax.function(trail.origin) not in around  # the function, or one that it calls
+        if is_written_out(trail.origin) or (is_inside and not trail.rest and trail.origin is trail.editable):
+            return trail.origin
+        if self.function is None:
+            return trail.editable
+        return (self.operation(path) if trail.rest and not self.is_pullback(path) else None) or trail.use
+
+    def is_pullback(self, path: Path) -> bool:
+        """The part lies in a function that `vjp` or `linearize` made, whose leaves are JAX's own business."""
+        trail = self.trail(path)
+        holder = trail.origin if trail and trail.rest[:1] == (1,) else None
+        return names.maker(holder) in PULLBACK_MAKERS
+
+    def fill_value(self, path: Path) -> float | None:
+        return placeholders.fill_value(self.origin(path))
+
+    def arrays(self, node: ast.AST) -> Arrays:
+        return Arrays(node, self.facts.dialect, measures.available(self, node))
+
+    def optimizer_state(self, wanted: Tree, at: ast.AST) -> str | None:
+        """A variable with such an optimizer state, for which zeros would be wrong. Of several, the one passed in."""
+        found = [name for name, tree in self.facts.states.items() if tree.matches(wanted)]
+        found = [name for name in found if isinstance(measures.last_binding(name, self.call), ast.arg)] or found
+        return found[0] if len(found) == 1 and measures.is_same_value(found[0], self.call, at) else None
+
+    def receives(self, parameter: str, at: ast.AST) -> bool:
+        """Whether the name still stands for the function's argument at a node."""
+        found = measures.last_binding(parameter, at)
+        return isinstance(found, ast.arg) and syntax.function(found) is self.function
+
+
+def at_work(function: syntax.Function | None) -> tuple[syntax.Function | None, list[str]]:
+    """The function behind any adapter, and its name for each argument that JAX passes: "" if it does not get it."""
+    if function is None:
+        return None, []
+    worker = adapters.worker(function)
+    return worker.function, [worker.names.get(name, "") for name in syntax.required_parameters(function)]
+
+
+def returned(program: Program, result: Result, function: syntax.Function | None) -> ast.expr | None:
+    """The expression that a function returned. Of several, the first below all that it is known to have run."""
+    results = syntax.results(function) if function else []
+    sites = (site for each in result.operations.values() for site in each.stack if program.function(site) is function)
+    ran = max((syntax.span(node).line for site in sites if (node := program.node(site))), default=None)
+    candidates = results[-1:] if ran is None else [each for each in results if syntax.span(each).end_line >= ran]
+    return candidates[0] if candidates else None
+
+
+def compare(sides: Sequence[Side]) -> list[Difference]:
+    """Gravest first."""
+    return sorted(differences([side.tree for side in sides]), key=lambda each: ASPECTS.index(each.aspect))
+
+
+def is_written_out(node: ast.expr) -> bool:
+    """Its text decides its structure, shape or dtype."""
+    is_display = isinstance(node, ast.Tuple | ast.List | ast.Dict | ast.Constant)
+    return is_display or placeholders.is_literal(node) or shapes.written(node) is not None

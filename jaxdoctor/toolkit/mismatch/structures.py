@@ -1,0 +1,257 @@
+"""Ways to give one side of a mismatch the containers, keys and order of another."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from jaxdoctor import wording
+from jaxdoctor.evidence.trees import SEQUENCES, Difference, Key, Path, Tree
+from jaxdoctor.report import Edit
+from jaxdoctor.rewrite import arrays, basic, calls, containers
+from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.source import dataflow, names, parts, syntax
+from jaxdoctor.toolkit.mismatch import flags, measures
+from jaxdoctor.toolkit.mismatch.remedies import Remedy, quoted
+from jaxdoctor.toolkit.mismatch.sides import Side
+
+_MOST_PLACINGS = 200
+_EFFECTS = ("jax.debug.", "flax.nnx.update")  # they return nothing
+
+
+def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Remedy]:
+    """Changes a container, or adds what it lacks. Nothing is thrown away."""
+    name, place = quoted(side, path), side.place(path)
+    missing = [key for key in want.children if key not in have.children]
+    extra = [key for key in have.children if key not in want.children]
+    is_member = have.kind not in SEQUENCES and any(map(have.matches, want.children.values()))
+    if have.kind == "None":
+        yield from _replace_none(side, path, want)
+    elif have.type and want.children and want.kind not in SEQUENCES and side.fill_value(path) == 0:
+        yield Remedy(f"put zeros for {want} in place of {name}", place, partial(_zeros, side, path, want))
+    elif have.kind in SEQUENCES and len(have.children) == 1 and have.children[0].kind == want.kind:
+        yield Remedy(f"take {name} out of its {have.kind}", place, lambda: containers.unwrap(side.editable(path)))
+    elif unused := _unused_variable(side, path):
+        yield Remedy(
+            f"put `{unused}` in place of {name}", side.use(path), lambda: [basic.replace(side.use(path), unused)]
+        )
+    elif want.kind in SEQUENCES and len(want.children) == 1 and want.children[0].matches(have):
+        yield Remedy(f"put {name} in a {want.kind}", place, lambda: containers.enclose(side.use(path), want.kind))
+    elif _are_rows(have, want):
+        yield Remedy(f"stack {name} into one array", place, lambda: side.arrays(side.editable(path)).stack())
+    elif have.kind != want.kind and len(have.children) == len(want.children) > 0 and not is_member:
+        title = f"make {name} a {want.kind if want.kind.islower() else f'`{want.kind}`'}"
+        yield Remedy(title, place, lambda: containers.convert(side.editable(path), have, want), exact=True)
+    elif have.kind == want.kind == "dict" and missing:
+        if len(missing) == len(extra) == 1 and is_misspelling(extra[0], missing[0]):
+            title = f"rename `{extra[0]}` to `{missing[0]}`"
+            yield Remedy(title, place, lambda: containers.rename_key(_display(side, path), extra[0], missing[0]))
+        else:
+            yield _add_entries(side, path, want, missing)
+    elif want.kind in SEQUENCES and len(want.children) > (len(have.children) if have.kind in SEQUENCES else 1):
+        yield Remedy(f"add what {name} lacks", place, partial(_lengthen, side, path, have, want))
+
+
+def _unused_variable(side: Side, path: Path) -> str | None:
+    """A variable that is named for the part and was made for it, but that nothing reads."""
+    trail = side.trail(path)
+    if trail is None or trail.rest or not path or not isinstance(name := path[-1], str):
+        return None
+    is_local = names.scope_of(name, trail.use) is syntax.function(trail.use) is not None
+    is_made = isinstance(measures.last_binding(name, trail.use), ast.Name)
+    return name if is_local and is_made and not parts.reads(name, trail.use) else None
+
+
+def _are_rows(have: Tree, want: Tree) -> bool:
+    rows = [child.type for child in have.children.values()] if have.kind in SEQUENCES else []
+    if want.type is None or want.type.shape[:1] != (len(rows),) or len(rows) < 2:
+        return False
+    return all(row and (row.dtype, row.shape) == (want.type.dtype, want.type.shape[1:]) for row in rows)
+
+
+def is_misspelling(key: Key, other: Key) -> bool:
+    first, second = str(key).lower(), str(other).lower()
+    return difflib.SequenceMatcher(None, first, second).ratio() >= 0.8 or first in second or second in first
+
+
+def reorder(side: Side, model: Side, found: Sequence[Difference]) -> Iterator[Remedy]:
+    """Where all differences lie in one sequence, which has the right members in another order."""
+    if len(found) < 2 or len({each.path[:-1] for each in found}) > 1:
+        return
+    path = found[0].path[:-1]
+    have, want, display = side.tree.at(path), model.tree.at(path), side.origin(path)
+    if have is None or want is None or have.kind != want.kind or not isinstance(display, ast.Tuple | ast.List):
+        return
+    order = _permutation(have, want)
+    if len(display.elts) == len(want.children) == len(have.children) and None not in order:
+        members = [syntax.text(display.elts[index]) for index in order if index is not None]
+        title = f"return `{', '.join(members)}` in that order"
+        yield Remedy(title, display, partial(containers.rearrange, display, members))
+
+
+def _display(side: Side, path: Path) -> ast.expr:
+    origin = side.origin(path)
+    return origin if isinstance(origin, ast.Dict | ast.Tuple | ast.List) else side.editable(path)
+
+
+def _received(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
+    """The text of a part of the function's own argument, or of what it has since given that argument's name."""
+    own = syntax.positional_parameters(side.function) if side.function is syntax.function(at) and side.function else []
+    for position, (name, tree) in enumerate(side.parameters.items()):
+        if len(side.parameters) > 1 and path == (position,) and tree.matches(wanted) and name in own:
+            return name
+    for name, tree in side.parameters.items():
+        for start in range(len(path) or 1):
+            part = tree.at(path[start:])
+            if part is not None and part.matches(wanted) and side.receives(name, at):
+                return parts.unpacked(name, path[start:], at) or name + tree.spell(path[start:])
+    return None
+
+
+def _filler(side: Side, path: Path, wanted: Tree, speller: arrays.Arrays) -> str:
+    at = speller.node
+    kept = _received(side, path, wanted, at) or _overwritten(side, path, wanted, at)
+    if wanted.type and wanted.type.dtype == "bool" and not wanted.type.shape:
+        return flags.value(side, path, kept)
+    return kept or side.optimizer_state(wanted, at) or speller.zeros(wanted)
+
+
+def _overwritten(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
+    """The variable that this part of a choice's result is assigned to, if it has a value of that type to keep."""
+    match syntax.parent(side.call), path:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]), (int(index),) if index < len(targets):
+            name = syntax.text(targets[index])
+            held = side.facts.variables.get(name)
+            if side.function and held and held.matches(wanted) and measures.is_same_value(name, side.call, at):
+                return name
+    return None
+
+
+def _zeros(side: Side, path: Path, want: Tree) -> list[Edit]:
+    speller = side.arrays(side.editable(path))
+    if like := _received(side, path, want, speller.node):
+        return speller.become(f"{speller.imports.spell('jax.tree.map')}({speller.name('zeros_like')}, {like})")
+    return speller.become(speller.zeros(want))
+
+
+def _replace_none(side: Side, path: Path, want: Tree) -> Iterator[Remedy]:
+    def edits() -> list[Edit]:
+        speller = side.arrays(side.editable(path))
+        return speller.become(_filler(side, path, want, speller))
+
+    last = side.function.body[-1] if isinstance(side.function, ast.FunctionDef) else None
+    if isinstance(side.origin(path), ast.Constant):
+        yield Remedy(f"put {want} in place of `None`", side.place(path), edits)
+    elif (trail := side.trail(path)) is not None:
+        holder, made = side.tree.at(path[:-1]), trail.origin
+        if len(trail.rest) == 1 and holder and isinstance(made, ast.Call) and dataflow.called(made) == holder.kind:
+            yield Remedy(f"give `{path[-1]}` a value", made, partial(_set_field, side, path, want, made))
+    elif last is not None:
+        yield from _add_return(side, path, want, last)
+
+
+def _add_return(side: Side, path: Path, want: Tree, last: ast.stmt) -> Iterator[Remedy]:
+    def edits() -> list[Edit]:
+        speller = side.arrays(last)
+        code = f"return {_filler(side, path, want, speller)}"
+        return speller.become(code) if is_empty else [basic.insert_after(last, code), *speller.imports.edits]
+
+    is_empty = isinstance(last, ast.Pass | ast.Return)
+    if isinstance(last, ast.Expr) and not isinstance(last.value, ast.Constant) and not _is_effect(last.value):
+        yield Remedy("return the last expression", last, lambda: basic.wrap(last, "return ", "")[:1])
+    elif isinstance(last, ast.Assign | ast.AugAssign):
+        target = syntax.root(last.targets[0] if isinstance(last, ast.Assign) else last.target)
+        stored = ", ".join(members) if ast.unparse(target) in (members := _members(side, want)) else ast.unparse(target)
+        yield Remedy(f"return `{stored}`", last, lambda: [basic.insert_after(last, f"return {stored}")])
+    elif is_empty or isinstance(last, ast.Expr):
+        yield Remedy(f"return {want} from {side.phrase} too", last, edits)
+
+
+def _members(side: Side, want: Tree) -> list[str]:
+    """The function's names for the members of a tuple that it is given, as arguments or as one that it unpacks."""
+    given = side.parameters
+    if want.kind != "tuple" or len(want.children) < 2 or side.function is None:
+        return []
+    if len(given) == len(want.children) and all(map(Tree.matches, given.values(), want.children.values())):
+        return list(given)
+    for node in syntax.walk_scope(side.function):
+        match node:
+            case ast.Assign([ast.Tuple(members)], ast.Name(whole)) if whole in given and given[whole].matches(want):
+                return [ast.unparse(each) for each in members]
+    return []
+
+
+def _is_effect(expression: ast.expr) -> bool:
+    return dataflow.builtin(expression) == "print" or names.maker(expression).startswith(_EFFECTS)
+
+
+def _set_field(side: Side, path: Path, want: Tree, constructor: ast.Call) -> list[Edit]:
+    """For a field that was left at its default of `None`."""
+    speller = side.arrays(constructor)
+    edit = calls.change_arguments(constructor, keywords={str(path[-1]): _filler(side, path, want, speller)})
+    return [edit, *speller.imports.edits]
+
+
+def _add_entries(side: Side, path: Path, want: Tree, missing: Sequence[Key]) -> Remedy:
+    def edits() -> list[Edit]:
+        speller = side.arrays(node := _display(side, path))
+        entries = {key: _filler(side, (*path, key), want.children[key], speller) for key in missing}
+        return [*containers.add_entries(node, entries), *speller.imports.edits]
+
+    return Remedy(f"add {wording.quoted(missing)} to {side.phrase}", side.place(path), edits)
+
+
+def _lengthen(side: Side, path: Path, have: Tree, want: Tree) -> list[Edit]:
+    node = _display(side, path)
+    if have.kind not in SEQUENCES:
+        have, given = Tree("tuple", children={0: have}), [node]
+    elif isinstance(node, ast.Tuple | ast.List) and len(node.elts) == len(have.children):
+        given = node.elts
+    else:
+        raise Decline("the members are not written out")
+    placed, speller = (
+        _placed(side, path, dict(zip(given, have.children.values(), strict=True)), want),
+        side.arrays(node),
+    )
+    members = [
+        syntax.text(placed[key]) if key in placed else _filler(side, (*path, key), wanted, speller)
+        for key, wanted in want.children.items()
+    ]
+    return [*containers.rearrange(node, members), *speller.imports.edits]
+
+
+def _placed(side: Side, path: Path, given: Mapping[ast.expr, Tree], want: Tree) -> dict[Key, ast.expr]:
+    """Where the members of a short sequence belong. Of the places of its type, each takes the one it is named for."""
+    first = next(iter(given))
+    named = {key: _received(side, (*path, key), wanted, first) or "" for key, wanted in want.children.items()}
+    ways = itertools.islice(itertools.combinations(want.children, len(given)), _MOST_PLACINGS)
+    placings = (dict(zip(keys, given, strict=True)) for keys in ways)
+    fitting = [each for each in placings if all(given[node].matches(want.children[key]) for key, node in each.items())]
+    if not fitting:
+        raise Decline("the members do not line up")
+    scores = [sum(_kinship(node, named[key]) for key, node in each.items()) for each in fitting]
+    if all(named.values()) and scores.count(max(scores)) > 1:
+        raise Decline("the names do not say which member is left out")
+    return fitting[scores.index(max(scores))]
+
+
+def _kinship(expression: ast.expr, name: str) -> int:
+    """How much an expression looks like the next value of a name: `new_speed + push` more than `push + speed`."""
+    read = sorted(
+        (each for each in ast.walk(expression) if isinstance(each, ast.Name)), key=lambda n: syntax.span(n).start
+    )
+    alike = [bool(name) and f"_{name}_" in f"_{each.id}_" for each in read]
+    return any(alike) + any(alike[:1])
+
+
+def _permutation(have: Tree, want: Tree) -> list[int | None]:
+    """For each wanted member, the position of an unused one of its type."""
+    unused, order = dict(enumerate(have.children.values())), list[int | None]()
+    for wanted in want.children.values():
+        order.append(found := next((index for index in unused if unused[index].matches(wanted)), None))
+        if found is not None:
+            del unused[found]
+    return order

@@ -1,0 +1,41 @@
+"""What keeps a clean cell cheap must not hide a fault."""
+
+from jax._src import core
+
+from jaxdoctor.families.recompile.observers.retraces import RetraceObserver
+from jaxdoctor.runtime import compiled_calls
+
+IMPORTS = "import jax, jax.numpy as jnp\n"
+
+
+def families(report):
+    return [finding.family for finding in report.findings]
+
+
+def test_calls_that_are_costly_to_look_at_are_shown_ever_more_rarely(book, monkeypatch):
+    shown = []
+    monkeypatch.setattr(RetraceObserver, "called", lambda _, call: shown.append(call.number))
+    monkeypatch.setattr(compiled_calls, "_CHEAP_LOOK", 0)
+    monkeypatch.setattr(compiled_calls, "_LOOKING_SHARE", 0)
+    book.run(IMPORTS + "rate = 1.0\nstep = jax.jit(lambda x: x * rate)")
+    report = book.watch("for turn in range(100):\n    rate = 1.0 if turn < 40 else 0.5\n    out = step(1.0)")
+    assert shown == [1, 2, 3, 4, 16, 64]
+    assert families(report) == ["stale-capture"]
+
+
+def test_a_key_that_is_reused_after_a_long_sound_loop(book):
+    loop = "key = jax.random.key(0)\n"
+    loop += "for _ in range(300):\n    key, sub = jax.random.split(key)\n    jax.random.normal(sub)\n"
+    assert not book.watch(IMPORTS + loop).findings
+    assert families(book.watch(loop + "a = jax.random.normal(key)\nb = jax.random.normal(key)")) == ["key-reuse"]
+
+
+def test_eager_code_runs_without_the_hooks_of_tracing_until_the_first_trace(book):
+    book.namespace["entry"] = lambda: vars(core.set_current_trace)["__enter__"]
+    plain = book.namespace["entry"]()
+    book.run(IMPORTS + "x = jnp.ones(2) + 1")
+    report = book.watch("x + 1\nbefore = entry()\njax.vmap(lambda v: v)(x)\nafter = entry()")
+    assert report.traces == 1
+    assert book.namespace["before"] is plain
+    assert book.namespace["after"] is not plain
+    assert book.namespace["entry"]() is plain
