@@ -9,7 +9,7 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax
 
 ATTRIBUTE = "seed_generator"
 _LAYER = """\
@@ -29,7 +29,7 @@ def as_subclass(layer: ast.Call, keyword: str | None, others: list[Edit]) -> lis
     A named function is handed the generator as `keyword`; a `lambda` becomes the body of `call`.
     """
     given = syntax.argument(layer, 0, "function")
-    reached = transformations.callee(given) if given else None
+    reached = callees.callee(given) if given else None
     if given is None or reached is None or syntax.keyword(layer, "mask") or len(layer.args) > 2:
         raise Decline("the Lambda does more than call a function")
     span = syntax.span(layer)

@@ -10,8 +10,8 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import calls
 from jaxdoctor.rewrite.basic import Decline, replace
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import dataflow, names, syntax, transformations
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source import callees, dataflow, names, syntax
+from jaxdoctor.source.wrappers import Transformation
 
 # The options by which each transformation is told its static arguments: by number, and by name.
 STATIC_OPTIONS = {
@@ -102,7 +102,7 @@ def mark_traced(applied: Transformation, parameters: Collection[str]) -> list[Ed
 
 
 def _numbering(applied: Transformation) -> list[str]:
-    reached = transformations.callee(applied.targets[0])
+    reached = callees.callee(applied.targets[0])
     if reached is None or applied.kind not in ("jit", "checkpoint", "pmap") or applied.is_filtered:
         raise Decline("this transformation has no static arguments")
     return reached.unfilled

@@ -11,7 +11,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, lambda_layer
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import keras_layers, names, syntax, transformations
+from jaxdoctor.source import callees, keras_layers, names, syntax, transformations
 
 _GENERATOR = "keras.random.SeedGenerator"
 # Keras carries a layer's state through `call` and `compute_loss`, but not through these.
@@ -94,7 +94,7 @@ class Generators:
         self._lambdas.update(dict.fromkeys(keras_layers.lambda_layers(helper), parameter))
         positional = syntax.positional_parameters(helper)
         for call in transformations.calls_to(helper):
-            reached = transformations.callee(call.func)
+            reached = callees.callee(call.func)
             if reached and not reached.partials and runs_in_layer(call):
                 index = positional.index(parameter) - reached.bound if parameter in positional else None
                 self.supply(call, syntax.argument(call, index, parameter), parameter)

@@ -34,7 +34,7 @@ class LinenEntry:
     """A module's `apply` or `init`, which takes an argument for itself and may return something else."""
 
 
-Step = Transformation | Partial | Receiver | LinenEntry
+Wrapper = Transformation | Partial | Receiver | LinenEntry
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Callee:
 
 @dataclass(frozen=True)
 class Way:
-    steps: tuple[Step, ...]  # outermost first, decorators included
+    steps: tuple[Wrapper, ...]  # outermost first, decorators included
     end: ast.AST  # one of the user's functions, or else the node from which the text leads no further
     lookup: ast.Attribute | None = None  # the `self.method` that named the function
 
@@ -139,7 +139,7 @@ def collection_of(member: ast.AST) -> ast.expr | None:
     return None
 
 
-def _walk(node: ast.AST, before: tuple[Step, ...]) -> Way:
+def _walk(node: ast.AST, before: tuple[Wrapper, ...]) -> Way:
     steps, lookup = list(before), None
     for _ in range(_MOST_STEPS):
         if isinstance(node, syntax.Function | ast.ClassDef):
@@ -155,7 +155,7 @@ def _walk(node: ast.AST, before: tuple[Step, ...]) -> Way:
     return Way(tuple(steps), node, lookup)
 
 
-def _step(node: ast.AST, steps: list[Step]) -> tuple[ast.AST | None, Step | None]:
+def _step(node: ast.AST, steps: list[Wrapper]) -> tuple[ast.AST | None, Wrapper | None]:
     """What a node hands a call on to, and what it does to the call."""
     if (applied := transformation(node)) and len(applied.targets) == 1:
         return applied.targets[0], applied
@@ -212,7 +212,7 @@ def _overrides(found: Way) -> Iterator[Way]:
             )
 
 
-def _into_method(before: tuple[Step, ...], instance: ast.expr, cls: ast.ClassDef, name: str) -> Iterator[Way]:
+def _into_method(before: tuple[Wrapper, ...], instance: ast.expr, cls: ast.ClassDef, name: str) -> Iterator[Way]:
     for member in names.members(cls, name)[:1]:
         if isinstance(member, ast.FunctionDef):
             yield _walk(member, (*before, Receiver(instance)) if takes_self(member) else before)
@@ -261,7 +261,7 @@ def _arguments_for(parameter: ast.arg) -> list[ast.expr]:
     return list(filter(None, found))
 
 
-def _is_bound(steps: tuple[Step, ...] | list[Step]) -> bool:
+def _is_bound(steps: tuple[Wrapper, ...] | list[Wrapper]) -> bool:
     return any(isinstance(step, Receiver) for step in steps)
 
 

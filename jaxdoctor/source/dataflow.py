@@ -100,7 +100,7 @@ def given_to(target: ast.AST) -> ast.expr | None:
     )
 
 
-def ingredients(expression: ast.AST) -> list[ast.AST]:
+def backward_slice(expression: ast.AST) -> list[ast.AST]:
     """The value nodes of an expression, and of the local assignments behind it, as far back as the parameters."""
     found = list(value_nodes(expression))
     seen = set(found)
@@ -117,7 +117,7 @@ def ingredients(expression: ast.AST) -> list[ast.AST]:
 
 def parameters_behind(expression: ast.AST) -> list[ast.arg]:
     """The parameters whose values an expression is computed from. Their shapes do not count."""
-    return [each for each in ingredients(expression) if isinstance(each, ast.arg)]
+    return [each for each in backward_slice(expression) if isinstance(each, ast.arg)]
 
 
 def varies(expression: ast.AST, seen: set[ast.AST] | None = None) -> bool:

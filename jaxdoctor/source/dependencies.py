@@ -14,7 +14,7 @@ from jaxdoctor.source.related import Related, dependencies_first
 
 
 @dataclass(eq=False)
-class Step:
+class Statement:
     """A top-level statement, with all that the functions it calls may do."""
 
     node: ast.stmt
@@ -42,12 +42,12 @@ class Step:
 
 
 @dataclass
-class Plan:
+class ReplayPlan:
     """What to replay."""
 
-    steps: list[Step] = field(default_factory=list)
-    skipped: set[Step] = field(default_factory=set)  # stand in `steps` only for what they load
-    loads: dict[Step, set[str]] = field(default_factory=dict)  # names whose saved values stand in after a step
+    steps: list[Statement] = field(default_factory=list)
+    skipped: set[Statement] = field(default_factory=set)  # stand in `steps` only for what they load
+    loads: dict[Statement, set[str]] = field(default_factory=dict)  # names whose saved values stand in after a step
 
 
 class Dependencies:
@@ -100,9 +100,11 @@ class Dependencies:
         """The globals of those modules, as "module.name"."""
         return {name for name in self._held if "." in name}
 
-    def plan(self, is_supplied: Callable[[str, Step], bool] = lambda *_: False, keep: Iterable[Span] = ()) -> Plan:
+    def plan(
+        self, is_supplied: Callable[[str, Statement], bool] = lambda *_: False, keep: Iterable[Span] = ()
+    ) -> ReplayPlan:
         """`is_supplied` is asked whether a saved value can stand in for the last step that sets a name."""
-        plan, kept = Plan(), list(keep)
+        plan, kept = ReplayPlan(), list(keep)
         wanted: set[str] = set()
         set_later: set[str] = set()
         for step in reversed(self.steps):
@@ -130,7 +132,7 @@ class Dependencies:
         steps = (*(step for step in self.steps if step.document is self.watched), *self.later)
         return {name for step in steps for name in step.binds | step.changes}
 
-    def affected(self, spans: Collection[Span], also: Collection[Step] = ()) -> list[Step]:
+    def affected(self, spans: Collection[Span], also: Collection[Statement] = ()) -> list[Statement]:
         """The steps that hold one of the spans, and those that use what such steps made."""
         modules = self.importers({span.path for span in spans})
         stale = {name for name in self.module_names() if name.rpartition(".")[0] in modules}
@@ -167,7 +169,7 @@ class Dependencies:
                 now, later = footprint.footprints(node, f"{name}.")
                 self._learn(node, now, later, now.stores, f"{name}.")
 
-    def _step(self, node: ast.stmt) -> Step:
+    def _step(self, node: ast.stmt) -> Statement:
         now, later = footprint.footprints(node, "")
         is_definition = isinstance(node, Definition)
         reads = now.reads if is_definition and not now.calls else now.reads | later.reads
@@ -188,7 +190,7 @@ class Dependencies:
         has_lambda = any(isinstance(inner, syntax.Function) for inner in ast.walk(node))
         runs_user_code = now.calls and not is_definition and bool(bodies or reaches & self._objects or has_lambda)
         has_effects = now.has_effects or any(body.has_effects for body in bodies)
-        return Step(node, now.binds, reaches, changes, stores, now.calls, runs_user_code, has_effects)
+        return Statement(node, now.binds, reaches, changes, stores, now.calls, runs_user_code, has_effects)
 
     def _learn(self, node: ast.stmt, now: Footprint, later: Footprint, changed: set[str], prefix: str) -> None:
         for name in changed:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jaxdoctor.evidence.kinds import LOOPS
 from jaxdoctor.evidence.trees import Path
-from jaxdoctor.source import names, origins, parts, routes, syntax, transformations
+from jaxdoctor.source import callees, names, origins, parts, routes, syntax, transformations, wrappers
 
 _MOST_STEPS = 48
 
@@ -60,15 +60,15 @@ def source(node: ast.expr, keys: Path, running: Sequence[ast.Call]) -> Source | 
 def _is_start(node: ast.expr) -> bool:
     above = syntax.parent(node)
     call = syntax.parent(above) if isinstance(above, ast.keyword) else above
-    applied = transformations.transformation(call) if call else None
+    applied = wrappers.transformation(call) if call else None
     return applied is not None and applied.kind in LOOPS
 
 
 def _argument(parameter: ast.arg, keys: Path, calls: Sequence[ast.Call]) -> tuple[ast.expr, Path] | None:
     function = syntax.function(parameter)
     for call in reversed(calls):
-        applied = transformations.transformation(call)
-        targets = map(transformations.callee, applied.targets if applied else [call.func])
+        applied = wrappers.transformation(call)
+        targets = map(callees.callee, applied.targets if applied else [call.func])
         if any(reached and reached.function is function for reached in targets):
             passed = routes.route(call, function).passed.get(parameter.arg)
             is_sliced = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.source import classes, names, syntax, transformations
+from jaxdoctor.source import callees, classes, names, syntax
 
 _LAYER_BASES = ("Layer", "Model", "Sequential", "layers", "models")
 _SEED_POSITIONS = {
@@ -54,5 +54,5 @@ def lambda_layers(function: syntax.Function) -> list[ast.Call]:
         for node in syntax.program(function).nodes(ast.Call, containing="Lambda")
         if keras_name(node.func) == "layers.Lambda"
         if (given := syntax.argument(node, 0, "function"))
-        if (reached := transformations.callee(given)) and reached.function is function
+        if (reached := callees.callee(given)) and reached.function is function
     ]

@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.trees import Key, Path, Tree
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax, transformations
 
 _MOST_STEPS = 24
 
@@ -119,7 +119,7 @@ def unpacked(name: str, path: Path, at: ast.AST) -> str | None:
 
 def result_of(call: ast.Call) -> ast.expr | None:
     """What the user's function behind a call returns, if it returns in one place and nothing reshapes that."""
-    reached = transformations.callee(call.func)
+    reached = callees.callee(call.func)
     if reached is None or any(applied.kind not in ("jit", "checkpoint") for applied in reached.transformations):
         return None
     return syntax.only_result(reached.function)
@@ -142,7 +142,7 @@ def is_only_use(expression: ast.expr) -> bool:
         same = [read for read in reads(expression.id, expression) if names.definition(read) is binding]
         is_chained = binding is not None and len(getattr(syntax.parent(binding), "targets", ())) > 1  # `a = b = value`
         return not isinstance(binding, ast.alias) and not is_chained and same == [expression]
-    if isinstance(expression, ast.Call) and (reached := transformations.callee(expression.func)):
+    if isinstance(expression, ast.Call) and (reached := callees.callee(expression.func)):
         if isinstance(expression.func, ast.Name):
             return is_only_use(expression.func)
         return transformations.calls_to(reached.function) == [expression]

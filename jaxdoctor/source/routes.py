@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from jaxdoctor.source import callees, names, syntax, transformations
-from jaxdoctor.source.callees import LinenEntry, Partial, Receiver, Step, Way
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.callees import LinenEntry, Partial, Receiver, Way, Wrapper
+from jaxdoctor.source.wrappers import Transformation, transformation
 
 # For transformations that call their function themselves: the arguments that it gets, or the index of the first.
 _OPERANDS: dict[str, int | tuple[tuple[int, str], ...]] = {
@@ -58,7 +58,7 @@ class Route:
 
 def route(call: ast.Call, known: syntax.Function | None = None) -> Route:
     """`known` is the function that the call was seen to reach, for where the text does not tell."""
-    applied = transformations.transformation(call)
+    applied = transformation(call)
     if applied and applied.kind in _OPERANDS and applied.qualified.startswith("jax."):
         ways = [callees.way(target) for target in applied.targets]
         way = next((way for way in ways if known and way.function is known), ways[-1])
@@ -97,7 +97,7 @@ def _way_to(known: syntax.Function, called: ast.expr) -> Way:
     return way
 
 
-def _along(found: Route, steps: Iterable[Step], way: Way) -> Route:
+def _along(found: Route, steps: Iterable[Wrapper], way: Way) -> Route:
     """Does to the arguments what each step does."""
     for step in steps:
         match step:

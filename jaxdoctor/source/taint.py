@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source import callees, dataflow, names, syntax
 
 
 class Taint:
@@ -31,7 +31,7 @@ class Taint:
                 # What a loop counts is plain, whatever it runs over.
                 if value is not None and dataflow.builtin(value) not in ("range", "enumerate") and self.reaches(value):
                     self._names.add((function, node.id))
-            elif isinstance(node, ast.Call) and self.reaches(node) and (reached := transformations.callee(node.func)):
+            elif isinstance(node, ast.Call) and self.reaches(node) and (reached := callees.callee(node.func)):
                 passed = dict(zip(reached.unfilled, node.args, strict=False))
                 passed |= {each.arg: each.value for each in node.keywords if each.arg}
                 self._names |= {(reached.function, name) for name, value in passed.items() if self.reaches(value)}

@@ -6,13 +6,9 @@ import ast
 from collections.abc import Callable, Iterator
 
 from jaxdoctor.source import callees, names, syntax
-from jaxdoctor.source.callees import Callee as Callee
-from jaxdoctor.source.callees import callee as callee
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import remembered
-from jaxdoctor.source.wrappers import Transformation as Transformation
-from jaxdoctor.source.wrappers import is_partial as is_partial
-from jaxdoctor.source.wrappers import transformation as transformation
+from jaxdoctor.source.wrappers import Transformation, transformation
 
 
 def layers(expression: ast.AST) -> Iterator[Transformation]:
@@ -27,7 +23,7 @@ def applied_to(function: syntax.Function | None, *kinds: str) -> list[Transforma
         for document in (documents_about(function) if function else ())
         for applied in _all_in(document.tree)
         if applied.kind in kinds or not kinds
-        if any((reached := callee(target)) and reached.function is function for target in applied.targets)
+        if any((reached := callees.callee(target)) and reached.function is function for target in applied.targets)
     ]
 
 
@@ -37,7 +33,11 @@ def all_in_program(near: ast.AST) -> Iterator[Transformation]:
 
 def calls_to(function: syntax.Function) -> list[ast.Call]:
     """Every call that reaches the function with its own arguments, directly or through wrappers."""
-    return [call for call in calls_about(function) if (reached := callee(call.func)) and reached.function is function]
+    return [
+        call
+        for call in calls_about(function)
+        if (reached := callees.callee(call.func)) and reached.function is function
+    ]
 
 
 @remembered

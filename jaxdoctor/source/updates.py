@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.kinds import BRANCHES, LOOPS
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax, wrappers
 from jaxdoctor.source.document import Document
 
 _METHODS = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min", "max", "apply")
@@ -55,10 +55,10 @@ def _unconditional(scope: syntax.Function | ast.Module) -> Iterator[ast.AST]:
 
 def _run_by(node: ast.AST) -> Iterator[syntax.Function]:
     if isinstance(node, ast.Call):
-        applied = transformations.transformation(node)
+        applied = wrappers.transformation(node)
         runs_at_once = applied and applied.kind in LOOPS + BRANCHES
         for each in applied.targets if applied and runs_at_once else [node.func]:
-            if reached := transformations.callee(each):
+            if reached := callees.callee(each):
                 yield reached.function
 
 

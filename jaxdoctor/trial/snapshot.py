@@ -15,7 +15,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.family import families
 from jaxdoctor.report import Report
 from jaxdoctor.runtime import values
-from jaxdoctor.source.dependencies import Dependencies, Plan, Step, imported_names
+from jaxdoctor.source.dependencies import Dependencies, ReplayPlan, Statement, imported_names
 from jaxdoctor.trial import directories, landlock
 from jaxdoctor.trial.job import Job, Limits
 
@@ -105,7 +105,7 @@ class _Saver:
         self._affected = graph.affected([edit.span for patch in patches for edit in patch.edits])
         self._is_clean = all(finding.severity == "hint" for finding in report.findings)
 
-    def save(self, name: str, step: Step) -> bool:
+    def save(self, name: str, step: Statement) -> bool:
         value = self._namespace.get(name, values.MISSING)
         is_as_made = _is_plain(value) and name not in self._changed and step not in self._affected
         if value is values.MISSING or not (is_as_made or step.has_effects):
@@ -159,7 +159,7 @@ def _is_plain(value: Any) -> bool:
     return True
 
 
-def _libraries(plan: Plan, graph: Dependencies) -> tuple[str, ...]:
+def _libraries(plan: ReplayPlan, graph: Dependencies) -> tuple[str, ...]:
     trees = [*(step.node for step in plan.steps), *(module.tree for module in graph.modules)]
     imported = {f"{name}." for tree in trees for name in imported_names(tree)}
     return tuple(name for name in _LIBRARIES if name in sys.modules and any(i.startswith(f"{name}.") for i in imported))

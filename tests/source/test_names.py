@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from jaxdoctor.runtime import frames
-from jaxdoctor.source import callees, names, routes, syntax, transformations
+from jaxdoctor.source import callees, names, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 
 
@@ -40,7 +40,7 @@ def test_a_name_is_known_whatever_its_alias(cells, expected):
     ],
 )
 def test_a_callee_is_found_through_its_wrappers(text, layers):
-    reached = transformations.callee(last_expression("import jax\nfrom functools import partial", text))
+    reached = callees.callee(last_expression("import jax\nfrom functools import partial", text))
     assert (syntax.name(reached.function), [each.kind for each in reached.transformations]) == ("f", layers)
 
 
@@ -75,7 +75,7 @@ def test_lambdas_on_one_line_are_told_apart(book):
 def test_a_callee_and_a_route_agree_on_what_fills_the_parameters(text, passed):
     call = last_expression("import flax.linen as nn", text)
     assert {name: syntax.text(value) for name, value in routes.route(call).passed.items()} == passed
-    assert transformations.callee(call.func).unfilled == ["x"]
+    assert callees.callee(call.func).unfilled == ["x"]
 
 
 def test_a_function_that_is_handed_in_is_a_candidate_under_the_wrappers_on_the_way():
@@ -84,7 +84,7 @@ def test_a_function_that_is_handed_in_is_a_candidate_under_the_wrappers_on_the_w
         "run = lambda: fit(jax.grad(f))",
         "def fit(loss):\n    step = jax.jit(partial(loss, 1))\n    step(2)",
     )
-    assert transformations.callee(call.func) is None
+    assert callees.callee(call.func) is None
     (reached,) = callees.candidates(call.func)
     assert [applied.kind for applied in reached.transformations] == ["jit", "grad"]
     assert list(map(syntax.text, routes.route(call, reached.function).positional)) == ["1", "2"]
@@ -95,12 +95,12 @@ def test_linens_apply_runs_the_module_but_is_no_call_of_it():
         "import flax.linen as nn\nclass A(nn.Module):\n    def __call__(s, x): pass",
         "def loss(params):\n    A().apply(params, 1)",
     )
-    assert transformations.callee(call.func) is None
+    assert callees.callee(call.func) is None
     assert syntax.text(routes.route(call).passed["x"]) == "1"
     assert list(map(syntax.name, transformations.reachable(syntax.function(call)))) == ["loss", "__call__"]
 
 
 def test_any_node_of_a_tree_may_be_asked_about():
     nodes = list(ast.walk(last_expression("import jax", "jax.jit(len)(-1)")))
-    assert [applied.kind for applied in map(transformations.transformation, nodes) if applied] == ["jit"]
-    assert not any(map(transformations.callee, nodes))
+    assert [applied.kind for applied in map(wrappers.transformation, nodes) if applied] == ["jit"]
+    assert not any(map(callees.callee, nodes))

@@ -42,13 +42,13 @@ class Passage:
 
 
 @dataclass
-class Step:
+class BoundaryEdits:
     edits: list[Edit]
     stored: list[tuple[ast.Call, State]] = field(default_factory=list)  # empty for a step that only prepares
     is_guess: bool = False
 
 
-def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> Step:
+def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> BoundaryEdits:
     """`parts` are the use of a wrapped function, or those of all the functions of a loop or a conditional."""
     use = parts[0]
     passages = [_passage(_writer(parts, state), state, locally) for state in states]
@@ -60,7 +60,7 @@ def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> St
     for site, call in sites if paths else ():
         outer = [wrappers.outer_path(path, site.layers) for path in paths]
         if edits := prepare.unpacked_call(call, outer, _result_names(site, outer)):
-            return Step(edits)
+            return BoundaryEdits(edits)
     # A while loop's test takes the carry, and returns none of it.
     returning = parts[1:] if use.control and use.control.kind == "while_loop" else parts
     void = [path for path in paths if _is_void(path, returning, sites)]
@@ -68,8 +68,8 @@ def cross(parts: Sequence[Use], states: Sequence[State], *, locally: bool) -> St
     for part, result in results.items():
         if returned := inside.unready_return(part.function, result, void):
             leaves = _RESULT_NAMES["scan"] if use.control else ("value", "aux")
-            return Step(prepare.unpacked_result(returned, paths, leaves if paths != [()] else ()))
-    step = Step([], is_guess=any(passage.is_guess for passage in passages))
+            return BoundaryEdits(prepare.unpacked_result(returned, paths, leaves if paths != [()] else ()))
+    step = BoundaryEdits([], is_guess=any(passage.is_guess for passage in passages))
     for part in parts:
         step.edits += _take_state(part, passages, held[part])
         step.edits += inside.return_state(part.function, results[part], void) if part in results else ()

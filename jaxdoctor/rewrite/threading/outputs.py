@@ -24,7 +24,7 @@ from jaxdoctor.rewrite.threading import (
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 _MOST_STEPS = 60
 _MOST_STATES = 24
@@ -144,13 +144,13 @@ def _functions(use: Use) -> list[syntax.Function]:
     return [reached.function for target in targets if (reached := uses.denoted(target))]
 
 
-def _next_step(use: Use, states: Sequence[State], locally: bool) -> tuple[boundary.Step, list[Use]]:
+def _next_step(use: Use, states: Sequence[State], locally: bool) -> tuple[boundary.BoundaryEdits, list[Use]]:
     """A preparation while any is left, and then the threading itself, with the uses that it changes."""
     control = use.control
     if locally and (step := recorded_result.record_outside(use.function, states)):
         return step, [use]
     if edits := next(filter(None, _preparations(use, states, locally)), None):
-        return boundary.Step(edits), []
+        return boundary.BoundaryEdits(edits), []
     targets = control.targets if control else ()
     parts = [uses.use_at(target, reached) for target in targets if (reached := uses.denoted(target))] or [use]
     return boundary.cross(parts, states, locally=locally), parts

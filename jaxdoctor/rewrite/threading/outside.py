@@ -16,7 +16,7 @@ from jaxdoctor.rewrite.threading import inside, shapes, signatures, spelling
 from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.source import dataflow, names, syntax
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 Arrival = Literal["whole", "stacked", "by_device", "last", "sum", "max", "min"]
 """What comes back: the new value, or one for each step or example, of which all, the last or a reduction is kept.

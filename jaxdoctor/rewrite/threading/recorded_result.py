@@ -9,13 +9,13 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import inside, outside, prepare, shapes, spelling, uses
-from jaxdoctor.rewrite.threading.boundary import Step, spelled_at
+from jaxdoctor.rewrite.threading.boundary import BoundaryEdits, spelled_at
 from jaxdoctor.rewrite.threading.state import State, addition
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 
 
-def record_outside(function: syntax.Function, states: Sequence[State]) -> Step | None:
+def record_outside(function: syntax.Function, states: Sequence[State]) -> BoundaryEdits | None:
     """The next step towards that, in which a `grad` becomes a `value_and_grad`. None if the function does more."""
     value = _recorded(function, states[0]) if len(states) == 1 else None
     found = uses.uses(function)
@@ -23,8 +23,8 @@ def record_outside(function: syntax.Function, states: Sequence[State]) -> Step |
         return None
     state, sites = states[0], [(use, call) for use in found for call in use.calls()]
     if edits := next(filter(None, _preparations(found, sites)), None):
-        return Step(edits)
-    step = Step([basic.remove(syntax.statement(value)), *inside.undeclare(function, [state.place])])
+        return BoundaryEdits(edits)
+    step = BoundaryEdits([basic.remove(syntax.statement(value)), *inside.undeclare(function, [state.place])])
     for use in (each for each in found if each.layers[0].kind == "grad"):
         gradient, imports = use.layers[0], Imports(use.layers[0].node)
         with_value = imports.spell(gradient.qualified.removesuffix("grad") + "value_and_grad")

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS, LOOPS, MAPS
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import callees, names, origins, syntax, transformations
+from jaxdoctor.source import callees, names, origins, syntax, transformations, wrappers
+from jaxdoctor.source.callees import Callee
 from jaxdoctor.source.program import remembered
-from jaxdoctor.source.transformations import Callee, Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 _WRAPPERS = ("jit", "checkpoint", "checkify", *MAPS, *GRADIENTS)
 _CALL_METHODS = ("__call__", "call", "__next__")
@@ -76,7 +77,7 @@ class Use:
 
 @remembered
 def uses(function: syntax.Function) -> list[Use]:
-    own = transformations.callee(function)
+    own = callees.callee(function)
     if own and own.transformations:
         return [Use(own, function, function, own.transformations[::-1])]
     return [use_at(each, reached) for each in references(function) if (reached := denoted(each, function))]
@@ -85,10 +86,10 @@ def uses(function: syntax.Function) -> list[Use]:
 def use_at(reference: ast.AST, reached: Callee) -> Use:
     whole, layers, partials = reference, [], []
     while isinstance(call := _call_given(whole), ast.Call):
-        applied = transformations.transformation(call)
+        applied = wrappers.transformation(call)
         if applied and applied.kind not in LOOPS + BRANCHES and whole in applied.targets:
             layers.append(applied)
-        elif transformations.is_partial(call) and call.args[0] is whole:
+        elif wrappers.is_partial(call) and call.args[0] is whole:
             partials.append(call)
         else:
             break
@@ -99,7 +100,7 @@ def use_at(reference: ast.AST, reached: Callee) -> Use:
 @remembered
 def references(function: syntax.Function) -> list[ast.AST]:
     """The expressions that stand for the function as it was defined, with no further transformation."""
-    own, cls, name = transformations.callee(function), syntax.owner(function), syntax.name(function)
+    own, cls, name = callees.callee(function), syntax.owner(function), syntax.name(function)
     word = cls.name if cls and name in _CALL_METHODS else name
     home = syntax.document(function)
     found: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
@@ -153,7 +154,7 @@ def run_by(node: ast.AST) -> Iterator[syntax.Function]:
     for each in sorted(read, key=lambda each: syntax.span(each).end):
         if _is_run(each):
             yield from (reached.function for reached in callees.candidates(each))
-        elif (reached := transformations.callee(each)) and syntax.identifier(each) == syntax.name(reached.function):
+        elif (reached := callees.callee(each)) and syntax.identifier(each) == syntax.name(reached.function):
             yield reached.function
 
 
@@ -210,10 +211,8 @@ def _is_read(node: ast.AST) -> bool:
 @remembered
 def _is_run(node: ast.AST) -> bool:
     call = _call_given(node)
-    applied = transformations.transformation(call) if call else None
-    is_wrapped = (
-        node in applied.targets if applied else call and transformations.is_partial(call) and call.args[0] is node
-    )
+    applied = wrappers.transformation(call) if call else None
+    is_wrapped = node in applied.targets if applied else call and wrappers.is_partial(call) and call.args[0] is node
     return bool(syntax.call_of(node) or is_wrapped or callees.is_advanced(node))
 
 
@@ -230,5 +229,5 @@ def _control_given(whole: ast.AST) -> Transformation | None:
     switches = (
         syntax.call_of(node) for node in syntax.document(whole).nodes if listed and syntax.identifier(node) == "switch"
     )
-    applied = (transformations.transformation(call) for call in (_call_given(whole), *switches) if call)
+    applied = (wrappers.transformation(call) for call in (_call_given(whole), *switches) if call)
     return next((each for each in applied if each and each.kind in LOOPS + BRANCHES and whole in each.targets), None)

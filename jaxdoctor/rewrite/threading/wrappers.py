@@ -13,7 +13,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import shapes
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 # The options that say how each argument and each result is laid out, and their default where it must be overridden.
 _LAYOUT_OPTIONS = {

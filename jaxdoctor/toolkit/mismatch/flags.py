@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from jaxdoctor.evidence.trees import Path
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import parts, syntax, transformations
+from jaxdoctor.source import callees, parts, syntax, wrappers
 
 if TYPE_CHECKING:
     from jaxdoctor.toolkit.mismatch.sides import Side
@@ -39,10 +39,10 @@ def _precedents(side: Side, path: Path) -> Iterator[str]:
     for statement in syntax.block(own):
         if statement is own or not isinstance(statement, ast.Assign):
             continue
-        applied = transformations.transformation(statement.value)
+        applied = wrappers.transformation(statement.value)
         is_alike = ast.unparse(statement.targets[0]) == ast.unparse(own.targets[0])
         if applied and is_alike and applied.kind == side.facts.construct and len(applied.targets) == len(side.peers):
-            reached = transformations.callee(applied.targets[side.peers.index(side)])
+            reached = callees.callee(applied.targets[side.peers.index(side)])
             result = syntax.only_result(reached.function) if reached else None
             if result and (flag := _literal(parts.displayed(result, path[0]))):
                 yield flag

@@ -12,7 +12,7 @@ from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.sizes import Sizes
-from jaxdoctor.source import dataflow, names, parts, shapes, syntax, transformations
+from jaxdoctor.source import dataflow, names, parts, shapes, syntax, wrappers
 
 if TYPE_CHECKING:
     from jaxdoctor.toolkit.mismatch.sides import Side
@@ -71,7 +71,7 @@ def _written(side: Side, node: ast.AST, wanted: Tree) -> dict[int, str]:
                 axes = (axis for axis, own in enumerate(wanted.dimensions) if own == dimension)
                 found = dict.fromkeys(axes, ast.unparse(size)) | found
     # A table that is written out is a constant of the trace, so no operation leads back to it.
-    inner = (part for leaf, made in _makers(side, wanted) if leaf is wanted for part in dataflow.ingredients(made))
+    inner = (part for leaf, made in _makers(side, wanted) if leaf is wanted for part in dataflow.backward_slice(made))
     counts = {ast.unparse(size) for part in inner for size in shapes.written(part) or ()}
     return {axis: str(length) for axis, length in enumerate(lengths) if str(length) in counts} | found
 
@@ -104,7 +104,7 @@ def _computed(side: Side, node: ast.AST, imports: Imports) -> dict[str, Tree]:
 
 def _abstract_step(start: Side, node: ast.AST) -> str | None:
     """A loop's body and the arguments of its first step, as arguments for `eval_shape`."""
-    applied, trail = transformations.transformation(start.call), start.trail(())
+    applied, trail = wrappers.transformation(start.call), start.trail(())
     if applied is None or trail is None or start.facts.library != "jax":
         return None
     body = applied.targets[-1]
@@ -127,7 +127,7 @@ def _abstract_step(start: Side, node: ast.AST) -> str | None:
 
 def _abstract_call(side: Side, other: Side, node: ast.AST) -> str | None:
     """The other branch and its operands, as arguments for `eval_shape`."""
-    applied = transformations.transformation(side.call)
+    applied = wrappers.transformation(side.call)
     branches = dict(zip((peer.name for peer in side.peers), applied.targets, strict=False)) if applied else {}
     if len(branches) != len(side.peers) or side.facts.library not in _EVAL_SHAPE:
         return None

@@ -18,7 +18,7 @@ from jaxdoctor import diagnosis, family
 from jaxdoctor.report import Origin
 from jaxdoctor.runtime.watch import Watch
 from jaxdoctor.source import footprint, parsing
-from jaxdoctor.source.dependencies import Dependencies, Step
+from jaxdoctor.source.dependencies import Dependencies, Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.child import confinement, environment, native
 from jaxdoctor.trial.child.probes import Probes
@@ -85,7 +85,7 @@ class Replay:
             f"{prefix}{name}": scope[name] for prefix, scope in scopes.items() for name in scope if name[:2] != "__"
         }
 
-    def _run_steps(self) -> Step | None:
+    def _run_steps(self) -> Statement | None:
         """Returns the last step that drew random numbers."""
         plan = self._graph.plan(lambda name, _: name in self._run.supplied, self._run.keep)
         abandoned: set[Document] = set()
@@ -111,13 +111,13 @@ class Replay:
                 self._namespace[name] = pickle.loads(self._job.values[name])
         return drew
 
-    def _is_needless(self, step: Step) -> bool:
+    def _is_needless(self, step: Statement) -> bool:
         """A save or a plot is not repeated, unless the fault shows in it."""
         called = footprint.discarded_call(step.node)
         is_plot = footprint.is_display(step.node) and "." in called and not step.runs_user_code
         return (is_plot or footprint.is_effect(step.node)) and not any(map(step.holds, self._run.keep))
 
-    def _execute(self, step: Step) -> BaseException | None:
+    def _execute(self, step: Statement) -> BaseException | None:
         document = step.document
         self._directories.follow(step.node)
         if document not in self._trees:
@@ -150,7 +150,7 @@ class Replay:
         linecache.cache[document.filename] = (0, None, [f"{line}\n" for line in document.lines], document.filename)
         return ast.fix_missing_locations(tree)
 
-    def _describe(self, error: BaseException, step: Step) -> Error:
+    def _describe(self, error: BaseException, step: Statement) -> Error:
         lines = (self._line(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))
         message = str(error).strip().partition("\n")[0][:160]
         return Error(

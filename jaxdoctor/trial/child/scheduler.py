@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from jaxdoctor import debug
 from jaxdoctor.diagnosis import MOST_FINDINGS
 from jaxdoctor.report import Finding, Json, Patch
-from jaxdoctor.source import transformations
+from jaxdoctor.source import wrappers
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.trial.child import jointly, verdicts
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, is_same_fault
@@ -230,4 +230,4 @@ def _passed(attempts: list[_Attempt]) -> list[_Attempt]:
 
 
 def _makes_function(node: ast.AST) -> bool:
-    return isinstance(node, ast.arguments) or transformations.transformation(node) is not None
+    return isinstance(node, ast.arguments) or wrappers.transformation(node) is not None

@@ -6,7 +6,7 @@ import ast
 from dataclasses import replace
 
 from jaxdoctor.report import Edit, Finding, Patch
-from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source import syntax, wrappers
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.rerun import plan
@@ -34,7 +34,7 @@ def as_edits(patch: Patch, watched: Document) -> Patch:
 
 def _makes_function(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assign):
-        return transformations.transformation(node.value) is not None
+        return wrappers.transformation(node.value) is not None
     return isinstance(node, ast.FunctionDef)
 
 

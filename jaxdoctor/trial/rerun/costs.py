@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from jaxdoctor.runtime import contents
 from jaxdoctor.runtime.journal import Journal
-from jaxdoctor.source.dependencies import Step
+from jaxdoctor.source.dependencies import Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.rerun.lineage import Lineage, called_method, has_set
 from jaxdoctor.trial.rerun.planner import Planner
@@ -94,7 +94,7 @@ def _since_watched(name: str, lineage: Lineage) -> _Cells:
     return tuple(run for run in later if not _is_same(run, watched) and has_set(run, name))
 
 
-def _is_work(step: Step) -> bool:
+def _is_work(step: Statement) -> bool:
     return (step.runs_user_code or isinstance(step.node, ast.For | ast.While)) and called_method(step) not in _SETUP
 
 

@@ -10,7 +10,7 @@ from jaxdoctor.runtime import contents, journal, values
 from jaxdoctor.runtime.contents import Contents
 from jaxdoctor.runtime.journal import Journal
 from jaxdoctor.source import footprint
-from jaxdoctor.source.dependencies import Dependencies, Step
+from jaxdoctor.source.dependencies import Dependencies, Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition
 
@@ -37,7 +37,7 @@ class Lineage:
         held = self.contents(name)
         return held.is_spoiled if held else self.is_missing(name) and "." not in name
 
-    def origin(self, name: str) -> Step | None:
+    def origin(self, name: str) -> Statement | None:
         """The statement that made the value from scratch."""
         steps = self.steps(name)
         return steps[0] if steps and _starts(steps[0], name) else None
@@ -48,7 +48,7 @@ class Lineage:
             return True
         return any(name in step.binds and isinstance(step.node, Definition | Import) for step in self.graph.steps)
 
-    def is_changed_by(self, step: Step, name: str) -> bool:
+    def is_changed_by(self, step: Statement, name: str) -> bool:
         """Whether a statement worked on a value, or bound it."""
         if self.is_code(name):
             return name in step.binds or _sets_up(step, name)
@@ -89,7 +89,7 @@ class Lineage:
         value = self.value(name)
         return None if value is values.MISSING else contents.of(value, self.graph.watched.program.module_paths())
 
-    def _steps(self, name: str) -> list[Step]:
+    def _steps(self, name: str) -> list[Statement]:
         """From the last statement that made the value anew. Empty for a name that only the watched cell binds."""
         for steps in (self.earlier, self.graph.later):
             starts = [step for step in steps if _starts(step, name)]
@@ -99,7 +99,7 @@ class Lineage:
                 return [real[-1], *self._changers(steps[steps.index(real[-1]) + 1 :], name)]
         return self._changers(self.earlier, name)
 
-    def _changers(self, steps: list[Step], name: str) -> list[Step]:
+    def _changers(self, steps: list[Statement], name: str) -> list[Statement]:
         near = (step for step in steps if name in step.binds | step.changes | step.reaches)
         return [step for step in near if self.is_changed_by(step, name)]
 
@@ -111,7 +111,7 @@ class Lineage:
             return sources | (held.code if held else set())
         return held.code | {source for source in sources if self.holds(name, [source])}
 
-    def _only_wraps(self, step: Step, name: str) -> bool:
+    def _only_wraps(self, step: Statement, name: str) -> bool:
         """As `update = jax.jit(meter.add)` does. A statement that binds only names which are missing never ran."""
         wrappers = (self.is_missing(bound) or contents.is_code(self.value(bound)) for bound in step.binds)
         return name not in step.binds and isinstance(step.node, ast.Assign | Definition) and all(wrappers)
@@ -127,7 +127,7 @@ def has_set(cell: Document, name: str) -> bool:
     return any(name in now.binds | now.stores | now.commands for now in prints)
 
 
-def called_method(step: Step) -> str:
+def called_method(step: Statement) -> str:
     """The `compile` of the statement `model.compile(...)`."""
     match step.node:
         case ast.Expr(value=ast.Call(func=ast.Attribute(attr=method))):
@@ -135,11 +135,11 @@ def called_method(step: Step) -> str:
     return ""
 
 
-def _starts(step: Step, name: str) -> bool:
+def _starts(step: Statement, name: str) -> bool:
     return name in step.binds and name not in step.own.needs
 
 
-def _sets_up(step: Step, name: str) -> bool:
+def _sets_up(step: Statement, name: str) -> bool:
     """As `f.defvjp(...)`, `@f.defjvp` and `register_pytree_node(cls, ...)` do."""
     if isinstance(step.node, Definition):
         methods = (decorator for decorator in step.node.decorator_list if isinstance(decorator, ast.Attribute))

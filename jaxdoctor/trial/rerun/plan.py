@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from jaxdoctor.report import Edit, Origin, Patch
 from jaxdoctor.runtime import journal
 from jaxdoctor.source import edits, footprint, parsing, syntax
-from jaxdoctor.source.dependencies import Dependencies, Step
+from jaxdoctor.source.dependencies import Dependencies, Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 from jaxdoctor.trial import snapshot
@@ -29,7 +29,7 @@ _WIDTH = 100
 class Plan:
     reload: tuple[str, ...]
     clears_caches: bool  # an object that is kept may have a trace of the old code
-    steps: tuple[Step, ...]  # of other cells, patched
+    steps: tuple[Statement, ...]  # of other cells, patched
     watched: Document  # patched; it runs whole, and last
     patched: Mapping[Document, Document]  # the edited cells, by the text that ran
     rebuilds: tuple[str, ...]  # the user's work that this replaces
@@ -170,7 +170,7 @@ def _edited_in_modules(all_edits: Iterable[Edit], reported: Mapping[Origin, Docu
     return found
 
 
-def _relied_on(chosen: Sequence[Step], lineage: Lineage) -> str | None:
+def _relied_on(chosen: Sequence[Statement], lineage: Lineage) -> str | None:
     """Of the names that the plan reads and does not bind, the one that was made last."""
     running = (*chosen, *lineage.watched)
     read = {name for step in running for name in step.reaches} - {name for step in running for name in step.binds}

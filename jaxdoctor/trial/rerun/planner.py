@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from jaxdoctor.source import footprint, names, syntax
-from jaxdoctor.source.dependencies import Step
+from jaxdoctor.source.dependencies import Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition
 from jaxdoctor.source.related import dependencies_first
@@ -22,7 +22,7 @@ from jaxdoctor.trial.rerun.lineage import Import, Lineage, called_method
 class Edited:
     """What a patch touches."""
 
-    steps: Collection[Step]  # as patched, and those that it asks to run again
+    steps: Collection[Statement]  # as patched, and those that it asks to run again
     paths: Collection[str]
     in_modules: Collection[str]  # the edited definitions of those files, as "module.name"
     new_names: Collection[str]  # those that only the patched text has
@@ -33,10 +33,10 @@ class Planner:
         self._lineage, self._edited, self._graph = lineage, edited, lineage.graph
         self._others = [*lineage.earlier, *self._graph.later]
         self._bound = {name for step in self._others for name in step.binds}
-        self._chosen: set[Step] = set()
+        self._chosen: set[Statement] = set()
         self.remade: set[str] = set()
         self.restarted: set[str] = set()  # set back to where the watched cell's faulty run began
-        self.attached: dict[str, list[Step]] = {}  # kept, and handed the new code by these statements
+        self.attached: dict[str, list[Statement]] = {}  # kept, and handed the new code by these statements
         self.reload = self._graph.importers(edited.paths)
         self.clears_caches = False
         self.new_names = edited.new_names
@@ -49,10 +49,10 @@ class Planner:
             self._grow()
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Statement]:
         """In the order they ran, but a function before those that use it, though its cell was run again since."""
 
-        def definitions(step: Step) -> list[Step]:
+        def definitions(step: Statement) -> list[Statement]:
             origins = (self._lineage.origin(name) for name in sorted(step.reaches) if self._lineage.is_code(name))
             is_deferred = isinstance(step.node, Definition) and not step.own.needs
             return [origin for origin in origins if origin and origin in self._chosen and not is_deferred]
@@ -162,7 +162,7 @@ class Planner:
         else:
             self._remake(name)
 
-    def _retrace(self, name: str, origin: Step) -> None:
+    def _retrace(self, name: str, origin: Statement) -> None:
         """It looks the new code up when it runs, but JAX keeps its old trace for as long as it is the same object."""
         lineage = self._lineage
         is_function = lineage.is_code(name) and not isinstance(origin.node, ast.ClassDef) and _is_free(origin)
@@ -189,7 +189,7 @@ class Planner:
         for step in steps[:1] if name in self.new_names else steps:
             self._choose(step)
 
-    def _choose(self, step: Step) -> None:
+    def _choose(self, step: Statement) -> None:
         if step in self._chosen:
             return
         self._chosen.add(step)
@@ -226,11 +226,11 @@ class Planner:
         return {name for name in self._graph.module_names() if name.rpartition(".")[0] in self.reload}
 
 
-def _deferred_reads(steps: Iterable[Step]) -> set[str]:
+def _deferred_reads(steps: Iterable[Statement]) -> set[str]:
     return {name for step in steps for name in footprint.footprints(step.node, "")[1].reads}
 
 
-def _is_free(step: Step) -> bool:
+def _is_free(step: Statement) -> bool:
     """A definition, an import or a library's wrapper, such as `step = jax.jit(f)`: nothing of the user's runs."""
     if not isinstance(step.node, ast.Assign):
         return isinstance(step.node, Definition | Import)

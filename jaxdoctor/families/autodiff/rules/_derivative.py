@@ -9,9 +9,9 @@ from jaxdoctor.evidence.kinds import DERIVATIVES
 from jaxdoctor.families.autodiff.facts import Derivative
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, operand, replace
-from jaxdoctor.source import adapters, names, syntax, transformations
+from jaxdoctor.source import adapters, callees, names, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import innermost
 
 
@@ -89,10 +89,10 @@ def taken(derivative: Derivative | None, program: Program, kinds: tuple[str, ...
     layers = list(transformations.layers(getattr(call, "func", call)))
     gradients = [each for each in layers if each.kind in ("grad", "value_and_grad")]
     failed = gradients[derivative.depth :][:1] if derivative.depth is not None else []
-    candidates = [*filter(None, [transformations.transformation(call)]), *failed, *reversed(layers)]
+    candidates = [*filter(None, [wrappers.transformation(call)]), *failed, *reversed(layers)]
     applied = next((each for each in candidates if each.kind in kinds), None)
     if applied is None:
         applied = next(reversed(transformations.applied_to(function, *kinds)), None)
-    if function is None and applied and (reached := transformations.callee(applied.targets[0])):
+    if function is None and applied and (reached := callees.callee(applied.targets[0])):
         function = reached.function
     return Taken(call, applied, function, syntax.text(applied.callee) if applied else derivative.transformation)

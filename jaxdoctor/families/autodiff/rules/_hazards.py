@@ -98,7 +98,7 @@ class Suspects:
                 continue
             name = dataflow.called(call)
             if name in ("where", "select") and len(call.args) == 3:
-                inside = [operation in dataflow.ingredients(arm) for arm in call.args]
+                inside = [operation in dataflow.backward_slice(arm) for arm in call.args]
                 if inside in ([False, True, False], [False, False, True]) and not any(map(_is_nan, call.args)):
                     yield Masked(operation, operand, safe, call, call.args[0], inside[1])
                     return
@@ -107,7 +107,7 @@ class Suspects:
                     return
             elif (
                 name in _NAN_REDUCTIONS + _TRIANGLES or syntax.keyword(call, "where")
-            ) and operation in dataflow.ingredients(call):
+            ) and operation in dataflow.backward_slice(call):
                 yield Masked(operation, operand, safe, call, syntax.argument(call, None, "where"), True)
                 return
 
@@ -159,7 +159,7 @@ def _is_nan(node: ast.AST) -> bool:
 
 
 def _looks_for_nan(test: ast.expr) -> bool:
-    return any(dataflow.called(node) in ("isnan", "isinf", "isfinite") for node in dataflow.ingredients(test))
+    return any(dataflow.called(node) in ("isnan", "isinf", "isfinite") for node in dataflow.backward_slice(test))
 
 
 def _is_division(node: ast.expr) -> bool:
@@ -179,7 +179,7 @@ def _may_be_fractional(power: ast.expr) -> bool:
 def _is_guarded(operand: ast.expr, deeply: bool = False) -> bool:
     """Whether it is kept off the bad values already, by a `where`, a floor or a small constant."""
     if deeply:
-        return any(dataflow.called(each) in ("where", "nan_to_num") for each in dataflow.ingredients(operand))
+        return any(dataflow.called(each) in ("where", "nan_to_num") for each in dataflow.backward_slice(operand))
     match names.resolve(operand):
         case ast.Call(args=given) as call if dataflow.called(call) in _GUARDS:
             # A floor at the very edge of the domain leaves the infinite slope in reach.
@@ -196,7 +196,7 @@ def _is_tested(masked: Masked) -> bool:
     if masked.test is None:
         return True
     tested, used = (
-        {each.id for each in dataflow.ingredients(node) if isinstance(each, ast.Name) and not names.qualified(each)}
+        {each.id for each in dataflow.backward_slice(node) if isinstance(each, ast.Name) and not names.qualified(each)}
         for node in (masked.test, masked.operand)
     )
     return bool(tested & used)
@@ -232,4 +232,4 @@ def normalises(node: ast.expr) -> bool:
 
 def _measures_a_difference(node: ast.expr) -> bool:
     """Distances are the likeliest to be exactly zero."""
-    return any(isinstance(getattr(each, "op", None), ast.Sub) for each in dataflow.ingredients(node))
+    return any(isinstance(getattr(each, "op", None), ast.Sub) for each in dataflow.backward_slice(node))

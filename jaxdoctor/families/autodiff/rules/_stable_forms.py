@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source import callees, dataflow, names, syntax
 
 Form = tuple[str, list[str]]  # a function, and the text of its arguments
 _BOUNDS = ("max", "amax", "clip")
@@ -30,7 +30,7 @@ def is_log_of_probability(node: ast.AST) -> bool:
     for _ in range(_MOST_CALLS):
         if _probability(made, made):
             return True
-        reached = transformations.callee(made.func) if isinstance(made, ast.Call) else None
+        reached = callees.callee(made.func) if isinstance(made, ast.Call) else None
         if reached is None or (result := syntax.only_result(reached.function)) is None:
             break
         made = names.resolve(result)
@@ -113,7 +113,7 @@ def _exponent(node: ast.AST, at: ast.AST) -> str | None:
     """Of an exponential that can overflow, which one that is shifted by its maximum or clipped cannot."""
     match _written_out(node, at):
         case ast.Call(args=[power]) as call if dataflow.called(call) == "exp":
-            is_bounded = any(dataflow.called(each) in _BOUNDS for each in dataflow.ingredients(power))
+            is_bounded = any(dataflow.called(each) in _BOUNDS for each in dataflow.backward_slice(power))
             return None if is_bounded else syntax.text(power)
     return None
 

@@ -21,9 +21,9 @@ from jaxdoctor.rewrite.basic import Decline, insert_before, operand, patch, repl
 from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import uses
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault, innermost
 
 _RULE = """
@@ -80,17 +80,17 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _inside(node: ast.AST, kinds: tuple[str, ...]) -> Iterator[Transformation]:
     """The transformations of some kinds that calling a function comes to."""
-    reached = transformations.callee(getattr(node, "func", node))
+    reached = callees.callee(getattr(node, "func", node))
     found = list(reached.transformations) if reached else []
     for function in transformations.reachable(reached.function) if reached else ():
-        found += filter(None, map(transformations.transformation, ast.walk(function)))
+        found += filter(None, map(wrappers.transformation, ast.walk(function)))
         found += transformations.applied_to(function, "custom_vjp")
     return (each for each in found if each.kind in kinds)
 
 
 def _solves(differentiated: ast.AST) -> list[ast.Call]:
     """The calls of `diffeqsolve` with a reverse-only adjoint, below the functions that an expression names."""
-    named = filter(None, map(transformations.callee, (differentiated, *ast.iter_child_nodes(differentiated))))
+    named = filter(None, map(callees.callee, (differentiated, *ast.iter_child_nodes(differentiated))))
     functions = transformations.reachable(*(callee.function for callee in named))
     calls = (node for function in functions for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
     return [

@@ -152,7 +152,7 @@ def _test_at(test: ast.expr, operation: ast.expr) -> str:
         if isinstance(binding, ast.arg) or syntax.span(syntax.statement(binding)).end <= syntax.span(operation).start:
             return None
         value = names.assigned_value(binding)
-        if value is None or operation in dataflow.ingredients(value):
+        if value is None or operation in dataflow.backward_slice(value):
             raise Decline("the test needs the operation's own result")
         return parts.text(value) if node is test else parts.operand(value)
 

@@ -21,6 +21,7 @@ from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import dataflow, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault, innermost
 
 WRONG = """
@@ -73,12 +74,12 @@ def _static_bounds(loop: ast.AST) -> Patch:
 
 def _make_static(expressions: list[ast.expr]) -> tuple[list[Edit], list[str]]:
     """Follows the expressions out through the callers, and marks their parameters on every `jit` on the way."""
-    wanted: dict[transformations.Transformation, list[str]] = {}
+    wanted: dict[Transformation, list[str]] = {}
     seen: set[ast.AST] = set()
     for expression in expressions:
         if dataflow.varies(expression):
             raise Decline("it changes on every call, and each would compile")
-        for part in dataflow.ingredients(expression):
+        for part in dataflow.backward_slice(expression):
             source = names.resolve(part)
             if isinstance(source, ast.Call) and not dataflow.builtin(source):
                 raise Decline("it may be an array")

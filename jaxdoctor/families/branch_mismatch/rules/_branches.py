@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from jaxdoctor.evidence.control_flow import BranchMismatch
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Difference, Tree
-from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source import callees, syntax, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import showing, sides
@@ -30,7 +30,7 @@ class Branches:
     @property
     def selector(self) -> ast.expr | None:
         """The predicate or index, where the user calls the construct directly."""
-        if not isinstance(self.call, ast.Call) or transformations.transformation(self.call) is None:
+        if not isinstance(self.call, ast.Call) or wrappers.transformation(self.call) is None:
             return None
         return syntax.argument(self.call, None, "pred") or syntax.argument(self.call, 0, "index")
 
@@ -58,11 +58,11 @@ def mismatches(evidence: Evidence, program: Program) -> Iterator[Branches]:
 def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program, peers: Sequence[Side]) -> Side:
     result = fact.results[index]
     function = program.function(result.function)
-    applied = transformations.transformation(call)
+    applied = wrappers.transformation(call)
     # A lambda of one constant has no position, by which to tell it from the others on its line.
     is_unsure = function is None or isinstance(function, ast.Lambda)
     if is_unsure and applied and len(applied.targets) == len(fact.results):
-        reached = transformations.callee(applied.targets[index])
+        reached = callees.callee(applied.targets[index])
         function = reached.function if reached else function
     name = f"branch {index}" if fact.call.construct == "switch" else ("true branch", "false branch")[index]
     function, required = sides.at_work(function)

@@ -11,7 +11,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import spliced
-from jaxdoctor.source import adapters, names, syntax, transformations
+from jaxdoctor.source import adapters, names, syntax, transformations, wrappers
 from jaxdoctor.toolkit.mismatch.remedies import Remedy
 
 _LOOSE = (ast.IfExp, ast.Lambda, ast.NamedExpr)
@@ -47,7 +47,7 @@ def is_meant_to_be_static(branches: Branches) -> bool:
 
 def branch_calls(branches: Branches, call: ast.Call) -> list[str]:
     """For a `cond`, the text that runs each branch directly."""
-    applied, operands = transformations.transformation(call), branches.operands
+    applied, operands = wrappers.transformation(call), branches.operands
     if applied is None or len(applied.targets) != 2:
         raise Decline("the branches are not written out")
     return [_applied(target, operands) for target in applied.targets]

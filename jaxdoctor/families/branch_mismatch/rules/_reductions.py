@@ -46,7 +46,7 @@ def _unreduced(side: Side, path: Path, reduction: ast.Call, shape: tuple[int, ..
 
 def _is_only_a_test(branches: Branches, reduction: ast.Call) -> bool:
     """The same reduction decides the choice, or the result replaces the array that was reduced."""
-    tested = dataflow.ingredients(branches.selector) if branches.selector else []
+    tested = dataflow.backward_slice(branches.selector) if branches.selector else []
     replaced = set(dataflow.assigned(syntax.statement(branches.call)))
     read = dataflow.read(*branches.operands) if branches.operands else dataflow.read(reduction)
     return ast.unparse(reduction) in map(ast.unparse, tested) or bool(replaced & read)

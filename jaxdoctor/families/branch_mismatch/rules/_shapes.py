@@ -99,7 +99,7 @@ def _sized_earlier(side: Side, path: Path) -> ast.expr | None:
         for _, leaf in peer.tree.leaves()
         for dimension in leaf.dimensions
     }
-    for node in dataflow.ingredients(origin) if part and origin else ():
+    for node in dataflow.backward_slice(origin) if part and origin else ():
         held = side.facts.variables.get(syntax.text(node)) if isinstance(node, ast.Name | ast.Attribute) else None
         if part and held and isinstance(node, ast.expr) and set(held.dimensions) & set(part.dimensions) - shared:
             source = handover.source(node, (), [])

@@ -10,7 +10,7 @@ from jaxdoctor.evidence.control_flow import CarryMismatch
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Difference, Path, Tree
 from jaxdoctor.families.carry_mismatch.rules import _roles
-from jaxdoctor.source import adapters, names, parts, routes, syntax, transformations
+from jaxdoctor.source import adapters, names, parts, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import showing, sides
@@ -59,7 +59,7 @@ class Loop:
         """Of a direct call to JAX's or Keras's loop."""
         if not isinstance(self.call, ast.Call) or self.fact.call.library not in ("jax", "keras"):
             return None
-        return syntax.argument(self.call, position, keyword) if transformations.transformation(self.call) else None
+        return syntax.argument(self.call, position, keyword) if wrappers.transformation(self.call) else None
 
 
 def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
@@ -113,7 +113,7 @@ def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:
         return given
     if fact.call.construct == "scan" and fact.call.library in ("linen", "nnx"):
         return syntax.argument(call, _carry_position(call.func, fact))
-    applied = transformations.transformation(call)
+    applied = wrappers.transformation(call)
     position = _START_POSITIONS[fact.call.construct] + (fact.call.library == "linen")  # linen also takes the module
     return syntax.argument(call, position) if applied and applied.kind == fact.call.construct else None
 

@@ -124,7 +124,7 @@ def _whole_sequence(loop: Loop, path: Path, start: Tree, end: Tree) -> Iterator[
         return
     sequence, element = loop.argument(2, "xs"), loop.inputs[-1]
     if steps.dimensions[0] in end.dimensions and isinstance(sequence, ast.Name):
-        behind = dataflow.ingredients(loop.body.place(path))
+        behind = dataflow.backward_slice(loop.body.place(path))
         reads = [node for node in behind if isinstance(node, ast.Name) and node.id == sequence.id]
         if reads and element not in ("", "_", sequence.id) and all(loop.body.receives(element, read) for read in reads):
             title = f"use the step's `{element}`, not all of `{sequence.id}`"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from jaxdoctor.evidence.control_flow import FailedLoop
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Tree
-from jaxdoctor.source import dataflow, names, parts, routes, shapes, syntax, transformations
+from jaxdoctor.source import callees, dataflow, names, parts, routes, shapes, syntax, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import sides
@@ -61,10 +61,10 @@ def swapped(evidence: Evidence, program: Program) -> Iterator[Body]:
 
 def _body(fact: FailedLoop, program: Program) -> Body | None:
     call = innermost(program, fact.stack)
-    applied = transformations.transformation(call) if call else None
+    applied = wrappers.transformation(call) if call else None
     if not isinstance(call, ast.Call) or applied is None or not isinstance(given := applied.targets[0], ast.expr):
         return None
-    reached = transformations.callee(given)
+    reached = callees.callee(given)
     if reached is None or len(reached.unfilled) < 2:
         return None
     function, required = sides.at_work(reached.function)
@@ -98,7 +98,7 @@ def _needs_no_carry(body: Body) -> bool:
 
 def _is_symmetric(body: Body) -> bool:
     """The two only meet element by element, so the carry would have the same type in either order."""
-    behind = dataflow.ingredients(body.result) if body.result and body.fact.returned else []
+    behind = dataflow.backward_slice(body.result) if body.result and body.fact.returned else []
     calls = (dataflow.called(node) for node in behind if isinstance(node, ast.Call))
     is_indexed = any(isinstance(node, ast.Subscript | ast.Tuple | ast.Dict) for node in behind)
     is_product = any(isinstance(getattr(node, "op", None), ast.MatMult) for node in behind)

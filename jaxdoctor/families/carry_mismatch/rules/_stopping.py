@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.trees import Path
 from jaxdoctor.families.carry_mismatch.rules._loop import Loop
-from jaxdoctor.source import dataflow, parts, syntax, transformations
+from jaxdoctor.source import callees, dataflow, parts, syntax
 from jaxdoctor.toolkit.mismatch.remedies import Remedy, quoted
 
 _CONNECTIVES = ("logical_and", "logical_or", "logical_not")
@@ -25,7 +25,7 @@ def reductions(loop: Loop, path: Path) -> Iterator[Remedy]:
 def _read_by_test(loop: Loop, path: Path) -> ast.expr | None:
     """Where the test uses the part as it is, and does not reduce it."""
     given = loop.argument(0, "cond_fun") if loop.fact.call.construct == "while_loop" else None
-    reached = transformations.callee(given) if given else None
+    reached = callees.callee(given) if given else None
     result = syntax.only_result(reached.function) if reached else None
     if reached is None or result is None or len(reached.unfilled) != 1:
         return None

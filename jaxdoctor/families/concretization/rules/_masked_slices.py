@@ -92,7 +92,7 @@ def with_clipped_bound(need: Need, logic: ArrayLogic, edits: Sequence[Edit]) -> 
     lookups = (node for node in syntax.walk_scope(syntax.scope(logic.asker)) if isinstance(node, ast.Subscript))
     for lookup in lookups:
         cuts = [part for part in syntax.index_parts(lookup) if isinstance(part, ast.Slice)]
-        if any(logic.asker in dataflow.ingredients(cut) for cut in cuts):
+        if any(logic.asker in dataflow.backward_slice(cut) for cut in cuts):
             masked = mask_the_rest(replace(need, node=lookup, fact=replace(need.fact, demand="slice")), logic.text)
             spans = [edit.span for edit in masked.edits]
             apart = (

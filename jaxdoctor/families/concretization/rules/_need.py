@@ -148,7 +148,7 @@ class Need:
         # Mapped and differentiated values keep no history, and a library has names of its own, but the text shows it.
         if not paths or not all(map(self._is_users_name, given)):
             needed = self.lookup.slice if self.lookup and at is self.node and self.fact.demand != "number" else at
-            parameters = (each for each in dataflow.ingredients(needed) if isinstance(each, ast.arg))
+            parameters = (each for each in dataflow.backward_slice(needed) if isinstance(each, ast.arg))
             paths = [each.arg for each in parameters if any(name == each.arg for _, name in self.fact.traced)]
         listed = ", ".join(f"`{path}`" for path in paths[:3]) + (" and more" if paths[3:] else "")
         return f" that comes from the argument{'s' if paths[1:] else ''} {listed}" if paths else "", []

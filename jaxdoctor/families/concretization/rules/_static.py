@@ -13,9 +13,9 @@ from jaxdoctor.families.concretization.rules._need import Need
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import fields, options
 from jaxdoctor.rewrite.basic import Decline, patch
-from jaxdoctor.source import classes, dataflow, names, syntax, transformations
+from jaxdoctor.source import callees, classes, dataflow, names, syntax, transformations
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import innermost
 
 ADVICE = "pass it as a Python value that is marked static, if it takes only a few values"
@@ -109,7 +109,7 @@ def _candidates(need: Need, argument: Argument) -> Iterator[Transformation]:
 
 
 def _declare(applied: Transformation, arguments: list[Argument]) -> list[Edit]:
-    reached = transformations.callee(applied.targets[0])
+    reached = callees.callee(applied.targets[0])
     wanted = [_name(each) for each in arguments]
     if reached and set(wanted) <= {each.arg for each in syntax.parameters(reached.function)}:
         return options.mark_static(applied, wanted)

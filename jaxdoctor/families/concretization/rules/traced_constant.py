@@ -55,7 +55,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _jax_calls(need: Need, steps: list[ast.AST]) -> list[ast.Call]:
     """The calls behind the value. One that only wraps a constant leaves no step, so the text is followed too."""
-    parts = (part for step in steps for part in dataflow.ingredients(step) if isinstance(part, ast.Call))
+    parts = (part for step in steps for part in dataflow.backward_slice(step) if isinstance(part, ast.Call))
     calls = [call for call in dict.fromkeys(parts) if names.maker(call).startswith(_LIBRARIES)]
     return [call for call in calls if call is not need.node or need.missing_size]
 

@@ -12,7 +12,7 @@ from typing import Literal
 from jaxdoctor.families.frozen_random.facts import NUMPY, STDLIB, HostGeneratorUse
 from jaxdoctor.families.frozen_random.rules import _once
 from jaxdoctor.rewrite.threading import uses
-from jaxdoctor.source import classes, keras_layers, names, routes, syntax, transformations
+from jaxdoctor.source import callees, classes, keras_layers, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
 
@@ -136,7 +136,7 @@ def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[s
     """Layers and losses, which Keras and Flax call without the user's text showing it."""
     functions = transformations.reachable(entry, skip=_is_set_aside)
     reached = (node for each in functions for node in syntax.walk_scope(each))
-    calls = (node for node in reached if isinstance(node, ast.Call) and not transformations.callee(node.func))
+    calls = (node for node in reached if isinstance(node, ast.Call) and not callees.callee(node.func))
     runs_model = any(re.search(r"apply|model|net|call", syntax.text(call.func), re.IGNORECASE) for call in calls)
     if not (runs_model or _is_library_method(entry) or keras_layers.lambda_layers(entry)):
         return
@@ -146,13 +146,13 @@ def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[s
         elif isinstance(node, ast.Call):
             is_lambda = keras_layers.keras_name(node.func) == "layers.Lambda"
             given = syntax.argument(node, 0, "function") if is_lambda else syntax.argument(node, None, "loss")
-            if given and (callee := transformations.callee(given)):
+            if given and (callee := callees.callee(given)):
                 yield callee.function
 
 
 def _handed_to_library(expression: ast.expr, hops: int = 5) -> Iterator[syntax.Function]:
     """The functions that a library's object was made with: `model` and `guide` for the `run` of `SVI(model, guide)`."""
-    if reached := transformations.callee(expression):
+    if reached := callees.callee(expression):
         if not _is_set_aside(expression, reached.function):
             yield reached.function
         return

@@ -11,7 +11,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, seed_generator
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import keras_layers, loops, names, syntax, transformations
+from jaxdoctor.source import callees, keras_layers, loops, names, syntax, transformations
 
 ADVICE = (
     "Draw inside a layer that makes a `keras.random.SeedGenerator` in `__init__` and passes it as `seed=`. "
@@ -65,7 +65,7 @@ def _from_model(draws: Sequence[ast.Call]) -> Patch:
 def _losses(call: ast.Call) -> list[syntax.Function]:
     """The functions that run for the loss of a `compile`."""
     loss = syntax.argument(call, 1, "loss") if syntax.identifier(call.func) == "compile" else None
-    reached = filter(None, map(transformations.callee, ast.walk(loss))) if loss else ()
+    reached = filter(None, map(callees.callee, ast.walk(loss))) if loss else ()
     return transformations.reachable(*(each.function for each in reached))
 
 

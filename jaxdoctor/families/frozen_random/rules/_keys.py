@@ -16,7 +16,9 @@ from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, supply, thread_state
 from jaxdoctor.source import dataflow, loops, names, syntax, transformations
+from jaxdoctor.source.callees import callee
 from jaxdoctor.source.program import Program
+from jaxdoctor.source.wrappers import Transformation
 
 Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
 """Makes a draw use the key that an expression gives."""
@@ -56,7 +58,7 @@ class Surroundings:
     @property
     def is_compiled_by_keras(self) -> bool:
         methods = (call.func for call in self.callers if isinstance(call, ast.Call))
-        return any(getattr(each, "attr", "") in _KERAS_STEPS and not transformations.callee(each) for each in methods)
+        return any(getattr(each, "attr", "") in _KERAS_STEPS and not callee(each) for each in methods)
 
 
 def with_keys(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey, around: Surroundings) -> Patch:
@@ -158,7 +160,7 @@ def _runs_once(draw: ast.Call) -> bool:
     return is_simple and not any(isinstance(above, syntax.Comprehension) for above in syntax.ancestors(draw))
 
 
-def _only_map(node: ast.Call) -> transformations.Transformation | None:
+def _only_map(node: ast.Call) -> Transformation | None:
     """The `vmap` or `pmap` by which alone a call's function is run, itself or as a helper that is called once."""
     function = syntax.function(node)
     if function is None:
@@ -168,7 +170,7 @@ def _only_map(node: ast.Call) -> transformations.Transformation | None:
         is_once = len(calls) == 1 and not loops.is_repeated(calls[0]) and not transformations.applied_to(function)
         is_recursive = is_once and syntax.function(calls[0]) in transformations.reachable(function)
         return _only_map(calls[0]) if is_once and not is_recursive else None
-    callees = (transformations.callee(call.func) for call in transformations.calls_to(function))
+    callees = (callee(call.func) for call in transformations.calls_to(function))
     if len(mappings) > 1 or not all(each and mappings[0] in each.transformations for each in callees):
         raise Decline("the function is also called without this map")
     return mappings[0]

@@ -12,7 +12,7 @@ from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import uses
-from jaxdoctor.source import classes, names, syntax, transformations
+from jaxdoctor.source import classes, names, syntax, transformations, wrappers
 
 _STREAM = '"noise"'
 # These run a model with no seed handler, since its density must not be random.
@@ -71,7 +71,7 @@ def from_linen(
 def _is_apply(call: ast.Call) -> bool:
     """Of a linen module or a `TrainState`, directly or through transformations."""
     called = names.resolve(call.func)
-    while (applied := transformations.transformation(called)) and len(applied.targets) == 1:
+    while (applied := wrappers.transformation(called)) and len(applied.targets) == 1:
         called = names.resolve(applied.targets[0])
     if not isinstance(called, ast.Attribute) or called.attr not in ("apply", "apply_fn"):
         return False

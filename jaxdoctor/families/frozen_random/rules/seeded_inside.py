@@ -20,7 +20,7 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.seed_generator import drop_local_generator
-from jaxdoctor.source import dataflow, loops, names, syntax, transformations
+from jaxdoctor.source import callees, dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -124,7 +124,7 @@ def _seed_in_helper(call: ast.Call) -> ast.Call | None:
 
 
 def _changing_part(seed: ast.Call) -> ast.AST | None:
-    parts = dataflow.ingredients(_seed_in_helper(seed) or seed)
+    parts = dataflow.backward_slice(_seed_in_helper(seed) or seed)
     return next((node for node in parts if names.maker(node).startswith(_CLOCKS) or _is_counter(node)), None)
 
 
@@ -146,7 +146,7 @@ def _is_looped(around: _keys.Surroundings) -> bool:
 
 
 def _has_several_calls(around: _keys.Surroundings) -> bool:
-    reached = (transformations.callee(each.func) for each in around.callers if isinstance(each, ast.Call))
+    reached = (callees.callee(each.func) for each in around.callers if isinstance(each, ast.Call))
     return any(each and len(transformations.calls_to(each.function)) > 1 for each in reached)
 
 

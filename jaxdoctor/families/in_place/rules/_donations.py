@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import dataflow, names, routes, syntax, transformations
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source import callees, dataflow, names, routes, syntax, transformations
+from jaxdoctor.source.wrappers import Transformation
 
 # Calls whose result holds the very buffers of their argument.
 _SHALLOW = ("dict", "list", "tuple", "copy", "asarray", "device_put", "create", "replace", "_replace")
@@ -69,7 +69,7 @@ def _donated_by(call: ast.Call, applied: Transformation) -> Iterator[Donation]:
         yield from (
             Donation(call, each, applied, mode, index) for index, each in enumerate(call.args) if index >= first
         )
-    reached = transformations.callee(call.func)
+    reached = callees.callee(call.func)
     taken = syntax.positional_parameters(reached.function)[reached.bound :] if reached else []
     skipped = bool(reached and reached.bound and applied.is_decorator)  # a decorator counts `self`
     for name in ("donate_argnums", "donate_argnames"):

@@ -9,7 +9,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import names, parts, routes, syntax, transformations
+from jaxdoctor.source import callees, names, parts, routes, syntax, transformations
 
 
 def assignment(array: ast.expr, owner: Owner = "mutable") -> tuple[str, str, list[Edit]]:
@@ -82,9 +82,9 @@ def _declare(name: ast.Name, function: syntax.Function) -> list[Edit]:
     return [basic.insert_before(syntax.first_statement(function), f"{keyword} {name.id}")]
 
 
-def _transformed(near: ast.AST) -> list[transformations.Callee]:
+def _transformed(near: ast.AST) -> list[callees.Callee]:
     targets = (target for applied in transformations.all_in_program(near) for target in applied.targets)
-    return list(filter(None, map(transformations.callee, targets)))
+    return list(filter(None, map(callees.callee, targets)))
 
 
 def _return_to_callers(name: ast.Name, function: syntax.Function) -> list[Edit]:

@@ -126,7 +126,7 @@ def _computed_from(donation: Donation, targets: list[ast.expr]) -> list[ast.expr
     return [
         target
         for target, result in zip(targets, results, strict=False)
-        if any(isinstance(each, ast.arg) and each.arg in taking for each in dataflow.ingredients(result))
+        if any(isinstance(each, ast.arg) and each.arg in taking for each in dataflow.backward_slice(result))
     ]
 
 

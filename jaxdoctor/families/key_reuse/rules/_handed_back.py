@@ -12,7 +12,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import wrap_in
-from jaxdoctor.source import adapters, dataflow, loops, names, syntax, transformations
+from jaxdoctor.source import adapters, callees, dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
 
@@ -21,7 +21,7 @@ def fault(use: KeyUse, program: Program) -> Fault | None:
     call = innermost(program, use.stack)
     if not isinstance(call, ast.Call) or not loops.assigned_by(syntax.statement(call)) & syntax.names_in(call):
         return None  # the result is not fed to the next call
-    reached = transformations.callee(call.func)
+    reached = callees.callee(call.func)
     functions = transformations.reachable(adapters.worker(reached.function).function) if reached else []
     field = use.argument[-1]
     # Without a field's name, a key in a helper cannot be told from any other.

@@ -9,7 +9,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
-from jaxdoctor.source import loops, names, routes, syntax, transformations
+from jaxdoctor.source import callees, loops, names, routes, syntax, transformations
 
 
 def use_own_key(call: ast.Call, key: ast.expr) -> Patch:
@@ -52,7 +52,7 @@ def key_for_each_leaf(call: ast.Call, key: ast.expr) -> Patch:
 
 def key_for_each_example(hop: Hop) -> Patch:
     call, key = hop.call, hop.key
-    reached = transformations.callee(call.func)
+    reached = callees.callee(call.func)
     maps = [each for each in reached.transformations if each.kind == "vmap"] if reached else []
     if reached is None or key is None or len(maps) != 1 or reached.partials or call.keywords or not call.args:
         raise Decline("the mapping is not plain")
@@ -176,7 +176,7 @@ def scan_over_keys(call: ast.Call, key: ast.expr) -> Patch:
 
 def _closed_over(call: ast.Call, given: ast.AST | None, key: ast.expr) -> tuple[syntax.Function, str, list[ast.expr]]:
     """The function that only this call uses, its outside key as the call can spell it, and its reads of that key."""
-    reached = transformations.callee(given) if given else None
+    reached = callees.callee(given) if given else None
     source = key if isinstance(key, ast.Subscript) else origin(key)
     if reached is None or reached.partials or reached.bound or reached.function not in syntax.ancestors(source):
         raise Decline("the mapped function does not read the key itself")

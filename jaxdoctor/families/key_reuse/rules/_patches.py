@@ -11,7 +11,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import classes, loops, names, syntax, transformations
+from jaxdoctor.source import callees, classes, loops, names, syntax, transformations
 from jaxdoctor.source.loops import Loop
 
 Groups = Sequence[Sequence[ast.expr]]
@@ -111,7 +111,7 @@ def fold_in_turn(hop: Hop, loop: Loop) -> Patch:
 
 def pass_key(hop: Hop, loop: Loop) -> Patch:
     """The function takes its key from a global, a fixed seed or its instance: it becomes an argument."""
-    reached = transformations.callee(hop.call.func)
+    reached = callees.callee(hop.call.func)
     source = origin(hop.key) if hop.key and not hop.passes_key else None
     if reached is None or source is None or syntax.function(source) is not reached.function or reached.partials:
         raise Decline("the key is not read by the function that the loop calls")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jaxdoctor.families.key_reuse.facts import KeyUse
-from jaxdoctor.source import names, routes, syntax, transformations
+from jaxdoctor.source import names, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 
 KEY_LIKE = re.compile(r"key|rng|^k\d*$", re.IGNORECASE)
@@ -145,7 +145,7 @@ def _one_call_out(inner: Hop, call: ast.Call) -> ast.expr | None:
 
 def _passed_for(parameter: str, function: syntax.Function, call: ast.Call) -> ast.expr | None:
     route = routes.route(call)
-    if route.function is function and not transformations.transformation(call):
+    if route.function is function and not wrappers.transformation(call):
         return route.passed.get(parameter)
     by_name = _key_like(call)
     return by_name[0] if len(by_name) == 1 else None

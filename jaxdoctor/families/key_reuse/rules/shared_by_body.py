@@ -18,7 +18,7 @@ from jaxdoctor.families.key_reuse.facts import KeyInBody
 from jaxdoctor.families.key_reuse.rules import _carry, _intent, _mapped_patches
 from jaxdoctor.families.key_reuse.rules._trail import Hop, is_stored_back, origin, trail
 from jaxdoctor.report import Patch
-from jaxdoctor.source import adapters, syntax, transformations
+from jaxdoctor.source import adapters, callees, syntax, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
 
@@ -86,11 +86,9 @@ def _behind_adapter(hops: list[Hop]) -> Hop:
 
 
 def _is_users_own(call: ast.Call) -> bool:
-    reached = transformations.callee(call.func)
+    reached = callees.callee(call.func)
     return bool(
-        transformations.transformation(call)
-        or transformations.transformation(call.func)
-        or (reached and reached.transformations)
+        wrappers.transformation(call) or wrappers.transformation(call.func) or (reached and reached.transformations)
     )
 
 

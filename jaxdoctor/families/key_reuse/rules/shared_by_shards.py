@@ -20,7 +20,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault
 
 _EXAMPLE = """

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.recompile.facts import Difference, Retraced
 from jaxdoctor.report import Severity
-from jaxdoctor.source import loops, routes, syntax, transformations
+from jaxdoctor.source import callees, loops, routes, syntax, transformations
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import innermost
 
 _FEWEST_FOR_WARNING = 5
@@ -57,7 +57,7 @@ def cases(evidence: Evidence, program: Program) -> Iterator[Case]:
     for fact in evidence.of(Retraced):
         function, call = program.function(fact.function), innermost(program, fact.called_at)
         if function is not None and call is not None:
-            reached = transformations.callee(call.func) if isinstance(call, ast.Call) else None
+            reached = callees.callee(call.func) if isinstance(call, ast.Call) else None
             applied = (*(reached.transformations if reached else ()), *transformations.applied_to(function))
             yield Case(fact, function, call, next((each for each in applied if each.kind == "jit"), None))
 

@@ -9,8 +9,8 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import loops, names, parts, syntax, transformations, usage
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source import callees, loops, names, parts, syntax, transformations, usage, wrappers
+from jaxdoctor.source.wrappers import Transformation
 
 _PARTIAL = "jax.tree_util.Partial"
 
@@ -43,7 +43,7 @@ def _take_arguments(
     """The edits that turn what a `partial` bound, or the function closed over, into arguments; and those arguments."""
     moved, target = _moving.definition_to_move(function, anchor), jit.targets[0]
     compiled, bound = target, list[str]()
-    if isinstance(target, ast.Call) and transformations.is_partial(target):
+    if isinstance(target, ast.Call) and wrappers.is_partial(target):
         compiled, bound = target.args[0], [syntax.text(each) for each in (*target.args[1:], *target.keywords)]
     code = [*([moved] if moved else []), *([] if jit.is_decorator else [compiled])]
     closed = {name: name for name in _moving.unavailable(code, anchor) if not (moved and name == moved.name)}
@@ -65,7 +65,7 @@ def _take_arguments(
 def bind_with_partial(argument: ast.expr, wanted: str) -> list[Edit]:
     """Makes a new function an old one in JAX's `Partial`, a pytree whose leaves are what the new one was built with."""
     built = names.resolve(argument)
-    binding = built if isinstance(built, ast.Call) and transformations.is_partial(built) else None
+    binding = built if isinstance(built, ast.Call) and wrappers.is_partial(built) else None
     use = binding.args[0] if binding else built if isinstance(built, ast.Lambda) else argument
     function, anchor = names.resolve(use), _moving.anchor_for(built)
     imports = Imports(use)
@@ -127,7 +127,7 @@ def _traceable_inputs(code: ast.AST, anchor: ast.stmt) -> list[str]:
     """What the code lacks above the anchor, if all of that seems to be arrays and numbers."""
     lacking = _moving.unavailable([code], anchor)
     for use in (each for each in _moving.reads(code) if each.id in lacking):
-        is_object = syntax.call_of(use) or isinstance(syntax.parent(use), ast.Attribute) or transformations.callee(use)
+        is_object = syntax.call_of(use) or isinstance(syntax.parent(use), ast.Attribute) or callees.callee(use)
         if is_object or usage.is_looked_at(use):
             raise Decline(f"`{use.id}` may not be traceable")
     return lacking

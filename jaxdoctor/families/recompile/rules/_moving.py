@@ -10,7 +10,7 @@ from dataclasses import replace
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import edits, loops, names, syntax, transformations
+from jaxdoctor.source import callees, edits, loops, names, syntax, transformations
 
 
 def anchor_for(node: ast.AST) -> ast.stmt:
@@ -73,7 +73,7 @@ def unavailable(code: Sequence[ast.AST], anchor: ast.stmt) -> list[str]:
 
 def _reads_what_changes(helper: ast.Name, anchor: ast.stmt) -> bool:
     """Whether a function from outside the anchor, or one that it calls, reads a variable that the anchor sets."""
-    reached = transformations.callee(helper)
+    reached = callees.callee(helper)
     uses = (use for each in transformations.reachable(reached.function) for use in reads(each)) if reached else ()
     return any(anchor in syntax.ancestors(each) for use in uses for each in names.bindings(use.id, use))
 

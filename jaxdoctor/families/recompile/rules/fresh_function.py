@@ -21,9 +21,9 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import loops, names, syntax, transformations
+from jaxdoctor.source import loops, names, syntax, wrappers
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault, innermost
 
 WRONG = """
@@ -52,7 +52,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield _given_to_jit(case)
     for trace in (fact.trace for fact in evidence.of(RetracedLoop)):
         call = innermost(program, trace.stack)
-        if call and (loop := transformations.transformation(call)):
+        if call and (loop := wrappers.transformation(call)):
             body = names.resolve(loop.targets[-1])
             if not isinstance(body, ast.arg) and (syntax.function(body) or any(loops.around(body))):
                 yield _given_to_loop(trace, loop, body)

@@ -18,7 +18,7 @@ from jaxdoctor.rewrite import basic, keras_state
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in
-from jaxdoctor.source import dataflow, names, syntax, transformations
+from jaxdoctor.source import dataflow, names, syntax, transformations, wrappers
 
 _TAKE_SIZES = ("range", "arange", "zeros", "ones", "full", "eye", "reshape", "top_k", "one_hot")
 
@@ -136,6 +136,6 @@ def _only_jit(call: ast.AST | None, traced: list[syntax.Function], at: ast.stmt)
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or _compiled(traced):
         return None
     is_plain = [layer.qualified for layer in transformations.layers(call.func)] == ["jax.jit"]
-    inner = (transformations.transformation(node) for function in traced for node in syntax.walk_scope(function))
+    inner = (wrappers.transformation(node) for function in traced for node in syntax.walk_scope(function))
     is_known = names.bindings(call.func.id, at) == [names.definition(call.func)]
     return call.func.id if is_plain and is_known and not any(inner) else None

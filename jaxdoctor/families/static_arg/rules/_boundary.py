@@ -15,7 +15,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import dataflow, routes, syntax, usage
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.routes import Crossing, Route
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 
 @dataclass(frozen=True)

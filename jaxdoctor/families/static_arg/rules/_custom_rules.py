@@ -10,7 +10,7 @@ from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax
 
 
 def expects_static(at: Boundary, count: int) -> bool:
@@ -43,7 +43,7 @@ def make_ordinary(at: Boundary, slot: Slot) -> Patch:
 def _rules(at: Boundary) -> list[syntax.Function]:
     """The forward and backward functions, or the JVP."""
     for node in syntax.program(at.route.call).nodes(ast.Attribute, containing=".def"):
-        reached = transformations.callee(node.value) if node.attr in ("defvjp", "defjvp") else None
+        reached = callees.callee(node.value) if node.attr in ("defvjp", "defjvp") else None
         if reached and reached.function is at.route.function:
             above = syntax.parent(node)
             given = [names.resolve(each) for each in above.args] if isinstance(above, ast.Call) else [above]

@@ -12,7 +12,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import syntax
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 
 def redeclare(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = (), also: Iterable[Edit] = ()) -> Patch:

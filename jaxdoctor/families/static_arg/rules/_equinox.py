@@ -9,8 +9,8 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, containers, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import names, syntax, transformations
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source import names, syntax, transformations, wrappers
+from jaxdoctor.source.wrappers import Transformation
 
 FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
 CARRY_POSITIONS = {"scan": 0, "fori_loop": 1}  # among the body's parameters
@@ -32,7 +32,7 @@ def filter_transformations(at: Boundary) -> Patch:
     applied = [each.applied for each in at.route.crossings]
     for function in transformations.reachable(at.route.function) if at.route.function else ():
         calls = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
-        inner = filter(None, map(transformations.transformation, calls))
+        inner = filter(None, map(wrappers.transformation, calls))
         applied += [each for each in inner if "grad" in each.kind]
         applied += [each for each in transformations.applied_to(function) if each.is_decorator]
     edits = [edit for each in dict.fromkeys(applied) if each.qualified.startswith("jax.") for edit in filtered(each)]

@@ -20,9 +20,9 @@ from jaxdoctor.families.static_arg.rules import _boundary, _declare, _values, _w
 from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, options
-from jaxdoctor.source import dataflow, routes, shapes, syntax, transformations, usage
+from jaxdoctor.source import callees, dataflow, routes, shapes, syntax, usage, wrappers
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault
 
 WRONG = """
@@ -42,7 +42,7 @@ _TAKE_TRACERS = ("fold_in", "key", "PRNGKey", "cond", "switch", "select")
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "declaration", "position"):
         wrapped = [failed.node, *getattr(failed.node, "decorator_list", ())]
-        suspects = [*map(transformations.transformation, wrapped), *(at.applied for at in failed.boundaries)]
+        suspects = [*map(wrappers.transformation, wrapped), *(at.applied for at in failed.boundaries)]
         yield from filter(None, (_names_no_parameter(applied) for applied in suspects if applied))
     for failed in _boundary.failures(evidence, program, "unhashable", "untraceable"):
         for at in failed.boundaries:
@@ -197,7 +197,7 @@ def _names_no_parameter(applied: Transformation) -> Fault | None:
 
 def _target(applied: Transformation) -> tuple[syntax.Function | None, int]:
     """The function, and how many of its parameters are bound before the transformation sees it."""
-    reached = transformations.callee(applied.targets[0])
+    reached = callees.callee(applied.targets[0])
     if reached:
         return reached.function, reached.filled
     lifted = (route.function for route in routes.through(applied))

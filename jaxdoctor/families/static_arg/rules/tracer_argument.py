@@ -20,7 +20,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import dataflow, origins, routes, syntax, transformations
+from jaxdoctor.source import callees, dataflow, origins, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Cure, Fault
 
@@ -65,7 +65,7 @@ def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
     custom = [each for each in functions if transformations.applied_to(each, "custom_jvp")]
     calls = (node for function in functions for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
     for call, function in itertools.product(calls, custom):
-        route = routes.route(call, function if transformations.transformation(call) else None)
+        route = routes.route(call, function if wrappers.transformation(call) else None)
         boundaries = tuple(_boundary.boundary(route, each, {}) for each in route.crossings)
         for index, at in enumerate(boundaries if route.function is function else ()):
             inside = Failed(failed.refusal, call, (*failed.calls, FailedCall(route, boundaries)))
@@ -77,7 +77,7 @@ def _captured_by_jvp(failed: Failed) -> Iterator[Fault]:
 
 def _is_traced_parameter(parameter: ast.arg) -> bool:
     bodies = transformations.applied_to(syntax.function(parameter), *LOOPS, *BRANCHES)
-    reached = filter(None, (transformations.callee(target) for each in bodies for target in each.targets))
+    reached = filter(None, (callees.callee(target) for each in bodies for target in each.targets))
     if any(each.function is syntax.function(parameter) and parameter.arg in each.unfilled for each in reached):
         return True
     jits = transformations.applied_to(syntax.function(parameter), "jit")

@@ -16,9 +16,9 @@ from jaxdoctor.families.static_arg.rules import _boundary, _equinox
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source import callees, names, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault
 
 WRONG = """
@@ -39,7 +39,7 @@ RIGHT = WRONG.replace("3, decay,", "3, lambda step, amount: decay(step, amount),
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "callable"):
         call, function = failed.node, failed.refusal.function
-        layers = [transformations.transformation(call), *transformations.layers(getattr(call, "func", call))]
+        layers = [wrappers.transformation(call), *transformations.layers(getattr(call, "func", call))]
         applied = next((each for each in layers if each and _objects(each)), None)
         if applied is None or function is None:
             continue
@@ -63,9 +63,7 @@ def _objects(applied: Transformation) -> list[ast.expr]:
         found = names.resolve(target)
         if isinstance(found, syntax.Function):
             return syntax.owner(found) is None
-        return bool(names.qualified(found) or transformations.transformation(found)) or transformations.is_partial(
-            found
-        )
+        return bool(names.qualified(found) or wrappers.transformation(found)) or wrappers.is_partial(found)
 
     return [each for each in applied.targets if isinstance(each, ast.expr) and not is_plain(each)]
 
@@ -87,7 +85,7 @@ def _call_from_lambdas(applied: Transformation) -> Patch:
 
 
 def _lambda(target: ast.expr) -> Edit:
-    reached = transformations.callee(target)
+    reached = callees.callee(target)
     own = reached.unfilled if reached else []
     is_exact = reached and own and own[-1] in syntax.required_parameters(reached.function)
     parameters = ", ".join(own) if is_exact and not set(own) & syntax.names_in(target) else "*args"

@@ -12,8 +12,8 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import loops, uses
 from jaxdoctor.rewrite.threading.uses import Use
-from jaxdoctor.source import classes, names, syntax, transformations
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source import classes, names, syntax, wrappers
+from jaxdoctor.source.wrappers import Transformation
 
 _STATEFUL_METHODS = ("param", "variable", "make_rng")
 _CALL_ONCE = "call the module once during `init`, outside the transformation"
@@ -37,7 +37,7 @@ def call_while_initializing(use: Use) -> Patch:
 
 def call_as_function(call: ast.AST) -> Patch:
     """For a submodule that is itself the body of a `scan`, which cannot hash it."""
-    applied = transformations.transformation(call)
+    applied = wrappers.transformation(call)
     if not isinstance(call, ast.Call) or applied is None or applied.qualified != "jax.lax.scan":
         raise Decline("this is no scan")
     cell, imports = applied.targets[0], Imports(call)

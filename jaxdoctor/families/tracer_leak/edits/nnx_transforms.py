@@ -14,7 +14,7 @@ from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rewrite.threading import State, inputs, spelling, thread_state, uses
 from jaxdoctor.source import classes, names, syntax, transformations
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 
 _COUNTERPARTS = {
     "checkpoint": "remat",

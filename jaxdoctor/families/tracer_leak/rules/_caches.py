@@ -46,9 +46,9 @@ def rests_on_arguments(store: ast.expr) -> bool:
     value, function = names.assigned_value(store), syntax.function(store)
     if value is None or function is None:
         return False
-    known = {node.arg for node in dataflow.ingredients(store) if isinstance(node, ast.arg)}
+    known = {node.arg for node in dataflow.backward_slice(store) if isinstance(node, ast.arg)}
     known |= {"self", "cls", *syntax.names_in(store)}
-    return any(isinstance(node, ast.arg) and node.arg not in known for node in dataflow.ingredients(value))
+    return any(isinstance(node, ast.arg) and node.arg not in known for node in dataflow.backward_slice(value))
 
 
 def cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:

@@ -11,6 +11,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.tracer_leak.facts import Holder, Leak, Origin
 from jaxdoctor.families.tracer_leak.rules import _caches
 from jaxdoctor.source import dataflow, names, stores, syntax, transformations
+from jaxdoctor.source.callees import callee
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.stores import Store
 from jaxdoctor.toolkit.fault import innermost
@@ -73,7 +74,7 @@ def _functions_under(leak: Leak, program: Program) -> list[syntax.Function]:
     if found or not (nodes := [node for document in program.documents() for node in document.nodes[:1]]):
         return found
     targets = (target for applied in transformations.all_in_program(nodes[0]) for target in applied.targets)
-    callees = filter(None, map(transformations.callee, targets))
+    callees = filter(None, map(callee, targets))
     return [each for callee in callees for each in transformations.reachable(callee.function)]
 
 
@@ -117,7 +118,7 @@ def _by_creation(leak: Leak, candidates: list[Store], program: Program) -> Itera
 def _only_store_of(made: ast.AST, candidates: list[Store]) -> Store | None:
     """The `jobs.put(y)` after `y = 2 * x`, where the container is one that is not searched."""
     adding = (each for each in candidates if each.function is syntax.function(made) and isinstance(each.node, ast.Call))
-    found = [each for each in adding if made in dataflow.ingredients(each.node)]
+    found = [each for each in adding if made in dataflow.backward_slice(each.node)]
     return found[0] if len(found) == 1 else None
 
 

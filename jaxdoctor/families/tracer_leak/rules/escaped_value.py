@@ -68,7 +68,7 @@ def _takers(made: ast.AST) -> Iterator[ast.AST]:
     """The calls that are given the value and whose result is dropped, as a logger's is."""
     for node in syntax.walk_scope(syntax.scope(made)) if syntax.function(made) else ():
         is_dropped = isinstance(node, ast.Call) and isinstance(syntax.parent(node), ast.Expr)
-        if is_dropped and not dataflow.builtin(node) and made in dataflow.ingredients(node):
+        if is_dropped and not dataflow.builtin(node) and made in dataflow.backward_slice(node):
             yield node
 
 

@@ -9,9 +9,9 @@ from jaxdoctor.families.vmap_axes.facts import MappedCall
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source import syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.transformations import Transformation
+from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import innermost
 
 _MAPS = ("vmap", "pmap")
@@ -65,7 +65,7 @@ def find(fact: MappedCall, program: Program) -> Mapped | None:
     call = innermost(program, fact.stack)
     if call is None:
         return None
-    made = transformations.transformation(call)
+    made = wrappers.transformation(call)
     layers = [made] if made else list(transformations.layers(call.func)) if isinstance(call, ast.Call) else []
     maps = [each for each in layers if each.kind in _MAPS]
     if not maps and isinstance(call, ast.Call) and syntax.identifier(call.func) in _LINEN_ENTRIES:
