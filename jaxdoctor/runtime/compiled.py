@@ -16,7 +16,7 @@ from jaxdoctor.runtime import frames, loop_calls, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.history import history_of
 from jaxdoctor.runtime.hooks import Hooks
-from jaxdoctor.runtime.observer import Observer, Scene, Unobserved
+from jaxdoctor.runtime.observer import Observer, ObserverContext, Unobserved
 from jaxdoctor.runtime.tracing import Tracing
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
@@ -50,28 +50,28 @@ class CompiledFunctions(Observer):
     def called(self, call: CompiledCall) -> None:
         self._add(call.function, call.traced.function if call.traced else None)
 
-    def facts(self, scene: Scene) -> Iterator[object]:
-        if not scene.watched or not scene.finished or scene.cell is None or self.thorough:
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        if not context.watched or not context.finished or context.cell is None or self.thorough:
             return
-        history = history_of(scene.program)
-        history.begin(scene.cell)
-        reused = list(self._record_traces(scene))
+        history = history_of(context.program)
+        history.begin(context.cell)
+        reused = list(self._record_traces(context))
         faults = {fault.function: fault for owner in reused if (fault := history.fault_of(owner))}
         yield from faults.values()
         names = {identity_of(site): site.function for owner in reused if (site := history.function_of(owner))}
         uses = {
             identity: CompiledUse(name.rpartition(".")[2], identity, False, True) for identity, name in names.items()
         }
-        uses |= {use.identity: use for use in _uses(scene.cell, scene, history.watched)}
-        traced = {use.identity for use in uses.values() if use.traced} | compiled_identities(scene.traces)
+        uses |= {use.identity: use for use in _uses(context.cell, context, history.watched)}
+        traced = {use.identity for use in uses.values() if use.traced} | compiled_identities(context.traces)
         settled = history.cleared | traced | set(map(identity_of, faults))
         if faults:  # a library's step, such as that of `fit`, cannot be matched with the function at fault in it
             settled |= {identity for identity in history.watched if not identity[0]}
         unseen = [use for use in uses.values() if use.identity not in settled]
         history.watched |= traced
-        history.cleared |= traced - {identity_of(site) for crash in scene.crashes for site in crash.stack}
+        history.cleared |= traced - {identity_of(site) for crash in context.crashes for site in crash.stack}
         yield from (use for use in uses.values() if use.traced)
-        if unseen and not scene.crashes:
+        if unseen and not context.crashes:
             yield from unseen
             yield Unobserved(unseen_note(unseen))
 
@@ -87,10 +87,10 @@ class CompiledFunctions(Observer):
             with suppress(TypeError):  # then JAX cannot keep its trace either
                 self._called[id(owner)] = weakref.ref(owner), traced
 
-    def _record_traces(self, scene: Scene) -> Iterator[object]:
+    def _record_traces(self, context: ObserverContext) -> Iterator[object]:
         """Yields what was called without being traced."""
-        history = history_of(scene.program)
-        functions = {identity_of(trace.function): trace.function for trace in scene.traces if trace.function}
+        history = history_of(context.program)
+        functions = {identity_of(trace.function): trace.function for trace in context.traces if trace.function}
         for reference, traced in list(self._called.values()):
             if (owner := reference()) is not None:
                 code = function.__code__ if (function := values.unwrap(owner)) else None
@@ -106,14 +106,14 @@ def compiled_identities(traces: Iterable[Trace]) -> set[Identity]:
     return {identity_of(trace.function) for trace in compiled if trace.function}
 
 
-def _uses(cell: Document, scene: Scene, watched: set[Identity]) -> Iterator[CompiledUse]:
+def _uses(cell: Document, context: ObserverContext, watched: set[Identity]) -> Iterator[CompiledUse]:
     nodes = list(syntax.walk_scope(cell.tree))
     nodes += [inner for node in nodes if isinstance(node, ast.Lambda) for inner in ast.walk(node)]
     words = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    for name, compiled, code in _reachable(_members(scene.namespace, used), words):
+    for name, compiled, code in _reachable(_members(context.namespace, used), words):
         identity = (code.co_filename, code.co_firstlineno) if code else ("", id(compiled))
-        yield CompiledUse(name, identity, _was_traced(name, code, scene), identity in watched)
+        yield CompiledUse(name, identity, _was_traced(name, code, context), identity in watched)
 
 
 def _reachable(pending: list[tuple[str, Any]], words: set[str]) -> Iterator[tuple[str, Any, CodeType | None]]:
@@ -175,12 +175,12 @@ def _mentioned(code: CodeType) -> set[str]:
     return set(code.co_names).union(*(_mentioned(each) for each in code.co_consts if isinstance(each, CodeType)))
 
 
-def _was_traced(name: str, code: CodeType | None, scene: Scene) -> bool:
+def _was_traced(name: str, code: CodeType | None, context: ObserverContext) -> bool:
     if code is not None:
-        traced = {(trace.function.filename, trace.function.first_line) for trace in scene.traces if trace.function}
+        traced = {(trace.function.filename, trace.function.first_line) for trace in context.traces if trace.function}
         if (code.co_filename, code.co_firstlineno) in traced:
             return True
     # A library's function, or one that wraps the user's, is known by the call that traced it.
     word = re.compile(rf"\b{re.escape(name.rpartition('.')[2])}\b")
-    calls = (scene.program.node(t.stack[-1]) for t in scene.traces if t.stack and t.transformation == "jax.jit")
+    calls = (context.program.node(t.stack[-1]) for t in context.traces if t.stack and t.transformation == "jax.jit")
     return any(call is not None and word.search(syntax.text(getattr(call, "func", call))) for call in calls)

@@ -24,7 +24,7 @@ from jaxdoctor.runtime import frames, nearby, values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.dimensions import Axes, Dimensions
 from jaxdoctor.runtime.jaxprs import Dataflow
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.trees import describe, describe_value
 from jaxdoctor.source.program import Program
 
@@ -47,13 +47,13 @@ _ABOUT_TRACERS = {"JAXTypeError", "JAXIndexError"}
 
 
 class ControlFlowErrors(Observer):
-    def facts(self, scene: Scene) -> Iterator[object]:
-        refused = next(filter(None, (_refused(crash, scene.program) for crash in scene.crashes)), None)
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        refused = next(filter(None, (_refused(crash, context.program) for crash in context.crashes)), None)
         if refused:
             yield refused
         if not isinstance(refused, BranchMismatch):
             returned = refused.result.tree if refused else None
-            yield from itertools.islice(filter(None, (_failed_loop(crash, returned) for crash in scene.crashes)), 1)
+            yield from itertools.islice(filter(None, (_failed_loop(crash, returned) for crash in context.crashes)), 1)
 
 
 def _refused(crash: Crash, program: Program) -> BranchMismatch | CarryMismatch | None:

@@ -19,8 +19,8 @@ from jaxdoctor.source.program import Program
 
 
 @dataclass(frozen=True)
-class Scene:
-    """How things stand when evidence is asked for."""
+class ObserverContext:
+    """The state of the run when an observer is asked for its facts."""
 
     namespace: Mapping[str, Any]
     program: Program
@@ -67,7 +67,7 @@ class Observer:
     def called(self, call: CompiledCall) -> None:
         """A compiled function has returned. Every call that traced is shown, and a sample of the others."""
 
-    def facts(self, scene: Scene) -> Iterable[object]:
+    def facts(self, context: ObserverContext) -> Iterable[object]:
         """May be asked more than once."""
         return ()
 

@@ -13,10 +13,10 @@ from jaxdoctor import debug
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.family import families, named
 from jaxdoctor.report import Backend
-from jaxdoctor.runtime import aftermath, crash
+from jaxdoctor.runtime import crash, keras_failed_fit
 from jaxdoctor.runtime.compiled_calls import CompiledCalls
 from jaxdoctor.runtime.hooks import Hooks
-from jaxdoctor.runtime.observer import Observer, Scene, Unobserved
+from jaxdoctor.runtime.observer import Observer, ObserverContext, Unobserved
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
@@ -57,17 +57,19 @@ class Watch:
         """What has been seen so far. It may be asked while the code runs, from any thread."""
         is_explicable = isinstance(error, Exception) and not isinstance(error, SyntaxError)
         crashes = tuple(crash.crashes(error)) if error and is_explicable else ()
-        if crashes and (cause := aftermath.cause(crashes[0], self._earlier_error)):
+        if crashes and (cause := keras_failed_fit.cause(crashes[0], self._earlier_error)):
             crashes = cause
-            self._notes.append(aftermath.NOTE)
+            self._notes.append(keras_failed_fit.NOTE)
         traces = self._tracing.records()
         reach = Reach(self._program, self._cell, (traces, [failed.stack for failed in crashes]))
-        scene = Scene(self._namespace, reach, reach.watched, crashes, traces, self._watched, not self._running)
+        context = ObserverContext(
+            self._namespace, reach, reach.watched, crashes, traces, self._watched, not self._running
+        )
         found: list[object] = []
         for observer in self._observers if {"jax", "tensorflow"} & sys.modules.keys() else ():
             if observer.failure is None:
                 with observer.guard():
-                    found += observer.facts(scene)
+                    found += observer.facts(context)
                 if self._running:  # objects change under an observer while the code runs, so it gets another chance
                     observer.failure = None
         notes = [

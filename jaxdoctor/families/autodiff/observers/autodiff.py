@@ -13,7 +13,7 @@ from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
 from jaxdoctor.families.autodiff import facts
 from jaxdoctor.runtime import frames, jaxprs, values
 from jaxdoctor.runtime.crash import Crash
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.trees import describe_value
 
 _RULE_CHECKS: dict[str, Literal["jvp", "forward", "backward"]] = {
@@ -25,8 +25,8 @@ _NO_RULE = re.compile(r"Differentiation rule|[Dd]erivatives? of|JVP|[Tt]ranspose
 
 
 class AutodiffErrors(Observer):
-    def facts(self, scene: Scene) -> Iterator[object]:
-        for crash in scene.crashes:
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        for crash in context.crashes:
             if crash.calls and crash.calls[-1].library == "jax" and (fact := _read(crash)):
                 yield fact
                 return

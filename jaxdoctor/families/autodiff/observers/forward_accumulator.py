@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.autodiff.facts import AccumulatedTensorArray
 from jaxdoctor.runtime import values
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source.ownership import is_user_file
 
 
 class ForwardAccumulator(Observer):
-    def facts(self, scene: Scene) -> Iterator[AccumulatedTensorArray]:
+    def facts(self, context: ObserverContext) -> Iterator[AccumulatedTensorArray]:
         # TensorFlow cuts its own frames out of the traceback, and may leave only the text to go by.
-        if "tensorflow" not in sys.modules or not any("dtype: 'variant'" in each.text for each in scene.crashes):
+        if "tensorflow" not in sys.modules or not any("dtype: 'variant'" in each.text for each in context.crashes):
             return
-        calls = [call for crash in scene.crashes for call in crash.calls]
+        calls = [call for crash in context.crashes for call in crash.calls]
         # AutoGraph runs a converted copy of the user's function, and keeps the original lines with the error.
-        metadata = values.attributes(scene.crashes[0].error).get("ag_error_metadata")
+        metadata = values.attributes(context.crashes[0].error).get("ag_error_metadata")
         converted = (
             Site(each.filename, each.function_name, each.lineno, each.lineno, each.lineno)
             for each in reversed(getattr(metadata, "translated_stack", ()))
@@ -27,5 +27,5 @@ class ForwardAccumulator(Observer):
         )
         layers = [call.locals.get("self") for call in calls if call.library == "keras" and call.name == "inner_loop"]
         yield AccumulatedTensorArray(
-            (*scene.crashes[0].stack, *converted), type(layers[0]).__name__ if layers else None
+            (*context.crashes[0].stack, *converted), type(layers[0]).__name__ if layers else None
         )

@@ -12,7 +12,7 @@ from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.autodiff.facts import Derivative, NanResult
 from jaxdoctor.families.autodiff.observers import nans
 from jaxdoctor.runtime import frames, jaxprs
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, TraceSite
 from jaxdoctor.source import dataflow, names, syntax, transformations
 
@@ -32,17 +32,17 @@ class NanGradients(Observer):
             listed = (each() if type(each) is weakref.ref else each for each in tangents.frame.tracing_eqns)
             self._recorded[trace.site] = list(itertools.islice(_sources(filter(None, listed)), _MOST_EQUATIONS))
 
-    def facts(self, scene: Scene) -> Iterator[NanResult]:
-        if not scene.watched or not scene.finished or scene.cell is None:
+    def facts(self, context: ObserverContext) -> Iterator[NanResult]:
+        if not context.watched or not context.finished or context.cell is None:
             return
         for site, sources in getattr(self, "_recorded", {}).items():
-            started = scene.program.node(site.stack[0]) if site.stack else None
-            for statement in _repeats(started, scene.cell.tree) if started else ():
-                if found := _nan_result(statement, scene):
+            started = context.program.node(site.stack[0]) if site.stack else None
+            for statement in _repeats(started, context.cell.tree) if started else ():
+                if found := _nan_result(statement, context):
                     stacks = (frames.recorded_stack(each) for each in sources)
                     operations = tuple(dict.fromkeys(stack[-1] for stack in stacks if stack))
                     derivative = Derivative(site.transformation, site.stack, site.function)
-                    yield NanResult(found, derivative, operations, _gaps(statement, site, operations, scene))
+                    yield NanResult(found, derivative, operations, _gaps(statement, site, operations, context))
                     return
 
 
@@ -63,9 +63,9 @@ def _repeats(started: ast.AST, cell: ast.Module) -> list[ast.stmt]:
     return list(dict.fromkeys(syntax.statement(call) for call in calls if ast.dump(call.func) == callee))
 
 
-def _nan_result(statement: ast.stmt, scene: Scene) -> str | None:
+def _nan_result(statement: ast.stmt, context: ObserverContext) -> str | None:
     for name in _results(statement):
-        if nans.holds_nan(scene.namespace.get(name), into_objects=True):
+        if nans.holds_nan(context.namespace.get(name), into_objects=True):
             return name
     return None
 
@@ -86,12 +86,14 @@ def _results(statement: ast.stmt) -> list[str]:
     return dataflow.assigned(statement)
 
 
-def _gaps(statement: ast.stmt, site: TraceSite, operations: Iterable[Site], scene: Scene) -> tuple[str, ...]:
+def _gaps(
+    statement: ast.stmt, site: TraceSite, operations: Iterable[Site], context: ObserverContext
+) -> tuple[str, ...]:
     """The data that held NaN from the start."""
     cell = syntax.document(statement).tree
     outermost = next(each for each in (statement, *syntax.ancestors(statement)) if syntax.parent(each) is cell)
     later = cell.body[cell.body.index(syntax.statement(outermost)) :]
-    functions = filter(None, map(scene.program.function, (*site.stack, *operations)))
+    functions = filter(None, map(context.program.function, (*site.stack, *operations)))
     read = dataflow.read(outermost) | {
         node.id
         for function in set(functions)
@@ -99,8 +101,8 @@ def _gaps(statement: ast.stmt, site: TraceSite, operations: Iterable[Site], scen
         if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None
     }
     inputs = sorted(read - {*dataflow.assigned(*later), *_results(statement)})
-    arrays = (name for name in inputs if not _is_history(scene.namespace.get(name)))
-    return tuple(name for name in arrays if nans.holds_nan(scene.namespace.get(name), into_objects=False))
+    arrays = (name for name in inputs if not _is_history(context.namespace.get(name)))
+    return tuple(name for name in arrays if nans.holds_nan(context.namespace.get(name), into_objects=False))
 
 
 def _is_history(value: object) -> bool:

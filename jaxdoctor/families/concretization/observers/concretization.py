@@ -15,7 +15,7 @@ from jaxdoctor.families.concretization.facts import Demand, Operand, ValueNeeded
 from jaxdoctor.families.concretization.observers import provenance
 from jaxdoctor.runtime import values
 from jaxdoctor.runtime.crash import Call, Crash
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 
@@ -46,10 +46,10 @@ _MOST_ITEMS = 64
 
 
 class Concretization(Observer):
-    def facts(self, scene: Scene) -> Iterator[ValueNeeded]:
-        for crash in reversed(scene.crashes):
+    def facts(self, context: ObserverContext) -> Iterator[ValueNeeded]:
+        for crash in reversed(context.crashes):
             users = [call for call in crash.calls if call.is_user]
-            node = scene.program.node(users[-1].site) if users and crash.transformations else None
+            node = context.program.node(users[-1].site) if users and crash.transformations else None
             if node is None:
                 continue
             demand, tracers = _demand(crash, users[-1], node)
@@ -65,7 +65,7 @@ class Concretization(Observer):
                     transformations=tuple(name for _, name in crash.transformations),
                     operands=_operands(node, caller),
                     traced=tuple(pair for call in users for pair in _traced_locals(call)),
-                    counterparts=dict(_counterparts(scene.program)),
+                    counterparts=dict(_counterparts(context.program)),
                     largest=_largest(tracers) if demand == "slice" else None,
                 )
                 return

@@ -7,7 +7,7 @@ from jaxdoctor.families.frozen_random.facts import ConstantDraw
 from jaxdoctor.runtime import frames, jaxpr_draws
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.hooks import Hooks
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import Tracing
 
 _MOST_FACTS = 64
@@ -27,5 +27,5 @@ class ConstantDraws(Observer):
                 is_dropout = draw.site is None and any(code.co_name == "bernoulli" for code in codes)
                 self._found[stack] = ConstantDraw(stack, call.traced.stack, is_dropout)
 
-    def facts(self, scene: Scene) -> list[object]:
+    def facts(self, context: ObserverContext) -> list[object]:
         return list(self._found.values())

@@ -13,7 +13,7 @@ from jaxdoctor.evidence.core import Stack
 from jaxdoctor.families.frozen_random.facts import NUMPY, STDLIB, EntropyUse, HostGeneratorUse
 from jaxdoctor.runtime import captures, frames, jaxprs, values
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 
 _MOST_LAYERS = 2000
@@ -58,7 +58,7 @@ class HostRandom(Observer):
             if trace.site and not trace.failed and _state(generator) != state:
                 self._found[name, trace.site] = HostGeneratorUse(name, trace.site.record(), _stacks(trace))
 
-    def facts(self, scene: Scene) -> list[object]:
+    def facts(self, context: ObserverContext) -> list[object]:
         return list(self._found.values())
 
     def _asked_system(self, trace: OpenTrace, frame: FrameType) -> None:

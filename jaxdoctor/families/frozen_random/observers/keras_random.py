@@ -12,7 +12,7 @@ from jaxdoctor.families.frozen_random.facts import FreshGeneratorDraw, IntegerSe
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.identity import IdentityMap
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 
 _SETUP = ("build_wrapper", "add_weight", "add_variable", "_initialize_with_initializer")
@@ -32,9 +32,9 @@ class KerasRandom(Observer):
         if trace.parent is None:
             self._made = IdentityMap()
 
-    def facts(self, scene: Scene) -> Iterator[object]:
+    def facts(self, context: ObserverContext) -> Iterator[object]:
         yield from list(self._draws.values())
-        refused = [crash for crash in scene.crashes if "[JAX RNG]" in crash.text]
+        refused = [crash for crash in context.crashes if "[JAX RNG]" in crash.text]
         if refused:
             deepest = max(reversed(refused), key=lambda crash: len(crash.stack))
             in_setup = _is_within((call.frame.f_code for call in deepest.calls), _SETUP)

@@ -15,7 +15,7 @@ from jaxdoctor.families.in_place.facts import DeletedBuffer, DroppedUpdate, Item
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.hooks import AnyFunction
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import syntax, updates
 
 # These come from JAX's native code, so there is no frame to read.
@@ -40,12 +40,12 @@ class DroppedUpdates(Observer):
 
         return wrapper
 
-    def facts(self, scene: Scene) -> Iterator[object]:
+    def facts(self, context: ObserverContext) -> Iterator[object]:
         sites = (frames.site_at(*caller) for caller in list(vars(self).get("_callers", ())))
         yield from map(DroppedUpdate, sorted(filter(_may_start_statement, sites), key=lambda s: (s.filename, s.line)))
-        if scene.cell and scene.finished and not scene.crashes:
+        if context.cell and context.finished and not context.crashes:
             # A function that was compiled before the watch began does not run its Python again.
-            yield from (DroppedUpdate(_site(each)) for each in updates.always_dropped(scene.cell))
+            yield from (DroppedUpdate(_site(each)) for each in updates.always_dropped(context.cell))
 
 
 def _may_start_statement(site: Site) -> bool:
@@ -62,19 +62,19 @@ def _site(node: ast.Call) -> Site:
 
 
 class BufferErrors(Observer):
-    def facts(self, scene: Scene) -> Iterator[object]:
-        for crash in scene.crashes:
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        for crash in context.crashes:
             users = [call for call in reversed(crash.calls) if call.is_user][: len(crash.stack)]
-            if users and (fact := _read(crash, users, scene)):
+            if users and (fact := _read(crash, users, context)):
                 yield fact
                 return
 
 
-def _read(crash: Crash, users: list[Call], scene: Scene) -> object:
+def _read(crash: Crash, users: list[Call], context: ObserverContext) -> object:
     if crash.kinds & {"RuntimeError", "ValueError"} and (_DELETED.search(crash.text) or _TWICE.search(crash.text)):
-        holders = tuple((call.site, text) for call in users for text in _deleted_on_line(call, scene))
+        holders = tuple((call.site, text) for call in users for text in _deleted_on_line(call, context))
         return DeletedBuffer(crash.stack, holders, twice=bool(_TWICE.search(crash.text)))
-    node, scope = scene.program.node(users[0].site), values.scope_of(users[0].frame)
+    node, scope = context.program.node(users[0].site), values.scope_of(users[0].frame)
     target = node.target if isinstance(node, ast.AugAssign) else node
     last, is_traced = crash.calls[-1], bool(crash.transformations)
     stored = last.locals if last.name == "_unimplemented_setitem" else {}
@@ -129,9 +129,9 @@ def _views_jax_array(array: Any) -> bool:
     return values.is_jax_array(array) or type(array).__name__ == "PyCapsule"
 
 
-def _deleted_on_line(call: Call, scene: Scene) -> Iterator[str]:
+def _deleted_on_line(call: Call, context: ObserverContext) -> Iterator[str]:
     """The names and attributes in a frame's expression that hold a deleted array."""
-    node, scope = scene.program.node(call.site), values.scope_of(call.frame)
+    node, scope = context.program.node(call.site), values.scope_of(call.frame)
     pending = [node] if node else []
     while pending:
         part = pending.pop(0)

@@ -22,7 +22,7 @@ from jaxdoctor.runtime import frames, jaxpr_draws, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.identity import IdentityMap
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 
 _USES_PER_SITE = 256  # a loop that has turned this often without reusing a key is left alone
@@ -249,7 +249,7 @@ class KeyObserver(Observer):
                 key_callers.maps_numbers(body, caller),
             )
 
-    def facts(self, scene: Scene) -> Iterable[object]:
+    def facts(self, context: ObserverContext) -> Iterable[object]:
         return [*self._reused.values(), *self._in_bodies.values()]
 
 

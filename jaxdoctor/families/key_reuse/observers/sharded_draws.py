@@ -10,7 +10,7 @@ from typing import Any
 from jaxdoctor.families.key_reuse.facts import KeyOnShards, KeyUse
 from jaxdoctor.runtime import frames, jaxpr_draws, jaxprs
 from jaxdoctor.runtime.hooks import Hooks
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 
 _COLLECTIVES = ("psum", "pmax", "pmin", "all_gather")
@@ -40,7 +40,7 @@ class ShardedDraws(Observer):
                 found = _shared_draws(jaxprs.recorded_by(trace.jax_trace), is_pmap=trace.transformation == "jax.pmap")
                 self._found |= dict.fromkeys(found)
 
-    def facts(self, scene: Scene) -> list[object]:
+    def facts(self, context: ObserverContext) -> list[object]:
         return list(self._found)
 
 

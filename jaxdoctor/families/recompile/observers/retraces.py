@@ -17,7 +17,7 @@ from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.identity import is_hashed_by_identity
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE, OpenTrace, TraceSite, Tracing
 
 _FEWEST_TRACES = 4
@@ -84,14 +84,14 @@ class RetraceObserver(Observer):
                 results = (result.aval for each in call.jaxpr.eqns for result in each.outvars)
                 tally.shapes.add(hash(frozenset(getattr(result, "shape", ()) for result in results)))
 
-    def facts(self, scene: Scene) -> Iterable[object]:
+    def facts(self, context: ObserverContext) -> Iterable[object]:
         for site, tally in list(self._tallies.items()):
             if tally.traces >= _FEWEST_TRACES and tally.site and len(tally.arguments) > 1:
                 counts = tally.traces, self._cached[site.source], tally.seconds
                 differences = tuple(_differences(list(tally.arguments)))
                 alike = tally.fresh == tally.traces, len(tally.programs), len(tally.shapes) > 1
                 yield Retraced(tally.site, site.stack, *counts, *alike, differences)
-        for trace in scene.traces:
+        for trace in context.traces:
             if trace.transformation in _LOOPS and not trace.outer and trace.count >= _FEWEST_LOOP_TRACES:
                 yield RetracedLoop(trace)
 

@@ -22,7 +22,7 @@ from jaxdoctor.runtime.compiled_calls import CompiledCall, is_sampled
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.runtime.loop_calls import LoopBody, on_loop
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE, Tracing
 from jaxdoctor.runtime.values import MISSING
 
@@ -136,9 +136,9 @@ class StaleCaptureObserver(Observer):
             self._kept += [mark.array() for found in reads.values() for mark in found.values() if mark.array]
         return reads
 
-    def facts(self, scene: Scene) -> Iterable[object]:
+    def facts(self, context: ObserverContext) -> Iterable[object]:
         found = list(self._stale.values())
-        if scene.finished and self.tracing.missed_cached_calls and not found:
+        if context.finished and self.tracing.missed_cached_calls and not found:
             for reference, variant, stack in self._looping.values():
                 target = targets.of_function(function := reference(), {})
                 found += filter(None, [_stale(function, variant, target, stack, was_seen=False)] if target else [])

@@ -13,7 +13,7 @@ from jaxdoctor.families.static_arg.facts import Complaint, OpenCall, Refusal, Va
 from jaxdoctor.families.static_arg.observers.outlines import Outliner
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Call, Crash
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import routes, syntax
 from jaxdoctor.source.program import Program
 
@@ -43,10 +43,10 @@ _MOST_NEARBY = 2000
 
 
 class StaticArguments(Observer):
-    def facts(self, scene: Scene) -> Iterator[Refusal]:
-        for crash in scene.crashes[::-1] if _is_wrapped(scene.crashes) else scene.crashes:
+    def facts(self, context: ObserverContext) -> Iterator[Refusal]:
+        for crash in context.crashes[::-1] if _is_wrapped(context.crashes) else context.crashes:
             if complaint := _complaint(crash):
-                yield _refusal(complaint, crash, scene.program)
+                yield _refusal(complaint, crash, context.program)
                 return
 
 

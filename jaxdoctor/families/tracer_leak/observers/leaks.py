@@ -16,7 +16,7 @@ from jaxdoctor.families.tracer_leak.facts import ForeignMutation, Holder, Leak, 
 from jaxdoctor.families.tracer_leak.observers import tracers
 from jaxdoctor.families.tracer_leak.observers.holders import Walk
 from jaxdoctor.runtime import frames, values
-from jaxdoctor.runtime.observer import Observer, Scene, Unobserved
+from jaxdoctor.runtime.observer import Observer, ObserverContext, Unobserved
 from jaxdoctor.runtime.tracing import OpenTrace, TraceSite
 
 # Objects to look at: after any cell, after one whose traces are still alive, and after an error about a tracer.
@@ -36,32 +36,36 @@ class Leaks(Observer):
         if trace.site is not None:
             self._sites[trace.jax_trace] = trace.site
 
-    def facts(self, scene: Scene) -> Iterator[object]:
-        if "jax" not in sys.modules or (not scene.finished and self.tracing.open_traces()):
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        if "jax" not in sys.modules or (not context.finished and self.tracing.open_traces()):
             return
         in_use = {id(trace.jax_trace) for trace in self.tracing.open_traces()}
         # Tracers on the stack of a failed trace did not escape it.
-        in_use = in_use.union(*map(tracers.traces_open_at, scene.crashes))
-        about_tracer = [crash for crash in scene.crashes if re.search("(?i)trace[rd]", f"{crash.kinds}{crash.text}")]
+        in_use = in_use.union(*map(tracers.traces_open_at, context.crashes))
+        about_tracer = [crash for crash in context.crashes if re.search("(?i)trace[rd]", f"{crash.kinds}{crash.text}")]
         named = [each for crash in about_tracer for each in tracers.named_by(crash)]
         culprits = {id(dead): dead for each in named if (dead := _dead_layer(each, in_use)) is not None}
         # `f"{tracer:.2f}"` fails in no frame of JAX's.
         blames_any = bool(about_tracer) and not named and not in_use
         walk = Walk(_HUNT, ["numpyro"]) if culprits else Walk(_SEARCH if self._sites or blames_any else _GLANCE)
-        namespace = {name: value for name, value in dict(scene.namespace).items() if not _IPYTHONS_OWN.fullmatch(name)}
+        namespace = {
+            name: value for name, value in dict(context.namespace).items() if not _IPYTHONS_OWN.fullmatch(name)
+        }
         # What the cell does not name may hold older leaks, which have nothing to do with its error.
-        further = (pair for roots in _other_roots(scene, namespace) for pair in walk.tracers(roots)) if culprits else ()
+        further = (
+            (pair for roots in _other_roots(context, namespace) for pair in walk.tracers(roots)) if culprits else ()
+        )
         related = (pair for pair in further if self._is_related(pair[1], culprits.values()))
-        held = itertools.chain(walk.tracers(_mentioned(scene, namespace)), related)
+        held = itertools.chain(walk.tracers(_mentioned(context, namespace)), related)
         unplaced, count = dict(culprits), 0
         for holder, tracer in held:
             if (dead := _dead_layer(tracer, in_use)) is not None and (count < _MOST_LEAKS or id(dead) in culprits):
                 count += 1
                 if unplaced.pop(id(dead), None) is not None and not unplaced:  # the hunt is over
                     walk.cut_short(_GLANCE // 2)
-                yield self._fact(scene, dead, holder, raised=blames_any or id(dead) in culprits)
-        if any("UnexpectedTracerError" in crash.kinds for crash in scene.crashes):
-            yield from (self._fact(scene, tracer, None, raised=True) for tracer in unplaced.values())
+                yield self._fact(context, dead, holder, raised=blames_any or id(dead) in culprits)
+        if any("UnexpectedTracerError" in crash.kinds for crash in context.crashes):
+            yield from (self._fact(context, tracer, None, raised=True) for tracer in unplaced.values())
         if walk.exhausted and self._sites and not count:
             yield Unobserved("the cell's objects are too many to search them all for a leaked tracer")
 
@@ -73,7 +77,9 @@ class Leaks(Observer):
             for layer in tracers.layers(tracer)
         )
 
-    def _fact(self, scene: Scene, tracer: Any, holder: Holder | None, raised: bool) -> Leak | ForeignMutation:
+    def _fact(
+        self, context: ObserverContext, tracer: Any, holder: Holder | None, raised: bool
+    ) -> Leak | ForeignMutation:
         made = tracers.creation(tracer)
         below = [code for code, _ in itertools.takewhile(lambda each: not frames.is_user(each[0]), made)]
         libraries = (frames.library_of(code.co_filename) for code in reversed(below))
@@ -81,7 +87,7 @@ class Leaks(Observer):
         created_at = frames.stack_of(made)
         # What a global holds has outlived the outermost of its traces.
         is_global = holder is not None and holder.steps[0].kind == "global"
-        origin = self._origin(scene, [*tracers.layers(tracer)][-1] if is_global else tracer)
+        origin = self._origin(context, [*tracers.layers(tracer)][-1] if is_global else tracer)
         # Made by a scope that was open before the trace, and not by one that `apply` or `init` opens in its `wrapper`.
         in_scope = [code.co_name for code in below if code.co_filename.endswith(_LINEN_SCOPE)]
         is_linens = bool(in_scope) and "wrapper" not in in_scope
@@ -90,7 +96,7 @@ class Leaks(Observer):
             return ForeignMutation("linen", "parameter", created_at, origin)
         return Leak(values.array_type(tracer), holder, origin, created_at, raised, library)
 
-    def _origin(self, scene: Scene, tracer: Any) -> Origin:
+    def _origin(self, context: ObserverContext, tracer: Any) -> Origin:
         if site := self._sites.get(tracer._trace):
             guess = None if site.function else tracers.origin(tracer).function
             return Origin(site.transformation, site.stack, site.function or guess)
@@ -99,7 +105,7 @@ class Leaks(Observer):
         is_vmap = origin.transformation == "jax.vmap"
         alike = [
             trace
-            for trace in scene.traces
+            for trace in context.traces
             if kind_of(trace.transformation) in EAGER and (trace.transformation == "jax.vmap") == is_vmap
         ]
         if kind_of(origin.transformation) in EAGER and len(alike) == 1 and alike[0].count > 1:
@@ -116,20 +122,20 @@ def _made_at(tracer: Any) -> object:
     return frames.stack_of(tracers.creation(tracer))[-1:]
 
 
-def _mentioned(scene: Scene, namespace: dict[str, Any]) -> list[tuple[Step, Any]]:
+def _mentioned(context: ObserverContext, namespace: dict[str, Any]) -> list[tuple[Step, Any]]:
     """Through their code, the names in the cell lead to all that it uses."""
-    words = dict.fromkeys(_VARIABLE.findall(scene.cell.text)) if scene.cell else namespace
+    words = dict.fromkeys(_VARIABLE.findall(context.cell.text)) if context.cell else namespace
     return [(Step("global", name), namespace[name]) for name in words if name in namespace]
 
 
-def _other_roots(scene: Scene, namespace: dict[str, Any]) -> Iterator[list[tuple[Step, Any]]]:
+def _other_roots(context: ObserverContext, namespace: dict[str, Any]) -> Iterator[list[tuple[Step, Any]]]:
     """In groups, those that give the most telling paths first."""
     yield [(Step("global", name), value) for name, value in namespace.items()]
-    calls = [call for crash in scene.crashes for call in crash.calls if call.is_user and call.name != "<module>"]
+    calls = [call for crash in context.crashes for call in crash.calls if call.is_user and call.name != "<module>"]
     yield [(Step("local", name, call.name), value) for call in calls for name, value in call.locals.items()]
     yield [
         (Step("global", name), value)
         for call in calls
         for name, value in list(call.frame.f_globals.items())
-        if call.frame.f_globals is not scene.namespace and not _IPYTHONS_OWN.fullmatch(name)
+        if call.frame.f_globals is not context.namespace and not _IPYTHONS_OWN.fullmatch(name)
     ]

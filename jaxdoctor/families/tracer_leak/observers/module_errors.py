@@ -12,7 +12,7 @@ from typing import Any, Literal
 from jaxdoctor.families.tracer_leak.facts import ForeignMutation, NumpyroModuleArrays, Origin, Step
 from jaxdoctor.runtime import values
 from jaxdoctor.runtime.crash import Call, Crash
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import names, syntax
 
 _REFUSALS: dict[str, Literal["nnx", "linen"]] = {"TraceContextError": "nnx", "JaxTransformError": "linen"}
@@ -21,8 +21,8 @@ _TAKE_MODULES = ("numpyro.contrib.module.random_nnx_module", "numpyro.contrib.mo
 
 
 class ModuleErrors(Observer):
-    def facts(self, scene: Scene) -> Iterator[object]:
-        for crash in scene.crashes:
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        for crash in context.crashes:
             for kind in crash.kinds & _REFUSALS.keys():
                 yield from _foreign_mutation(crash, _REFUSALS[kind])
             if "ValueError" in crash.kinds and "graph node from different trace level" in crash.text:
@@ -30,7 +30,7 @@ class ModuleErrors(Observer):
             if "TypeError" in crash.kinds and "__hash__ on modules that hold variables" in crash.text:
                 yield from _foreign_mutation(crash, "linen")  # a bound module was given as the function to transform
             if "UnexpectedTracerError" in crash.kinds:
-                yield from _numpyro_module_arrays(crash, scene)
+                yield from _numpyro_module_arrays(crash, context)
 
 
 def _foreign_mutation(crash: Crash, library: Literal["nnx", "linen"]) -> Iterator[ForeignMutation]:
@@ -53,12 +53,12 @@ def _outer_modules(call: Call) -> Iterator[str]:
             yield name
 
 
-def _numpyro_module_arrays(crash: Crash, scene: Scene) -> Iterator[NumpyroModuleArrays]:
+def _numpyro_module_arrays(crash: Crash, context: ObserverContext) -> Iterator[NumpyroModuleArrays]:
     version = getattr(sys.modules.get("numpyro"), "__version__", "")
     if not _LEAKY_NUMPYRO.match(version):
         return
     scope = ChainMap(*(dict(values.scope_of(call.frame)) for call in reversed(crash.calls) if call.is_user))
-    for document in scene.program.documents(containing="nnx_module"):
+    for document in context.program.documents(containing="nnx_module"):
         for node in document.nodes:
             if isinstance(node, ast.Call) and names.qualified(node.func) in _TAKE_MODULES:
                 given = syntax.argument(node, 1, "nn_module")

@@ -15,7 +15,7 @@ from jaxdoctor.families.tracer_leak.facts import Holder, LostUpdate, Origin, Ste
 from jaxdoctor.families.tracer_leak.observers import holders, tracers
 from jaxdoctor.runtime import captures, frames, values
 from jaxdoctor.runtime.captures import Capture
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace
 from jaxdoctor.source.ownership import is_user_class
 
@@ -75,7 +75,7 @@ class Updates(Observer):
                 if before.leaves.get(holder, leaf) is not leaf:
                     self._found[_lost_update(holder, before.copies, origin, id(leaf) in returned)] = None
 
-    def facts(self, scene: Scene) -> list[object]:
+    def facts(self, context: ObserverContext) -> list[object]:
         return list(self._found)
 
 

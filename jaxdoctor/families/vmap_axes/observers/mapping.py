@@ -14,7 +14,7 @@ from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.families.vmap_axes.facts import Argument, MappedCall, RefusedInputs, RefusedKey, RefusedOutputs
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Call, Crash
-from jaxdoctor.runtime.observer import Observer, Scene
+from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.trees import describe, describe_value, typed_leaf
 
 # The frames through which a call to each library's form passes, by library and function name.
@@ -31,12 +31,16 @@ _FUNCTIONS = ("fun", "f", "fn")
 
 
 class MappingErrors(Observer):
-    def facts(self, scene: Scene) -> Iterator[object]:
-        for crash in scene.crashes:
-            if crash.tail and crash.kinds & {"ValueError", "TypeError", "IndexError"} and (fact := _read(crash, scene)):
+    def facts(self, context: ObserverContext) -> Iterator[object]:
+        for crash in context.crashes:
+            if (
+                crash.tail
+                and crash.kinds & {"ValueError", "TypeError", "IndexError"}
+                and (fact := _read(crash, context))
+            ):
                 yield fact
                 return
-        yield from itertools.islice(filter(None, map(_refused_key, scene.crashes)), 1)
+        yield from itertools.islice(filter(None, map(_refused_key, context.crashes)), 1)
 
 
 def _refused_key(crash: Crash) -> RefusedKey | None:
@@ -51,7 +55,7 @@ def _refused_key(crash: Crash) -> RefusedKey | None:
     return None
 
 
-def _read(crash: Crash, scene: Scene) -> RefusedInputs | RefusedOutputs | None:
+def _read(crash: Crash, context: ObserverContext) -> RefusedInputs | RefusedOutputs | None:
     last = crash.tail[-1]
     if last.library == "jax" and last.name in ("vmap", "_vmap") and "out_axes" not in crash.text:
         return RefusedInputs(_call(crash, 0, last.locals), describe_value(last.locals["in_axes"], _axis), (), None)
@@ -61,7 +65,7 @@ def _read(crash: Crash, scene: Scene) -> RefusedInputs | RefusedOutputs | None:
     entry, scope = entries[-1], _scope(entries[-1])
     call = _call(crash, len(entries) - 1, scope)
     batched = next(
-        (c for each in scene.crashes for c in each.tail if c.name == "_batch_inner" and "outs" in c.locals), None
+        (c for each in context.crashes for c in each.tail if c.name == "_batch_inner" and "outs" in c.locals), None
     )
     if batched is not None:
         if entry.library != "jax" or (tree := _out_tree(scope)) is None:

@@ -1,4 +1,4 @@
-"""Recognises an error that is only the aftermath of the one before it.
+"""Recognises the error that Keras raises when `fit` is run again after it failed.
 
 Keras takes a model's variables away while it runs a compiled step. If the step fails they are not put back, so running
 the cell again fails before anything is traced, and it is the first error that shows the fault.

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from jaxdoctor.runtime import aftermath
+from jaxdoctor.runtime import keras_failed_fit
 from tests.support.notebook import notebook
 
 MODELS = """
@@ -26,10 +26,10 @@ def test_a_second_fit_is_explained_by_the_error_that_emptied_the_same_model(monk
         own, other = book.run(FIT.format("first")), book.run(FIT.format("second"))
 
         monkeypatch.setattr(sys, "last_value", other, raising=False)
-        assert aftermath.NOTE not in book.watch(FIT.format("first")).notes
+        assert keras_failed_fit.NOTE not in book.watch(FIT.format("first")).notes
 
         monkeypatch.setattr(sys, "last_value", own, raising=False)
         report = book.watch(FIT.format("first"))
         assert isinstance(book.error, TypeError)
         assert [finding.rule for finding in report.findings] == ["missing-seed"]
-        assert aftermath.NOTE in report.notes
+        assert keras_failed_fit.NOTE in report.notes
