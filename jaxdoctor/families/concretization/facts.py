@@ -21,7 +21,7 @@ class Operand:
 
 
 @dataclass(frozen=True)
-class Argument:
+class TracedArgument:
     """An input of a transformation that the value depends on."""
 
     transformation: str
@@ -38,7 +38,7 @@ class Argument:
 class Provenance:
     transformation: str  # the one that made the value a placeholder
     call: Stack
-    arguments: tuple[Argument, ...] = ()
+    arguments: tuple[TracedArgument, ...] = ()
     draw: Site | None = None
     steps: tuple[Site, ...] = ()  # the user's operations that computed it, earliest first
     is_constant: bool = False  # it depends on no input at all

@@ -9,7 +9,7 @@ from jaxdoctor.evidence.core import Site, Stack, Trace
 
 
 @dataclass(frozen=True)
-class Difference:
+class ArgumentChange:
     """A part of an argument that was not the same in each trace."""
 
     kind: Literal["type", "value", "identity"]  # identity: equal objects that are told apart by `id`
@@ -30,7 +30,7 @@ class Retraced:
     is_fresh: bool  # `jit` was given a new function object each time
     programs: int  # how many sequences of operations the examined traces came to
     changes_shapes: bool  # the shapes within them differ
-    differences: tuple[Difference, ...]
+    differences: tuple[ArgumentChange, ...]
 
 
 @dataclass(frozen=True)

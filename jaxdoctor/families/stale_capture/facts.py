@@ -8,7 +8,7 @@ from jaxdoctor.evidence.core import Site, Stack
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedValue:
     read: Site  # in the function, or a helper that it calls
     within: tuple[str, ...]  # the way on from there to what changed: (".kernel", "[0]")
     then: str
@@ -30,7 +30,7 @@ class StaleCapture:
     """A compiled function was called again with no new trace, after something that it reads had changed."""
 
     function: Site
-    changes: tuple[Change, ...]
+    changes: tuple[ChangedValue, ...]
     traced_at: Stack
     called_at: Stack
     was_seen: bool  # false where the change was found after a loop whose later calls were not watched

@@ -13,7 +13,7 @@ _SPELLINGS = {"item": "[{}]", "element": "[{}]", "local": " → {}", "suspended"
 
 
 @dataclass(frozen=True)
-class Step:
+class Access:
     """One link on the way from a name to a value."""
 
     kind: Literal["global", "local", "suspended", "attribute", "item", "element", "cache"]
@@ -23,7 +23,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Holder:
-    steps: tuple[Step, ...]
+    steps: tuple[Access, ...]
 
     def __str__(self) -> str:
         first, *rest = self.steps
@@ -32,7 +32,7 @@ class Holder:
 
 
 @dataclass(frozen=True)
-class Origin:
+class OwningTrace:
     """The trace that a value belongs to."""
 
     transformation: str
@@ -46,7 +46,7 @@ class Leak:
 
     type: ArrayType | None
     holder: Holder | None  # None where only a library's frames still had it
-    origin: Origin
+    origin: OwningTrace
     created_at: Stack  # the frames inside the trace
     raised: bool  # the cell's error is about this tracer
     library: str | None = None  # the package whose own code made it, below the user's line
@@ -57,7 +57,7 @@ class LostUpdate:
     """The traced function changed its own copy of an argument."""
 
     holder: Holder  # starts at the parameter
-    origin: Origin
+    origin: OwningTrace
     nnx_variable: str | None  # its class, if the leaf is an NNX Variable
     is_returned: bool  # the new value is among the results, in its object or alone
 
@@ -69,7 +69,7 @@ class TraceTimeUpdate:
     read: Site
     before: str
     after: str | None  # None for a tracer
-    origin: Origin
+    origin: OwningTrace
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class ForeignMutation:
     library: Literal["nnx", "linen"]
     what: str  # as a finding names it: a variable's class, "parameter" or "state"
     stack: Stack
-    origin: Origin
+    origin: OwningTrace
     modules: frozenset[str] = frozenset()  # the outer names by which the traced frames reach NNX objects
 
     @property
@@ -93,4 +93,4 @@ class NumpyroModuleArrays:
 
     version: str
     call: Span  # that passes it to NumPyro
-    arrays: tuple[Step, ...]
+    arrays: tuple[Access, ...]

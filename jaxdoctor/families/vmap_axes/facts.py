@@ -9,7 +9,7 @@ from jaxdoctor.evidence.trees import Tree
 
 
 @dataclass(frozen=True)
-class Argument:
+class MappedArgument:
     name: str  # of the parameter that takes it
     tree: Tree
     keyword: bool = False
@@ -30,7 +30,7 @@ class MappedCall:
 class RefusedInputs:
     call: MappedCall
     in_axes: Tree
-    arguments: tuple[Argument, ...]  # empty where `in_axes` was refused before any call
+    arguments: tuple[MappedArgument, ...]  # empty where `in_axes` was refused before any call
     devices: int | None  # how many there are, for `pmap`
 
 

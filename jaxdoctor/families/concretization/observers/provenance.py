@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.families.concretization.facts import Argument, Provenance
+from jaxdoctor.families.concretization.facts import Provenance, TracedArgument
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Crash
 
@@ -22,7 +22,7 @@ def origin(tracers: list[Any], crash: Crash) -> Provenance | None:
     owner = _entry(_innermost(tracers[0]), crash)
     if owner is None:
         return None
-    arguments: dict[Argument, None] = {}
+    arguments: dict[TracedArgument, None] = {}
     steps: list[Site] = []
     draw, has_inputs = None, False
     pending, seen = list(tracers), set[int]()
@@ -75,9 +75,9 @@ def _is_draw(instruction: tuple[Any, int]) -> bool:
     return frames.library_of(filename) == "jax" and re.search(r"[/\\]random(\.py$|[/\\])", filename) is not None
 
 
-def _opaque(tracer: Any, crash: Crash) -> Iterator[Argument]:
+def _opaque(tracer: Any, crash: Crash) -> Iterator[TracedArgument]:
     if entry := _entry(tracer, crash):
-        yield Argument(entry[1], crash.stack_above(entry[0]), None, "")
+        yield TracedArgument(entry[1], crash.stack_above(entry[0]), None, "")
 
 
 def _input_path(tracer: Any) -> str | None:
@@ -89,14 +89,14 @@ def _input_path(tracer: Any) -> str | None:
     return paths[position] or "" if position < len(paths) else ""
 
 
-def _argument(tracer: Any, path: str, crash: Crash) -> Iterator[tuple[Argument, list[Any]]]:
+def _argument(tracer: Any, path: str, crash: Crash) -> Iterator[tuple[TracedArgument, list[Any]]]:
     """The argument behind an input, and the tracers that were passed in it."""
     entry = _entry(tracer, crash)
     if entry is None:
         return
     index, name = entry
     function = next((frames.site_of_code(call.frame.f_code) for call in crash.calls[index:] if call.is_user), None)
-    argument = Argument(name, crash.stack_above(index), function, path)
+    argument = TracedArgument(name, crash.stack_above(index), function, path)
     for label, slot, value in _passed(crash, index) if name in _TAKE_STATICS else ():
         if re.match(rf"{re.escape(label)}($|[.\[])", path):
             outer = [value] if values.is_tracer(value) else []

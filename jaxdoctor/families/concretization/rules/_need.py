@@ -10,7 +10,7 @@ from functools import cached_property
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
-from jaxdoctor.families.concretization.facts import Argument, Demand, Operand, ValueNeeded
+from jaxdoctor.families.concretization.facts import Demand, Operand, TracedArgument, ValueNeeded
 from jaxdoctor.report import Patch
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
@@ -90,7 +90,7 @@ class Need:
         by_position = {"num_segments": 2, "size": 1 if dataflow.called(self.node) == "where" else 3}
         return None if self.node.args[by_position.get(option, 3) :] else option
 
-    def with_static(self, argument: Argument) -> Need:
+    def with_static(self, argument: TracedArgument) -> Need:
         """As it would be if one argument of the function that failed were a Python value."""
         traced = tuple((site, name) for site, name in self.fact.traced if name != argument.path)
         operands = {**self.fact.operands, argument.path: Operand("number")}
@@ -153,7 +153,7 @@ class Need:
         listed = ", ".join(f"`{path}`" for path in paths[:3]) + (" and more" if paths[3:] else "")
         return f" that comes from the argument{'s' if paths[1:] else ''} {listed}" if paths else "", []
 
-    def _is_users_name(self, argument: Argument) -> bool:
+    def _is_users_name(self, argument: TracedArgument) -> bool:
         function = self.program.function(argument.function)
         declared = (node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)) if function else ()
         return re.split(r"[.\[]", argument.path)[0] in declared

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor import wording
-from jaxdoctor.families.concretization.facts import Argument
+from jaxdoctor.families.concretization.facts import TracedArgument
 from jaxdoctor.families.concretization.rules._need import Need
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import fields, options
@@ -39,7 +39,7 @@ def _mark_static(need: Need) -> Patch:
     steps = (step for step in map(need.program.node, origin.steps) if step is not need.node)
     if any(names.maker(step).startswith(("jax.", "keras.ops.")) for step in steps):
         raise Decline("JAX computes the value, which would be traced all the same")
-    groups: dict[Transformation, list[Argument]] = {}
+    groups: dict[Transformation, list[TracedArgument]] = {}
     edits: list[Edit] = []
     for argument in origin.arguments:
         if argument.field and _is_updated(need.program, argument.field[1]):
@@ -76,7 +76,7 @@ def _updates(call: ast.Call, field: str) -> bool:
     return is_replaced or (is_rebuilt and any(f".{field}" in ast.unparse(each) for each in sums))
 
 
-def _require_steady(need: Need, argument: Argument) -> None:
+def _require_steady(need: Need, argument: TracedArgument) -> None:
     if argument.slot is None or (argument.constant is None and not argument.forwarded):
         raise Decline("the argument is an array, or is not the transformation's to fix")
     call = innermost(need.program, argument.call)
@@ -87,13 +87,13 @@ def _require_steady(need: Need, argument: Argument) -> None:
             raise Decline("it changes on every call, and each would compile")
 
 
-def _name(argument: Argument) -> str:
+def _name(argument: TracedArgument) -> str:
     if isinstance(argument.slot, str):
         return argument.slot
     return argument.path if argument.path.startswith("args[") else re.split(r"[.\[]", argument.path)[0]
 
 
-def _declaration(need: Need, argument: Argument) -> Transformation:
+def _declaration(need: Need, argument: TracedArgument) -> Transformation:
     kind = argument.transformation.removeprefix("jax.")
     found = next((each for each in _candidates(need, argument) if each.kind == kind), None)
     if found is None:
@@ -101,14 +101,14 @@ def _declaration(need: Need, argument: Argument) -> Transformation:
     return found
 
 
-def _candidates(need: Need, argument: Argument) -> Iterator[Transformation]:
+def _candidates(need: Need, argument: TracedArgument) -> Iterator[Transformation]:
     call = innermost(need.program, argument.call)
     if isinstance(call, ast.Call):
         yield from transformations.layers(call.func)
     yield from transformations.applied_to(need.program.function(argument.function))
 
 
-def _declare(applied: Transformation, arguments: list[Argument]) -> list[Edit]:
+def _declare(applied: Transformation, arguments: list[TracedArgument]) -> list[Edit]:
     reached = callees.callee(applied.targets[0])
     wanted = [_name(each) for each in arguments]
     if reached and set(wanted) <= {each.arg for each in syntax.parameters(reached.function)}:

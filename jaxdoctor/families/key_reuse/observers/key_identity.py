@@ -17,29 +17,29 @@ _serial = itertools.count()
 
 
 @dataclass(frozen=True)
-class Key:
+class KeyIdentity:
     token: int  # equal tokens are equal keys
     trace: int | None = None  # the id of the trace whose inputs it depends on
     seeded_at: float = 0.0  # when it was made from an integer, if that was seen
 
     @classmethod
-    def unique(cls, trace: int | None = None) -> Key:
+    def unique(cls, trace: int | None = None) -> KeyIdentity:
         return cls(next(_serial), trace)
 
-    def child(self, *how: object) -> Key:
+    def child(self, *how: object) -> KeyIdentity:
         return replace(self, token=hash((self.token, *how)))
 
 
 class Keys:
     def __init__(self) -> None:
-        self._known: IdentityMap[Key] = IdentityMap()
+        self._known: IdentityMap[KeyIdentity] = IdentityMap()
 
-    def of(self, array: Any) -> Key:
+    def of(self, array: Any) -> KeyIdentity:
         if known := self._known.get(array):
             return known
-        return self._known.put(array, Key.unique(id(array._trace) if values.is_tracer(array) else None))
+        return self._known.put(array, KeyIdentity.unique(id(array._trace) if values.is_tracer(array) else None))
 
-    def note(self, array: Any, key: Key) -> None:
+    def note(self, array: Any, key: KeyIdentity) -> None:
         self._known.put(array, key)
 
 

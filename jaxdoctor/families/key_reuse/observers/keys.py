@@ -17,7 +17,7 @@ from jaxdoctor.evidence.kinds import DERIVATIVES, EAGER, kind_of
 from jaxdoctor.families.key_reuse.facts import Action, KeyInBody, KeyReuse, KeyUse, Sampling
 from jaxdoctor.families.key_reuse.observers import key_callers, key_draws
 from jaxdoctor.families.key_reuse.observers.key_callers import Instructions
-from jaxdoctor.families.key_reuse.observers.key_identity import Key, Keys, Path, is_key, key_at, keys_in
+from jaxdoctor.families.key_reuse.observers.key_identity import KeyIdentity, Keys, Path, is_key, key_at, keys_in
 from jaxdoctor.runtime import frames, jaxpr_draws, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
@@ -36,7 +36,7 @@ _NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
 
 
 class _Draw(NamedTuple):
-    source: Path | Key  # the way to a key among the arguments, or one that is built in
+    source: Path | KeyIdentity  # the way to a key among the arguments, or one that is built in
     site: Site | None
     returned_at: Path | None = None  # the way to the same key in the result
 
@@ -76,7 +76,7 @@ class KeyObserver(Observer):
         self._histories: OrderedDict[int, _History] = OrderedDict()
         self._reused: dict[object, KeyReuse] = {}
         self._in_bodies: dict[object, KeyInBody] = {}
-        self._folding: dict[int, Key] = {}  # by the id of the frame of `fold_in`
+        self._folding: dict[int, KeyIdentity] = {}  # by the id of the frame of `fold_in`
 
     def attach(self) -> None:
         _exclude_from_source_info()
@@ -134,7 +134,9 @@ class KeyObserver(Observer):
         caller = key_callers.users_call(sys._getframe(2)) if type(seed) is int else None
         if caller is not None and not self._is_settled(caller):
             # Making one seed in two places is how independent examples are written, so those count as two keys.
-            self._keys.note(array, Key(hash((seed, key_callers.instructions(caller))), seeded_at=time.perf_counter()))
+            self._keys.note(
+                array, KeyIdentity(hash((seed, key_callers.instructions(caller))), seeded_at=time.perf_counter())
+            )
 
     def _on_return(self, original: AnyFunction) -> AnyFunction:
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
@@ -177,7 +179,7 @@ class KeyObserver(Observer):
             variants = variants if variants and len(variants) < _MOST_VARIANTS else _draws_of.put(call.function, {})
             variants[call.variant] = list(_decided_draws(call, paths))
         for source, draw, returned_at in variants.get(call.variant, ()) if variants and any(variants.values()) else ():
-            if isinstance(source, Key):
+            if isinstance(source, KeyIdentity):
                 self._use(source, "call", call.caller, (), draw)
             elif (array := key_at(given, source)) is not None:
                 key, returned = self._keys.of(array), None if returned_at is None else key_at(call.result, returned_at)
@@ -187,7 +189,7 @@ class KeyObserver(Observer):
 
     def _use(
         self,
-        key: Key,
+        key: KeyIdentity,
         action: Action,
         caller: FrameType,
         path: Path = (),
@@ -229,7 +231,7 @@ class KeyObserver(Observer):
             if known is None or _extent(reuse) > _extent(known):
                 self._reused[reuse.uses[0].stack] = reuse
 
-    def _note_body(self, key: Key, use: _Use, traces: list[OpenTrace], caller: FrameType) -> None:
+    def _note_body(self, key: KeyIdentity, use: _Use, traces: list[OpenTrace], caller: FrameType) -> None:
         home = next((trace for trace in traces if id(trace.jax_trace) == key.trace), None)
         if (key.trace is not None and home is None) or (home and home.transformation in _MAPS):
             return  # a key for each example is shared by an inner loop on purpose
@@ -272,7 +274,7 @@ def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[_Draw
     returned: dict[int | None, Path | None] = {i: in_result.get(id(each)) for i, each in enumerate(call.outputs)}
     for draw in jaxpr_draws.draws(call.jaxpr):
         if draw.source == jaxpr_draws.CONSTANT:
-            yield from [_Draw(Key.unique(), draw.site)] if draw.site else []
+            yield from [_Draw(KeyIdentity.unique(), draw.site)] if draw.site else []
         elif draw.source < len(call.inputs) and (path := paths.get(id(call.inputs[draw.source]))):
             yield _Draw(path, draw.site, returned.get(draw.output))
 

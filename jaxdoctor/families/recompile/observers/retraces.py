@@ -12,7 +12,7 @@ from types import FrameType, FunctionType
 from typing import Any, Literal
 
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.families.recompile.facts import Difference, Retraced, RetracedLoop
+from jaxdoctor.families.recompile.facts import ArgumentChange, Retraced, RetracedLoop
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.hooks import Hooks
@@ -110,15 +110,15 @@ def _described(arguments: dict[str, Any]) -> _Arguments:
     return {(name, way): part for name in parts for way, part in parts[name]}
 
 
-def _differences(traces: list[_Arguments]) -> Iterator[Difference]:
+def _differences(traces: list[_Arguments]) -> Iterator[ArgumentChange]:
     for place, first in traces[0].items():
         parts = [each.get(place, _Part(first.kind, "absent")) for each in traces]
         shown = tuple(part.shown for part in parts)
         if len(set(shown)) > 1:
             kind: Literal["type", "value"] = "type" if first.kind == "type" else "value"
-            yield Difference(kind, *place, shown, tuple(part.size for part in parts))
+            yield ArgumentChange(kind, *place, shown, tuple(part.size for part in parts))
         elif len({part.identity for part in parts}) == len(parts):
-            yield Difference("identity", *place, shown, methods=first.methods)
+            yield ArgumentChange("identity", *place, shown, methods=first.methods)
 
 
 def _parts(value: Any, way: str = "", depth: int = 0) -> Iterator[tuple[str, _Part]]:

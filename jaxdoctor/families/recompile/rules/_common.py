@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.recompile.facts import Difference, Retraced
+from jaxdoctor.families.recompile.facts import ArgumentChange, Retraced
 from jaxdoctor.report import Severity
 from jaxdoctor.source import callees, loops, routes, syntax, transformations
 from jaxdoctor.source.program import Program
@@ -39,7 +39,7 @@ class Case:
     def is_one_program(self) -> bool:
         return self.fact.programs <= _MOST_PROGRAMS
 
-    def differing(self, kind: str) -> list[Difference]:
+    def differing(self, kind: str) -> list[ArgumentChange]:
         return [each for each in self.fact.differences if each.kind == kind]
 
     def severity(self, is_avoidable: bool = True) -> Severity:
@@ -62,5 +62,5 @@ def cases(evidence: Evidence, program: Program) -> Iterator[Case]:
             yield Case(fact, function, call, next((each for each in applied if each.kind == "jit"), None))
 
 
-def rows(differences: list[Difference]) -> list[tuple[str, str]]:
+def rows(differences: list[ArgumentChange]) -> list[tuple[str, str]]:
     return [(each.parameter + each.within, f"{', '.join(each.shown[:_SHOWN_VALUES])}, …") for each in differences[:8]]

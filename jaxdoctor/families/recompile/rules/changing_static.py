@@ -14,7 +14,7 @@ from functools import partial
 
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.recompile.facts import Difference
+from jaxdoctor.families.recompile.facts import ArgumentChange
 from jaxdoctor.families.recompile.rules._common import Case, cases, rows
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, options
@@ -62,13 +62,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         )
 
 
-def _counts_up(difference: Difference) -> bool:
+def _counts_up(difference: ArgumentChange) -> bool:
     """As the number of a step does, and a setting in a short sweep does not."""
     numbers = [int(each) for each in difference.shown if each.isdigit()]
     return len(numbers) >= 7 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 
-def _trace_it(case: Case, changing: list[Difference]) -> Patch:
+def _trace_it(case: Case, changing: list[ArgumentChange]) -> Patch:
     if case.jit is None or any(each.within for each in changing):
         raise Decline("the value is part of a static object")
     traced = [each.parameter for each in changing]
@@ -76,7 +76,7 @@ def _trace_it(case: Case, changing: list[Difference]) -> Patch:
     return basic.patch(f"let {wording.quoted(traced)} be traced", edits, oracle="original")
 
 
-def _as_array(case: Case, difference: Difference) -> Patch:
+def _as_array(case: Case, difference: ArgumentChange) -> Patch:
     """Equinox takes all that is not an array for static."""
     argument: ast.expr | None = case.argument(difference.parameter)
     if argument is None or difference.within or not (case.jit and case.jit.is_filtered):

@@ -12,7 +12,7 @@ from types import FrameType, MethodType
 from typing import Any
 
 from jaxdoctor.evidence.core import Site, Stack
-from jaxdoctor.families.stale_capture.facts import Change, OldDefinition, StaleCapture
+from jaxdoctor.families.stale_capture.facts import ChangedValue, OldDefinition, StaleCapture
 from jaxdoctor.families.stale_capture.observers import fingerprints, targets
 from jaxdoctor.families.stale_capture.observers.fingerprints import Mark, Path
 from jaxdoctor.families.stale_capture.observers.targets import Target
@@ -173,7 +173,7 @@ def _stale(
     return StaleCapture(_site(target), changes[0], snapshots[0].traced_at, stack, was_seen)
 
 
-def _changes(then: _Reads, now: _Reads) -> Iterator[Change]:
+def _changes(then: _Reads, now: _Reads) -> Iterator[ChangedValue]:
     left = _MOST_CHANGES
     for place, marks in then.items():
         for path, old in marks.items():
@@ -188,7 +188,9 @@ def _changes(then: _Reads, now: _Reads) -> Iterator[Change]:
                 keeps_type = old.type is not None and old.type == new.type
                 is_data = is_numeric and old.is_reachable
                 is_hashable = all(() in side and side[()].is_hashable for side in (marks, now[place]))
-                yield Change(place[0].site, path, *shown, is_certain, is_data, is_numeric, keeps_type, is_hashable)
+                yield ChangedValue(
+                    place[0].site, path, *shown, is_certain, is_data, is_numeric, keeps_type, is_hashable
+                )
                 if old.array is not None:
                     break  # one of a model's weights tells the story
 

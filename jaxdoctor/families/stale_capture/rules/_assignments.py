@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.families.stale_capture.facts import Change
+from jaxdoctor.families.stale_capture.facts import ChangedValue
 from jaxdoctor.source import loops, names, stores, syntax
 
 
-def ignored(change: Change, read: ast.expr, call: ast.AST | None, traced: list[syntax.Function]) -> ast.AST | None:
+def ignored(
+    change: ChangedValue, read: ast.expr, call: ast.AST | None, traced: list[syntax.Function]
+) -> ast.AST | None:
     """The last candidate that ran before the call: an assignment if there is one, or else a call given the object."""
     root = syntax.root(read)
     if not isinstance(root, ast.Name):

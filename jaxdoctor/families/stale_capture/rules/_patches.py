@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from jaxdoctor import wording
-from jaxdoctor.families.stale_capture.facts import Change, StaleCapture
+from jaxdoctor.families.stale_capture.facts import ChangedValue, StaleCapture
 from jaxdoctor.families.stale_capture.rules import _reads
 from jaxdoctor.families.stale_capture.rules._assignments import was_edited
 from jaxdoctor.families.stale_capture.rules._reads import Stale
@@ -39,7 +39,7 @@ def for_changes(
     return [again, *passed] if is_static else [*passed, again]
 
 
-def _needs_python(change: Change, read: ast.expr) -> bool:
+def _needs_python(change: ChangedValue, read: ast.expr) -> bool:
     """A number that decides a branch or a size cannot be traced."""
     child: ast.AST = read
     for above in syntax.ancestors(read):

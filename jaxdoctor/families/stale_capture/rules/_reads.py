@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.families.stale_capture.facts import Change
+from jaxdoctor.families.stale_capture.facts import ChangedValue
 from jaxdoctor.source import dataflow, loops, names, origins, stores, syntax
 from jaxdoctor.source.program import Program
 
 _READS_NO_ELEMENT = ("len", "shape", "ndim", "zeros_like", "ones_like", "empty_like")
 _REPORTS = ("info", "debug", "warn", "warning")
 _MOST_STEPS_SHOWN = 2
-Stale = tuple[Change, ast.expr]
+Stale = tuple[ChangedValue, ast.expr]
 
 
-def named(change: Change, program: Program) -> ast.expr | None:
+def named(change: ChangedValue, program: Program) -> ast.expr | None:
     """The part of the read that names the value: `weights` in `weights.sum()`."""
     node = program.node(change.read)
     if isinstance(node, ast.Call):
@@ -26,12 +26,12 @@ def named(change: Change, program: Program) -> ast.expr | None:
     return node
 
 
-def in_helper(change: Change, read: ast.expr, traced: list[syntax.Function]) -> ast.Attribute | None:
+def in_helper(change: ChangedValue, read: ast.expr, traced: list[syntax.Function]) -> ast.Attribute | None:
     """Where a static argument is only handed on, a read of the changed attribute further in."""
     return next(iter(_of_argument(read, change.keys[0], traced)), None) if change.keys else None
 
 
-def to_pass(change: Change, read: ast.expr, traced: list[syntax.Function]) -> list[ast.expr]:
+def to_pass(change: ChangedValue, read: ast.expr, traced: list[syntax.Function]) -> list[ast.expr]:
     """The reads to make arguments of, under each name that a static object has. Empty if none will do."""
     if change.is_data:
         return [read, *(_of_argument(read.value, read.attr, traced) if isinstance(read, ast.Attribute) else ())]
@@ -51,7 +51,7 @@ def _attributes(name: str, functions: list[syntax.Function]) -> list[ast.Attribu
     return [node for node in nodes if isinstance(node, ast.Attribute) and node.attr == name]
 
 
-def matters(change: Change, read: ast.expr, traced: list[syntax.Function]) -> bool:
+def matters(change: ChangedValue, read: ast.expr, traced: list[syntax.Function]) -> bool:
     """The value reaches the result, and is not state that the traced code itself keeps."""
     if loops.is_only_shown(read) or isinstance(syntax.statement(read), ast.Assert | ast.Raise):
         return False
@@ -81,7 +81,7 @@ def distinct(found: list[Stale]) -> list[Stale]:
     return list(chosen.values())
 
 
-def spelled(change: Change, read: ast.expr) -> str:
+def spelled(change: ChangedValue, read: ast.expr) -> str:
     """A library's private attributes are left out, and so is the way into an optimizer's closures."""
     if change.is_hashable and len(change.within) > _MOST_STEPS_SHOWN:
         return syntax.brief(read)

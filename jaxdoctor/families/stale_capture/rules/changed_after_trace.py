@@ -14,7 +14,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.stale_capture.facts import Change, StaleCapture
+from jaxdoctor.families.stale_capture.facts import ChangedValue, StaleCapture
 from jaxdoctor.families.stale_capture.rules import _assignments, _patches, _reads
 from jaxdoctor.families.stale_capture.rules._reads import Stale
 from jaxdoctor.source import loops, syntax, transformations
@@ -103,7 +103,7 @@ def _is_shown(call: ast.AST) -> bool:
     return loops.is_only_shown(call) or (isinstance(statement, ast.Expr) and syntax.function(statement) is None)
 
 
-def _row(change: Change, read: ast.expr) -> tuple[str, str, str]:
+def _row(change: ChangedValue, read: ast.expr) -> tuple[str, str, str]:
     other = "a new definition" if change.now.startswith("`") else "other values"
     spelled = _reads.spelled(change, read)
     return (

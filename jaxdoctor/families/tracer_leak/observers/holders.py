@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
-from jaxdoctor.families.tracer_leak.facts import Holder, Step
+from jaxdoctor.families.tracer_leak.facts import Access, Holder
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.source.ownership import is_user_class, is_user_module
 
@@ -21,8 +21,8 @@ _STATEFUL_LIBRARIES = frozenset(
     {"keras", "flax", "equinox", "optax", "haiku", "chex", "types", "collections", "argparse"}
 )
 
-Link = tuple[Step | None, Any]
-_Trail = tuple[Step, "_Trail"] | None
+Edge = tuple[Access | None, Any]
+_Trail = tuple[Access, "_Trail"] | None
 
 
 class Walk:
@@ -40,7 +40,7 @@ class Walk:
         """Leaves at most this many more objects to look at."""
         self._budget = min(self._budget, len(self._seen) + budget)
 
-    def tracers(self, roots: Iterable[tuple[Step, Any]]) -> Iterator[tuple[Holder, Any]]:
+    def tracers(self, roots: Iterable[tuple[Access, Any]]) -> Iterator[tuple[Holder, Any]]:
         """Shortest paths first. A later call does not enter what an earlier one did."""
         tracer = sys.modules["jax._src.core"].Tracer
         pending: deque[tuple[Any, _Trail]] = deque((value, (step, None)) for step, value in roots)
@@ -56,7 +56,7 @@ class Walk:
                         above = None if step and step.kind == "global" else trail
                         pending.append((child, (step, above) if step else trail))
 
-    def _links(self, value: Any) -> Iterator[Link]:
+    def _links(self, value: Any) -> Iterator[Edge]:
         kind = type(value)
         if kind is FunctionType:
             yield from _function_links(value)
@@ -65,12 +65,12 @@ class Walk:
         elif issubclass(kind, functools.partial):
             yield from ((None, each) for each in (value.func, *value.args, *value.keywords.values()))
         elif kind is functools._lru_cache_wrapper:
-            step = Step("cache", "cache", getattr(value, "__name__", ""))
+            step = Access("cache", "cache", getattr(value, "__name__", ""))
             yield from ((step, each) for each in gc.get_referents(value)[: 4 * _ENDS] if each is not vars(value))
             yield None, value.__wrapped__
         elif kind is GeneratorType:
             if value.gi_frame and not value.gi_running and frames.is_user(value.gi_code):
-                yield from ((Step("suspended", name), each) for name, each in value.gi_frame.f_locals.items())
+                yield from ((Access("suspended", name), each) for name, each in value.gi_frame.f_locals.items())
         elif kind is property:
             yield None, value.fget
         elif issubclass(kind, ModuleType):
@@ -89,25 +89,25 @@ class Walk:
                 yield None, values.attributes(value).get("__wrapped__")
 
 
-def _steps(trail: _Trail) -> Iterator[Step]:
+def _steps(trail: _Trail) -> Iterator[Access]:
     while trail is not None:
         step, trail = trail
         yield step
 
 
-def _attribute_links(value: object, owner: str) -> Iterator[Link]:
+def _attribute_links(value: object, owner: str) -> Iterator[Edge]:
     for name, child in values.attributes(value).items():
         if type(child) not in _PLAIN and name not in ("__builtins__", "__loader__", "__spec__"):
-            yield Step("attribute", name, owner), child
+            yield Access("attribute", name, owner), child
 
 
-def _item_links(value: Any) -> Iterator[Link]:
+def _item_links(value: Any) -> Iterator[Edge]:
     kind = type(value)
     if issubclass(kind, dict):
         items = dict.items(value)
         for key, child in (*itertools.islice(items, _ENDS), *itertools.islice(reversed(items), _tail(len(items)))):
             if type(child) not in _PLAIN:
-                yield Step("item", repr(key) if type(key) in _PLAIN else "…"), child
+                yield Access("item", repr(key) if type(key) in _PLAIN else "…"), child
     for base in (list, tuple, deque):
         if issubclass(kind, base):
             size = base.__len__(value)
@@ -116,7 +116,7 @@ def _item_links(value: Any) -> Iterator[Link]:
                 child = values.item(value, index) if base is not deque else deque.__getitem__(value, index)
                 if type(child) not in _PLAIN:
                     yield (
-                        Step("attribute", fields[index]) if index < len(fields) else Step("element", str(index)),
+                        Access("attribute", fields[index]) if index < len(fields) else Access("element", str(index)),
                         child,
                     )
 
@@ -125,7 +125,7 @@ def _tail(size: int) -> int:
     return max(0, min(_ENDS, size - _ENDS))
 
 
-def _function_links(function: FunctionType) -> Iterator[Link]:
+def _function_links(function: FunctionType) -> Iterator[Edge]:
     code = function.__code__
     cells = values.closed_over(function).items()
     if not frames.is_user(code):
@@ -133,14 +133,14 @@ def _function_links(function: FunctionType) -> Iterator[Link]:
         yield None, vars(function).get("__wrapped__")
         yield from ((None, child) for _, child in cells if callable(child) and values.unwrap(child) is not None)
         return
-    yield from ((Step("local", name, code.co_name), child) for name, child in cells)
+    yield from ((Access("local", name, code.co_name), child) for name, child in cells)
     parameters = reversed(code.co_varnames[: code.co_argcount])
     for name, default in zip(parameters, reversed(function.__defaults__ or ()), strict=False):
-        yield Step("local", name, code.co_name), default
+        yield Access("local", name, code.co_name), default
     yield from _attribute_links(function, code.co_name)
     module = function.__globals__
     yield from (
-        (Step("global", name, module.get("__name__", "")), module[name]) for name in _names(code) if name in module
+        (Access("global", name, module.get("__name__", "")), module[name]) for name in _names(code) if name in module
     )
 
 

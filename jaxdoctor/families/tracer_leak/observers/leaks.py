@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from jaxdoctor.evidence.kinds import EAGER, kind_of
-from jaxdoctor.families.tracer_leak.facts import ForeignMutation, Holder, Leak, Origin, Step
+from jaxdoctor.families.tracer_leak.facts import Access, ForeignMutation, Holder, Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.observers import tracers
 from jaxdoctor.families.tracer_leak.observers.holders import Walk
 from jaxdoctor.runtime import frames, values
@@ -96,10 +96,10 @@ class Leaks(Observer):
             return ForeignMutation("linen", "parameter", created_at, origin)
         return Leak(values.array_type(tracer), holder, origin, created_at, raised, library)
 
-    def _origin(self, context: ObserverContext, tracer: Any) -> Origin:
+    def _origin(self, context: ObserverContext, tracer: Any) -> OwningTrace:
         if site := self._sites.get(tracer._trace):
             guess = None if site.function else tracers.origin(tracer).function
-            return Origin(site.transformation, site.stack, site.function or guess)
+            return OwningTrace(site.transformation, site.stack, site.function or guess)
         origin = tracers.origin(tracer)
         # Only a site's first traces are remembered, and a loop overwrites what those leaked.
         is_vmap = origin.transformation == "jax.vmap"
@@ -109,7 +109,7 @@ class Leaks(Observer):
             if kind_of(trace.transformation) in EAGER and (trace.transformation == "jax.vmap") == is_vmap
         ]
         if kind_of(origin.transformation) in EAGER and len(alike) == 1 and alike[0].count > 1:
-            return Origin(alike[0].transformation, alike[0].stack, alike[0].function)
+            return OwningTrace(alike[0].transformation, alike[0].stack, alike[0].function)
         return origin
 
 
@@ -122,19 +122,19 @@ def _made_at(tracer: Any) -> object:
     return frames.stack_of(tracers.creation(tracer))[-1:]
 
 
-def _mentioned(context: ObserverContext, namespace: dict[str, Any]) -> list[tuple[Step, Any]]:
+def _mentioned(context: ObserverContext, namespace: dict[str, Any]) -> list[tuple[Access, Any]]:
     """Through their code, the names in the cell lead to all that it uses."""
     words = dict.fromkeys(_VARIABLE.findall(context.cell.text)) if context.cell else namespace
-    return [(Step("global", name), namespace[name]) for name in words if name in namespace]
+    return [(Access("global", name), namespace[name]) for name in words if name in namespace]
 
 
-def _other_roots(context: ObserverContext, namespace: dict[str, Any]) -> Iterator[list[tuple[Step, Any]]]:
+def _other_roots(context: ObserverContext, namespace: dict[str, Any]) -> Iterator[list[tuple[Access, Any]]]:
     """In groups, those that give the most telling paths first."""
-    yield [(Step("global", name), value) for name, value in namespace.items()]
+    yield [(Access("global", name), value) for name, value in namespace.items()]
     calls = [call for crash in context.crashes for call in crash.calls if call.is_user and call.name != "<module>"]
-    yield [(Step("local", name, call.name), value) for call in calls for name, value in call.locals.items()]
+    yield [(Access("local", name, call.name), value) for call in calls for name, value in call.locals.items()]
     yield [
-        (Step("global", name), value)
+        (Access("global", name), value)
         for call in calls
         for name, value in list(call.frame.f_globals.items())
         if call.frame.f_globals is not context.namespace and not _IPYTHONS_OWN.fullmatch(name)

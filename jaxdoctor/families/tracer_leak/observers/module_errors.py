@@ -9,7 +9,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from jaxdoctor.families.tracer_leak.facts import ForeignMutation, NumpyroModuleArrays, Origin, Step
+from jaxdoctor.families.tracer_leak.facts import Access, ForeignMutation, NumpyroModuleArrays, OwningTrace
 from jaxdoctor.runtime import values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.observer import Observer, ObserverContext
@@ -43,7 +43,9 @@ def _foreign_mutation(crash: Crash, library: Literal["nnx", "linen"]) -> Iterato
         is_variable = values.is_instance(refused, "flax.nnx", "Variable")
         what = f"`{type(refused).__name__}`" if is_variable else "state"
         modules = frozenset(each for call in crash.calls[index:] if call.is_user for each in _outer_modules(call))
-        yield ForeignMutation(library, what, crash.stack, Origin(name, crash.stack_above(index), function), modules)
+        yield ForeignMutation(
+            library, what, crash.stack, OwningTrace(name, crash.stack_above(index), function), modules
+        )
 
 
 def _outer_modules(call: Call) -> Iterator[str]:
@@ -66,11 +68,11 @@ def _numpyro_module_arrays(crash: Crash, context: ObserverContext) -> Iterator[N
                     yield NumpyroModuleArrays(version, syntax.head(node), arrays)
 
 
-def _plain_arrays(module: Any) -> Iterator[Step]:
+def _plain_arrays(module: Any) -> Iterator[Access]:
     if values.is_instance(module, "flax.nnx", "Module"):
         for _, part in sys.modules["flax.nnx"].iter_graph(module):
             for name, value in (
                 values.attributes(part).items() if values.is_instance(part, "flax.nnx", "Module") else ()
             ):
                 if values.array_type(value) is not None:
-                    yield Step("attribute", name, type(part).__name__)
+                    yield Access("attribute", name, type(part).__name__)

@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.families.tracer_leak.facts import Origin
+from jaxdoctor.families.tracer_leak.facts import OwningTrace
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Crash
 
@@ -41,11 +41,11 @@ def creation(tracer: Any) -> list[tuple[CodeType, int]]:
     return next(filter(None, recorded), [])
 
 
-def origin(tracer: Any) -> Origin:
+def origin(tracer: Any) -> OwningTrace:
     """From the tracer alone, for a trace that was not watched."""
     debug_info = values.attributes(tracer).get("_debug_info")
     if debug_info is None:
-        return Origin(_BY_CLASS.get(type(tracer).__name__, "jax.grad"), (), None)
+        return OwningTrace(_BY_CLASS.get(type(tracer).__name__, "jax.grad"), (), None)
     # Newer versions cut a recorded stack off where the trace began.
     name = next((name for word, name in _TRACED_FOR.items() if word in debug_info.traced_for), "jax.jit")
     stack = creation(tracer)[::-1]
@@ -55,7 +55,7 @@ def origin(tracer: Any) -> Origin:
     start = max((index for index in starts if is_argument or (users and index < users[-1])), default=0)
     inside = (frames.site_at(*stack[index]) for index in users if index >= start)
     function = next((site for site in inside if site.function != "<module>"), None) or _named_function(debug_info)
-    return Origin(name, frames.stack_of(reversed(stack[:start])), function)
+    return OwningTrace(name, frames.stack_of(reversed(stack[:start])), function)
 
 
 def _named_function(debug_info: Any) -> Site | None:

@@ -11,7 +11,7 @@ from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
 from jaxdoctor.evidence.kinds import EAGER, kind_of
-from jaxdoctor.families.tracer_leak.facts import Holder, LostUpdate, Origin, Step, TraceTimeUpdate
+from jaxdoctor.families.tracer_leak.facts import Access, Holder, LostUpdate, OwningTrace, TraceTimeUpdate
 from jaxdoctor.families.tracer_leak.observers import holders, tracers
 from jaxdoctor.runtime import captures, frames, values
 from jaxdoctor.runtime.captures import Capture
@@ -28,7 +28,7 @@ _SHAPES_ONLY = ("jax.eval_shape", "jax.make_jaxpr")
 
 @dataclass
 class _AtEntry:
-    copies: list[tuple[Step, Any]]  # the arguments that JAX rebuilt around tracers
+    copies: list[tuple[Access, Any]]  # the arguments that JAX rebuilt around tracers
     leaves: dict[Holder, Any]
     outside: list[tuple[Capture, Any]]
 
@@ -51,7 +51,7 @@ class Updates(Observer):
         # Or every dict of parameters would be walked.
         sets_items = any(map(_may_set_item_of_argument, (frame.f_code, *helpers)))
         copies = [
-            (Step("local", name), value)
+            (Access("local", name), value)
             for name, value in arguments.items()
             if _can_hold_state(value) or (sets_items and type(value) is dict)
         ]
@@ -63,7 +63,7 @@ class Updates(Observer):
         before = self._open.pop(trace, None)
         if before is None or trace.failed or trace.site is None:
             return
-        origin = Origin(trace.transformation, trace.site.stack, trace.site.function)
+        origin = OwningTrace(trace.transformation, trace.site.stack, trace.site.function)
         for capture, value in before.outside:
             now = capture.value()
             if now is not value and _holds_tracer(now):
@@ -124,7 +124,7 @@ def _is_under_lifted_transform(frame: FrameType, opener: FrameType) -> bool:
     return False
 
 
-def _leaves(copies: list[tuple[Step, Any]]) -> Iterator[tuple[Holder, Any]]:
+def _leaves(copies: list[tuple[Access, Any]]) -> Iterator[tuple[Holder, Any]]:
     roots = {step for step, _ in copies}
     return (found for found in holders.Walk(_BUDGET).tracers(copies) if found[0].steps[0] in roots)
 
@@ -138,7 +138,9 @@ def _results(opener: FrameType) -> set[int] | None:
     return set(map(id, leaves)) if results else None
 
 
-def _lost_update(holder: Holder, copies: list[tuple[Step, Any]], origin: Origin, is_returned: bool) -> LostUpdate:
+def _lost_update(
+    holder: Holder, copies: list[tuple[Access, Any]], origin: OwningTrace, is_returned: bool
+) -> LostUpdate:
     value = dict(copies)[holder.steps[0]]
     for depth, step in enumerate(holder.steps[1:], 1):
         if values.is_instance(value, "flax.nnx", "Variable"):
@@ -147,7 +149,7 @@ def _lost_update(holder: Holder, copies: list[tuple[Step, Any]], origin: Origin,
     return LostUpdate(holder, origin, None, is_returned)
 
 
-def _follow(value: Any, step: Step) -> Any:
+def _follow(value: Any, step: Access) -> Any:
     if step.kind == "attribute":
         return values.attribute(value, step.key)
     return values.item(value, int(step.key) if step.key.isdigit() else step.key.strip("'"))
@@ -159,7 +161,7 @@ def _is_value(value: object) -> bool:
 
 
 def _holds_tracer(value: object) -> bool:
-    return any(holders.Walk(_BUDGET).tracers([(Step("local", ""), value)]))
+    return any(holders.Walk(_BUDGET).tracers([(Access("local", ""), value)]))
 
 
 def _spell(value: object) -> str:

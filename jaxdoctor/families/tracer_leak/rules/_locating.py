@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.tracer_leak.facts import Holder, Leak, Origin
+from jaxdoctor.families.tracer_leak.facts import Holder, Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _caches
 from jaxdoctor.source import dataflow, names, stores, syntax, transformations
 from jaxdoctor.source.callees import callee
@@ -62,7 +62,7 @@ def best_store(holder: Holder, candidates: Sequence[Store], traced: Sequence[syn
     return max(scored, key=lambda pair: pair[0])[1] if scored else None
 
 
-def functions_traced_by(origin: Origin, program: Program) -> list[syntax.Function]:
+def functions_traced_by(origin: OwningTrace, program: Program) -> list[syntax.Function]:
     function = program.function(origin.function)
     return transformations.reachable(function) if function else []
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from jaxdoctor.evidence.kinds import MAPS, kind_of
 from jaxdoctor.families.tracer_leak.edits import caches, linen_lifting, nnx_transforms, numpyro_state
-from jaxdoctor.families.tracer_leak.facts import ForeignMutation, Leak, LostUpdate, Origin
+from jaxdoctor.families.tracer_leak.facts import ForeignMutation, Leak, LostUpdate, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _caches, _threading
 from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite import callbacks, keras_state
@@ -21,7 +21,7 @@ from jaxdoctor.source.program import Program
 Builders = list[Callable[[], Patch]]
 
 
-def for_store(written: Sequence[ast.expr], origin: Origin, program: Program) -> Builders:
+def for_store(written: Sequence[ast.expr], origin: OwningTrace, program: Program) -> Builders:
     """`written` are the places stored to under one trace: assignments' targets, or calls such as `xs.append(v)`."""
     traced = program.function(origin.function)
     return [

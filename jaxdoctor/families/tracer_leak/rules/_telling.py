@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.kinds import BRANCHES, EAGER, LOOPS, kind_of
-from jaxdoctor.families.tracer_leak.facts import Leak, Origin
+from jaxdoctor.families.tracer_leak.facts import Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _patches
 from jaxdoctor.families.tracer_leak.rules._locating import Kind, Located, locate
 from jaxdoctor.source import syntax, transformations
@@ -69,18 +69,18 @@ def story(leak: Leak, at: ast.AST, evidence: Evidence, program: Program) -> Labe
     ]
 
 
-def traced_here(origin: Origin, program: Program) -> Labels:
+def traced_here(origin: OwningTrace, program: Program) -> Labels:
     """Where the transformation was applied, or else the call that set it off."""
     applied = transformations.applied_to(program.function(origin.function), kind_of(origin.transformation))
     return [(applied[0].node if len(applied) == 1 else innermost(program, origin.started_at), "traced here")]
 
 
-def traced_name(origin: Origin, program: Program) -> str:
+def traced_name(origin: OwningTrace, program: Program) -> str:
     function = program.function(origin.function)
     return f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "The traced function"
 
 
-def how_to_return(origin: Origin) -> str:
+def how_to_return(origin: OwningTrace) -> str:
     kind = kind_of(origin.transformation)
     if kind in LOOPS:
         return "Carry the value through the loop, or return it as a per-step output, and store it after the loop."
@@ -90,7 +90,7 @@ def how_to_return(origin: Origin) -> str:
     return f"Return the value from the traced function{aux}, and store it outside `{origin.transformation}`."
 
 
-def _why(origin: Origin, store: Store, advances: bool, program: Program) -> str:
+def _why(origin: OwningTrace, store: Store, advances: bool, program: Program) -> str:
     name, kind = traced_name(origin, program), kind_of(origin.transformation)
     place = f"`{syntax.brief(store.place)}`"
     if kind in EAGER:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.kinds import kind_of
-from jaxdoctor.families.tracer_leak.facts import LostUpdate, Origin
+from jaxdoctor.families.tracer_leak.facts import LostUpdate, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _locating, _patches, _telling
 from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.source import loops, names, routes, stores, syntax, transformations
@@ -37,7 +37,7 @@ nnx.jit(lambda norm, x: norm(x))(norm, jnp.ones((4, 2)))
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    first_of_each: dict[Origin, LostUpdate] = {}
+    first_of_each: dict[OwningTrace, LostUpdate] = {}
     for fact in evidence.of(LostUpdate):
         if fact.origin not in first_of_each and _is_lost(fact, program):
             first_of_each[fact.origin] = fact

@@ -11,7 +11,7 @@ from types import MethodType
 from typing import Any
 
 from jaxdoctor.evidence.trees import Tree
-from jaxdoctor.families.vmap_axes.facts import Argument, MappedCall, RefusedInputs, RefusedKey, RefusedOutputs
+from jaxdoctor.families.vmap_axes.facts import MappedArgument, MappedCall, RefusedInputs, RefusedKey, RefusedOutputs
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.observer import Observer, ObserverContext
@@ -78,15 +78,15 @@ def _read(crash: Crash, context: ObserverContext) -> RefusedInputs | RefusedOutp
     return RefusedInputs(call, describe_value(scope["in_axes"], _axis), _arguments(call, scope), devices)
 
 
-def _arguments(call: MappedCall, scope: Mapping[str, Any]) -> tuple[Argument, ...]:
+def _arguments(call: MappedCall, scope: Mapping[str, Any]) -> tuple[MappedArgument, ...]:
     given, keywords = scope["args"], scope.get("kwargs") or {}
     static = scope.get("static_broadcasted_tuple", ())
     named = [*call.parameters[: len(given)], *(f"args[{index}]" for index in range(len(call.parameters), len(given)))]
     arguments = [
-        Argument(name, Tree("None") if index in static else describe_value(value), variables=_variables(value))
+        MappedArgument(name, Tree("None") if index in static else describe_value(value), variables=_variables(value))
         for index, (name, value) in enumerate(zip(named, given, strict=True))
     ]
-    arguments += [Argument(name, describe_value(value), keyword=True) for name, value in keywords.items()]
+    arguments += [MappedArgument(name, describe_value(value), keyword=True) for name, value in keywords.items()]
     return tuple(arguments)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Tree
-from jaxdoctor.families.vmap_axes.facts import Argument, RefusedInputs
+from jaxdoctor.families.vmap_axes.facts import MappedArgument, RefusedInputs
 from jaxdoctor.families.vmap_axes.rules import _axes, _mapped
 from jaxdoctor.families.vmap_axes.rules._axes import Leaf
 from jaxdoctor.families.vmap_axes.rules._fitting import Fit, Given
@@ -30,11 +30,11 @@ class Inputs:
     mapped: Mapped
 
     @property
-    def positional(self) -> list[Argument]:
+    def positional(self) -> list[MappedArgument]:
         return [each for each in self.fact.arguments if not each.keyword]
 
     @property
-    def keywords(self) -> list[Argument]:
+    def keywords(self) -> list[MappedArgument]:
         return [each for each in self.fact.arguments if each.keyword]
 
     @cached_property
@@ -47,7 +47,7 @@ class Inputs:
         return entries if is_dealt and all(_axes.is_prefix(entry, each.tree) for entry, each in pairs) else None
 
     @cached_property
-    def leaves(self) -> list[tuple[Argument, Leaf]]:
+    def leaves(self) -> list[tuple[MappedArgument, Leaf]]:
         """Keyword arguments are always mapped along axis 0."""
         entries = [*(self.entries or [_axes.UNMAPPED] * len(self.positional)), *[_axes.along(0)] * len(self.keywords)]
         pairs = zip(entries, self.fact.arguments, strict=True)
@@ -70,25 +70,25 @@ class Inputs:
             return _axes.along(0)
         return Tree("tuple", children=dict(enumerate(entries)))
 
-    def seen(self, argument: Argument) -> Tree:
+    def seen(self, argument: MappedArgument) -> Tree:
         return _axes.only_arrays(argument.tree) if self.mapped.applied.is_filtered else argument.tree
 
     def sizes(self, *, keywords: bool) -> set[int | None]:
         """On the mapped axes, with None for an axis that does not exist."""
         return {leaf.size for each, leaf in self.leaves if leaf.axis is not None and (keywords or not each.keyword)}
 
-    def written(self, argument: Argument) -> ast.expr | None:
+    def written(self, argument: MappedArgument) -> ast.expr | None:
         call = self.mapped.call
         if not isinstance(call, ast.Call) or argument.keyword:
             return syntax.argument(call, None, argument.name) if isinstance(call, ast.Call) else None
         from_end = len(self.positional) - self.positional.index(argument)  # a partial may have bound the first
         return syntax.argument(call, len(call.args) - from_end) if from_end <= len(call.args) else None
 
-    def name(self, argument: Argument) -> str:
+    def name(self, argument: MappedArgument) -> str:
         written = self.written(argument)
         return syntax.brief(written, 24) if written and argument.name.startswith("args[") else argument.name
 
-    def given(self, arguments: Sequence[Argument]) -> list[Given]:
+    def given(self, arguments: Sequence[MappedArgument]) -> list[Given]:
         inside = self.mapped.mapped_inside
         return [
             Given(self.seen(each), each.name, ast.unparse(self.written(each) or ast.Constant("")), position in inside)
@@ -126,7 +126,7 @@ def fault(
     )
 
 
-def describe(inputs: Inputs, arguments: Sequence[Argument], fit: Fit) -> str:
+def describe(inputs: Inputs, arguments: Sequence[MappedArgument], fit: Fit) -> str:
     pairs = list(zip(arguments, fit.axes, strict=True))
     shared = ", ".join(f"`{inputs.name(each)}`" for each, axes in pairs if axes == _axes.UNMAPPED)
     return f"maps over {fit.size} examples" + (f", which all get the whole of {shared}" if shared else "")

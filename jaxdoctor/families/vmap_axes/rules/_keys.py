@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.families.vmap_axes.facts import Argument
+from jaxdoctor.families.vmap_axes.facts import MappedArgument
 from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
@@ -40,7 +40,7 @@ def split_key(inputs: Inputs) -> Patch:
     return basic.patch("split as many keys as there are examples", edits, note=note)
 
 
-def _lone_key(inputs: Inputs) -> Argument:
+def _lone_key(inputs: Inputs) -> MappedArgument:
     """A mapped argument that is one PRNG key, or too few or too many, beside others that agree on a size."""
     for each, leaf in inputs.leaves:
         kind = leaf.tree.type

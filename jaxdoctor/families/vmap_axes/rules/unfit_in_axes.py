@@ -13,7 +13,7 @@ from functools import partial
 
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.vmap_axes.facts import Argument
+from jaxdoctor.families.vmap_axes.facts import MappedArgument
 from jaxdoctor.families.vmap_axes.rules import _axes, _fitting, _inputs, _keys
 from jaxdoctor.families.vmap_axes.rules._fitting import Fit
 from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
@@ -124,7 +124,7 @@ def _share_variables(inputs: Inputs) -> Patch:
     return basic.patch("map only the variables that are stacked", imports.edits, edits)
 
 
-def _unstacked(argument: Argument) -> list[str]:
+def _unstacked(argument: MappedArgument) -> list[str]:
     sizes = {shape[:1] for kind, shape in argument.variables if kind == "Param"}
     is_stacked = len(sizes) == 1 and () not in sizes
     return sorted({kind for kind, shape in argument.variables if is_stacked and shape[:1] not in sizes})

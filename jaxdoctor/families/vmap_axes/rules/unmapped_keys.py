@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.vmap_axes.facts import Argument, RefusedKey
+from jaxdoctor.families.vmap_axes.facts import MappedArgument, RefusedKey
 from jaxdoctor.families.vmap_axes.rules import _axes, _inputs, _mapped
 from jaxdoctor.families.vmap_axes.rules._fitting import Fit
 from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
@@ -47,7 +47,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield replace(fault, labels=[*fault.labels, (innermost(program, fact.draw), "takes one key")])
 
 
-def _key_count(argument: Argument) -> int | None:
+def _key_count(argument: MappedArgument) -> int | None:
     """The length of a vector of keys, typed or raw."""
     if (kind := argument.tree.type) is None:
         return None
@@ -55,7 +55,7 @@ def _key_count(argument: Argument) -> int | None:
     return kind.shape[0] if is_raw or (kind.dtype.startswith("key<") and len(kind.shape) == 1) else None
 
 
-def _map_keys(inputs: Inputs, keys: list[Argument]) -> Patch:
+def _map_keys(inputs: Inputs, keys: list[MappedArgument]) -> Patch:
     pairs = zip(inputs.entries or (), inputs.positional, strict=True)
     axes = tuple(_axes.along(0) if argument in keys else entry for entry, argument in pairs)
     text = _inputs.spell(inputs, Fit(0, _key_count(keys[0]) or 0, axes))
