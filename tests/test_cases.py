@@ -19,7 +19,7 @@ def is_in_sample(path):
     header = cases.load(path).header
     names_a_version = "|" in header["today"] or any(re.search("[<=>]", need) for need in header.get("needs", ()))
     is_drawn = zlib.crc32(path.name.encode()) % ONE_IN == sys.version_info.minor % ONE_IN
-    return path.parent.name != "fresh" and (names_a_version or is_drawn)
+    return names_a_version or is_drawn
 
 
 def pytest_generate_tests(metafunc):
