@@ -64,3 +64,11 @@ def test_an_unexplained_error_gets_its_line_shapes_and_transformations(book):
 
 def test_an_error_that_is_not_jaxs_draws_nothing(book):
     assert not book.watch("import jax\njax.jit(lambda x: {}['missing'])(1.0)\n").findings
+
+
+def test_debugging_shows_the_traceback_of_a_rule_that_raises(book, monkeypatch):
+    load = catalog.load
+    monkeypatch.setenv("JAXDOCTOR_DEBUG", "1")
+    monkeypatch.setattr(catalog, "load", lambda name: replace(load(name), check=lambda *_: 1 / 0))
+    notes = book.watch("import jax").notes  # which leaves no fact: a rule runs whatever evidence there is
+    assert len(notes) == len(catalog.rule_names()) and all("Traceback" in note for note in notes)

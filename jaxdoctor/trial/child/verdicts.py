@@ -16,6 +16,7 @@ from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, runs
 from jaxdoctor.trial.child.run import Line, Outcome, Run
 from jaxdoctor.trial.oracles.draws import Draw
 from jaxdoctor.trial.oracles.gradients import Slope
+from jaxdoctor.trial.oracles.results import Results
 
 _OWN_DERIVATIVE = re.compile(r"custom_(vjp|jvp|gradient)|stop_gradient")
 _TOLERANCE = 1e-3
@@ -25,6 +26,10 @@ def verdict(check: PatchCheck) -> Verdict:
     declared = named(check.finding.family).oracles.get(check.oracle)
     oracle = pkgutil.resolve_name(declared) if declared else _ORACLES[check.oracle]
     return check.obstacle() or oracle(check)
+
+
+def patched_results(check: PatchCheck) -> Results:
+    return check.runner.outcome(equivalence.follower_run(check)).results
 
 
 def _no_oracle(_: PatchCheck) -> Verdict:
