@@ -43,7 +43,7 @@ def set_process_option(option: int, value: int) -> None:
 
 
 def _call(*arguments: int | bytes | None) -> int:
-    words = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+    words = (ctypes.c_long(given) if isinstance(given, int) else given for given in arguments)
     return int(ctypes.CDLL(None, use_errno=True).syscall(*words))
 
 

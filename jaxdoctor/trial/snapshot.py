@@ -151,10 +151,10 @@ def _is_plain(value: Any) -> bool:
     for _ in range(_MOST_ITEMS):
         if not pending:
             break
-        each = pending.popleft()
-        if type(each) in (list, tuple, dict):
-            pending += itertools.islice(each.values() if type(each) is dict else each, _MOST_ITEMS - len(pending))
-        elif type(each) not in _SCALARS and (values.is_tracer(each) or not values.array_type(each)):
+        part = pending.popleft()
+        if type(part) in (list, tuple, dict):
+            pending += itertools.islice(part.values() if type(part) is dict else part, _MOST_ITEMS - len(pending))
+        elif type(part) not in _SCALARS and (values.is_tracer(part) or not values.array_type(part)):
             return False
     return True
 

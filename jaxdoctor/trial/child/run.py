@@ -8,7 +8,7 @@ from typing import Literal
 
 from jaxdoctor.report import Finding, Origin, Span
 from jaxdoctor.trial.oracles.calls import CallCheck
-from jaxdoctor.trial.oracles.draws import Draw
+from jaxdoctor.trial.oracles.draws import LoggedDraw
 from jaxdoctor.trial.oracles.gradients import Slope
 from jaxdoctor.trial.oracles.results import Results
 
@@ -71,7 +71,7 @@ class Outcome:
     conditions: frozenset[tuple[str, bool]] = frozenset()  # the ways that each `if` went
     results: Results = field(default_factory=Results)
     calls: CallCheck | None = None
-    draws: tuple[Draw, ...] = ()
+    draws: tuple[LoggedDraw, ...] = ()
     slopes: tuple[Slope, ...] = ()
 
     @property

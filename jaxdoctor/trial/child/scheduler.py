@@ -39,7 +39,7 @@ class _Entry:
     def shown(self) -> Finding:
         patches = []
         best = max(map(self._merit, self.finding.patches), default=0)
-        for patch in (*self.finding.patches, *(each for each in self.finding.spares if self._merit(each) > best)):
+        for patch in (*self.finding.patches, *(spare for spare in self.finding.spares if self._merit(spare) > best)):
             verdict = self.verdicts.get(patch)
             if verdict is None:
                 patches.append(replace(patch, status="pending"))
@@ -115,11 +115,11 @@ class TrialScheduler:
     def _choose_cause(self, entry: _Entry, base: Run) -> None:
         """Among rival causes, the real one is that whose patch alone ends the fault."""
         causes = (entry.finding, *entry.finding.rivals) if entry.finding.rivals else ()
-        for cause in (each for each in causes if each.patches):
+        for cause in (rival for rival in causes if rival.patches):
             version = self._original.patched(cause.patches[0], self._job)
             check = PatchCheck(self._job, self._runner, entry.finding, base, version)
-            if check.obstacle() is None and all(each.family != cause.family for each in check.after.findings):
-                cleared = {each.span for each in causes}
+            if check.obstacle() is None and all(fault.family != cause.family for fault in check.after.findings):
+                cleared = {rival.span for rival in causes}
                 labels = tuple(label for label in cause.labels if label.span not in cleared)
                 settled = replace(cause, labels=labels, notes=(*cause.notes, _CONFIRMED), patches=cause.patches[:1])
                 entry.finding = settled
@@ -136,10 +136,10 @@ class TrialScheduler:
                 check = PatchCheck(self._job, self._runner, finding, base, version.patched(patch, self._job))
                 attempts.append(_Attempt(entry, shown, check))
                 self._check(attempts[-1], is_on_top=version.parent is not None)
-        if any(each.check.after.is_whole and not each.check.new_faults for each in _passed(attempts)):
+        if any(attempt.check.after.is_whole and not attempt.check.new_faults for attempt in _passed(attempts)):
             # Nothing lay behind this fault, then, and what another patch runs into is of its own making.
             for attempt in _passed(attempts):
-                if made := next((each for each in attempt.check.new_faults if each.family != finding.family), None):
+                if made := next((fault for fault in attempt.check.new_faults if fault.family != finding.family), None):
                     self._record(
                         attempt.entry, attempt.shown, Verdict("rejected", f"it brings a new fault: {made.message}")
                     )
@@ -148,7 +148,7 @@ class TrialScheduler:
     def _go_past(self, patched: PatchCheck) -> _Attempt | None:
         """Lists the faults that a patch uncovered, and finds a patch for the next of those that remain."""
         version, remaining = patched.version, patched.other_faults
-        entries = [(self._entry(version.to_original(each), each in patched.new_faults), each) for each in remaining]
+        entries = [(self._entry(version.to_original(fault), fault in patched.new_faults), fault) for fault in remaining]
         self._publish()
         base, best = self._run(version, remaining), None
         for entry, finding in entries:
@@ -168,7 +168,9 @@ class TrialScheduler:
         for entry, patch in chosen.items():
             self._promote(entry, patch, whole)
         for entry in (attempt.entry for attempt in chain[:-1]):
-            others = [each for each, said in entry.verdicts.items() if said.status == "runs" and each != chosen[entry]]
+            others = [
+                patch for patch, said in entry.verdicts.items() if said.status == "runs" and patch != chosen[entry]
+            ]
             for other in others:
                 # The chosen patch may also have mended a later fault of the same kind, which this one leaves.
                 verdict = jointly.verdict(first, list((chosen | {entry: other}).values()), entry.finding.family)

@@ -14,7 +14,7 @@ from jaxdoctor.family import named
 from jaxdoctor.trial.child import equivalence
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, runs
 from jaxdoctor.trial.child.run import Line, Outcome, Run
-from jaxdoctor.trial.oracles.draws import Draw
+from jaxdoctor.trial.oracles.draws import LoggedDraw
 from jaxdoctor.trial.oracles.gradients import Slope
 from jaxdoctor.trial.oracles.results import Results
 
@@ -93,8 +93,8 @@ def _is_near(old: np.ndarray, new: np.ndarray) -> bool:
 
 def fresh_draws(
     check: PatchCheck,
-    counts: Callable[[Draw], bool],
-    can_show: Callable[[list[Draw]], bool],
+    counts: Callable[[LoggedDraw], bool],
+    can_show: Callable[[list[LoggedDraw]], bool],
     still_shows: Callable[[Counter[bytes]], bool],
 ) -> Verdict:
     """Judges the draws at the faulty lines. The three tests say how the fault would show in them."""

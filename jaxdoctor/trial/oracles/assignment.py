@@ -15,10 +15,10 @@ class FunctionalUpdates(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         outer = self._local
-        stored = (each for each in syntax.walk_scope(node) if isinstance(each, ast.Name))
-        self._local = {each.id for each in stored if isinstance(each.ctx, ast.Store)}
+        stored = (name for name in syntax.walk_scope(node) if isinstance(name, ast.Name))
+        self._local = {name.id for name in stored if isinstance(name.ctx, ast.Store)}
         if syntax.results(node):  # one that returns nothing is called to change its argument
-            self._local |= {each.arg for each in syntax.parameters(node)}
+            self._local |= {parameter.arg for parameter in syntax.parameters(node)}
         self.generic_visit(node)
         self._local = outer
         return node
@@ -36,7 +36,7 @@ class FunctionalUpdates(ast.NodeTransformer):
         is_rebindable = isinstance(owner, ast.Attribute | ast.Subscript) or (
             isinstance(owner, ast.Name) and (self._local is None or owner.id in self._local)
         )
-        if not is_rebindable or any(isinstance(each, ast.Call) for each in ast.walk(owner)):
+        if not is_rebindable or any(isinstance(part, ast.Call) for part in ast.walk(owner)):
             return statement
         text = ast.unparse(owner)
         update = f"{text}.at{ast.unparse(ast.Subscript(ast.Name(''), target.slice))}.set({ast.unparse(value)})"

@@ -18,7 +18,7 @@ _MOST_PER_PLACE = 2000
 
 
 @dataclass(frozen=True)
-class Draw:
+class LoggedDraw:
     stack: tuple[tuple[Origin, int], ...]  # the user's lines, innermost first
     key: bytes
     is_split: bool
@@ -33,7 +33,7 @@ class Recorder(functools.partial[None]):
 class DrawLog:
     def __init__(self, line: Callable[[str, int], tuple[Origin, int] | None]) -> None:
         self._line = line
-        self._draws: dict[tuple[tuple[Origin, int], ...], list[Draw]] = {}
+        self._draws: dict[tuple[tuple[Origin, int], ...], list[LoggedDraw]] = {}
         self._count = self._counted = 0
         self._is_extra = False
         internals.on_draw(self._on_draw)
@@ -49,7 +49,7 @@ class DrawLog:
         self._is_extra = True
         return any(len(draws) == 1 for draws in self._draws.values())
 
-    def finish(self) -> tuple[Draw, ...]:
+    def finish(self) -> tuple[LoggedDraw, ...]:
         jax.effects_barrier()
         return tuple(draw for draws in self._draws.values() for draw in draws)
 
@@ -68,4 +68,4 @@ class DrawLog:
         self._count += 1
         draws = self._draws.setdefault(stack, [])
         rows = np.asarray(keys).reshape(-1, keys.shape[-1])[: _MOST_PER_PLACE - len(draws)]
-        draws += [Draw(stack, row.tobytes(), is_split, self._is_extra, is_checkpointed) for row in rows]
+        draws += [LoggedDraw(stack, row.tobytes(), is_split, self._is_extra, is_checkpointed) for row in rows]

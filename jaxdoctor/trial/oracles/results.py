@@ -12,7 +12,7 @@ from jaxdoctor.trial.oracles.state import MOST_BYTES, Leaf, Reader, State
 
 
 @dataclass(frozen=True)
-class Call:
+class LoggedCall:
     function: str
     leaves: tuple[Leaf, ...] | None  # None once the log is full
 
@@ -20,7 +20,7 @@ class Call:
 @dataclass(frozen=True)
 class Results:
     state: State = field(default_factory=dict)  # at the end
-    calls: tuple[Call, ...] = ()
+    calls: tuple[LoggedCall, ...] = ()
     shown: tuple[Leaf, ...] = ()
 
 
@@ -29,7 +29,7 @@ class ResultLog:
         self.prints = 0
         self._is_traced, self._is_on = is_traced, is_on
         self._reader = Reader()
-        self._calls: list[Call] = []
+        self._calls: list[LoggedCall] = []
         self._shown: list[Leaf] = []
 
     def print(self, *shown: Any, **options: Any) -> None:
@@ -50,7 +50,7 @@ class ResultLog:
     def returned(self, function: str, result: Any) -> None:
         if self._is_on:
             has_room = self._reader.room > MOST_BYTES // 2  # the other half is for what is shown
-            self._calls.append(Call(function, self._leaves(result) if has_room else None))
+            self._calls.append(LoggedCall(function, self._leaves(result) if has_room else None))
 
     def finish(self, variables: Mapping[str, Any], names: Collection[str]) -> Results:
         state = Reader().read({name: variables[name] for name in sorted(names) if name in variables})
