@@ -36,10 +36,9 @@ export class Rerunner {
     );
     const cells = [...new Set(names)].join(', ');
     const modules = inBackticks([...new Set(offers.flatMap(({ patch }) => patch.reload))]);
-    if (!cells) {
-      return modules ? `Reloads ${modules}.` : new Obstacle('Nothing to re-run.');
-    }
-    return `${modules ? `Reloads ${modules}, then re-runs` : 'Re-runs'} what the patch needs of ${cells}.`;
+    // Where the trial could not start, a report names no cells, and the kernel can still work them out.
+    const verb = modules ? `Reloads ${modules}, then re-runs` : 'Re-runs';
+    return `${verb} what the patch needs${cells && ` of ${cells}`}.`;
   }
 
   /** Asks first if that would replace values which later cells have changed. Stops at an error. */
