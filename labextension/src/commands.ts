@@ -33,12 +33,13 @@ export function addCommands(app: JupyterFrontEnd, doctors: Doctors): string[] {
     return next && doctor.select(next);
   };
   const hasFindings = () => doctors.groups.length;
-  const hasPatch = () => doctors.target?.finding.patches.length;
+  const target = (doctor: Doctor) => doctor.selected ?? doctor.shown[0];
+  const hasPatch = (doctor: Doctor) => target(doctor)?.finding.patches.length;
   const hasApplied = (doctor: Doctor) => doctor.patcher.steps.length;
 
   /** The palette shows no patch, so this names it, and what would run, before anything is changed. */
   const choosePatch = async (doctor: Doctor, rerun: boolean) => {
-    const { report, finding } = doctors.target!;
+    const { report, finding } = target(doctor)!;
     const offers = finding.patches.map(patch => ({ report, finding, patch }));
     const reruns = (index: number) => rerun || offers[index]!.patch.edits.length === 0;
     const items = offers.map((offer, index) => {

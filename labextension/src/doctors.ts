@@ -63,11 +63,6 @@ export class Doctors {
     return [...groups.values()];
   }
 
-  /** The finding that is open in the sidebar, and that the commands act on. */
-  get target(): Entry | undefined {
-    return this.current?.selected ?? this.current?.shown[0];
-  }
-
   toggleSeverity(severity: Severity): void {
     if (!this.shownSeverities.delete(severity)) {
       this.shownSeverities.add(severity);

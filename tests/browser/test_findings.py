@@ -25,6 +25,8 @@ def test_lists_the_active_notebooks_findings_worst_first_and_filters_them(lab):
     lab.open(*cells([METER, STEP], HINT, WARNING, LEAK), kernel=None)
     expect(lab.messages).to_contain_text(["self.total leaks", "a hint", "a warning"])
     expect(lab.sidebar.get_by_role("heading", level=3)).to_have_text(["In [1]", "In [2]"])
+    expect(lab.sidebar.get_by_role("group")).to_have_count(0)
+    lab.messages.first.click()
     expect(lab.sidebar.get_by_role("group", name="patch 1")).to_be_visible()
     lab.messages.nth(1).click()
     expect(lab.sidebar).to_contain_text("Think of Meter.")

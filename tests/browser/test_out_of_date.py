@@ -37,6 +37,7 @@ def test_a_change_to_an_edited_or_cited_function_puts_a_patch_out_of_date(lab):
     ):
         lab.set_source(source.cell - 1, changed)
         expect(lab.sidebar).to_contain_text(f"Out of date: In [{source.cell}] has changed")
+        expect(lab.reports).not_to_contain_text("verified")
         expect(button(lab.sidebar, "Diagnose again")).to_be_enabled()
         expect(button(lab.sidebar, "Apply all verified")).to_be_disabled()
         expect(button(lab.reports, "Apply")).to_be_disabled()

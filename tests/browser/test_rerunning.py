@@ -35,7 +35,9 @@ def first_patch(report):
 
 def test_a_rerun_keeps_other_values_and_asks_before_it_replaces_any(lab):
     train = "history.append('trained')\nmodel.weight = 5.0"
-    lab.open("%load_ext jaxdoctor", MASK, MODEL, train, CALL, "%%jaxdoctor\nout = model(jnp.float32(2))")
+    predict = "%%jaxdoctor\nout = model(jnp.float32(2))"
+    stale = "def gain(x):\n    return x", "step = jax.jit(gain)\nstep(1.0)", "%%jaxdoctor\ny = step(1.0)"
+    lab.open("%load_ext jaxdoctor", MASK, MODEL, train, CALL, predict, *stale)
     lab.run(0, 1, 2, 3, 4)
     button(first_patch(lab.reports), "Apply and re-run").click()
     expect(lab.reports).to_contain_text("no findings")
@@ -62,6 +64,15 @@ def test_a_rerun_keeps_other_values_and_asks_before_it_replaces_any(lab):
     expect(lab.page.get_by_role("alert").filter(has_text=re.compile("Restored.*model"))).to_be_visible()
     assert lab.sources[1:3] == [MASK, MODEL]
     assert lab.evaluate("id(model), model.weight") == f"({trained}, 5.0)"
+
+    # A cure that is no edit: `step` wraps the earlier `gain`.
+    lab.run(6, 7)
+    lab.set_source(6, "def gain(x):\n    return 3 * x")
+    lab.run(6, 8)
+    sources = lab.sources
+    button(lab.reports.last.get_by_role("group", name="patch 1"), "Re-run").click()
+    expect(lab.reports.last).to_contain_text("no findings")
+    assert (lab.evaluate("float(y)"), lab.sources) == ("3.0", sources)
 
 
 def test_an_edited_then_split_then_copied_cell_is_patched_and_run_where_it_stands(lab):

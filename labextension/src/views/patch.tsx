@@ -2,7 +2,7 @@
 import * as React from 'react';
 
 import type { Doctor } from '../doctor';
-import type { Offer } from '../plan';
+import { OutOfDate, type Change, type Obstacle, type Offer } from '../plan';
 import type { Finding, Report } from '../report';
 import { Actions, afterApplying, beforeApplying } from './actions';
 import { Diff } from './diff';
@@ -33,7 +33,10 @@ export function Remedies(props: { doctor: Doctor; report: Report; finding: Findi
 }
 
 function PatchView({ doctor, offer, number }: { doctor: Doctor; offer: Offer; number: number }) {
-  const { title, status } = offer.patch;
+  const { title } = offer.patch;
+  const plan = doctor.patcher.plan(offer);
+  // The status is that of the code that was tried.
+  const status = plan instanceof OutOfDate ? 'outdated' : offer.patch.status;
   const step = doctor.patcher.stepOf(offer);
   const [isOpen, setOpen] = React.useState(offer.finding.patches[0] === offer.patch || step !== undefined);
   return (
@@ -46,21 +49,22 @@ function PatchView({ doctor, offer, number }: { doctor: Doctor; offer: Offer; nu
       <summary className="jp-Doctor-title">
         patch {number}: <Prose text={title} /> <span className={`jp-Doctor-status jp-mod-${status}`}>{status}</span>
       </summary>
-      {isOpen && <PatchBody doctor={doctor} offer={offer} />}
+      {isOpen && <PatchBody doctor={doctor} offer={offer} plan={plan} />}
     </details>
   );
 }
 
-function PatchBody({ doctor, offer }: { doctor: Doctor; offer: Offer }) {
+function PatchBody({ doctor, offer, plan }: { doctor: Doctor; offer: Offer; plan: Change[] | Obstacle }) {
   const { evidence, note } = offer.patch;
-  const plan = doctor.patcher.plan(offer);
   const step = doctor.patcher.stepOf(offer);
   const isApplied = step && doctor.patcher.standing(step) === 'applied';
   return (
     <>
-      <p>
-        <Prose text={evidence} />
-      </p>
+      {!(plan instanceof OutOfDate) && (
+        <p>
+          <Prose text={evidence} />
+        </p>
+      )}
       {note && (
         <p className="jp-Doctor-quiet">
           <Prose text={note} />

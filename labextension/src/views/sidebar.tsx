@@ -87,7 +87,9 @@ function StepView({ doctor, step, isLast }: { doctor: Doctor; step: Step; isLast
 }
 
 function Findings({ doctors, doctor }: { doctors: Doctors; doctor: Doctor }) {
-  const { groups, target } = doctors;
+  const { groups } = doctors;
+  // An open finding can fill the sidebar, so among several none is open until one is selected.
+  const open = doctor.shown.length === 1 ? doctor.shown[0] : doctor.selected;
   return (
     <>
       <div className="jp-Doctor-block jp-Doctor-actions">
@@ -113,7 +115,7 @@ function Findings({ doctors, doctor }: { doctors: Doctors; doctor: Doctor }) {
           <section key={index}>
             <h3>{entries[0]!.group}</h3>
             {entries.map((entry, index) => (
-              <FindingItem key={index} doctor={doctor} entry={entry} isOpen={entry === target} />
+              <FindingItem key={index} doctor={doctor} entry={entry} isOpen={entry === open} />
             ))}
           </section>
         ))}
