@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from jaxdoctor.evidence.kinds import MAPS
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, blocks, containers
 from jaxdoctor.rewrite.basic import Decline
@@ -13,6 +12,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, entries, spelling, uses
 from jaxdoctor.rewrite.threading.state import addition
 from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.transforms import MAPS
 
 _PUTS = ("put", "appendleft", "update")
 NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from jaxdoctor import wording
-from jaxdoctor.evidence.kinds import BRANCHES
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
@@ -15,6 +14,7 @@ from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.rewrite.threading import State, spelling, supply, thread_state, uses
 from jaxdoctor.source import keras_layers, names, syntax
+from jaxdoctor.transforms import BRANCHES
 
 _ASSIGNS = ("assign", "assign_add", "assign_sub")
 _OTHER_METHODS = ("apply", "apply_gradients", "reset_state", "set_weights", "build", "call", "next")

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jaxdoctor.evidence.kinds import LOOPS
 from jaxdoctor.evidence.trees import Path
 from jaxdoctor.source import callees, names, origins, parts, routes, syntax, transformations, wrappers
+from jaxdoctor.transforms import LOOPS
 
 _MOST_STEPS = 48
 

@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from jaxdoctor.evidence.kinds import BRANCHES, LOOPS
 from jaxdoctor.source import callees, names, syntax, wrappers
 from jaxdoctor.source.document import Document
+from jaxdoctor.transforms import BRANCHES, LOOPS
 
 _METHODS = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min", "max", "apply")
 METHOD_FOR = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from jaxdoctor.evidence.kinds import MAPS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
@@ -16,6 +15,7 @@ from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import syntax
+from jaxdoctor.transforms import MAPS
 
 _Item = TypeVar("_Item")
 _CARRY_INDEX = {"scan": 0, "fori_loop": 1, "while_loop": 0}

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from jaxdoctor.evidence.kinds import LOOPS, MAPS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
@@ -17,6 +16,7 @@ from jaxdoctor.rewrite.threading import inside, prepare, signatures, spelling, u
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import loops, names, syntax
+from jaxdoctor.transforms import LOOPS, MAPS
 
 _MOST_STEPS = 60
 

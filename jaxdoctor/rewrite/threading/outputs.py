@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft, Mark
@@ -25,6 +24,7 @@ from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import BRANCHES, GRADIENTS
 
 _MOST_STEPS = 60
 _MOST_STATES = 24

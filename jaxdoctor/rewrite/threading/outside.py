@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from jaxdoctor.evidence.kinds import BRANCHES
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
@@ -17,6 +16,7 @@ from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import BRANCHES
 
 Arrival = Literal["whole", "stacked", "by_device", "last", "sum", "max", "min"]
 """What comes back: the new value, or one for each step or example, of which all, the last or a reduction is kept.

@@ -10,13 +10,13 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import replace as changed
 
-from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.threading import shapes, signatures, spelling, uses
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
+from jaxdoctor.transforms import GRADIENTS
 
 _MAYBE_RUN = syntax.Comprehension | ast.Lambda | ast.IfExp | ast.BoolOp | ast.While | ast.Assert
 

@@ -6,12 +6,12 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS, LOOPS, MAPS
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import callees, names, origins, syntax, transformations, wrappers
 from jaxdoctor.source.callees import Callee
 from jaxdoctor.source.program import remembered
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import BRANCHES, GRADIENTS, LOOPS, MAPS
 
 _WRAPPERS = ("jit", "checkpoint", "checkify", *MAPS, *GRADIENTS)
 _CALL_METHODS = ("__call__", "call", "__next__")

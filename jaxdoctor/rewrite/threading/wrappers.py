@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
@@ -14,6 +13,7 @@ from jaxdoctor.rewrite.threading import shapes
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import GRADIENTS
 
 # The options that say how each argument and each result is laid out, and their default where it must be overridden.
 _LAYOUT_OPTIONS = {

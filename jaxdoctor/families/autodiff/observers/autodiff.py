@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from jaxdoctor.evidence.core import ArrayType, Stack
-from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
 from jaxdoctor.families.autodiff import facts
 from jaxdoctor.runtime import frames, jaxprs, values
 from jaxdoctor.runtime.crash import Crash
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.trees import describe_value
+from jaxdoctor.transforms import DERIVATIVES, kind_of
 
 _RULE_CHECKS: dict[str, Literal["jvp", "forward", "backward"]] = {
     "_flatten_jvp": "jvp",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from jaxdoctor.evidence.kinds import DERIVATIVES
 from jaxdoctor.families.autodiff.facts import Derivative
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, operand, replace
@@ -13,6 +12,7 @@ from jaxdoctor.source import adapters, callees, names, syntax, transformations, 
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import innermost
+from jaxdoctor.transforms import DERIVATIVES
 
 
 @dataclass(frozen=True)

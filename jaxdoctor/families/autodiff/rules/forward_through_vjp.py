@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.families.autodiff.facts import ForwardThroughVjp
 from jaxdoctor.families.autodiff.rules._derivative import taken
 from jaxdoctor.report import Patch
@@ -25,6 +24,7 @@ from jaxdoctor.source import callees, names, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault, innermost
+from jaxdoctor.transforms import GRADIENTS
 
 _RULE = """
 import jax, jax.numpy as jnp

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import DERIVATIVES
 from jaxdoctor.families.autodiff.facts import AuxMismatch
 from jaxdoctor.families.autodiff.rules._derivative import Taken, taken
 from jaxdoctor.report import Edit, Patch
@@ -20,6 +19,7 @@ from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.source import names, routes, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.transforms import DERIVATIVES
 
 WRONG = """
 import jax

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
 from jaxdoctor.families.concretization.facts import Demand, Operand, TracedArgument, ValueNeeded
 from jaxdoctor.report import Patch
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.taint import Taint
 from jaxdoctor.toolkit.fault import Fault, Place, innermost
+from jaxdoctor.transforms import DERIVATIVES, kind_of
 
 _WHY = {
     "jax.vmap": "`jax.vmap` runs {function} once for the whole batch, so Python cannot see one element's value.",

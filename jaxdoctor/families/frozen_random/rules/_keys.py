@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Trace
-from jaxdoctor.evidence.kinds import LOOPS, kind_of
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
@@ -19,6 +18,7 @@ from jaxdoctor.source import dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.callees import callee
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import LOOPS, kind_of
 
 Rewrite = Callable[[ast.Call, str, Imports], list[Edit]]
 """Makes a draw use the key that an expression gives."""

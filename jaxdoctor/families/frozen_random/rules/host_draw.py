@@ -11,13 +11,13 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence, Trace
-from jaxdoctor.evidence.kinds import DERIVATIVES, kind_of
 from jaxdoctor.families.frozen_random.facts import EntropyUse, HostGeneratorUse
 from jaxdoctor.families.frozen_random.rules import _host_draws, _host_patches, _keys, _once
 from jaxdoctor.families.frozen_random.rules._host_draws import Draw
 from jaxdoctor.source import keras_layers, names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
+from jaxdoctor.transforms import DERIVATIVES, kind_of
 
 WRONG = """
 import jax, numpy as np

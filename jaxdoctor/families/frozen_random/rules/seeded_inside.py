@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence, Trace
-from jaxdoctor.evidence.kinds import GRADIENTS, kind_of
 from jaxdoctor.families.frozen_random.facts import ConstantDraw
 from jaxdoctor.families.frozen_random.rules import _keys, _once
 from jaxdoctor.report import Edit
@@ -23,6 +22,7 @@ from jaxdoctor.rewrite.seed_generator import drop_local_generator
 from jaxdoctor.source import callees, dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.transforms import GRADIENTS, kind_of
 
 WRONG = """
 import time, jax

@@ -13,7 +13,6 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from jaxdoctor.evidence.core import Site
-from jaxdoctor.evidence.kinds import DERIVATIVES, EAGER, kind_of
 from jaxdoctor.families.key_reuse.facts import Action, KeyInBody, KeyReuse, KeyUse, Sampling
 from jaxdoctor.families.key_reuse.observers import key_callers, key_draws
 from jaxdoctor.families.key_reuse.observers.key_callers import Instructions
@@ -24,6 +23,7 @@ from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+from jaxdoctor.transforms import DERIVATIVES, EAGER, kind_of
 
 _USES_PER_SITE = 256  # a loop that has turned this often without reusing a key is left alone
 _MOST_KEYS = 2048

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.families.key_reuse.facts import KeyInBody
 from jaxdoctor.families.key_reuse.rules import _carry, _intent, _mapped_patches
 from jaxdoctor.families.key_reuse.rules._trail import Hop, is_stored_back, origin, trail
@@ -21,6 +20,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.source import adapters, callees, syntax, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
+from jaxdoctor.transforms import kind_of
 
 WRONG = """
 import jax

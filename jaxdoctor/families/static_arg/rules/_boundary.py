@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import BRANCHES, LOOPS
 from jaxdoctor.families.static_arg.facts import Complaint, Refusal, Value
 from jaxdoctor.report import Span
 from jaxdoctor.rewrite import options
@@ -16,6 +15,7 @@ from jaxdoctor.source import dataflow, routes, syntax, usage
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.routes import Crossing, Route
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import BRANCHES, LOOPS
 
 
 @dataclass(frozen=True)

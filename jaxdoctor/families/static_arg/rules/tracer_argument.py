@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import BRANCHES, DERIVATIVES, LOOPS
 from jaxdoctor.families.static_arg.rules import _boundary, _custom_rules, _declare, _values, _written
 from jaxdoctor.families.static_arg.rules._boundary import Boundary, Failed, FailedCall, Slot
 from jaxdoctor.report import Patch
@@ -23,6 +22,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import callees, dataflow, origins, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Cure, Fault
+from jaxdoctor.transforms import BRANCHES, DERIVATIVES, LOOPS
 
 WRONG = """
 import jax, jax.numpy as jnp

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import GRADIENTS
 from jaxdoctor.families.static_arg.rules import (
     _boundary,
     _custom_rules,
@@ -31,6 +30,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import classes, origins
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Cure, Fault
+from jaxdoctor.transforms import GRADIENTS
 
 WRONG = """
 import jax, jax.numpy as jnp

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxdoctor.evidence.kinds import BRANCHES
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, comments
 from jaxdoctor.rewrite.basic import Decline
@@ -14,6 +13,7 @@ from jaxdoctor.rewrite.threading import loops, uses
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import classes, names, syntax, wrappers
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import BRANCHES
 
 _STATEFUL_METHODS = ("param", "variable", "make_rng")
 _CALL_ONCE = "call the module once during `init`, outside the transformation"

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 
 from jaxdoctor import wording
-from jaxdoctor.evidence.kinds import BRANCHES, GRADIENTS
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, options
 from jaxdoctor.rewrite.basic import Decline
@@ -15,6 +14,7 @@ from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rewrite.threading import State, inputs, spelling, thread_state, uses
 from jaxdoctor.source import classes, names, syntax, transformations
 from jaxdoctor.source.wrappers import Transformation
+from jaxdoctor.transforms import BRANCHES, GRADIENTS
 
 _COUNTERPARTS = {
     "checkpoint": "remat",

@@ -11,13 +11,13 @@ from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from jaxdoctor.evidence.kinds import EAGER, kind_of
 from jaxdoctor.families.tracer_leak.facts import Access, ForeignMutation, Holder, Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.observers import tracers
 from jaxdoctor.families.tracer_leak.observers.holders import Walk
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.observer import Observer, ObserverContext, Unobserved
 from jaxdoctor.runtime.tracing import OpenTrace, TraceSite
+from jaxdoctor.transforms import EAGER, kind_of
 
 # Objects to look at: after any cell, after one whose traces are still alive, and after an error about a tracer.
 _GLANCE, _SEARCH, _HUNT = 2_000, 20_000, 300_000

@@ -10,7 +10,6 @@ from functools import cached_property, lru_cache
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
-from jaxdoctor.evidence.kinds import EAGER, kind_of
 from jaxdoctor.families.tracer_leak.facts import Access, Holder, LostUpdate, OwningTrace, TraceTimeUpdate
 from jaxdoctor.families.tracer_leak.observers import holders, tracers
 from jaxdoctor.runtime import captures, frames, values
@@ -18,6 +17,7 @@ from jaxdoctor.runtime.captures import Capture
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace
 from jaxdoctor.source.ownership import is_user_class
+from jaxdoctor.transforms import EAGER, kind_of
 
 _BUDGET = 5_000
 _STORE_ITEM = dis.opmap["STORE_SUBSCR"]

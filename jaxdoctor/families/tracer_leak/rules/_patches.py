@@ -6,7 +6,6 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from jaxdoctor.evidence.kinds import MAPS, kind_of
 from jaxdoctor.families.tracer_leak.edits import caches, linen_lifting, nnx_transforms, numpyro_state
 from jaxdoctor.families.tracer_leak.facts import ForeignMutation, Leak, LostUpdate, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _caches, _threading
@@ -17,6 +16,7 @@ from jaxdoctor.rewrite.seed_generator import own_generator
 from jaxdoctor.rewrite.threading import State, uses
 from jaxdoctor.source import keras_layers, names, syntax, transformations
 from jaxdoctor.source.program import Program
+from jaxdoctor.transforms import MAPS, kind_of
 
 Builders = list[Callable[[], Patch]]
 

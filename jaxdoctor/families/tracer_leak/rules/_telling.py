@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import BRANCHES, EAGER, LOOPS, kind_of
 from jaxdoctor.families.tracer_leak.facts import Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _patches
 from jaxdoctor.families.tracer_leak.rules._locating import Kind, Located, locate
@@ -15,6 +14,7 @@ from jaxdoctor.source import syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.stores import Store
 from jaxdoctor.toolkit.fault import Fault, Place, innermost
+from jaxdoctor.transforms import BRANCHES, EAGER, LOOPS, kind_of
 
 Labels = list[tuple[Place | None, str]]
 

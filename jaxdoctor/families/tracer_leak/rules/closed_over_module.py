@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.families.tracer_leak.facts import ForeignMutation
 from jaxdoctor.families.tracer_leak.rules import _patches, _telling
 from jaxdoctor.report import Patch
@@ -21,6 +20,7 @@ from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
+from jaxdoctor.transforms import kind_of
 
 WRONG = """
 import jax.numpy as jnp

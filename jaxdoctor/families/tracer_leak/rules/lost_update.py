@@ -11,13 +11,13 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import kind_of
 from jaxdoctor.families.tracer_leak.facts import LostUpdate, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _locating, _patches, _telling
 from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.source import loops, names, routes, stores, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.transforms import kind_of
 
 WRONG = """
 import jax, jax.numpy as jnp

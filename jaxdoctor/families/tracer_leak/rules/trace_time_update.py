@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.kinds import BRANCHES, kind_of
 from jaxdoctor.families.tracer_leak.facts import TraceTimeUpdate
 from jaxdoctor.families.tracer_leak.rules import _locating, _patches, _telling, _threading
 from jaxdoctor.source import stores, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.transforms import BRANCHES, kind_of
 
 WRONG = """
 import jax
