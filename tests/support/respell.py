@@ -1,8 +1,11 @@
 """Spells a case differently without changing what it means. The fault markers follow their lines."""
 
 import ast
+import builtins
+import itertools
 import random
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 _SIGNATURES = {
@@ -11,6 +14,14 @@ _SIGNATURES = {
     "fori_loop": ("lower", "upper", "body_fun", "init_val"),
 }
 _ALIASES = {"jnp": "xp", "np": "onp", "jax": "jx", "nn": "linen_", "eqx": "eq", "keras": "krs"}
+_MISLEADING = (
+    *("val_key", "eval_rng", "test_seed", "key", "init", "evaluate", "policy", "model", "params", "state", "carry"),
+    *("t", "i", "n", "x", "xs", "batch", "loss", "lr", "step", "count", "cache", "config", "debug", "axis", "shape"),
+)
+# Keras reads a layer's signature, and passes these by keyword.
+_LIBRARY_NAMES = ("_", "self", "cls", "training", "mask")
+# Code that may reach a variable or a parameter through a string.
+_BY_STRING = r"[(,]\s*\*\*|\b(globals|locals|vars|exec|eval)\(|argnames=[^(\[\"']"
 
 
 @dataclass(frozen=True)
@@ -45,42 +56,92 @@ def _splice(text, changes):
     return b"\n".join(lines).decode()
 
 
-def _rename(blocks, mapping):
+def _listed_argnames(tree):
+    """The strings that name parameters, as in `static_argnames=("n",)`."""
+    options = [node for node in ast.walk(tree) if isinstance(node, ast.keyword) and "argnames" in (node.arg or "")]
+    return [node for option in options for node in ast.walk(option.value) if isinstance(node, ast.Constant)]
+
+
+def _rename(blocks, mapping, is_own_keyword=lambda call, keyword: False):
+    def places(tree):
+        """(node, the name's offset in it, the name)"""
+        for node in ast.walk(tree):
+            match node:
+                case ast.Name(id=name) | ast.arg(arg=name):
+                    yield node, 0, name
+                case ast.FunctionDef() | ast.ClassDef():
+                    yield node, len("def " if isinstance(node, ast.FunctionDef) else "class "), node.name
+                case ast.Global() | ast.Nonlocal():
+                    words = list(re.finditer(r"\w+", ast.unparse(node)))[1:]
+                    yield from ((node, word.start(), word[0]) for word in words)
+                case ast.Call():
+                    yield from ((word, 0, word.arg) for word in node.keywords if is_own_keyword(node, word.arg))
+        yield from ((string, 1, string.value) for string in _listed_argnames(tree))
+
     def renamed(text):
-        changes = []
-        for node in ast.walk(ast.parse(text)):
-            if isinstance(node, ast.Name) and node.id in mapping:
-                changes.append((node.lineno, node.col_offset, len(node.id.encode()), mapping[node.id]))
-            elif isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in mapping:
-                column = node.col_offset + len("def " if isinstance(node, ast.FunctionDef) else "class ")
-                changes.append((node.lineno, column, len(node.name.encode()), mapping[node.name]))
-        return _splice(text, changes)
+        found = [place for place in places(ast.parse(text)) if place[2] in mapping]
+        return _splice(text, [(n.lineno, n.col_offset + at, len(old.encode()), mapping[old]) for n, at, old in found])
 
     return [replace(block, text=renamed(block.text)) for block in blocks]
 
 
-def _spelled_otherwise(blocks):
-    """Names that also stand where renaming an `ast.Name` would not reach."""
-    fields = ("arg", "attr", "asname", "value")
-    found = {
-        value for node in _nodes(blocks, ast.AST) for field in fields if type(value := getattr(node, field, 0)) is str
-    }
-    found |= {name for node in _nodes(blocks, ast.Global | ast.Nonlocal) for name in node.names}
-    members = (
-        node
-        for cls in _nodes(blocks, ast.ClassDef)
-        for each in cls.body
-        for node in (each, *ast.iter_child_nodes(each))
-    )
-    found |= {getattr(node, "name", None) or getattr(node, "id", None) for node in members}
-    return found | {node.name.partition(".")[0] for node in _nodes(blocks, ast.alias)}
+def _keyword_owner(blocks):
+    """Says whose parameter a call's keyword names: "case", "library", or None where the text does not show."""
+    imported = {alias.asname or alias.name.partition(".")[0] for alias in _nodes(blocks, ast.alias)}
+    parameters = defaultdict(set)
+    for function in _nodes(blocks, ast.FunctionDef):
+        parameters[function.name] |= {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    for assignment in _nodes(blocks, ast.Assign):  # fast = jax.jit(step)
+        if isinstance(assignment.value, ast.Call) and assignment.value.args:
+            parameters[ast.unparse(assignment.targets[0])] |= parameters[ast.unparse(assignment.value.args[0])]
+
+    def owner(call, keyword):
+        callee = call.args[0] if ast.unparse(call.func).endswith("partial") and call.args else call.func
+        while isinstance(callee, ast.Call) and callee.args:
+            callee = callee.args[0]
+        if keyword in parameters[ast.unparse(callee)]:
+            return "case"
+        passes_a_function = any(parameters[ast.unparse(argument)] for argument in call.args)
+        return "library" if ast.unparse(callee).partition(".")[0] in imported and not passes_a_function else None
+
+    return owner
 
 
-def other_names(blocks, rng):
-    defined = {node.name for node in _nodes(blocks, ast.FunctionDef)}
+def _fixed_names(blocks, owner):
+    """Names that also stand where renaming would not reach, or that Python or a library gives a meaning."""
+    fixed = {*_LIBRARY_NAMES, *dir(builtins), *(node.name for node in _nodes(blocks, ast.ExceptHandler | ast.MatchAs))}
+    fixed |= {name for node in _nodes(blocks, ast.alias) for name in (node.name.partition(".")[0], node.asname)}
+    calls = _nodes(blocks, ast.Call)
+    fixed |= {word.arg for call in calls for word in call.keywords if owner(call, word.arg) is None}
+    modules = _nodes([block for block in blocks if block.title.startswith("file")], ast.Module)
+    for statement in (statement for scope in (*modules, *_nodes(blocks, ast.ClassDef)) for statement in scope.body):
+        members = (statement, *ast.iter_child_nodes(statement))
+        fixed |= {getattr(node, "name", None) or getattr(node, "id", None) for node in members}
+    if any(re.search(_BY_STRING, block.text) for block in blocks):
+        fixed |= {node.value for node in _nodes(blocks, ast.Constant)}
+        fixed |= {word.arg for call in calls if ast.unparse(call.func) == "dict" for word in call.keywords}
+    return fixed
+
+
+def _rename_all(blocks, new_names):
+    """Gives the case's functions, classes, variables and parameters the first of `new_names` that are free."""
+    defined = {node.name for node in _nodes(blocks, ast.FunctionDef | ast.ClassDef)}
     defined |= {node.id for node in _nodes(blocks, ast.Name) if isinstance(node.ctx, ast.Store)}
-    names = sorted(defined - _spelled_otherwise(blocks) - {"_"})
-    return _rename(blocks, {name: f"{rng.choice(['my', 'größe', 'π'])}_{index}" for index, name in enumerate(names)})
+    defined |= {node.arg for node in _nodes(blocks, ast.arg)}
+    owner = _keyword_owner(blocks)
+    fixed = _fixed_names(blocks, owner)
+    taken = fixed | {node.id for node in _nodes(blocks, ast.Name)} - defined
+    mapping = dict(zip(sorted(defined - fixed), (name for name in new_names if name not in taken), strict=False))
+    return _rename(blocks, mapping, lambda call, keyword: owner(call, keyword) == "case")
+
+
+def neutral_names(blocks, rng):
+    return _rename_all(blocks, (f"{rng.choice(['my', 'größe', 'π'])}_{index}" for index in itertools.count()))
+
+
+def misleading_names(blocks, rng):
+    words = rng.sample(_MISLEADING, len(_MISLEADING))
+    return _rename_all(blocks, itertools.chain(words, (f"{word}_{n}" for n in itertools.count(2) for word in words)))
 
 
 def other_aliases(blocks, rng):
@@ -173,12 +234,12 @@ def moved_to_a_module(blocks, rng):
         for node in ast.walk(function)
         if hasattr(node, "id")
     }
-    is_plain = all(not isinstance(each, ast.For | ast.With) for each in ast.parse(first.text).body)
+    is_plain = all(not isinstance(node, ast.For | ast.With) for node in ast.parse(first.text).body)
     # A module's functions would not see the notebook's globals.
     if first.title or not is_plain or _nodes([first], ast.Global) or used & stored_later:
         return blocks
     own_imports = [
-        ast.unparse(each) for each in ast.parse(first.text).body if isinstance(each, ast.Import | ast.ImportFrom)
+        ast.unparse(node) for node in ast.parse(first.text).body if isinstance(node, ast.Import | ast.ImportFrom)
     ]
     defined = [name for name in _bound(first.text) if name not in _bound("\n".join(own_imports))]
     if not defined:
@@ -191,7 +252,7 @@ def split_over_cells(blocks, rng):
     def pieces(block):
         lines = block.text.splitlines(keepends=True)
         ends = sorted(
-            {each.end_lineno for each in ast.parse(block.text).body[:-1] if rng.random() < 0.7} - {len(lines)}
+            {node.end_lineno for node in ast.parse(block.text).body[:-1] if rng.random() < 0.7} - {len(lines)}
         )
         return [Block("", "".join(lines[start:end])) for start, end in zip([0, *ends], [*ends, None], strict=True)]
 
@@ -206,7 +267,7 @@ def extra_helper(blocks, rng):
             first = min(node.lineno for node in (start, *getattr(start, "decorator_list", ())))
             is_simple = not (args.vararg or args.kwarg or args.kwonlyargs) and first > function.lineno
             if is_simple and any("# <- " in line for line in lines[first - 1 : function.end_lineno]):
-                call = f"{function.name}_in_full({', '.join(each.arg for each in args.args)})"
+                call = f"{function.name}_in_full({', '.join(arg.arg for arg in args.args)})"
                 body = lines[first - 1 : function.end_lineno]
                 lines[first - 1 : function.end_lineno] = [f"    return {call}"]
                 top = min(node.lineno for node in (function, *function.decorator_list)) - 1
@@ -220,7 +281,7 @@ def comments_and_blank_lines(blocks, rng):
     def padded(text):
         lines = text.split("\n")
         statements = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt)]
-        for node in sorted(statements, key=lambda each: -each.lineno):
+        for node in sorted(statements, key=lambda statement: -statement.lineno):
             line, indent = lines[node.lineno - 1], " " * node.col_offset
             if not line.startswith(indent) or line[node.col_offset] == " " or getattr(node, "decorator_list", None):
                 continue
@@ -236,7 +297,8 @@ def comments_and_blank_lines(blocks, rng):
 WAYS = {
     way.__name__: way
     for way in (
-        other_names,
+        neutral_names,
+        misleading_names,
         other_aliases,
         call_for_decorator,
         keyword_arguments,
