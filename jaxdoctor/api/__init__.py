@@ -28,7 +28,7 @@ def diagnose(exception: BaseException) -> Report:
 
     if not isinstance(exception, BaseException):
         raise TypeError(f"diagnose() takes an exception, not {type(exception).__name__}")
-    frames = context.users_frames(frame for frame, _ in traceback.walk_tb(exception.__traceback__))
+    frames = context.user_frames(frame for frame, _ in traceback.walk_tb(exception.__traceback__))
     program = context.current_program()
     run = Run(context.scope_of(frames[0]) if frames else {}, program, context.document_of(frames, program))
     run.finish(exception)

@@ -60,7 +60,7 @@ def cell_that_raised(error: BaseException | None, program: Program) -> Document 
     return next(failed, latest)
 
 
-def users_frames(frames: Iterable[FrameType]) -> list[FrameType]:
+def user_frames(frames: Iterable[FrameType]) -> list[FrameType]:
     return [frame for frame in frames if is_user_file(frame.f_code.co_filename)]
 
 

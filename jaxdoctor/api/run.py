@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from jaxdoctor import debug
-from jaxdoctor.api.examination import Examination
+from jaxdoctor.api.result import RunResult
 from jaxdoctor.diagnosis import find
 from jaxdoctor.evidence.compiled import CompiledUse
 from jaxdoctor.evidence.core import Evidence
@@ -30,14 +30,14 @@ class Run:
 
     def __init__(self, namespace: Mapping[str, Any], program: Program, document: Document | None) -> None:
         self._program, self._document = program, document
-        self._state: Watch | Examination = Watch(namespace, program, document)
+        self._state: Watch | RunResult = Watch(namespace, program, document)
         self._thread = threading.current_thread()
         self._notes: list[str] = []
 
     @property
     def report(self) -> Report:
         """Inside the block it holds the findings so far, and is not `complete`."""
-        return self.examine().untested(_NOT_TRIED)
+        return self.result().untested(_NOT_TRIED)
 
     def __enter__(self) -> Run:
         self.start()
@@ -57,23 +57,23 @@ class Run:
         self._state.after_trace = after_trace
         self._state.start()
 
-    def finish(self, error: BaseException | None = None) -> Examination:
-        """Takes the hooks out, and lets go of everything live."""
+    def finish(self, error: BaseException | None = None) -> RunResult:
+        """Removes the hooks, and drops all references to the user's objects."""
         if isinstance(watch := self._state, Watch):
-            self._state = self._nothing("the diagnosis was interrupted")  # stands if the next lines are
+            self._state = self._only_a_note("the diagnosis was interrupted")  # stays if an interrupt follows
             try:
                 watch.stop()
             finally:
                 self._leave()
-            self._state = self._examine(watch, error)
-        return self.examine()
+            self._state = self._diagnose(watch, error)
+        return self.result()
 
-    def examine(self, error: BaseException | None = None) -> Examination:
-        """How things stand. It may be asked from any thread."""
-        if isinstance(state := self._state, Examination):
+    def result(self, error: BaseException | None = None) -> RunResult:
+        """The result so far. It may be asked from any thread."""
+        if isinstance(state := self._state, RunResult):
             return state
-        examination = self._examine(state, error)
-        return replace(examination, report=replace(examination.report, complete=False))
+        result = self._diagnose(state, error)
+        return replace(result, report=replace(result.report, complete=False))
 
     def _pause(self) -> None:
         """Hooks do not stack, so only the innermost run has them."""
@@ -88,33 +88,32 @@ class Run:
             if was_innermost and self._started and isinstance(outer := self._started[-1]._state, Watch):
                 outer.start()
 
-    def _examine(self, watch: Watch, error: BaseException | None) -> Examination:
+    def _diagnose(self, watch: Watch, error: BaseException | None) -> RunResult:
         try:
             evidence = watch.evidence(error)
             evidence = replace(evidence, notes=(*evidence.notes, *self._notes))
             report, builder, changed = find(evidence, self._program, self._document)
-            if isinstance(self._state, Examination):  # the run has ended
+            if isinstance(self._state, RunResult):  # the run has ended
                 self._remember_faults(report, evidence)
         except Exception as failure:
-            return self._nothing(f"the diagnosis failed: {debug.described(failure)}")
-        examination = Examination(report, evidence, self._program, self._document, builder, changed)
-        if error is None or examination.cause or not _has_lost_frames(error):
-            return examination
+            return self._only_a_note(f"the diagnosis failed: {debug.described(failure)}")
+        result = RunResult(report, evidence, self._program, self._document, builder, changed)
+        if error is None or result.cause or not _has_lost_frames(error):
+            return result
         note = "JAX cut its frames from this traceback: use `jaxdoctor.watch()`, or set `JAX_TRACEBACK_FILTERING=off`"
-        return replace(examination, report=replace(report, notes=(*report.notes, note)))
+        return result.with_notes(note)
 
     def _remember_faults(self, report: Report, evidence: Evidence) -> None:
         if evidence.traces and (findings := [finding for finding in report.findings if finding.severity != "hint"]):
             from jaxdoctor.rules import lasting
 
-            suspects = {use.identity for use in evidence.of(CompiledUse)} | compiled.compiled_identities(
-                evidence.traces
-            )
+            suspects = {use.identity for use in evidence.of(CompiledUse)}
+            suspects |= compiled.compiled_identities(evidence.traces)
             history_of(self._program).add_faults(lasting.faulty_traces(findings, evidence, self._program), suspects)
 
-    def _nothing(self, why: str) -> Examination:
+    def _only_a_note(self, why: str) -> RunResult:
         report = Report(cell=self._document.cell if self._document else None, notes=(why,))
-        return Examination(report, Evidence(), self._program, self._document)
+        return RunResult(report, Evidence(), self._program, self._document)
 
 
 def _has_lost_frames(error: BaseException) -> bool:

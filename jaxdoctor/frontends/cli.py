@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if parsed.command == "explain":
             return _explain(parsed.rule)
-        return command.check(parsed.files, command.Options(parsed.json, parsed.diff, parsed.fix, parsed.trial))
+        return command.check(parsed.files, command.CheckOptions(parsed.json, parsed.diff, parsed.fix, parsed.trial))
     except KeyboardInterrupt:
         print("jaxdoctor: interrupted", file=sys.stderr)
         return INTERRUPTED

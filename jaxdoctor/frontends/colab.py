@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from html import escape
 
-from jaxdoctor.frontends.patching import next_input
 from jaxdoctor.report import Patch, Report
 
 # The handlers are constant: the user's code reaches them only as the value of a data attribute.
@@ -30,13 +29,13 @@ def is_active() -> bool:
 
 def actions_html(report: Report) -> str:
     """A row of actions for each patch, numbered as in the report."""
-    return "".join(_row(report, number, patch) for number, patch in enumerate(report.patches, 1))
+    return "".join(_row(number, patch) for number, patch in enumerate(report.patches, 1))
 
 
-def _row(report: Report, number: int, patch: Patch) -> str:
+def _row(number: int, patch: Patch) -> str:
     if any(edit.span.path for edit in patch.edits):
         return f"<p>Patch {number} edits a file. To apply it, run <code>%jaxdoctor fix {number}</code>.</p>"
-    code = escape(next_input(report, patch))
+    code = escape(patch.rerun_code)
     return (
         f'<div role="group" aria-label="Patch {number}" data-code="{code}" style="margin:8px 0px">'
         f"Patch {number}: {_button('Add as a new cell', _ADD_CELL, 'Added.')} {_button('Copy', _COPY, 'Copied.')} "

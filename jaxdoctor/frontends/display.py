@@ -8,11 +8,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-from jaxdoctor.frontends import colab, panel
-from jaxdoctor.frontends.rerunning import KERNEL
+from jaxdoctor.frontends import colab, panel_state
 from jaxdoctor.frontends.wrapping import wrapped
 from jaxdoctor.render import html, layout, text
-from jaxdoctor.render.blocks import Section, harmless
+from jaxdoctor.render.blocks import Section, sanitized
 from jaxdoctor.report import MIME_TYPE, Report
 
 
@@ -21,7 +20,7 @@ def new_display(shell: Any) -> Display:
 
 
 def say(line: str) -> None:
-    print(harmless(f"jaxdoctor: {line}"))
+    print(sanitized(f"jaxdoctor: {line}"))
 
 
 class Display:
@@ -85,10 +84,10 @@ class Display:
 
     def _report_bundle(self, report: Report, footnote: str = "") -> dict[str, Any]:
         data = self._bundle(layout.sections(report, footnote or _what_next(report), folded=True))
-        data[MIME_TYPE] = replace(report, id=self._report_id, kernel=KERNEL).to_json()
+        data[MIME_TYPE] = replace(report, id=self._report_id, kernel=panel_state.KERNEL).to_json()
         if colab.is_active():
             data["text/html"] += colab.actions_html(report)
-        panel.remember(self._report_id, data)
+        panel_state.remember(self._report_id, data)
         return data
 
     def _add(self, data: dict[str, Any]) -> None:
@@ -104,7 +103,7 @@ class Display:
 
 
 class _TerminalDisplay(Display):
-    """A terminal prints each update anew. So the findings stand there for the length of the trial, and are wiped."""
+    """A terminal prints each update anew. So the findings are shown only until the trial ends, then reprinted."""
 
     _as_text = staticmethod(text.coloured)
     _is_printed = False

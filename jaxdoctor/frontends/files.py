@@ -12,34 +12,34 @@ from pathlib import Path
 from typing import BinaryIO
 
 
-class Refused(Exception):
+class FileError(Exception):
     """Nothing was written. The message names the file and the cause."""
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     path: str
     before: bytes
     after: bytes
 
-    def reversed(self) -> Change:
-        return Change(self.path, self.after, self.before)
+    def reversed(self) -> FileChange:
+        return FileChange(self.path, self.after, self.before)
 
 
 def read(path: str) -> bytes:
     try:
         return Path(path).read_bytes()
     except OSError as error:
-        raise Refused(f"{path} cannot be read: {error.strerror}") from error
+        raise FileError(f"{path} cannot be read: {error.strerror}") from error
 
 
-def write_all(changes: Sequence[Change]) -> None:
+def write_all(changes: Sequence[FileChange]) -> None:
     """All of them or none."""
     for change in changes:
         if read(change.path) != change.before:
-            raise Refused(f"{change.path} has changed since")
+            raise FileError(f"{change.path} has changed since")
         if not os.access(change.path, os.W_OK):
-            raise Refused(f"{change.path} is read-only")
+            raise FileError(f"{change.path} is read-only")
     with ExitStack() as undo:
         for change in changes:
             _replace(change.path, change.after)
@@ -53,7 +53,7 @@ def _replace(path: str, content: bytes) -> None:
         if target.stat().st_nlink > 1 or not _swap(target, content):
             _overwrite(target, content)
     except OSError as error:
-        raise Refused(f"{path} cannot be written: {error.strerror}") from error
+        raise FileError(f"{path} cannot be written: {error.strerror}") from error
     # Python trusts cached bytecode whose source has the same size and was changed in the same second.
     for cached in target.parent.glob("__pycache__/*.pyc"):
         if cached.name.partition(".")[0] == target.stem and os.access(cached.parent, os.W_OK):

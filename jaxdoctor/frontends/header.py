@@ -19,24 +19,24 @@ _OPTIONS = ("--no-trial", "--stop")
 
 
 @dataclass(frozen=True)
-class Options:
+class CellOptions:
     trial: bool = True
     stop: bool = False
 
 
-def parse_options(line: str) -> Options:
+def parse_options(line: str) -> CellOptions:
     words = line.partition("#")[0].split()
     for word in words:
         if word not in _OPTIONS:
             raise UsageError(f"%%jaxdoctor has no option `{word}`; did you mean `{nearest(word, _OPTIONS)}`?")
-    return Options(trial="--no-trial" not in words, stop="--stop" in words)
+    return CellOptions(trial="--no-trial" not in words, stop="--stop" in words)
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
     return difflib.get_close_matches(word, list(known), n=1, cutoff=0)[0]
 
 
-def options_of(cell: str) -> Options | None:
+def options_of(cell: str) -> CellOptions | None:
     """None unless the cell asks to be watched, at its top or under magics that run it, such as `%%time`."""
     for line in cell.split("\n")[: parsing.header_length(cell)]:
         if (options := _options_in(line)) or not parsing.is_python(line):
@@ -44,12 +44,12 @@ def options_of(cell: str) -> Options | None:
     return None
 
 
-def only_asks(cell: str) -> bool:
+def has_only_our_magics(cell: str) -> bool:
     """Whether the cell holds nothing but our own line magics."""
     return all(map(_OWN_LINE.match, cell.split("\n")))
 
 
-class Transformer:
+class HeaderTransformer:
     has_side_effects = True  # makes the terminal skip it, and so wait for the rest of the cell
 
     def __call__(self, lines: list[str]) -> list[str]:
@@ -65,7 +65,7 @@ class Transformer:
         return [*lines[:at], f"# {lines[at]}", *body]
 
 
-def _options_in(line: str) -> Options | None:
+def _options_in(line: str) -> CellOptions | None:
     if match := _HEADER.match(line):
         with suppress(UsageError):  # the line is left for the real magic, which raises it
             return parse_options(match[1] or "")

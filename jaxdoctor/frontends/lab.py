@@ -7,21 +7,17 @@ from __future__ import annotations
 
 import importlib
 import json
-import os
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from IPython import get_ipython
 from IPython.display import JSON
 
-from jaxdoctor.frontends.rerunning import KERNEL
+from jaxdoctor.frontends.doctor import Doctor
+from jaxdoctor.frontends.ipython import doctor_of
+from jaxdoctor.frontends.panel_state import KERNEL
 from jaxdoctor.report import Json, Patch
-
-if TYPE_CHECKING:
-    from jaxdoctor.frontends.ipython import Doctor
 
 _EARLIER_KERNEL = (
     "This report is from an earlier kernel, whose values are gone. Run the notebook's cells from the top instead."
@@ -38,15 +34,15 @@ def watch_next_cell() -> None:
 
 
 def watch_every_cell(on: bool) -> None:
-    _doctor().set_always(on)
+    _doctor().watch_every_cell(on)
 
 
 def watches_every_cell() -> bool:
-    return "jaxdoctor" in get_ipython().extension_manager.loaded and _doctor().always
+    return "jaxdoctor" in get_ipython().extension_manager.loaded and _doctor().watches_every_cell
 
 
 def reload_modules(names: Iterable[str]) -> None:
-    """A module that this kernel has not imported is left for the user's own import to read."""
+    """Only an older panel calls this. A module that this kernel has not imported is skipped."""
     for name in names:
         if name in sys.modules:
             importlib.reload(sys.modules[name])
@@ -70,30 +66,13 @@ def run_rerun(request: str) -> JSON:
 
 def restore(request: str) -> JSON:
     """Puts back what a plan replaced. The panel has restored the cells and files."""
-    from jaxdoctor.frontends.replaced import Restored
-
     result = _doctor().reruns.restore(json.loads(request)["id"])
-    return JSON(asdict(result or Restored(notes=["the values that the re-run replaced are no longer kept"])))
-
-
-def missing_panel_notice() -> str | None:
-    """What to tell a JupyterLab user whose installation has no panel. pip hides the warning of the build."""
-    if "JPY_SESSION_NAME" not in os.environ or "google.colab" in sys.modules:
-        return None
-    try:
-        from jupyter_core.paths import jupyter_path
-    except ImportError:  # only a kernel is sure to have it, and a terminal can inherit the variable
-        return None
-    if any(Path(folder, "package.json").is_file() for folder in jupyter_path("labextensions", "jaxdoctor")):
-        return None
-    return (
-        "jaxdoctor was installed without its JupyterLab panel; the magics work without it. "
-        "To get the panel, install from a wheel, or reinstall with `pip install -v` to see why its build failed."
-    )
+    gone = {"restored": [], "reloaded": [], "notes": ["the values that the re-run replaced are no longer kept"]}
+    return JSON(asdict(result) if result else gone)
 
 
 def _planned(offers: list[Json], cells: list[Json]) -> Json:
-    from jaxdoctor.trial.rerun import plan  # it imports the engine
+    from jaxdoctor.trial.rerun import plan  # slow to import
 
     reruns, patches = _doctor().reruns, [Patch.from_json(offer["patch"]) for offer in offers]
     diagnosed = sorted({offer["cell"] for offer in offers})
@@ -114,7 +93,4 @@ def _planned(offers: list[Json], cells: list[Json]) -> Json:
 
 
 def _doctor() -> Doctor:
-    """Loads the extension if need be."""
-    from jaxdoctor.frontends.ipython import doctor_of
-
     return doctor_of(get_ipython())

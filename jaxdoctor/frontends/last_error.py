@@ -1,4 +1,4 @@
-"""Tells whether the kernel's last error still stands. IPython keeps it however many cells have succeeded since."""
+"""Tells whether the kernel's last error is still current. IPython keeps it however many cells have succeeded since."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from jaxdoctor.source.document import Document
 
 def runs_since(cell: Document) -> list[Document]:
     history = cell.program.history
-    return [run for run in history[history.index(cell) + 1 :] if not header.only_asks(run.text)]
+    return [run for run in history[history.index(cell) + 1 :] if not header.has_only_our_magics(run.text)]
 
 
 def why_outdated(error: BaseException, cell: Document, report: Report) -> str | None:

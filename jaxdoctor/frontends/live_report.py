@@ -1,4 +1,4 @@
-"""A report on display: first its findings, then their patches, then what the trial makes of those."""
+"""A report on display: first its findings, then their patches, then the patches' statuses."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from jaxdoctor import debug
-from jaxdoctor.api.examination import Examination
+from jaxdoctor.api.result import RunResult
 from jaxdoctor.frontends import interrupts
 from jaxdoctor.frontends.display import Display
 from jaxdoctor.report import Report
@@ -18,17 +18,17 @@ from jaxdoctor.report import Report
 if TYPE_CHECKING:
     from jaxdoctor.trial import Trial
 
-NextStep = Callable[[Examination], "Trial | Report"]
-"""Given the examination with its patches, sets up their trial, or makes the final report without one."""
+NextStep = Callable[[RunResult], "Trial | Report"]
+"""Given the run's result with its patches, sets up their trial, or makes the final report without one."""
 
 _CANCEL_SECONDS = 5
 _POLL_SECONDS = 0.02
 
 
 class LiveReport:
-    def __init__(self, examination: Examination, display: Display, on_update: Callable[[Report], None]) -> None:
-        self.examination, self.display, self._on_update = examination, display, on_update
-        self.report = replace(examination.report, complete=False)
+    def __init__(self, result: RunResult, display: Display, on_update: Callable[[Report], None]) -> None:
+        self.result, self.display, self._on_update = result, display, on_update
+        self.report = replace(result.report, complete=False)
         self._trial: Trial | None = None
         self._is_started = self._is_cancelled = False
         self._is_settled = False  # the complete report has been shown
@@ -36,8 +36,8 @@ class LiveReport:
     @property
     def is_outdated(self) -> bool:
         """Its cell has run again."""
-        document = self.examination.document
-        return document is not None and document not in self.examination.program.cells
+        document = self.result.document
+        return document is not None and document not in self.result.program.cells
 
     def start(self, next_step: NextStep) -> None:
         """Shows the findings, and leaves the rest to another thread."""
@@ -68,22 +68,22 @@ class LiveReport:
 
     def _complete(self, next_step: NextStep) -> None:
         try:
-            outcome = next_step(self.examination.with_patches(lambda: self._is_cancelled))
-            if isinstance(outcome, Report):
-                self._update(outcome)
+            trial = next_step(self.result.with_patches(lambda: self._is_cancelled))
+            if isinstance(trial, Report):  # there is no trial
+                self._update(trial)
                 return
-            self._trial = outcome
+            self._trial = trial
             if self._is_cancelled:
-                outcome.cancel()
-            self._update(outcome.report)
-            outcome.start(self._update)
-            if outcome.report.complete and not self.report.complete:  # it was cancelled just before its start
-                self._update(outcome.report)
+                trial.cancel()
+            self._update(trial.report)
+            trial.start(self._update)
+            if trial.report.complete and not self.report.complete:  # it was cancelled just before its start
+                self._update(trial.report)
         except Exception as error:
             self._end(f"the patches could not be prepared: {debug.described(error)}")
 
     def _end(self, note: str) -> None:
-        self._update(replace(self.examination.report, complete=True, notes=(*self.examination.report.notes, note)))
+        self._update(replace(self.result.with_notes(note).report, complete=True))
 
     def _update(self, report: Report) -> None:
         with interrupts.deferred():  # or a report that was sent could count as unsent, and show twice

@@ -31,8 +31,8 @@ def combined(report: Report) -> tuple[Patch | None, list[str]]:
         if patch is None:
             skipped.append(f"no verified patch for: {finding.message}")
             continue
-        if rival := next((other for other in chosen if _conflict(chosen[other], patch)), None):
-            skipped.append(f"patch {number} is skipped: it edits the same text as patch {rival}")
+        if earlier := next((other for other in chosen if _conflict(chosen[other], patch)), None):
+            skipped.append(f"patch {number} is skipped: it edits the same text as patch {earlier}")
         else:
             chosen[number] = patch
     if not chosen:
@@ -51,13 +51,8 @@ def combined(report: Report) -> tuple[Patch | None, list[str]]:
     return merged, skipped
 
 
-def next_input(report: Report, patch: Patch) -> str:
-    """As one cell, all that must run for the patch to take effect, as things stood when the report was made."""
-    return patch.rerun_code
-
-
-def file_changes(report: Report, patch: Patch) -> list[files.Change]:
-    """Raises Refused if a file is no longer the one that the report was made for."""
+def file_changes(report: Report, patch: Patch) -> list[files.FileChange]:
+    """Raises FileError if a file is no longer the one that the report was made for."""
     hashes = {quote.path: quote.sha256 for quote in report.sources}
     paths = dict.fromkeys(edit.span.path for edit in patch.edits)
     return [_file_change(path, hashes.get(path), edits_in(patch, (None, path))) for path in paths if path]
@@ -74,20 +69,17 @@ def decoded(content: bytes) -> tuple[str, str]:
     return content.decode(encoding), encoding
 
 
-def _file_change(path: str, sha256: str | None, own: Iterable[Edit]) -> files.Change:
+def _file_change(path: str, sha256: str | None, own: Iterable[Edit]) -> files.FileChange:
     before = files.read(path)
     try:
         text, encoding = decoded(before)
         if hashlib.sha256(io.StringIO(text, newline=None).read().encode()).hexdigest() != sha256:
-            raise files.Refused(f"{path} has changed since the report was made")
-        patched = edits.apply(text, own) if "\n" in text or "\r" not in text else _apply_with_lone_returns(text, own)
-        return files.Change(path, before, patched.encode(encoding))
+            raise files.FileError(f"{path} has changed since the report was made")
+        line_end = "\r" if "\r" in text and "\n" not in text else "\n"
+        patched = edits.apply(text.replace(line_end, "\n"), own).replace("\n", line_end)
+        return files.FileChange(path, before, patched.encode(encoding))
     except (SyntaxError, UnicodeError, edits.EditError) as error:
-        raise files.Refused(f"{path} cannot take the patch: {error}") from error
-
-
-def _apply_with_lone_returns(text: str, own: Iterable[Edit]) -> str:
-    return edits.apply(text.replace("\r", "\n"), own).replace("\n", "\r")
+        raise files.FileError(f"{path} cannot take the patch: {error}") from error
 
 
 def _conflict(one: Patch, other: Patch) -> bool:

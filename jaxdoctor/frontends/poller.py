@@ -1,4 +1,4 @@
-"""Looks at a cell while it runs, from another thread and ever less often."""
+"""Polls a cell while it runs, from another thread and ever less often."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from contextlib import suppress
 
 FIRST_WAIT = 2.0  # seconds
 LONGEST_WAIT = 20.0
-MOST_SHARE = 0.01  # of the cell's time; slow looks wait longer than LONGEST_WAIT
+MOST_SHARE = 0.01  # of the cell's time; slow polls wait longer than LONGEST_WAIT
 
 
 class ProgressPoller:
-    def __init__(self, look: Callable[[], None]) -> None:
-        self._look = look
+    def __init__(self, poll: Callable[[], None]) -> None:
+        self._poll = poll
         self._stopped = threading.Event()
         self._unstarted = threading.Lock()
         self._context = contextvars.copy_context()  # by it the kernel knows which cell an output belongs to
@@ -30,7 +30,7 @@ class ProgressPoller:
                 self._thread = thread
 
     def stop(self) -> None:
-        """Returns once no look is under way."""
+        """Returns once no poll is under way."""
         self._stopped.set()
         if self._thread:
             self._thread.join()
@@ -40,7 +40,7 @@ class ProgressPoller:
         while not self._stopped.wait(wait):
             began = time.thread_time()
             with suppress(Exception):  # the report at the cell's end meets the same failure, and says so
-                self._look()
+                self._poll()
             cost = time.thread_time() - began
-            # One slow look proves little: it may have imported the rules.
+            # One slow poll proves little: it may have imported the rules.
             wait, last_cost = max(min(1.5 * wait, LONGEST_WAIT), min(cost, last_cost) / MOST_SHARE), cost

@@ -22,7 +22,7 @@ def sections(word: str = "") -> list[Section]:
     if word and (len(rules) == 1 or all(word != rule.family for rule in rules)):
         return [_explained(rule) for rule in rules]
     return [
-        Section(words(family, "strong"), (_joined(table([(rule.name, rule.summary) for rule in members])),))
+        Section(words(family, "strong"), (table([(rule.name, rule.summary) for rule in members], joined=True),))
         for family, members in itertools.groupby(rules, key=lambda rule: rule.family)
     ]
 
@@ -35,7 +35,3 @@ def _explained(rule: catalog.Rule) -> Section:
 
 def _example(title: str, role: Role, code: str) -> tuple[Block, Block]:
     return prose(title, role=role), Block(tuple((Piece(line),) for line in code.split("\n")), aligned=True, joined=True)
-
-
-def _joined(block: Block) -> Block:
-    return Block(block.lines, block.aligned, joined=True)

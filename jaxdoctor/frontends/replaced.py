@@ -17,13 +17,13 @@ from jaxdoctor.wording import quoted
 
 
 @dataclass
-class Restored:
+class RestoreResult:
     restored: list[str] = field(default_factory=list)
     reloaded: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-class Replaced:
+class ReplacedValues:
     """It holds the objects themselves. Nothing is copied, so a change in place cannot be taken back."""
 
     def __init__(self, program: Program, namespace: dict[str, Any]) -> None:
@@ -44,14 +44,14 @@ class Replaced:
                 self._modules[name] = unpatched.get(file.path, file).text, dict(vars(sys.modules[name]))
 
     def release(self) -> None:
-        """Lets the values go. The modules are still reloaded by `restore`."""
+        """Frees the values. The modules are still reloaded by `restore`."""
         self._is_released |= bool(self._values)
         self._values = {}
         self._modules = {name: ("", {"__spec__": old["__spec__"]}) for name, (_, old) in self._modules.items()}
 
-    def restore(self) -> Restored:
+    def restore(self) -> RestoreResult:
         """Call it once the files are as they were."""
-        result = Restored(notes=["the values that this re-run replaced are no longer kept"] * self._is_released)
+        result = RestoreResult(notes=["the values that this re-run replaced are no longer kept"] * self._is_released)
         for name in filter(self._is_reloaded, self._modules):
             self._restore_module(name, result)
         record = journal.of(self._program)
@@ -89,7 +89,7 @@ class Replaced:
         self._namespace[aside] = self._values[name]
         return f"; its old value is now `{aside}`"
 
-    def _restore_module(self, name: str, result: Restored) -> None:
+    def _restore_module(self, name: str, result: RestoreResult) -> None:
         text, old = self._modules[name]
         try:
             module = importlib.reload(sys.modules[name])

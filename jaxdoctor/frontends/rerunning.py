@@ -18,12 +18,10 @@ from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 
 if TYPE_CHECKING:
-    from jaxdoctor.frontends.files import Change
-    from jaxdoctor.frontends.replaced import Replaced, Restored
+    from jaxdoctor.frontends.files import FileChange
+    from jaxdoctor.frontends.replaced import ReplacedValues, RestoreResult
     from jaxdoctor.trial.rerun.plan import Plan
 
-KERNEL = uuid.uuid4().hex
-"""Names this process in its reports."""
 KEPT_RERUNS = 3
 _OFFERED = re.compile(r"(%%.*\n)*# To make the patch take effect")
 _RELOAD = re.compile(r'importlib\.reload\(importlib\.import_module\("([\w.]+)"\)\)')
@@ -33,19 +31,19 @@ _RELOAD = re.compile(r'importlib\.reload\(importlib\.import_module\("([\w.]+)"\)
 class Fix:
     """What one `%jaxdoctor undo` takes back."""
 
-    replaced: Replaced
-    changes: list[Change] = field(default_factory=list)
+    replaced: ReplacedValues
+    changes: list[FileChange] = field(default_factory=list)
     code: str = ""  # the cell that was offered
     has_run: bool = False
 
 
 @dataclass
-class _Click:
+class _PlannedRerun:
     plan: Plan
     places: Mapping[int, list[str]]  # the ids of the notebook's cells, by the counts that the plan uses
     diagnosed: list[str]  # the ids of the cells that the panel runs afterwards
     cells_run: int  # when the plan was made
-    replaced: Replaced | None = None
+    replaced: ReplacedValues | None = None
     swapped: list[tuple[Document, Document]] = field(default_factory=list)
 
 
@@ -53,8 +51,8 @@ class Reruns:
     def __init__(self, shell: Any, program: Program) -> None:
         self._shell, self.program = shell, program
         self._journal = journal.start(program, shell.user_ns)
-        self._kept: deque[Replaced] = deque()
-        self._clicks: dict[str, _Click] = {}
+        self._kept: deque[ReplacedValues] = deque()
+        self._planned: dict[str, _PlannedRerun] = {}
         self.fixes: list[Fix] = []
 
     def begin(self, cell: Document) -> None:
@@ -70,10 +68,10 @@ class Reruns:
         for replaced in self._kept:
             replaced.release()
 
-    def new_replaced(self) -> Replaced:
-        from jaxdoctor.frontends.replaced import Replaced
+    def new_replaced(self) -> ReplacedValues:
+        from jaxdoctor.frontends.replaced import ReplacedValues
 
-        return Replaced(self.program, self._shell.user_ns)
+        return ReplacedValues(self.program, self._shell.user_ns)
 
     def last_fix(self) -> Fix | None:
         """One that was only offered has left nothing to undo."""
@@ -83,19 +81,19 @@ class Reruns:
 
     def remember(self, plan: Plan, places: Mapping[int, list[str]], diagnosed: list[str]) -> str:
         """Returns the id by which to run the plan."""
-        self._clicks = {key: click for key, click in self._clicks.items() if click.replaced}
-        self._clicks[key := uuid.uuid4().hex] = _Click(plan, places, diagnosed, len(self.program.history))
+        self._planned = {key: rerun for key, rerun in self._planned.items() if rerun.replaced}
+        self._planned[key := uuid.uuid4().hex] = _PlannedRerun(plan, places, diagnosed, len(self.program.history))
         return key
 
     def run(self, key: str) -> str | None:
         """Runs all of a plan but its watched cell. Returns what went wrong, if anything did."""
-        click = self._clicks.get(key)
-        if click is None or click.replaced or click.cells_run != len(self.program.history):
+        rerun = self._planned.get(key)
+        if rerun is None or rerun.replaced or rerun.cells_run != len(self.program.history):
             return "Other code has run since this re-run was planned. Nothing was run: ask for it again."
-        plan = click.plan
-        replaced = click.replaced = self._counted(self.new_replaced())
+        plan = rerun.plan
+        replaced = rerun.replaced = self._retained(self.new_replaced())
         replaced.keep(plan.names, plan.reload, self._shell.execution_count)
-        replaced.own_cells.update(click.diagnosed)
+        replaced.own_cells.update(rerun.diagnosed)
         filenames = {cell.cell: self._cached(cell) for cell in plan.patched.values()}
         at = ""
         try:
@@ -112,19 +110,19 @@ class Reruns:
             return f"{at} raised {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
         finally:
             for old, new in plan.patched.items():
-                old.cell_id = next(iter(click.places.get(old.cell or 0, ())), old.cell_id)
-                click.swapped.append((old, self._swap(old, new.text, filenames[new.cell])))
+                old.cell_id = next(iter(rerun.places.get(old.cell or 0, ())), old.cell_id)
+                rerun.swapped.append((old, self._swap(old, new.text, filenames[new.cell])))
         return None
 
-    def restore(self, key: str) -> Restored | None:
+    def restore(self, key: str) -> RestoreResult | None:
         """None if no such plan has run."""
-        click = self._clicks.pop(key, None)
-        if click is None or click.replaced is None:
+        rerun = self._planned.pop(key, None)
+        if rerun is None or rerun.replaced is None:
             return None
-        for old, new in click.swapped:
+        for old, new in rerun.swapped:
             if new in self.program.cells:
                 self._swap(new, old.text, old.filename)
-        return click.replaced.restore()
+        return rerun.replaced.restore()
 
     def _keep_for_offered(self, cell: Document) -> None:
         """Colab's button adds the cell with no `fix` before it."""
@@ -134,13 +132,13 @@ class Reruns:
         if not self.fixes or not self.fixes[-1].code.startswith(heading):
             self.fixes.append(Fix(self.new_replaced(), code=cell.body))
         steps = (step for step in Dependencies(cell).steps if step.document is cell)
-        replaced = self._counted(self.fixes[-1].replaced)
+        replaced = self._retained(self.fixes[-1].replaced)
         names = {name for step in steps for name in step.binds | step.changes}
         replaced.keep(names, _RELOAD.findall(cell.text), cell.cell or 0)
         replaced.own_cells.add(cell.cell)
         self.fixes[-1].has_run = True
 
-    def _counted(self, replaced: Replaced) -> Replaced:
+    def _retained(self, replaced: ReplacedValues) -> ReplacedValues:
         if replaced not in self._kept:
             self._kept.append(replaced)
         if len(self._kept) > KEPT_RERUNS:

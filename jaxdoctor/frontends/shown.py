@@ -1,10 +1,10 @@
-"""Remembers under which cell each finding stands, so that `%jaxdoctor on` shows it in full only once."""
+"""Remembers which cell's output shows each finding, so that `%jaxdoctor on` shows it in full only once."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 
-from jaxdoctor.api.examination import Examination
+from jaxdoctor.api.result import RunResult
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Finding
 from jaxdoctor.source import syntax
@@ -17,14 +17,14 @@ class ShownFindings:
     def __init__(self) -> None:
         self._cells: dict[Hashable, Document] = {}
 
-    def add(self, finding: Finding, examination: Examination) -> None:
-        if examination.document:
-            self._cells.update(dict.fromkeys(_keys(finding, examination), examination.document))
+    def add(self, finding: Finding, result: RunResult) -> None:
+        if result.document:
+            self._cells.update(dict.fromkeys(_keys(finding, result), result.document))
 
-    def cell_of(self, finding: Finding, examination: Examination, *, ever: bool = False) -> Document | None:
+    def cell_of(self, finding: Finding, result: RunResult, *, ever: bool = False) -> Document | None:
         """The cell whose output holds the finding. Running a cell again erases that, unless `ever` is set."""
-        cells = [self._cells.get(key) for key in _keys(finding, examination)]
-        return cells[-1] if all(cell and (ever or cell in examination.program.cells) for cell in cells) else None
+        cells = [self._cells.get(key) for key in _keys(finding, result)]
+        return cells[-1] if all(cell and (ever or cell in result.program.cells) for cell in cells) else None
 
     def were_erased_by(self, cell: Document) -> bool:
         """Whether the run before this one of the same cell showed any."""
@@ -36,15 +36,15 @@ def is_same_cell(one: Document, other: Document) -> bool:
     return one.cell_id == other.cell_id if one.cell_id and other.cell_id else one.body == other.body
 
 
-def _keys(finding: Finding, examination: Examination) -> list[Hashable]:
+def _keys(finding: Finding, result: RunResult) -> list[Hashable]:
     """The marked line, alone and with each function that is at fault there. They outlast a move of that line."""
-    program = examination.program
+    program = result.program
     document = program.at(finding.span.origin)
     if document is None:
         return [(finding.rule, finding.span)]
     line = "".join(document.lines[finding.span.line - 1 : finding.span.line])
     place = finding.family, document.path or document.cell_id or document.body, line
-    return [place, *((place, _name(site, program)) for site in subjects(finding, examination.evidence, program))]
+    return [place, *((place, _name(site, program)) for site in subjects(finding, result.evidence, program))]
 
 
 def _name(function: Site, program: Program) -> str:

@@ -1,4 +1,4 @@
-"""One cell under watch, from just before it runs until its report is shown."""
+"""One watched cell, from just before it runs until its report is shown."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from jaxdoctor.api.examination import Examination
+from jaxdoctor.api.result import RunResult
 from jaxdoctor.api.run import Run
 from jaxdoctor.frontends.display import new_display
-from jaxdoctor.frontends.header import Options
+from jaxdoctor.frontends.header import CellOptions
 from jaxdoctor.frontends.poller import ProgressPoller
 from jaxdoctor.frontends.reporter import Reporter, ReportMode
 from jaxdoctor.frontends.wrapping import wrapped
-from jaxdoctor.render.blocks import harmless
+from jaxdoctor.render.blocks import sanitized
 from jaxdoctor.report import Span
 from jaxdoctor.source.document import Document
 
@@ -25,16 +25,16 @@ class Stopped(BaseException):
 
 
 class WatchedCell:
-    def __init__(self, shell: Any, reporter: Reporter, document: Document, options: Options, mode: ReportMode) -> None:
-        self._shell, self._reporter, self._document = shell, reporter, document
+    def __init__(self, shell: Any, reporter: Reporter, cell: Document, options: CellOptions, mode: ReportMode) -> None:
+        self._shell, self._reporter, self._document = shell, reporter, cell
         self._options, self._mode = options, mode
         self._display = new_display(shell)
         self._thread = threading.current_thread()
-        self._poller = ProgressPoller(self._look)
+        self._poller = ProgressPoller(self._poll)
         self._shown_early: set[tuple[str, Span]] = set()
         self._is_running = True
         self._caught: BaseException | None = None  # an error that a magic showed, and did not raise
-        self._run = Run(shell.user_ns, document.program, document)
+        self._run = Run(shell.user_ns, cell.program, cell)
         self._undo = ExitStack()
 
     def start(self) -> None:
@@ -46,7 +46,7 @@ class WatchedCell:
         if self._is_running:
             self._show(self._finish(self._caught if error is None else error), error)
 
-    def _finish(self, error: BaseException | None) -> Examination:
+    def _finish(self, error: BaseException | None) -> RunResult:
         self._is_running, self._caught = False, None
         self._undo.close()
         if error is not None:
@@ -56,11 +56,11 @@ class WatchedCell:
                 self._poller.stop()
             finally:
                 self._run.finish(error)
-        return self._run.examine()
+        return self._run.result()
 
-    def _show(self, examination: Examination, error: BaseException | None) -> None:
-        probe = self._mode is ReportMode.ASKED and isinstance(error, Exception | None)
-        self._reporter.report(examination, self._display, self._mode, trial=self._options.trial, probe=probe)
+    def _show(self, result: RunResult, error: BaseException | None) -> None:
+        probe = self._mode is ReportMode.ONE_CELL and isinstance(error, Exception | None)
+        self._reporter.report(result, self._display, self._mode, trial=self._options.trial, probe=probe)
 
     def _show_traceback(
         self, show: Callable[..., None], exc_tuple: Any = None, *arguments: Any, **keywords: Any
@@ -72,50 +72,48 @@ class WatchedCell:
             show(exc_tuple, *arguments, **keywords)
             return
         if ends_cell := _has_left_cell(error, self._document):
-            examination = self._finish(error)
+            result = self._finish(error)
         else:
-            self._caught, examination = error, self._run.examine(error)
-        if examination.cause or isinstance(error, Stopped):
+            self._caught, result = error, self._run.result(error)
+        if is_shortened := result.cause is not None or isinstance(error, Stopped):
             self._shell._get_exc_info(exc_tuple)  # keeps it for `%tb` and `%debug`
-            self._shell._showtraceback(type(error), error, self._short_traceback(error, examination))
-            if ends_cell:
-                self._show(examination, error)
-            if self._shell.call_pdb:
-                self._shell.debugger(force=True)
+            self._shell._showtraceback(type(error), error, self._short_traceback(error, result))
         else:
             show(exc_tuple, *arguments, **keywords)
-            if ends_cell:
-                self._show(examination, error)
+        if ends_cell:
+            self._show(result, error)
+        if is_shortened and self._shell.call_pdb:
+            self._shell.debugger(force=True)
 
-    def _short_traceback(self, error: BaseException, examination: Examination) -> list[str]:
-        first_line = examination.evidence.failure.message if examination.evidence.failure else error
-        lines = [harmless(f"{type(error).__name__}: {first_line}")]
-        if (cause := examination.cause) and self._mode is not ReportMode.CHECK:
-            if self._mode is ReportMode.UNASKED and self._reporter.shown.cell_of(cause, examination):
-                lines.append(harmless(f"As reported before, {cause.message}. `%jaxdoctor` shows it again."))
+    def _short_traceback(self, error: BaseException, result: RunResult) -> list[str]:
+        first_line = result.evidence.failure.message if result.evidence.failure else error
+        lines = [sanitized(f"{type(error).__name__}: {first_line}")]
+        if (cause := result.cause) and self._mode is not ReportMode.CHECK:
+            if self._mode is ReportMode.EVERY_CELL and self._reporter.shown.cell_of(cause, result):
+                lines.append(sanitized(f"As reported before, {cause.message}. `%jaxdoctor` shows it again."))
             lines.append("`%tb` shows the whole traceback.")
         return ["\n".join(lines)]
 
     def _after_trace(self) -> None:
         if self._options.stop and threading.current_thread() is self._thread:
-            if _has_error(self._run.examine()):
+            if _has_error(self._run.result()):
                 raise Stopped("`--stop` ended the cell at its first error-level finding")
         elif self._mode is not ReportMode.CHECK:
             self._poller.start()
 
-    def _look(self) -> None:
-        examination = self._run.examine()
-        if self._mode is ReportMode.UNASKED:
-            examination = self._reporter.news(examination, self._mode)
-        # Counts and times in a finding's words change from look to look.
-        places = {(finding.rule, finding.span) for finding in examination.report.findings}
-        if self._is_running and _has_error(examination) and not places <= self._shown_early:
+    def _poll(self) -> None:
+        result = self._run.result()
+        if self._mode is ReportMode.EVERY_CELL:
+            result = self._reporter.without_shown(result, self._mode)
+        # Counts and times in a finding's words change from poll to poll.
+        places = {(finding.rule, finding.span) for finding in result.report.findings}
+        if self._is_running and _has_error(result) and not places <= self._shown_early:
             self._shown_early = places
-            self._display.show_early(examination.report)
+            self._display.show_early(result.report)
 
 
-def _has_error(examination: Examination) -> bool:
-    return any(finding.severity == "error" for finding in examination.report.findings)
+def _has_error(result: RunResult) -> bool:
+    return any(finding.severity == "error" for finding in result.report.findings)
 
 
 def _has_left_cell(error: BaseException, cell: Document) -> bool:

@@ -1,4 +1,4 @@
-"""What a layout is made of. Only harmless text gets in, so each renderer has only its own syntax to escape."""
+"""What a layout is made of. Its text is sanitized, so each renderer has only its own syntax to escape."""
 
 from __future__ import annotations
 
@@ -40,18 +40,18 @@ class Section:
     role: Role = "plain"
 
 
-def harmless(text: str) -> str:
-    """One line that a terminal shows and does not obey."""
+def sanitized(text: str) -> str:
+    """One line, with control characters escaped so that no terminal acts on them."""
     return _HARMFUL.sub(lambda match: ascii(match[0])[1:-1], text).expandtabs(TAB_WIDTH)
 
 
 def width(text: str) -> int:
-    return cell_len(harmless(text))
+    return cell_len(sanitized(text))
 
 
 def words(text: str, role: Role = "plain") -> Line:
     """A line of prose, in which `backticks` mark code."""
-    parts = _CODE.split(harmless(text))
+    parts = _CODE.split(sanitized(text))
     return tuple(Piece(part, "code" if index % 2 else role) for index, part in enumerate(parts) if part)
 
 
@@ -59,5 +59,5 @@ def prose(*texts: str, role: Role = "plain") -> Block:
     return Block(tuple(words(line, role) for text in texts for line in text.split("\n")))
 
 
-def spelled(piece: Piece) -> str:
+def as_text(piece: Piece) -> str:
     return f"`{piece.text}`" if piece.role == "code" else piece.text

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from jaxdoctor.render.blocks import Block, Line, Piece, Role, harmless, width, words
+from jaxdoctor.render.blocks import Block, Line, Piece, Role, sanitized, width, words
 from jaxdoctor.report import Edit, Finding, Origin, Patch, Report, Span
 from jaxdoctor.source import edits
 
@@ -17,7 +17,7 @@ _NEAR = 3  # marks and edits within this many lines of each other are shown toge
 
 
 @dataclass(frozen=True)
-class _Mark:
+class _Underline:
     span: Span
     text: str
     role: Role
@@ -33,13 +33,13 @@ def place(report: Report, origin: Origin) -> str:
         return f"In [{cell}]"
     if report.directory and PurePath(path).is_relative_to(report.directory):
         path = str(PurePath(path).relative_to(report.directory))
-    return harmless(path)
+    return sanitized(path)
 
 
 def excerpts(report: Report, finding: Finding) -> Iterator[Block]:
     """The finding's own place comes first."""
-    marks = [_Mark(finding.span, finding.label, finding.severity)]
-    marks += [_Mark(label.span, label.text, "aside") for label in finding.labels]
+    marks = [_Underline(finding.span, finding.label, finding.severity)]
+    marks += [_Underline(label.span, label.text, "aside") for label in finding.labels]
     groups = _neighbours([mark.span for mark in marks])
     for group in sorted(map(sorted, groups)):
         yield _excerpt(report, [marks[index] for index in group])
@@ -63,7 +63,7 @@ def statements(report: Report, spans: Iterable[Span]) -> Iterator[Block]:
         source, digits = _source(report, span.origin), len(str(span.end_line))
         numbers = [number for number in range(span.line, span.end_line + 1) if number in source]
         lines: list[Line] = [(Piece(place(report, span.origin), "faint"),)]
-        lines += [(_gutter(n, digits), Piece(harmless(_clipped(source[n])))) for n in numbers[:MOST_SPAN_LINES]]
+        lines += [(_gutter(n, digits), Piece(sanitized(_clipped(source[n])))) for n in numbers[:MOST_SPAN_LINES]]
         lines += [_gap(digits)] if len(numbers) > MOST_SPAN_LINES else []
         yield Block(tuple(lines), aligned=True, joined=True)
 
@@ -85,7 +85,7 @@ def _neighbours(spans: Sequence[Span]) -> list[list[int]]:
     return groups
 
 
-def _excerpt(report: Report, marks: list[_Mark]) -> Block:
+def _excerpt(report: Report, marks: list[_Underline]) -> Block:
     lead = marks[0]
     source = _source(report, lead.span.origin)
     marked = {number for mark in marks for number in mark.lines}
@@ -106,11 +106,11 @@ def _is_code(line: str) -> bool:
     return bool(line.strip()) and not line.startswith("%%")
 
 
-def _marked_line(number: int, text: str, marks: list[_Mark], digits: int) -> Iterator[Line]:
+def _marked_line(number: int, text: str, marks: list[_Underline], digits: int) -> Iterator[Line]:
     ranges = [_columns(mark.span, number, text) for mark in marks]
     hidden = max(0, ranges[0][0] - LONGEST_LINE // 2) if ranges and len(text) > LONGEST_LINE else 0
     shown = _clipped("…" + text[hidden + 1 :] if hidden else text)
-    yield _gutter(number, digits), Piece(harmless(shown))
+    yield _gutter(number, digits), Piece(sanitized(shown))
     for mark, (start, end) in zip(marks, ranges, strict=True):
         left, right = (width(shown[: max(0, column - hidden)]) for column in (start, end))
         label = words(f" {mark.text}") if mark.text and number == mark.lines[-1] else ()
@@ -156,7 +156,7 @@ def _hunks(source: Mapping[int, str], own: list[Edit], digits: int) -> Iterator[
 def _changed(texts: Iterable[str], role: Role, digits: int, first: int | None = None) -> Iterator[Line]:
     sign = {"removed": "-", "added": "+"}.get(role, " ")
     for index, text in enumerate(texts):
-        yield _gutter("" if first is None else first + index, digits), Piece(f"{sign} {harmless(text)}", role)
+        yield _gutter("" if first is None else first + index, digits), Piece(f"{sign} {sanitized(text)}", role)
 
 
 def _gutter(number: int | str, digits: int) -> Piece:

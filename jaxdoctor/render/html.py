@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from html import escape
 
-from jaxdoctor.render.blocks import Block, Line, Piece, Role, Section, spelled
+from jaxdoctor.render.blocks import Block, Line, Piece, Role, Section, as_text
 
 _COLOURS: dict[Role, str] = {
     "faint": "#7d7d7d",
@@ -55,7 +55,7 @@ def _block(block: Block) -> str:
 def _aligned(line: Line) -> str:
     """The label after a row of carets wraps beside them, where code would scroll."""
     end = next((index for index, piece in enumerate(line, 1) if piece.role in _CARETS), len(line))
-    fixed = "".join(_styled(spelled(piece), piece.role) for piece in line[:end])
+    fixed = "".join(_styled(as_text(piece), piece.role) for piece in line[:end])
     if end == len(line):
         return f"{fixed}\n"
     label = f'<span style="white-space:normal;min-width:16em;padding-left:0.6em">{_prose(line[end:])}</span>'

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from jaxdoctor.render.blocks import Block, Line, Piece, Section, harmless, prose, width, words
+from jaxdoctor.render.blocks import Block, Line, Piece, Section, prose, sanitized, width, words
 from jaxdoctor.render.excerpts import diffs, excerpts, statements
 from jaxdoctor.report import Backend, Finding, Patch, Report, Status
 from jaxdoctor.wording import counted, listed, quoted
@@ -21,7 +21,7 @@ _STATUSES: dict[Status, Piece] = {
 
 
 def sections(report: Report, footnote: str = "", *, folded: bool = False) -> list[Section]:
-    """A section for each finding, then the summary. `footnote` is the host's word on what to do next.
+    """A section for each finding, then the summary. `footnote` tells the user what to do next.
 
     `folded` leaves only the title and status of each alternative to a finding's first patch in view.
     """
@@ -54,7 +54,7 @@ def summary(report: Report) -> str:
     return f"jaxdoctor: {text} on {_devices(report.backend)}" if report.backend else f"jaxdoctor: {text}"
 
 
-def next_steps(patch: Patch) -> str:
+def _next_steps(patch: Patch) -> str:
     """What the user must do for an applied patch to take effect."""
     steps = [f"reload {quoted(patch.reload)}"] if patch.reload else []
     cells = listed([f"In [{count}]" for count in patch.rerun])
@@ -69,7 +69,7 @@ def _devices(backend: Backend) -> str:
 
 
 def _finding(report: Report, finding: Finding, numbers: Iterator[int], folded: bool) -> Section:
-    name = harmless(f"[{finding.family}/{finding.rule}]")
+    name = sanitized(f"[{finding.family}/{finding.rule}]")
     heading = (Piece(finding.severity, finding.severity), Piece(name), *words(f": {finding.message}", "strong"))
     blocks = list(excerpts(report, finding))
     if finding.table:
@@ -85,14 +85,14 @@ def _finding(report: Report, finding: Finding, numbers: Iterator[int], folded: b
     return Section(heading, tuple(blocks), finding.severity)
 
 
-def table(rows: Sequence[Sequence[str]]) -> Block:
+def table(rows: Sequence[Sequence[str]], *, joined: bool = False) -> Block:
     # A row's last cell may run on, so it widens no column.
     widths = [max(map(width, cells)) for cells in itertools.zip_longest(*(row[:-1] for row in rows), fillvalue="")]
     lines: list[Line] = []
     for row in rows:
-        padded = (harmless(cell) + " " * (size - width(cell)) for cell, size in zip(row[:-1], widths, strict=False))
-        lines.append((Piece("   ".join([*padded, *map(harmless, row[-1:])])),))
-    return Block(tuple(lines), aligned=True)
+        padded = (sanitized(cell) + " " * (size - width(cell)) for cell, size in zip(row[:-1], widths, strict=False))
+        lines.append((Piece("   ".join([*padded, *map(sanitized, row[-1:])])),))
+    return Block(tuple(lines), aligned=True, joined=joined)
 
 
 def _patch(report: Report, patch: Patch, number: int) -> Iterator[Block]:
@@ -104,5 +104,5 @@ def _patch(report: Report, patch: Patch, number: int) -> Iterator[Block]:
         yield Block(prose(patch.note).lines, joined=True)
     yield from diffs(report, patch)
     yield from statements(report, patch.again)
-    if steps := next_steps(patch):
+    if steps := _next_steps(patch):
         yield Block((words(f"then {steps}" if patch.edits else f"no edit is needed: {steps}"),), joined=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from jaxdoctor.render import layout
-from jaxdoctor.render.blocks import Line, Piece, Role, Section, spelled
+from jaxdoctor.render.blocks import Line, Piece, Role, Section, as_text
 from jaxdoctor.report import Report
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def plain_text(report: Report, footnote: str = "") -> str:
 
 
 def plain(sections: Iterable[Section]) -> str:
-    return "\n".join("".join(map(spelled, line)).rstrip() for line in _lines(sections))
+    return "\n".join("".join(map(as_text, line)).rstrip() for line in _lines(sections))
 
 
 def coloured(sections: Iterable[Section]) -> str:
@@ -68,7 +68,7 @@ def _console() -> Console:
 def _rich_text(sections: Iterable[Section]) -> Text:
     from rich.text import Text
 
-    lines = [Text.assemble(*((spelled(piece), _STYLES[piece.role]) for piece in line)) for line in _lines(sections)]
+    lines = [Text.assemble(*((as_text(piece), _STYLES[piece.role]) for piece in line)) for line in _lines(sections)]
     for line in lines:
         line.rstrip()
     return Text("\n").join(lines)

@@ -6,7 +6,7 @@ from tests.browser.lab import button, expect
 
 FAULT = "import jax, jax.numpy as jnp\nout = jax.lax.cond(True, lambda: jnp.float32(4), lambda: 0)"
 FINISHED = re.compile("jaxdoctor: 1 error(?! so far)")
-WATCHING = "__import__('jaxdoctor.frontends.lab').hosts.lab.state().data['watching']"
+WATCHING = "__import__('jaxdoctor.frontends.lab').frontends.lab.state().data['watching']"
 
 
 def expect_toggles(lab, *states):

@@ -1,4 +1,4 @@
-"""The faulty code that the hosts' tests run."""
+"""The faulty code that the front ends' tests run."""
 
 METER = """\
 import jax, jax.numpy as jnp

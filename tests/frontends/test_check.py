@@ -9,7 +9,7 @@ import jax
 import pytest
 
 from jaxdoctor.frontends.check import command, inputs, notebook_file
-from jaxdoctor.frontends.check.outcome import Outcome
+from jaxdoctor.frontends.check.outcome import CheckOutcome
 from jaxdoctor.frontends.cli import main
 from jaxdoctor.report import Report
 from tests.frontends.faults import CLEAN, CRASH, CRASH_KIND, LEAK, METER, STORE_LINE
@@ -98,7 +98,7 @@ face = roll()
 
 def test_fix_leaves_hints_and_ignored_findings_alone(folder, capsys, monkeypatch):
     def as_if_verified(name, file, _, run=command._run):
-        return Outcome.from_json(
+        return CheckOutcome.from_json(
             json.loads(json.dumps(run(name, file, "no").to_json()).replace("untested", "verified"))
         )
 

@@ -20,7 +20,7 @@ def path(tmp_path):
 
 
 def write(path):
-    files.write_all([files.Change(str(path), BEFORE, AFTER)])
+    files.write_all([files.FileChange(str(path), BEFORE, AFTER)])
 
 
 def identity(path):
@@ -79,7 +79,7 @@ def test_a_full_disk_leaves_the_file_as_it_was(path, monkeypatch, is_linked):
     if is_linked:
         path.with_name("other.py").hardlink_to(path)
     monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(files.Refused, match=r"model\.py cannot be written: No space left"):
+    with pytest.raises(files.FileError, match=r"model\.py cannot be written: No space left"):
         write(path)
     assert path.read_bytes() == BEFORE
     assert not list(path.parent.glob(".jaxdoctor-*"))

@@ -1,4 +1,4 @@
-from jaxdoctor.frontends.lab import missing_panel_notice
+from jaxdoctor.frontends.panel_state import missing_panel_notice
 
 
 def test_only_a_jupyter_session_with_no_panel_gets_the_notice(monkeypatch, tmp_path):

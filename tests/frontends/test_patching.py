@@ -61,13 +61,13 @@ def test_a_file_that_has_changed_is_refused(tmp_path, spoil, cause):
     path.write_text("x = 1\n")
     changes = changes_of(path)
     spoil(path)
-    with pytest.raises(files.Refused, match=cause):
+    with pytest.raises(files.FileError, match=cause):
         changes()
 
 
 def test_text_that_the_encoding_lacks_is_refused(tmp_path):
     (path := tmp_path / "model.py").write_text("# coding: ascii\nx = 1\n")
-    with pytest.raises(files.Refused, match="cannot take the patch"):
+    with pytest.raises(files.FileError, match="cannot take the patch"):
         changes_of(path, new="λ = 1")()
 
 
@@ -83,7 +83,7 @@ def test_a_failed_write_leaves_every_file_as_it_was(tmp_path, monkeypatch):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", full_disk)
-    with pytest.raises(files.Refused, match="No space left"):
+    with pytest.raises(files.FileError, match="No space left"):
         files.write_all([*changes_of(first)(), *changes_of(second)()])
     assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "x = 1\n")
 

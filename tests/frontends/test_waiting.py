@@ -6,8 +6,11 @@ import threading
 from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 
+from jaxdoctor.api.result import RunResult
+from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.frontends.live_report import LiveReport
 from jaxdoctor.report import Report
+from jaxdoctor.source.program import Program
 
 
 def interrupted_at(point, live):
@@ -24,10 +27,10 @@ def interrupted_at(point, live):
 
 
 def test_no_interrupt_leaves_the_wait_hanging():
-    examination = SimpleNamespace(report=Report(()))
+    result = RunResult(Report(()), Evidence(), Program(), None)
     display = SimpleNamespace(until_complete=nullcontext, show=lambda _: None)
     for point in range(20):
-        live = LiveReport(examination, display, lambda _: None)
+        live = LiveReport(result, display, lambda _: None)
         waiter = threading.Thread(target=interrupted_at, args=(point, live), daemon=True)
         waiter.start()
         waiter.join(timeout=30)

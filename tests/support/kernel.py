@@ -11,7 +11,7 @@ from subprocess import DEVNULL
 
 from jupyter_client.manager import KernelManager
 
-from jaxdoctor.frontends.panel import STATE_ID, STATE_MIME_TYPE
+from jaxdoctor.frontends.panel_state import STATE_ID, STATE_MIME_TYPE
 from jaxdoctor.report import MIME_TYPE, Report
 
 TIMEOUT = 120

@@ -16,11 +16,11 @@ from jaxdoctor.report import Patch, Report
 from jaxdoctor.source import edits
 
 
-def changes(file: Script | Notebook, report: Report, patch: Patch) -> list[files.Change]:
+def changes(file: Script | Notebook, report: Report, patch: Patch) -> list[files.FileChange]:
     found = patching.file_changes(report, patch)
     if isinstance(file, Notebook) and (sources := _patched_cells(file, patch)):
         text = notebook_file.with_sources(file.content.decode(file.encoding), sources)
-        found.append(files.Change(file.path, file.content, text.encode(file.encoding)))
+        found.append(files.FileChange(file.path, file.content, text.encode(file.encoding)))
     return found
 
 
@@ -42,7 +42,7 @@ def _patched_cells(notebook: Notebook, patch: Patch) -> dict[CodeCell, str]:
             cell = notebook.cells[count - 1]
             sources[cell] = edits.apply(cell.source, patching.edits_in(patch, (count, None)))
         except (IndexError, edits.EditError) as error:
-            raise files.Refused(f"the code that ran as In [{count}] is not that cell of {notebook.path}") from error
+            raise files.FileError(f"the code that ran as In [{count}] is not that cell of {notebook.path}") from error
     return sources
 
 

@@ -17,7 +17,7 @@ from jupyter_client.manager import KernelManager
 
 from jaxdoctor.frontends.check import outcome
 from jaxdoctor.frontends.check.inputs import Notebook
-from jaxdoctor.frontends.check.outcome import Outcome, TrialChoice
+from jaxdoctor.frontends.check.outcome import CheckOutcome, TrialChoice
 from jaxdoctor.report import MIME_TYPE, Report
 
 STARTUP_SECONDS = 120
@@ -36,7 +36,7 @@ class _Died(Exception):
     pass
 
 
-def run(notebook: Notebook, trial: TrialChoice) -> Iterator[Outcome]:
+def run(notebook: Notebook, trial: TrialChoice) -> Iterator[CheckOutcome]:
     """An outcome for each cell, until the kernel dies."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -71,7 +71,7 @@ def _await_start(client: Any) -> None:
         raise _Died from error
 
 
-def _execute(client: Any, process: subprocess.Popen[bytes], source: str, count: int) -> Outcome:
+def _execute(client: Any, process: subprocess.Popen[bytes], source: str, count: int) -> CheckOutcome:
     request = client.execute(source, allow_stdin=False, stop_on_error=False)
     reports: dict[str, Report] = {}
     for message in _answers(client.get_iopub_msg, process, request):
@@ -83,7 +83,7 @@ def _execute(client: Any, process: subprocess.Popen[bytes], source: str, count: 
     reply = next(_answers(client.get_shell_msg, process, request))["content"]
     failed = reply["status"] == "error"
     failures = outcome.cell_failure(count, reply["ename"], reply["evalue"], reply["traceback"]) if failed else ()
-    return outcome.merged([*map(Outcome, reports.values()), Outcome(Report(), failures)])
+    return outcome.merged([*map(CheckOutcome, reports.values()), CheckOutcome(Report(), failures)])
 
 
 def _answers(receive: Any, process: subprocess.Popen[bytes], request: str) -> Iterator[dict[str, Any]]:

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 from jaxdoctor.frontends.check import outcome
 from jaxdoctor.frontends.check.inputs import Notebook, Script
-from jaxdoctor.frontends.check.outcome import Outcome, TrialChoice
+from jaxdoctor.frontends.check.outcome import CheckOutcome, TrialChoice
 
 
-def run(file: Script | Notebook, trial: TrialChoice) -> Iterator[Outcome]:
+def run(file: Script | Notebook, trial: TrialChoice) -> Iterator[CheckOutcome]:
     """An outcome for the script or for each cell, until the worker dies."""
     cells = [cell.source for cell in file.cells] if isinstance(file, Notebook) else None
     command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
@@ -30,7 +30,7 @@ def run(file: Script | Notebook, trial: TrialChoice) -> Iterator[Outcome]:
                         log.seek(0)
                         yield outcome.died(count, status, log.read())
                         return
-                    yield Outcome.from_json(json.loads(line))
+                    yield CheckOutcome.from_json(json.loads(line))
                 worker.wait()  # as Python would, it joins the script's threads and runs its exit handlers
             finally:
                 worker.kill()

@@ -84,8 +84,7 @@ def _require_python(content: bytes) -> None:
         raise BadInput(f"not Python: {error.msg}{where}") from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f"not Python: line {line} is not {error.encoding}; a coding line can name its encoding"
-        ) from error
+        cause = f"line {line} is not {error.encoding}; a coding line can name its encoding"
+        raise BadInput(f"not Python: {cause}") from error
     except (RecursionError, MemoryError) as error:
         raise BadInput("not Python: it is nested too deeply to parse") from error

@@ -52,11 +52,8 @@ def code_cells(text: str) -> list[CodeCell]:
 def with_sources(text: str, sources: Mapping[CodeCell, str]) -> str:
     ascii_only = text.isascii() and bool(_ESCAPED.search(text))
     for cell in sorted(sources, key=lambda cell: cell.start, reverse=True):
-        text = (
-            text[: cell.start]
-            + _spelled_like(text[cell.start : cell.end], sources[cell], ascii_only)
-            + text[cell.end :]
-        )
+        value = _formatted_like(text[cell.start : cell.end], sources[cell], ascii_only)
+        text = text[: cell.start] + value + text[cell.end :]
     return text
 
 
@@ -109,7 +106,7 @@ def _lacks_line_ends(lines: list[str]) -> bool:
     return len(lines) > 1 and not any(line.endswith("\n") for line in lines)
 
 
-def _spelled_like(old: str, source: str, ascii_only: bool) -> str:
+def _formatted_like(old: str, source: str, ascii_only: bool) -> str:
     """`source` as JSON, in the layout of the value `old`. Lines that have not changed keep their spelling."""
     if old.startswith('"'):
         return json.dumps(source, ensure_ascii=ascii_only)

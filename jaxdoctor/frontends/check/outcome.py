@@ -1,4 +1,4 @@
-"""What came of running a cell, a script, or a whole file."""
+"""The result of running a cell, a script, or a whole file."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 @dataclass(frozen=True)
-class Failure:
+class CodeFailure:
     cell: int | None
     kind: str  # the exception's class name, or "died" if the process did
     text: str  # as it would have been shown: one line where a finding explains it
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckOutcome:
     report: Report
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[CodeFailure, ...] = ()
 
     @property
     def is_clean(self) -> bool:
@@ -36,26 +36,25 @@ class Outcome:
         return {**self.report.to_json(), "failures": [asdict(failure) for failure in self.failures]}
 
     @classmethod
-    def from_json(cls, data: Json) -> Outcome:
-        return cls(Report.from_json(data), tuple(Failure(**failure) for failure in data["failures"]))
+    def from_json(cls, data: Json) -> CheckOutcome:
+        return cls(Report.from_json(data), tuple(CodeFailure(**failure) for failure in data["failures"]))
 
 
-def cell_failure(cell: int, kind: str, message: str, traceback: Sequence[str]) -> tuple[Failure, ...]:
+def cell_failure(cell: int, kind: str, message: str, traceback: Sequence[str]) -> tuple[CodeFailure, ...]:
     """None for `sys.exit(0)`. IPython shows a usage error or an exit without a traceback."""
     if kind == "SystemExit" and message in ("", "0", "None"):
         return ()
     text = "\n".join(traceback) if traceback and kind not in ("UsageError", "SystemExit") else f"{kind}: {message}"
-    return (Failure(cell, kind, _COLOUR.sub("", text)),)
+    return (CodeFailure(cell, kind, _COLOUR.sub("", text)),)
 
 
-def died(cell: int | None, status: int | None, log: bytes) -> Outcome:
+def died(cell: int | None, status: int | None, log: bytes) -> CheckOutcome:
     last_lines = log.decode(errors="replace").splitlines()[-10:]
-    return Outcome(
-        Report(), (Failure(cell, "died", "\n".join([*last_lines, f"the process ended with status {status}"])),)
-    )
+    text = "\n".join([*last_lines, f"the process ended with status {status}"])
+    return CheckOutcome(Report(), (CodeFailure(cell, "died", text),))
 
 
-def merged(outcomes: Iterable[Outcome]) -> Outcome:
+def merged(outcomes: Iterable[CheckOutcome]) -> CheckOutcome:
     """One report for a notebook, so that its patches are numbered through."""
     outcomes = list(outcomes)
     reports = [outcome.report for outcome in outcomes]
@@ -78,4 +77,4 @@ def merged(outcomes: Iterable[Outcome]) -> Outcome:
         sources=tuple(quotes.values()),
         directory=os.getcwd(),
     )
-    return Outcome(whole, tuple(failure for outcome in outcomes for failure in outcome.failures))
+    return CheckOutcome(whole, tuple(failure for outcome in outcomes for failure in outcome.failures))

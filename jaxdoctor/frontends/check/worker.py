@@ -11,9 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from jaxdoctor.api.examination import Examination
+from jaxdoctor.api.result import RunResult
 from jaxdoctor.api.run import Run
-from jaxdoctor.frontends.check.outcome import Failure, Outcome, TrialChoice, cell_failure, merged
+from jaxdoctor.frontends.check.outcome import CheckOutcome, CodeFailure, TrialChoice, cell_failure, merged
 from jaxdoctor.report import MIME_TYPE, Report
 from jaxdoctor.source.ownership import is_user_file
 from jaxdoctor.source.program import Program
@@ -28,7 +28,7 @@ def main() -> None:
             print(json.dumps(outcome.to_json()), file=results, flush=True)
 
 
-def _script(path: str, trial: TrialChoice) -> Iterator[Outcome]:
+def _script(path: str, trial: TrialChoice) -> Iterator[CheckOutcome]:
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = path
     sys.argv[:] = [path]
@@ -45,25 +45,25 @@ def _script(path: str, trial: TrialChoice) -> Iterator[Outcome]:
     if os.getpid() == pid:  # a child that the script forked ends here too
         if script:
             script.failed = error is not None
-        examination = run.finish(error)
-        failures = () if error is None else (Failure(None, type(error).__name__, _shown(error, examination)),)
-        yield Outcome(_tried(examination, vars(module), trial), failures)
+        result = run.finish(error)
+        failures = () if error is None else (CodeFailure(None, type(error).__name__, _shown(error, result)),)
+        yield CheckOutcome(_tried(result, vars(module), trial), failures)
 
 
-def _tried(examination: Examination, namespace: dict[str, Any], trial: TrialChoice) -> Report:
-    if trial == "no" or not examination.report.findings:
-        return examination.untested("the trial was skipped")
-    return examination.trial(namespace, requested=trial == "requested").wait()
+def _tried(result: RunResult, namespace: dict[str, Any], trial: TrialChoice) -> Report:
+    if trial == "no" or not result.report.findings:
+        return result.untested("the trial was skipped")
+    return result.trial(namespace, requested=trial == "requested").wait()
 
 
-def _shown(error: BaseException, examination: Examination) -> str:
-    if examination.cause:
+def _shown(error: BaseException, result: RunResult) -> str:
+    if result.cause:
         return f"{type(error).__name__}: {str(error).strip()}".partition("\n")[0]
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_user_file(frame.filename)]
     return "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()
 
 
-def _notebook(cells: list[str], trial: TrialChoice) -> Iterator[Outcome]:
+def _notebook(cells: list[str], trial: TrialChoice) -> Iterator[CheckOutcome]:
     from IPython.core.interactiveshell import InteractiveShell  # a script does without
     from traitlets.config import Config
 
@@ -86,7 +86,7 @@ def _notebook(cells: list[str], trial: TrialChoice) -> Iterator[Outcome]:
         result = shell.run_cell(source, store_history=True)
         error = result.error_before_exec or result.error_in_exec
         failures = () if error is None else cell_failure(count, type(error).__name__, str(error), tracebacks[-1:])
-        yield merged([*map(Outcome, reports), Outcome(Report(), failures)])
+        yield merged([*map(CheckOutcome, reports), CheckOutcome(Report(), failures)])
         del reports[:], tracebacks[:]
 
 

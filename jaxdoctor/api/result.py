@@ -1,4 +1,4 @@
-"""A diagnosis, with what its patches and their trial need. It holds nothing of the user's, so a host may keep it."""
+"""A run's report, with what its patches and their trial need. It holds none of the user's objects."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Examination:
+class RunResult:
     report: Report
     evidence: Evidence
     program: Program
@@ -31,7 +31,10 @@ class Examination:
         causes = (finding for finding in self.report.findings if finding.explains_error and finding.severity != "hint")
         return next(causes, None)
 
-    def with_patches(self, is_cancelled: Callable[[], bool] = lambda: False) -> Examination:
+    def with_notes(self, *notes: str) -> RunResult:
+        return replace(self, report=replace(self.report, notes=tuple(dict.fromkeys((*self.report.notes, *notes)))))
+
+    def with_patches(self, is_cancelled: Callable[[], bool] = lambda: False) -> RunResult:
         if self.builder is None:
             return self
         return replace(self, report=self.builder.add_to(self.report, is_cancelled), builder=None)
@@ -50,13 +53,5 @@ class Examination:
         """Takes its snapshot of the namespace now, and is started by the caller. `limits` are those of `Limits`."""
         from jaxdoctor.trial import Limits, Trial
 
-        return Trial(
-            self.with_patches().report,
-            self.evidence,
-            self.program,
-            namespace,
-            limits=Limits(**limits),
-            probe=probe,
-            requested=requested,
-            watched=self.document,
-        )
+        inputs = self.with_patches().report, self.evidence, self.program, namespace
+        return Trial(*inputs, limits=Limits(**limits), probe=probe, requested=requested, watched=self.document)
