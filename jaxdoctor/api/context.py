@@ -12,17 +12,17 @@ from typing import Any
 
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.ownership import is_user_file
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 
 _MOST_TRAILING_NEWLINES = 8
 
 
 def current_program() -> Program:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return program_of(shell) if shell else Program()
+    return shell_program(shell) if shell else Program()
 
 
-def program_of(shell: Any) -> Program:
+def shell_program(shell: Any) -> Program:
     """The cells that an IPython shell has run so far."""
     program, history = Program(), shell.history_manager
     # Only Colab's history knows the front end's ids.
@@ -101,13 +101,13 @@ def _run_that_raised(error: BaseException, latest: Document, previous_result: An
     """Of the runs of one text. Before IPython 9 the history does not say which failed."""
     if previous_result is not None and previous_result.error_in_exec is error:
         return latest
-    history = latest.program.history
+    history = program_of(latest).history
     runs = [run for run in history if run.filename == latest.filename]
     if previous_result is not None and previous_result.success and previous_result.execution_count == latest.cell:
         runs = runs[:-1] or runs
     # A run that came after a function was defined anew would not have the old one in its traceback.
     for frame, _ in traceback.walk_tb(error.__traceback__):
-        if home := _cell_of([frame], latest.program):
+        if home := _cell_of([frame], program_of(latest)):
             since = history[history.index(home) + 1 :]
             if edit := next((run for run in since if f"def {frame.f_code.co_name}(" in run.text), None):
                 runs = [run for run in runs if history.index(run) < history.index(edit)] or runs

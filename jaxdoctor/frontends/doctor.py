@@ -42,7 +42,7 @@ class Doctor:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         self.settings = JaxDoctor(parent=shell)
-        self.program = context.program_of(shell)
+        self.program = context.shell_program(shell)
         self.reruns = Reruns(shell, self.program)
         self.watches_every_cell = False
         self._serves_check = self._watches_next = False

@@ -12,16 +12,17 @@ from jaxdoctor.report import Report
 from jaxdoctor.runtime import frames
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 
 
 def runs_since(cell: Document) -> list[Document]:
-    history = cell.program.history
+    history = program_of(cell).history
     return [run for run in history[history.index(cell) + 1 :] if not header.has_only_our_magics(run.text)]
 
 
 def why_outdated(error: BaseException, cell: Document, report: Report) -> str | None:
     """What has happened since `cell` raised it, such that `report`, which explains it, may no longer be true."""
-    earlier = cell.program.history[: cell.program.history.index(cell) + 1]
+    earlier = program_of(cell).history[: program_of(cell).history.index(cell) + 1]
     succeeded = [run for run in reversed(runs_since(cell)) if not run.failed]
     codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__) if frames.is_user(frame.f_code)]
     if rerun := next((run for run in succeeded if is_same_cell(cell, run) or _repeats(run, cell, error)), None):

@@ -9,7 +9,7 @@ from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Finding
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.toolkit.subjects import subjects
 
 
@@ -28,7 +28,7 @@ class ShownFindings:
 
     def were_erased_by(self, cell: Document) -> bool:
         """Whether the run before this one of the same cell showed any."""
-        earlier = (run for run in reversed(cell.program.history) if run is not cell and is_same_cell(run, cell))
+        earlier = (run for run in reversed(program_of(cell).history) if run is not cell and is_same_cell(run, cell))
         return next(earlier, None) in list(self._cells.values())
 
 

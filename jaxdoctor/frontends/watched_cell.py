@@ -18,6 +18,7 @@ from jaxdoctor.frontends.wrapping import wrapped
 from jaxdoctor.render.blocks import sanitized
 from jaxdoctor.report import Span
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 
 
 class Stopped(BaseException):
@@ -34,7 +35,7 @@ class WatchedCell:
         self._shown_early: set[tuple[str, Span]] = set()
         self._is_running = True
         self._caught: BaseException | None = None  # an error that a magic showed, and did not raise
-        self._run = Run(shell.user_ns, cell.program, cell)
+        self._run = Run(shell.user_ns, program_of(cell), cell)
         self._undo = ExitStack()
 
     def start(self) -> None:

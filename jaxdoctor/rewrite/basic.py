@@ -12,6 +12,9 @@ from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 
 _ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Constant, ast.List, ast.Dict, ast.ListComp)
+CALLBACK_NOTE = (
+    "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
+)
 
 
 class Decline(Exception):

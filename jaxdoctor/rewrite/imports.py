@@ -8,6 +8,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline, insert, insert_after, insert_before, wrap
 from jaxdoctor.source import names, parsing, syntax
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 
 # How each is usually imported: the statement, and the name that it binds.
 _CUSTOMARY = {
@@ -66,7 +67,7 @@ class Imports:
     def _visible(self, package: str) -> dict[str, str]:
         """What the imports of a package that are in force at the node name, and by which alias."""
         document = syntax.document(self._at)
-        earlier = (cell for cell in document.program.cells if document.cell and (cell.cell or 0) < document.cell)
+        earlier = (cell for cell in program_of(document).cells if document.cell and (cell.cell or 0) < document.cell)
         # Of the cells that import it in the same words, one is enough to read.
         importers = {_import_lines(cell, package): cell for cell in earlier}
         cells = sorted((cell for lines, cell in importers.items() if lines), key=lambda cell: cell.cell or 0)

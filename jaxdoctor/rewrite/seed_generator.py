@@ -12,6 +12,7 @@ from jaxdoctor.rewrite import basic, calls, lambda_layer
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import callees, keras_layers, names, syntax, transformations
+from jaxdoctor.source.program import program_of
 
 _GENERATOR = "keras.random.SeedGenerator"
 # Keras carries a layer's state through `call` and `compute_loss`, but not through these.
@@ -188,7 +189,7 @@ def _seed_to_keep(init: ast.FunctionDef, old_seed: ast.expr | None) -> str:
     positional = syntax.positional_parameters(init)
     if not (isinstance(parameter, ast.arg) and parameter.arg in positional and syntax.function(parameter) is init):
         return ""
-    built = [call for call in syntax.program(init).nodes(ast.Call) if names.resolve(call.func) is syntax.owner(init)]
+    built = [call for call in program_of(init).nodes(ast.Call) if names.resolve(call.func) is syntax.owner(init)]
     seeds = [syntax.argument(call, positional.index(parameter.arg) - 1, parameter.arg) for call in built]
     may_repeat = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.FunctionDef, ast.Lambda)
     for call, seed in zip(built, seeds, strict=True):

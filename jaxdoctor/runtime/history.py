@@ -10,7 +10,7 @@ from jaxdoctor.evidence.compiled import FaultyTrace, Identity
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 
 
 @dataclass
@@ -29,7 +29,7 @@ class TraceHistory:
 
     def begin(self, cell: Document) -> None:
         """A cell that ran unwatched may have traced anything anew."""
-        runs = len(cell.program.live.history)
+        runs = len(program_of(cell).live.history)
         if runs > self._runs + 1:
             self._traces = IdentityMap()
         self._runs, self._newest = runs, []

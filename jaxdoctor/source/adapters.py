@@ -6,6 +6,7 @@ import ast
 from dataclasses import dataclass
 
 from jaxdoctor.source import names, routes, syntax
+from jaxdoctor.source.program import program_of
 
 _MOST_LAYERS = 4
 
@@ -62,6 +63,6 @@ def _adapted(function: syntax.Function) -> Worker | None:
 def _only_mention(function: syntax.Function) -> ast.expr | None:
     if not isinstance(function, ast.FunctionDef) or syntax.owner(function):
         return None
-    named = syntax.program(function).nodes(ast.expr, containing=function.name)
+    named = program_of(function).nodes(ast.expr, containing=function.name)
     found = [each for each in named if syntax.identifier(each) == function.name and names.follow(each) is function]
     return found[0] if len(found) == 1 else None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxdoctor.source import classes, names, syntax
-from jaxdoctor.source.program import remembered
+from jaxdoctor.source.program import program_of, remembered
 from jaxdoctor.source.wrappers import Transformation, is_partial, transformation
 
 _MOST_STEPS = 24
@@ -205,7 +205,7 @@ def _overrides(found: Way) -> Iterator[Way]:
     if lookup is None or not isinstance(names.resolve(lookup.value), ast.arg):
         return
     base, before = names.class_of(lookup.value), found.steps[: found.steps.index(Receiver(lookup.value))]
-    for cls in syntax.program(lookup).nodes(ast.ClassDef, containing=f"def {lookup.attr}") if base else ():
+    for cls in program_of(lookup).nodes(ast.ClassDef, containing=f"def {lookup.attr}") if base else ():
         if base in list(names.lineage(cls))[1:]:
             yield from (
                 other for other in _into_method(before, lookup.value, cls, lookup.attr) if other.end is not found.end
@@ -234,7 +234,7 @@ def _classes_in(collection: ast.expr) -> list[ast.ClassDef]:
     if isinstance(listed, ast.arg) or (isinstance(listed, ast.List) and not listed.elts):
         documents = [
             syntax.document(collection),
-            *(found for found in syntax.program(collection).documents() if not found.path),
+            *(found for found in program_of(collection).documents() if not found.path),
         ]
         return [
             node for document in dict.fromkeys(documents) for node in document.nodes if isinstance(node, ast.ClassDef)
@@ -253,7 +253,7 @@ def _arguments_for(parameter: ast.arg) -> list[ast.expr]:
     positional = syntax.positional_parameters(function)[takes_self(function) :]
     index = positional.index(parameter.arg) if parameter.arg in positional else None
     found = []
-    documents = (document for document in syntax.program(function).documents() if word in document.vocabulary.words)
+    documents = (document for document in program_of(function).documents() if word in document.vocabulary.words)
     for call in (node for document in documents for node in document.nodes if isinstance(node, ast.Call)):
         called = call.args[0] if is_partial(call) else call.func
         if syntax.identifier(called) == word or ((reached := callee(called)) and reached.function is function):
@@ -284,7 +284,7 @@ def _only_method(attribute: ast.Attribute) -> ast.AST | None:
     """For an object of unknown class, the one method of that name among the user's classes."""
     if names.qualified(attribute) or names.class_of(attribute.value) or _is_made_by_library(attribute.value):
         return None
-    defined = syntax.program(attribute).nodes(ast.FunctionDef, containing=f"def {attribute.attr}")
+    defined = program_of(attribute).nodes(ast.FunctionDef, containing=f"def {attribute.attr}")
     methods = [function for function in defined if function.name == attribute.attr and syntax.owner(function)]
     return methods[0] if len(methods) == 1 else None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import program_of
 
 _FROZEN = {
     "typing.NamedTuple",
@@ -45,7 +46,7 @@ def attributes(cls: ast.ClassDef) -> list[str]:
 
 def is_changed(cls: ast.ClassDef) -> bool:
     """Whether an attribute of an instance is set after it is made."""
-    for store in (node for node in syntax.program(cls).nodes(ast.Attribute) if isinstance(node.ctx, ast.Store)):
+    for store in (node for node in program_of(cls).nodes(ast.Attribute) if isinstance(node.ctx, ast.Store)):
         method = syntax.function(store)
         if not (method and syntax.name(method).endswith("init__")) and names.class_of(store.value) is cls:
             return True
@@ -72,7 +73,7 @@ def registrations(cls: ast.ClassDef, function: str) -> list[ast.Call]:
     """`function(cls, ...)`, or `@partial(function, ...)`, in which the other arguments have the same places."""
     return [
         call
-        for call in syntax.program(cls).nodes(ast.Call, containing=function)
+        for call in program_of(cls).nodes(ast.Call, containing=function)
         if call.args
         if (call in cls.decorator_list and syntax.text(call.args[0]).endswith(function))
         or (syntax.text(call.func).endswith(function) and names.resolve(call.args[0]) is cls)

@@ -10,6 +10,7 @@ from jaxdoctor.report import Origin, Span
 from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition, Footprint
+from jaxdoctor.source.program import program_of
 from jaxdoctor.source.related import Related, dependencies_first
 
 
@@ -61,7 +62,7 @@ class Dependencies:
         `patched` gives the texts that stand in for some of the cells.
         """
         patched = patched or {}
-        self.watched, self.data, self._program = patched.get(watched, watched), data, watched.program
+        self.watched, self.data, self._program = patched.get(watched, watched), data, program_of(watched)
         self._held: dict[str, set[str]] = {}  # what using a name may go on to use
         self._bodies: dict[str, Footprint] = {}
         self._objects: set[str] = set()  # those that any use may change

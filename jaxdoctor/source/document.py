@@ -8,19 +8,15 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from jaxdoctor.report import Origin, Span
 from jaxdoctor.source import parsing
 from jaxdoctor.source.vocabulary import Vocabulary, vocabulary_of
 
-if TYPE_CHECKING:
-    from jaxdoctor.source.program import Program
-
 
 @dataclass(eq=False)
 class Document:
-    program: Program = field(repr=False)
+    owner: object = field(repr=False)  # its Program: see `program_of`
     text: str  # as the user sees it, with "\n" line ends
     filename: str  # as its code objects spell it
     cell: int | None = None
@@ -87,11 +83,11 @@ class Document:
                     found.setdefault(name, []).append(node)
         return found
 
-    def copy_for(self, program: Program) -> Document:
+    def copy_for(self, owner: object) -> Document:
         """With a tree of its own, since a node leads to its program."""
         other = copy.copy(self)
         other.forget_syntax()
-        other.program = program
+        other.owner = owner
         return other
 
     def forget_syntax(self) -> None:

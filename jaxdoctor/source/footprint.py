@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from jaxdoctor.source import names, stores, syntax, updates
+from jaxdoctor.source.program import program_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MUTATORS = stores.ADDERS | {"pop", "popitem", "remove", "clear", "sort", "reverse", "fill"}
@@ -49,7 +50,7 @@ class Footprint:
 def footprints(statement: ast.stmt, prefix: str) -> tuple[Footprint, Footprint]:
     """What the statement does as it runs, and what the functions that it defines do when they are called."""
     # What a name refers to can change with each cell that runs.
-    key = prefix, len(syntax.program(statement).history)
+    key = prefix, len(program_of(statement).history)
     if vars(statement).get("_footprints_key") != key:
         vars(statement).update(_footprints=_read(statement, prefix), _footprints_key=key)
     found: tuple[Footprint, Footprint] = vars(statement)["_footprints"]
@@ -92,7 +93,7 @@ def _is_effect(call: ast.Call) -> bool:
     name = _callee(call)
     if not _EFFECT.search(name):
         return False
-    program = syntax.program(call)
+    program = program_of(call)
     if (full := names.qualified(call.func)) and full.partition(".")[0] not in program.module_paths():
         return True
     return not any(program.documents(containing=f"def {name.rpartition('.')[2]}("))
@@ -154,7 +155,7 @@ class _Reader:
             return set()
         found = {self._prefix + root.id}
         if isinstance(expression, ast.Attribute) and (full := names.qualified(expression)):
-            found |= {full} if syntax.program(root).module(full.rpartition(".")[0]) else set()
+            found |= {full} if program_of(root).module(full.rpartition(".")[0]) else set()
         return found
 
 

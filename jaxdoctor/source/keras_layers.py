@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.source import callees, classes, names, syntax
+from jaxdoctor.source.program import program_of
 
 _LAYER_BASES = ("Layer", "Model", "Sequential", "layers", "models")
 _SEED_POSITIONS = {
@@ -51,7 +52,7 @@ def lambda_layers(function: syntax.Function) -> list[ast.Call]:
     """The `Lambda(...)` calls that wrap a function."""
     return [
         node
-        for node in syntax.program(function).nodes(ast.Call, containing="Lambda")
+        for node in program_of(function).nodes(ast.Call, containing="Lambda")
         if keras_name(node.func) == "layers.Lambda"
         if (given := syntax.argument(node, 0, "function"))
         if (reached := callees.callee(given)) and reached.function is function

@@ -11,7 +11,7 @@ from jaxdoctor.source import syntax
 
 
 @dataclass(frozen=True)
-class Loop:
+class PythonLoop:
     node: ast.AST  # the whole statement or comprehension
     header: ast.For | ast.comprehension | None  # None for `while`
 
@@ -52,18 +52,18 @@ class Loop:
         return set(found)
 
 
-def around(node: ast.AST) -> Iterator[Loop]:
+def around(node: ast.AST) -> Iterator[PythonLoop]:
     """The loops that repeat a node within its own function, innermost first."""
     path = [node, *syntax.ancestors(node)]
     for index, above in enumerate(path[1:], 1):
         if isinstance(above, syntax.Function):
             return
         if isinstance(above, ast.While):
-            yield Loop(above, None)
+            yield PythonLoop(above, None)
         elif isinstance(above, ast.For) and path[index - 1] in above.body:
-            yield Loop(above, above)
+            yield PythonLoop(above, above)
         elif isinstance(above, syntax.Comprehension) and above.generators[0].iter not in path:
-            yield from (Loop(above, generator) for generator in reversed(above.generators))
+            yield from (PythonLoop(above, generator) for generator in reversed(above.generators))
 
 
 def is_repeated(node: ast.AST) -> bool:

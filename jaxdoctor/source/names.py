@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Program, remembered
+from jaxdoctor.source.program import Program, program_of, remembered
 
 _MOST_STEPS = 12
 
@@ -73,7 +73,7 @@ def global_bindings(name: str, document: Document) -> list[ast.AST]:
 
 def latest_global_bindings(name: str, document: Document) -> Iterator[ast.AST]:
     """The last first, so that a caller who stops early has no earlier cell parsed."""
-    for binder in [document] if document.path else document.program.binders(name):
+    for binder in [document] if document.path else program_of(document).binders(name):
         yield from reversed(bindings_in(binder.tree, name))
 
 
@@ -88,6 +88,19 @@ def definition(use: ast.Name) -> ast.AST | None:
         if syntax.document(node) is not syntax.document(use) and not hasattr(builtins, use.id):
             later = node
     return later
+
+
+def reads(name: str, at: ast.AST) -> list[ast.Name]:
+    """Every read of the variable that `name` stands for at a node."""
+    scope, document = scope_of(name, at), syntax.document(at)
+    documents = [document] if scope or document.path else [c for c in program_of(document).cells if name in c.text]
+    return [
+        node
+        for each in documents
+        for node in each.nodes
+        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
+        if scope_of(name, node) is scope
+    ]
 
 
 def assigned_value(target: ast.AST) -> ast.expr | None:
@@ -140,7 +153,7 @@ def imported_name(alias: ast.alias) -> str:
 def in_user_module(expression: ast.AST) -> ast.AST | None:
     """The binding in one of the user's files that an imported name, or a module's attribute, stands for."""
     if dotted := qualified(expression):
-        return _exported(syntax.program(expression), dotted, set())
+        return _exported(program_of(expression), dotted, set())
     is_unbound = isinstance(expression, ast.Name) and last_binding(expression.id, expression) is None
     return _from_star(syntax.identifier(expression), syntax.document(expression), set()) if is_unbound else None
 
@@ -273,7 +286,7 @@ def _from_star(name: str, document: Document, tried: set[str]) -> ast.AST | None
     """What `from module import *` may have bound a name to."""
     stars = (star for star in latest_global_bindings("*", document) if isinstance(star, ast.alias))
     sources = (imported_name(star).removesuffix("*") + name for star in stars)
-    return next(filter(None, (_exported(document.program, source, tried) for source in sources)), None)
+    return next(filter(None, (_exported(program_of(document), source, tried) for source in sources)), None)
 
 
 def _member(attribute: ast.Attribute) -> ast.AST | None:

@@ -3,45 +3,9 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
 
 from jaxdoctor.evidence.trees import Key, Path, Tree
-from jaxdoctor.source import callees, names, syntax, transformations
-
-_MOST_STEPS = 24
-
-
-@dataclass(frozen=True)
-class Trail:
-    """The expressions that stand for a part, from where it is used back to where it is made."""
-
-    nodes: tuple[ast.expr, ...]
-    editable: ast.expr  # the nearest to the origin that nothing else depends on
-    rest: Path  # if the text never spells the part out, the nodes hold it, and this leads from them to it
-
-    @property
-    def use(self) -> ast.expr:
-        return self.nodes[0]
-
-    @property
-    def origin(self) -> ast.expr:
-        return self.nodes[-1]
-
-
-def trail(expression: ast.expr, tree: Tree, path: Path = ()) -> Trail:
-    """`tree` describes the value of `expression`."""
-    nodes, editable, shared = [expression], expression, False
-    for _ in range(_MOST_STEPS):
-        if path and (part := member(nodes[-1], tree, path[0])) is not None:
-            nodes, editable, tree, path = [part], part, tree.children[path[0]], path[1:]
-            shared = False
-        elif (source := (updated(nodes[-1]) if path else None) or _source(nodes[-1])) is not None:
-            shared = shared or not is_only_use(nodes[-1])
-            editable = editable if shared else source
-            nodes.append(source)
-        else:
-            break
-    return Trail(tuple(nodes), editable, path)
+from jaxdoctor.source import classes, names, syntax
 
 
 def member(container: ast.expr, tree: Tree, key: Key) -> ast.expr | None:
@@ -70,22 +34,24 @@ def displayed(display: ast.expr, key: Key) -> ast.expr | None:
     return None
 
 
-def reads(name: str, at: ast.AST) -> list[ast.Name]:
-    """Every read of the variable that `name` stands for at a node."""
-    scope, document = names.scope_of(name, at), syntax.document(at)
-    documents = [document] if scope or document.path else [c for c in document.program.cells if name in c.text]
-    return [
-        node
-        for each in documents
-        for node in each.nodes
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-        if names.scope_of(name, node) is scope
-    ]
+def constructor_argument(call: ast.Call, cls: ast.ClassDef, attribute: str) -> list[ast.expr]:
+    init = classes.constructor(cls)
+    if init is None:
+        declared = classes.fields(cls)
+        index = list(declared).index(attribute) if attribute in declared else None
+        given = syntax.argument(call, index, attribute) or (declared[attribute].value if index is not None else None)
+        factory = syntax.argument(given, None, "default_factory") if isinstance(given, ast.Call) else None
+        return [factory.body] if isinstance(factory, ast.Lambda) else [given] if given else []
+    stored = next(filter(None, map(names.assigned_value, names.members(cls, attribute))), None)
+    parameters = syntax.positional_parameters(init)[1:]
+    if isinstance(stored, ast.Name) and stored.id in parameters:
+        return [syntax.argument(call, parameters.index(stored.id), stored.id) or stored]
+    return [stored] if stored else []
 
 
 def _stored(use: ast.Name, key: Key) -> ast.expr | None:
     """The `value` of `name[key] = value`, between the name's definition and its use."""
-    for read in reversed(reads(use.id, use)):
+    for read in reversed(names.reads(use.id, use)):
         match syntax.parent(read):
             case ast.Subscript(slice=ast.Constant(value=stored), ctx=ast.Store()) as target if stored == key:
                 is_earlier = syntax.document(read) is not syntax.document(use) or read.lineno < use.lineno
@@ -115,35 +81,3 @@ def unpacked(name: str, path: Path, at: ast.AST) -> str | None:
                 if source == name and index < len(targets) and (found := names.bound_name(targets[index])) != "_":
                     return found
     return None
-
-
-def result_of(call: ast.Call) -> ast.expr | None:
-    """What the user's function behind a call returns, if it returns in one place and nothing reshapes that."""
-    reached = callees.callee(call.func)
-    if reached is None or any(applied.kind not in ("jit", "checkpoint") for applied in reached.transformations):
-        return None
-    return syntax.only_result(reached.function)
-
-
-def _source(expression: ast.expr) -> ast.expr | None:
-    if isinstance(expression, ast.Call):
-        return result_of(expression)
-    if isinstance(expression, ast.Name) and (binding := names.definition(expression)) is not None:
-        block = syntax.parent(syntax.statement(binding))
-        if isinstance(block, ast.If | ast.For | ast.While | ast.Try) and block not in syntax.ancestors(expression):
-            return None  # it may not have run
-    found = names.follow(expression)
-    return found if isinstance(found, ast.expr) else None
-
-
-def is_only_use(expression: ast.expr) -> bool:
-    if isinstance(expression, ast.Name):
-        binding = names.definition(expression)
-        same = [read for read in reads(expression.id, expression) if names.definition(read) is binding]
-        is_chained = binding is not None and len(getattr(syntax.parent(binding), "targets", ())) > 1  # `a = b = value`
-        return not isinstance(binding, ast.alias) and not is_chained and same == [expression]
-    if isinstance(expression, ast.Call) and (reached := callees.callee(expression.func)):
-        if isinstance(expression.func, ast.Name):
-            return is_only_use(expression.func)
-        return transformations.calls_to(reached.function) == [expression]
-    return updated(expression) is not None

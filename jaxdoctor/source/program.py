@@ -8,7 +8,7 @@ import linecache
 import os
 import tokenize
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Origin
@@ -39,7 +39,7 @@ class Program:
     def add_cell(self, count: int, text: str, filename: str, cell_id: str | None = None) -> Document:
         cell = Document(self, text.replace("\r\n", "\n"), filename, cell=count, cell_id=cell_id)
         may_repeat = cell.body in self._seen_cells or (cell_id and cell_id in self._seen_cells)
-        replaced = [earlier for earlier in self.cells if _is_same_cell(earlier, cell)] if may_repeat else []
+        replaced = [earlier for earlier in self.cells if is_same_cell(earlier, cell)] if may_repeat else []
         for earlier in replaced:
             earlier.forget_syntax()
         self.cells = [
@@ -190,9 +190,14 @@ class Program:
             return
         # A cell that ran again stands for its earlier runs. `%%capture` runs its body under a name that no cell has.
         for current in reversed(self.cells):
-            same = _is_same_cell(cell, current) if cell else ran[line - 1] in current.lines
+            same = is_same_cell(cell, current) if cell else ran[line - 1] in current.lines
             if same and (place := positions.align(ran, current.lines, line)):
                 yield current, *place
+
+
+def program_of(part: ast.AST | Document) -> Program:
+    """The program that a node or a document belongs to."""
+    return cast(Program, (part if isinstance(part, Document) else syntax.document(part)).owner)
 
 
 def remembered(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.Node], Answer]:
@@ -200,7 +205,7 @@ def remembered(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.No
 
     @functools.wraps(question)
     def ask(node: syntax.Node) -> Answer:
-        answers = syntax.program(node).answers if "_document" in vars(node) else None  # an operator is no one's
+        answers = program_of(node).answers if "_document" in vars(node) else None  # an operator is no one's
         if answers is None:
             return question(node)
         if (question, node) not in answers:
@@ -211,7 +216,7 @@ def remembered(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.No
     return ask
 
 
-def _is_same_cell(earlier: Document, later: Document) -> bool:
+def is_same_cell(earlier: Document, later: Document) -> bool:
     if earlier.cell_id and later.cell_id:
         return earlier.cell_id == later.cell_id
     return earlier.body == later.body

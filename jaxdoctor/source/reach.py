@@ -14,7 +14,7 @@ from jaxdoctor.report import Span
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.copies import Copy
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 
 # Of the cells and of the files that names lead to. Those that the evidence points at are not counted.
 MOST_CELL_LINES, MOST_FILE_LINES = 3000, 1000
@@ -125,7 +125,7 @@ class _Walk:
         self.homes[name][home] = None
         if home.path:
             return
-        cells = list(home.program.users(home, name))
+        cells = list(program_of(home).users(home, name))
         first = sum((cell.cell or 0) < (home.cell or 0) for cell in cells)
         for cell in dict.fromkeys([*cells[first : first + NEAREST_USES], *cells[-NEAREST_USES:]]):
             for use in cell.mentions(name):

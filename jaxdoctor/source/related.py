@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -20,7 +21,7 @@ class Related:
 
     def __init__(self, watched: Document, patched: Mapping[Document, Document]) -> None:
         self.outdated: set[Document] = set()  # earlier texts of edited cells, which made a value that is still used
-        self._program, self._watched = watched.program, patched.get(watched, watched)
+        self._program, self._watched = program_of(watched), patched.get(watched, watched)
         others = [] if watched.path else [cell for cell in self._program.cells if cell.body != watched.body]
         self._cells = [patched.get(cell, cell) for cell in others]
         bodies = {cell.body for cell in (*others, watched)}

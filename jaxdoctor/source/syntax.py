@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from jaxdoctor.report import Span
-
-if TYPE_CHECKING:
-    from jaxdoctor.source.document import Document
-    from jaxdoctor.source.program import Program
+from jaxdoctor.source.document import Document
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -20,10 +17,6 @@ Node = TypeVar("Node", bound=ast.AST)
 def document(node: ast.AST) -> Document:
     owner: Document = vars(node)["_document"]
     return owner
-
-
-def program(node: ast.AST) -> Program:
-    return document(node).program
 
 
 def parent(node: ast.AST) -> ast.AST | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from jaxdoctor.source import callees, names, syntax
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import remembered
+from jaxdoctor.source.program import program_of, remembered
 from jaxdoctor.source.wrappers import Transformation, transformation
 
 
@@ -28,7 +28,7 @@ def applied_to(function: syntax.Function | None, *kinds: str) -> list[Transforma
 
 
 def all_in_program(near: ast.AST) -> Iterator[Transformation]:
-    return (applied for document in syntax.program(near).documents() for applied in _all_in(document.tree))
+    return (applied for document in program_of(near).documents() for applied in _all_in(document.tree))
 
 
 def calls_to(function: syntax.Function) -> list[ast.Call]:
@@ -52,7 +52,7 @@ def documents_about(target: ast.AST) -> list[Document]:
 
     The fault need not have reached those, but a patch must keep them working.
     """
-    program = syntax.program(target)
+    program = program_of(target)
     found = dict.fromkeys([*program.documents(), syntax.document(target)])
     holders = _holders(target, target, [])
     for holder in holders:

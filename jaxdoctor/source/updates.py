@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.source import callees, names, syntax, wrappers
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 from jaxdoctor.transforms import BRANCHES, LOOPS
 
 _METHODS = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min", "max", "apply")
@@ -29,7 +30,7 @@ def without_at(expression: ast.expr) -> ast.expr:
 
 def always_dropped(cell: Document) -> Iterator[ast.Call]:
     """The updates that stand as statements, and that a cell which ran to its end cannot have gone round."""
-    if not any(_STARTS_LINE.search(document.text) for document in cell.program.live.documents(containing=".at[")):
+    if not any(_STARTS_LINE.search(document.text) for document in program_of(cell).live.documents(containing=".at[")):
         return
     scopes: list[syntax.Function | ast.Module] = [cell.tree]
     for scope in scopes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from jaxdoctor import transforms
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import remembered
 
@@ -35,6 +36,10 @@ class Transformation:
     callee: ast.expr  # the `jax.jit` in it
     options: ast.Call | None  # the call that takes its keywords; None for a bare decorator
     targets: tuple[ast.AST, ...]  # the decorated `def`, or the expressions given as functions
+
+    @property
+    def row(self) -> transforms.Transform:
+        return transforms.TABLE[self.kind]
 
     @property
     def is_decorator(self) -> bool:

@@ -16,6 +16,7 @@ from typing import Any
 
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 
 _CD_MAGIC = re.compile(r"^([ \t]*%(cd|pushd|popd)\b|cd +[\w./~]).*", re.MULTILINE)
 _CHDIR = re.compile(r"^[^#\n]*\bchdir\(.*", re.MULTILINE)
@@ -33,7 +34,7 @@ def moves(watched: Document, namespace: Mapping[str, Any]) -> tuple[Move, ...]:
     # IPython lists its first directory and those of `%cd` in `_dh`. A script has the first in `PWD`.
     history = namespace.get("_dh")
     visited = history if type(history) is list and history else [os.environ.get("PWD", os.getcwd())]
-    documents = [watched] if watched.path else list(watched.program.history)
+    documents = [watched] if watched.path else list(program_of(watched).history)
     magic, call = _last(_CD_MAGIC, documents, str(visited[-1])), _last(_CHDIR, documents, os.getcwd())
     found = [Move(-1, "", str(visited[0])), magic] if magic or call else []
     # The watched code is replayed whole, and its `chdir` may stand in a function that is called later.

@@ -16,6 +16,7 @@ from jaxdoctor.family import families
 from jaxdoctor.report import Report
 from jaxdoctor.runtime import values
 from jaxdoctor.source.dependencies import Dependencies, ReplayPlan, Statement, imported_names
+from jaxdoctor.source.program import program_of
 from jaxdoctor.trial import directories, landlock
 from jaxdoctor.trial.job import Job, Limits
 
@@ -47,7 +48,7 @@ def take(
     probe: bool,
     requested: bool,
 ) -> Job:
-    watched, program = graph.watched, graph.watched.program
+    watched, program = graph.watched, program_of(graph.watched)
     saver = _Saver(report, graph, namespace)
     cited = [span for finding in report.findings for span in finding.spans()]
     plan = graph.plan(saver.save, cited)

@@ -11,11 +11,19 @@ import re
 
 import pytest
 
-from jaxdoctor.families.tracer_leak.edits import caches, linen_lifting, nnx_transforms, numpyro_state
-from jaxdoctor.rewrite import basic, callbacks, calls, keras_state, options
+from jaxdoctor.families.tracer_leak.edits import (
+    caches,
+    callbacks,
+    keras_state,
+    linen_lifting,
+    nnx_transforms,
+    numpyro_state,
+)
+from jaxdoctor.rewrite import basic, calls, keras_variables, options
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in, thread_state, uses
 from jaxdoctor.source import edits, syntax, transformations
+from jaxdoctor.source.program import program_of
 from tests.rewrite import programs
 
 SEEDS = range(6)
@@ -118,7 +126,7 @@ MOVES = {
     "drop_store": lambda d: caches.drop_store(store(d, "table[n]")).edits,
     "callback": lambda d: callbacks.store_by_callback([expression(d, "history.append(x * rate)")]).edits,
     "pass_in": lambda d: pass_in([expression(d, "x * rate").right]),
-    "assign_to_weights": lambda d: keras_state.assign_to_weights([store(d, "self.seen")]).edits,
+    "assign_to_weights": lambda d: keras_variables.assign_to_weights([store(d, "self.seen")]).edits,
     "draw_beforehand": lambda d: keras_state.draw_beforehand(find(d, "keras.random.normal(")).edits,
     "pass_modules": lambda d: nnx_transforms.pass_modules([(find(d, "lambda c"), "head")]).edits,
     "initialize": lambda d: linen_lifting.call_while_initializing(*uses.uses(function(d, "advance"))).edits,
@@ -189,7 +197,7 @@ def test_move(name):
 @pytest.mark.parametrize("form", programs.FORMS)
 def test_threading(form):
     def move(document):
-        return thread_state(programs.writes(document.program)).draft.edits()
+        return thread_state(programs.writes(program_of(document))).draft.edits()
 
     chance = random.Random(form)
     possible = [state for state in programs.STATES if "log" not in state or form not in programs.UNBOUNDED]

@@ -7,6 +7,7 @@ import ast
 from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.source import classes, dataflow, names, routes, syntax
+from jaxdoctor.source.program import program_of
 
 _MOST_HOPS = 2
 _COLLECTIVES = ("psum", "pmean", "pmax", "pmin")
@@ -39,14 +40,14 @@ def is_plain_object(made: ast.AST) -> bool:
     cls = names.resolve(made.func) if isinstance(made, ast.Call) else None
     if not isinstance(cls, ast.ClassDef) or classes.library_bases(cls):
         return False
-    is_registered = any(True for _ in syntax.program(cls).documents(containing="register_"))
+    is_registered = any(True for _ in program_of(cls).documents(containing="register_"))
     return not is_registered and all(each == "dataclasses.dataclass" for each in classes.decorators(cls))
 
 
 def has_first_value(state: State, traced: syntax.Function) -> bool:
     """Whether code outside the traced function gives it a value other than None, as a loop's carry needs."""
     key, inside = syntax.last_key(state.node), uses.below(traced)
-    for node in syntax.program(traced).nodes(ast.AST, containing=key) if key else ():
+    for node in program_of(traced).nodes(ast.AST, containing=key) if key else ():
         match node:
             case ast.Dict(keys, values):
                 given = [v for k, v in zip(keys, values, strict=True) if isinstance(k, ast.Constant) and k.value == key]

@@ -16,6 +16,7 @@ from jaxdoctor.rewrite.threading import inside, prepare, signatures, spelling, u
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import loops, names, syntax
+from jaxdoctor.source.program import program_of
 from jaxdoctor.transforms import LOOPS, MAPS
 
 _MOST_STEPS = 60
@@ -40,7 +41,7 @@ def pass_in(
 
     With `each_run` no value may serve twice, as for random draws: a loop or a vmap in between is declined.
     """
-    draft = Draft(syntax.program(reads[0]))
+    draft = Draft(program_of(reads[0]))
     needs: list[_Need] = []
     edits = []
     for read in reads:
@@ -59,7 +60,7 @@ def supply(
     at: ast.AST, name: str, value: str, edits: Iterable[Edit], *, each_run: bool = False, is_static: bool = False
 ) -> list[Edit]:
     """`edits` make the code at a node use a new name. It is given `value`, spelled as at that node, on every call."""
-    draft = Draft(syntax.program(at))
+    draft = Draft(program_of(at))
     need = _Need(draft.mark(_function_around(at, each_run)), name, value)
     draft.apply(edits)
     return _meet(draft, [need], each_run, is_static, "all")

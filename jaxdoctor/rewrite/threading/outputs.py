@@ -23,6 +23,7 @@ from jaxdoctor.rewrite.threading import (
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
+from jaxdoctor.source.program import program_of
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import BRANCHES, GRADIENTS
 
@@ -47,7 +48,7 @@ class Threaded:
 def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bool = True) -> Threaded:
     """Each write is a function, and state that it changes. Without `locally`, no local variable stands in for any."""
     writes = list(writes)
-    done = Threaded(Draft(syntax.program(writes[0][0])))
+    done = Threaded(Draft(program_of(writes[0][0])))
     draft = done.draft
     pending = [(draft.mark(function), state) for function, state in writes]
     for mark in dict.fromkeys(mark for mark, _ in pending if mark[2] is ast.Lambda):

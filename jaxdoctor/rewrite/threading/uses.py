@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import callees, names, origins, syntax, transformations, wrappers
 from jaxdoctor.source.callees import Callee
-from jaxdoctor.source.program import remembered
+from jaxdoctor.source.program import program_of, remembered
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import BRANCHES, GRADIENTS, LOOPS, MAPS
 
@@ -68,7 +68,7 @@ class Use:
             return references(self.function)
         if (holder := self.holder) is None:
             return [self.whole]
-        named = syntax.program(holder).nodes(ast.Name, containing=holder.id)
+        named = program_of(holder).nodes(ast.Name, containing=holder.id)
         return [node for node in named if node.id == holder.id and _is_read(node) and names.definition(node) is holder]
 
     def calls(self) -> list[ast.Call]:

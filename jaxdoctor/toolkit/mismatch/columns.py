@@ -14,6 +14,7 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source.program import program_of
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch.remedies import Remedy, Shape, drop_unit_axis
 from jaxdoctor.toolkit.mismatch.sides import Side
@@ -40,7 +41,7 @@ def _asks_for_column(column: ast.expr) -> bool:
 def as_vectors(side: Side, path: Path) -> Iterator[Remedy]:
     """Every column that goes into the square, since each alone would make one."""
     columns = [_inside_scaling(column) for column in _operands(side, path, columns=True)]
-    first = innermost(syntax.program(side.call), side.crossings[path][0].stack) or side.place(path)
+    first = innermost(program_of(side.call), side.crossings[path][0].stack) or side.place(path)
     yield from drop_unit_axis(columns[0]) if len(columns) == 1 else ()
     listed = wording.quoted(dict.fromkeys(map(syntax.brief, columns)))
     title = f"make {listed} a vector, not a column" if len(columns) == 1 else f"make {listed} vectors, not columns"
@@ -59,7 +60,7 @@ def _operands(side: Side, path: Path, *, columns: bool) -> list[ast.expr]:
     for made in side.crossings[path]:
         column = _column(made)
         wanted = [column] if columns else [column[:-1], column[-2:-1]]
-        match innermost(syntax.program(side.call), made.stack):
+        match innermost(program_of(side.call), made.stack):
             case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
                 written = [left, right]
             case ast.Compare(left=left, comparators=others):

@@ -14,7 +14,7 @@ from jaxdoctor.evidence.trees import Difference, Path, Tree
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import names, parts, placeholders, syntax
+from jaxdoctor.source import names, origins, placeholders, syntax
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 Shape = tuple[int, ...]
@@ -152,7 +152,7 @@ def reshape(side: Side, path: Path, have: Shape, wanted: Tree) -> Iterator[Remed
 def drop_unit_axis(node: ast.AST | None) -> Iterator[Remedy]:
     """Where an expression, or a term of its arithmetic, asks for an axis of length 1."""
     if isinstance(node, ast.Name):
-        node = parts.trail(node, Tree("array")).editable
+        node = origins.trail(node, Tree("array")).editable
     if node is not None and arrays.keeps_unit_axis(node):
         yield Remedy("drop the axis of length 1", node, partial(arrays.drop_unit_axis, node))
     elif isinstance(node, ast.BinOp):

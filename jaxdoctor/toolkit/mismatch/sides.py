@@ -10,8 +10,8 @@ from jaxdoctor.evidence.control_flow import ControlFlow, Operation, Result
 from jaxdoctor.evidence.trees import ASPECTS, Difference, Path, Tree, differences
 from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import adapters, handover, names, parts, placeholders, shapes, syntax
-from jaxdoctor.source.program import Program
+from jaxdoctor.source import adapters, names, origins, placeholders, shapes, syntax
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import measures
 
@@ -35,8 +35,8 @@ class Side:
     def phrase(self) -> str:
         return self.name if self.name[-1].isdigit() else f"the {self.name}"
 
-    def trail(self, path: Path) -> parts.Trail | None:
-        return parts.trail(self.expression, self.tree, path) if self.expression else None
+    def trail(self, path: Path) -> origins.Trail | None:
+        return origins.trail(self.expression, self.tree, path) if self.expression else None
 
     def origin(self, path: Path) -> ast.expr | None:
         """The expression that makes exactly this part."""
@@ -59,23 +59,23 @@ class Side:
     def operation(self, path: Path) -> ast.AST | None:
         """The expression in the function that gave a part its shape or dtype."""
         found = self.operations.get(path)
-        node = innermost(syntax.program(self.call), found.stack) if found else None
+        node = innermost(program_of(self.call), found.stack) if found else None
         return None if node is self.call else node
 
     def hands_on(self, path: Path) -> bool:
         """The side does not compute the part, but is given it."""
         trail = self.trail(path)
-        return trail is not None and handover.is_handed_on(trail.origin)
+        return trail is not None and origins.is_handed_on(trail.origin)
 
-    def source(self, path: Path) -> handover.Source | None:
+    def source(self, path: Path) -> origins.Source | None:
         """Where a part that is only handed on was made, which may be several calls out and cells earlier."""
         trail = self.trail(path)
         if trail is None or not self.hands_on(path):
             return None
-        running = map(syntax.program(self.call).node, self.facts.stack)
-        return handover.source(trail.origin, trail.rest, [node for node in running if isinstance(node, ast.Call)])
+        running = map(program_of(self.call).node, self.facts.stack)
+        return origins.source(trail.origin, trail.rest, [node for node in running if isinstance(node, ast.Call)])
 
-    def first_value(self, path: Path) -> handover.Source | None:
+    def first_value(self, path: Path) -> origins.Source | None:
         """The source of a part, if that is what to change. A function should suit whatever data it is called with."""
         source, part = self.source(path), self.tree.at(path)
         if source is None or part is None or not is_written_out(source.origin):

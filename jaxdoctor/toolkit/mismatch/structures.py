@@ -62,7 +62,7 @@ def _unused_variable(side: Side, path: Path) -> str | None:
         return None
     is_local = names.scope_of(name, trail.use) is syntax.function(trail.use) is not None
     is_made = isinstance(measures.last_binding(name, trail.use), ast.Name)
-    return name if is_local and is_made and not parts.reads(name, trail.use) else None
+    return name if is_local and is_made and not names.reads(name, trail.use) else None
 
 
 def _are_rows(have: Tree, want: Tree) -> bool:

@@ -9,6 +9,7 @@ from jaxdoctor.runtime import contents
 from jaxdoctor.runtime.journal import Journal
 from jaxdoctor.source.dependencies import Statement
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.program import program_of
 from jaxdoctor.trial.rerun.lineage import Lineage, called_method, has_set
 from jaxdoctor.trial.rerun.planner import Planner
 from jaxdoctor.wording import listed, quoted
@@ -79,7 +80,7 @@ def _work(name: str, planner: Planner, lineage: Lineage) -> tuple[_Cells, _Cells
     lost = [step.document for step in work if step not in chosen and not _is_same(step.document, watched)]
     # The journal also knows of the runs that a later run of the same cell has taken the place of.
     since = (origin.document.cell or 0) if origin else 0
-    runs = (run for run in watched.program.history if (run.cell or 0) > since and journal.has_changed(run, name))
+    runs = (run for run in program_of(watched).history if (run.cell or 0) > since and journal.has_changed(run, name))
     lost += [run for run in runs if not run.failed and run.cell != watched.cell]
     return _in_order(again.values()), _in_order({cell.cell: cell for cell in lost if cell.cell not in again}.values())
 
@@ -90,7 +91,7 @@ def _since_watched(name: str, lineage: Lineage) -> _Cells:
     is_made = any(name in step.binds - step.own.needs for step in lineage.watched)
     if not is_made or lineage.is_code(name) or type(lineage.value(name)) in contents.SCALARS:
         return ()
-    later = (run for run in watched.program.history if (run.cell or 0) > (watched.cell or 0))
+    later = (run for run in program_of(watched).history if (run.cell or 0) > (watched.cell or 0))
     return tuple(run for run in later if not _is_same(run, watched) and has_set(run, name))
 
 

@@ -13,6 +13,7 @@ from jaxdoctor.source import footprint
 from jaxdoctor.source.dependencies import Dependencies, Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition
+from jaxdoctor.source.program import program_of
 
 Import = ast.Import | ast.ImportFrom
 
@@ -87,7 +88,7 @@ class Lineage:
 
     def _contents(self, name: str) -> Contents | None:
         value = self.value(name)
-        return None if value is values.MISSING else contents.of(value, self.graph.watched.program.module_paths())
+        return None if value is values.MISSING else contents.of(value, program_of(self.graph.watched).module_paths())
 
     def _steps(self, name: str) -> list[Statement]:
         """From the last statement that made the value anew. Empty for a name that only the watched cell binds."""
@@ -119,7 +120,7 @@ class Lineage:
 
 def has_set(cell: Document, name: str) -> bool:
     """Whether a run of a cell bound a name or worked on its value. To call a function is not to work on it."""
-    record = journal.of(cell.program)
+    record = journal.of(program_of(cell))
     if (seen := record.has_changed(cell, name)) is not None:
         return seen and (not contents.is_code((record.namespace or {}).get(name)) or cell.vocabulary.binds(name))
     statements = cell.tree.body if name in cell.vocabulary.words else []

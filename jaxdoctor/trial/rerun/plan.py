@@ -13,7 +13,7 @@ from jaxdoctor.runtime import journal
 from jaxdoctor.source import edits, footprint, parsing, syntax
 from jaxdoctor.source.dependencies import Dependencies, Statement
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.trial import snapshot
 from jaxdoctor.trial.rerun import costs
 from jaxdoctor.trial.rerun.lineage import Lineage
@@ -72,7 +72,7 @@ class Plan:
 
 def make(watched: Document, patches: Sequence[Patch], texts: Mapping[int, str] | None = None) -> Plan:
     """Runs nothing. `texts` are the cells as an editor now has them, by the counts that the patches use."""
-    record, all_edits = journal.of(watched.program), list(dict.fromkeys(e for p in patches for e in p.edits))
+    record, all_edits = journal.of(program_of(watched)), list(dict.fromkeys(e for p in patches for e in p.edits))
     again = [span for patch in patches for span in patch.again]
     origins = dict.fromkeys([*(span.origin for span in (*(edit.span for edit in all_edits), *again)), watched.origin])
     reported = {origin: _as_reported(watched, origin) for origin in origins}
@@ -142,18 +142,20 @@ def statement_text(node: ast.stmt) -> str:
 
 
 def _as_reported(watched: Document, origin: Origin) -> Document:
-    reported, key = journal.of(watched.program).reported, (watched.cell, origin)
+    reported, key = journal.of(program_of(watched)).reported, (watched.cell, origin)
     if origin != watched.origin and key not in reported:
         count, path = origin
-        if (found := watched.program.file(path) if path else cell_at(watched.program, count)) is None:
+        if (found := program_of(watched).file(path) if path else cell_at(program_of(watched), count)) is None:
             raise LookupError(f"{path} cannot be read")
         reported[key] = found
     return reported.get(key, watched)
 
 
 def _latest_run(cell: Document) -> Document:
-    runs = (run for run in reversed(cell.program.cells) if run.body == cell.body or run.cell_id == (cell.cell_id or ""))
-    return cell if cell in cell.program.cells else next(runs, cell)
+    runs = (
+        run for run in reversed(program_of(cell).cells) if run.body == cell.body or run.cell_id == (cell.cell_id or "")
+    )
+    return cell if cell in program_of(cell).cells else next(runs, cell)
 
 
 def _holds(node: ast.stmt, line: int) -> bool:

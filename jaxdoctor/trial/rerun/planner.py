@@ -14,6 +14,7 @@ from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.dependencies import Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition
+from jaxdoctor.source.program import program_of
 from jaxdoctor.source.related import dependencies_first
 from jaxdoctor.trial.rerun.lineage import Import, Lineage, called_method
 
@@ -118,7 +119,7 @@ class Planner:
     def _restart_watched(self) -> None:
         """A cell with `w = step(w)` has moved `w` on with the faulty code. Where it is free to, that is taken back."""
         cell = self._graph.watched
-        runs = [run for run in cell.program.history if run.cell == cell.cell or run.cell_id == (cell.cell_id or "")]
+        runs = [run for run in program_of(cell).history if run.cell == cell.cell or run.cell_id == (cell.cell_id or "")]
         for name in self._needed & {name for step in self._lineage.watched for name in step.binds | step.stores}:
             origin = self._lineage.origin(name)
             is_free = origin and self._lineage.steps(name) == [origin] and not origin.runs_user_code
@@ -137,7 +138,7 @@ class Planner:
             origin, is_needed = lineage.origin(name), name in self._needed
             if module := name.rpartition(".")[0]:
                 if is_needed and module not in self.reload and lineage.is_unusable(name):
-                    paths = self._graph.watched.program.module_paths()
+                    paths = program_of(self._graph.watched).module_paths()
                     self.reload = self._graph.importers([paths.get(other) for other in (*self.reload, module)])
                 if module in self.reload:
                     self._remake(name)
@@ -234,7 +235,7 @@ def _is_free(step: Statement) -> bool:
     """A definition, an import or a library's wrapper, such as `step = jax.jit(f)`: nothing of the user's runs."""
     if not isinstance(step.node, ast.Assign):
         return isinstance(step.node, Definition | Import)
-    modules = step.document.program.module_paths()
+    modules = program_of(step.document).module_paths()
     calls = (node for node in ast.walk(step.node) if isinstance(node, ast.Call) and not syntax.function(node))
     makers = [names.maker(call) for call in calls if not isinstance(call.func, ast.Call)]
     return not step.has_effects and all(maker and maker.rpartition(".")[0] not in modules for maker in makers)

@@ -15,7 +15,7 @@ from jaxdoctor.families.autodiff.facts import UnfitRule
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import containers
 from jaxdoctor.rewrite.basic import Decline, patch, replace
-from jaxdoctor.source import adapters, parts, syntax
+from jaxdoctor.source import adapters, names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -72,7 +72,7 @@ def _complete(fact: UnfitRule, rule: syntax.Function, results: list[ast.expr]) -
 
 def _primal_call(rule: syntax.Function) -> str | None:
     """`f(*primals)`, for the `f` whose `defjvp` is given the rule."""
-    reads = parts.reads(rule.name, rule) if isinstance(rule, ast.FunctionDef) else [rule]
+    reads = names.reads(rule.name, rule) if isinstance(rule, ast.FunctionDef) else [rule]
     given_to = [getattr(syntax.parent(each), "func", None) for each in reads]
     taken = syntax.positional_parameters(rule)
     primals = adapters.worker(rule).names.get(taken[0]) if len(taken) == 2 else None

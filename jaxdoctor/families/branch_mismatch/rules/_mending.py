@@ -12,6 +12,7 @@ from jaxdoctor.families.branch_mismatch.rules import _choice, _reductions, _shap
 from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.source import syntax
+from jaxdoctor.source.program import program_of
 from jaxdoctor.toolkit.mismatch import columns, remedies, structures
 from jaxdoctor.toolkit.mismatch.remedies import Remedy
 from jaxdoctor.toolkit.mismatch.sides import Side
@@ -135,7 +136,7 @@ def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
 
 
 def _mentions(near: ast.AST, key: Key) -> int:
-    return sum(each.value == key for each in syntax.program(near).nodes(ast.Constant, containing=str(key)))
+    return sum(each.value == key for each in program_of(near).nodes(ast.Constant, containing=str(key)))
 
 
 def _reordering(branches: Branches) -> Iterator[Remedy]:

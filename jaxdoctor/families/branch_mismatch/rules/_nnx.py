@@ -16,6 +16,7 @@ from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.sizes import Sizes
 from jaxdoctor.source import names, placeholders, stores, syntax, transformations
+from jaxdoctor.source.program import program_of
 from jaxdoctor.toolkit.mismatch import remedies
 from jaxdoctor.toolkit.mismatch.sides import Side
 
@@ -59,7 +60,7 @@ def first_value(change: Retyped) -> ast.expr | None:
     """What `__init__` makes the variable from, where only one class has a variable of that name."""
     made = [
         value
-        for store in stores.in_program(syntax.program(change.store))
+        for store in stores.in_program(program_of(change.store))
         if store.keys[1:] == (change.name,) and syntax.name(store.function) == "__init__"
         if (value := names.assigned_value(store.node))
     ]
@@ -100,9 +101,7 @@ def _constructor_sizes(node: ast.AST, wanted: Tree) -> dict[int, str]:
     cls = syntax.owner(init) if init else None
     if init is None or cls is None or wanted.type is None:
         return {}
-    calls = [
-        call for call in syntax.program(cls).nodes(ast.Call, containing=cls.name) if names.resolve(call.func) is cls
-    ]
+    calls = [call for call in program_of(cls).nodes(ast.Call, containing=cls.name) if names.resolve(call.func) is cls]
     given = {}
     for position, name in enumerate(syntax.positional_parameters(init)[1:]):
         passed = (syntax.argument(call, position, name) for call in calls)

@@ -13,7 +13,7 @@ from jaxdoctor.families.branch_mismatch.rules import _choice
 from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, padding
-from jaxdoctor.source import dataflow, handover, shapes, syntax
+from jaxdoctor.source import dataflow, origins, shapes, syntax
 from jaxdoctor.toolkit.mismatch import columns, joins, remedies
 from jaxdoctor.toolkit.mismatch.remedies import Remedy, Shape
 from jaxdoctor.toolkit.mismatch.sides import Side
@@ -102,7 +102,7 @@ def _sized_earlier(side: Side, path: Path) -> ast.expr | None:
     for node in dataflow.backward_slice(origin) if part and origin else ():
         held = side.facts.variables.get(syntax.text(node)) if isinstance(node, ast.Name | ast.Attribute) else None
         if part and held and isinstance(node, ast.expr) and set(held.dimensions) & set(part.dimensions) - shared:
-            source = handover.source(node, (), [])
+            source = origins.source(node, (), [])
             if source and shapes.written(source.origin) and isinstance(syntax.parent(source.origin), ast.Assign):
                 return source.origin
     return None

@@ -12,7 +12,7 @@ from jaxdoctor.families.carry_mismatch.rules._unrolling import python_loop
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import names, parts, placeholders, syntax
+from jaxdoctor.source import names, placeholders, syntax
 from jaxdoctor.toolkit.mismatch import joins
 from jaxdoctor.toolkit.mismatch.remedies import Remedy, Shape
 
@@ -58,7 +58,7 @@ def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], 
     if not (lower and upper and len(loop.inputs) > 1 and end and end.type and _is_carried(loop, history)):
         raise Decline("the loop is not plain")
     binding = names.definition(history) if isinstance(history, ast.Name) else None
-    readers = parts.reads(history.id, history) if isinstance(history, ast.Name) else []
+    readers = names.reads(history.id, history) if isinstance(history, ast.Name) else []
     counter = loop.inputs[-2]
     if sum(names.definition(each) is binding for each in readers) > 1 or not loop.body.receives(counter, node):
         raise Decline("the body reads what it has collected")

@@ -10,7 +10,7 @@ from jaxdoctor.evidence.control_flow import CarryMismatch
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Difference, Path, Tree
 from jaxdoctor.families.carry_mismatch.rules import _roles
-from jaxdoctor.source import adapters, names, parts, routes, syntax, transformations, wrappers
+from jaxdoctor.source import adapters, names, origins, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import showing, sides
@@ -137,7 +137,7 @@ def _carry_position(scanned: ast.AST, fact: CarryMismatch) -> int | None:
 def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
     if returned is None or fact.call.construct != "scan":
         return returned
-    found = parts.trail(returned, Tree("tuple", children={0: fact.result.tree, 1: Tree("")}), (0,))
+    found = origins.trail(returned, Tree("tuple", children={0: fact.result.tree, 1: Tree("")}), (0,))
     return found.use if not found.rest else None
 
 

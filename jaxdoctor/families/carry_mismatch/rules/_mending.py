@@ -13,7 +13,7 @@ from jaxdoctor.families.carry_mismatch.rules import _first_step, _growth, _stopp
 from jaxdoctor.families.carry_mismatch.rules._loop import Loop, outermost_start
 from jaxdoctor.families.carry_mismatch.rules._unrolling import python_loop
 from jaxdoctor.rewrite import arrays, basic, containers
-from jaxdoctor.source import dataflow, names, parts, syntax
+from jaxdoctor.source import dataflow, names, origins, syntax
 from jaxdoctor.toolkit.mismatch import columns, remedies, structures
 from jaxdoctor.toolkit.mismatch.remedies import Remedy
 from jaxdoctor.toolkit.mismatch.sides import Side
@@ -102,7 +102,7 @@ def _reduced_loss(loop: Loop, path: Path) -> Iterator[Remedy]:
         case ast.BinOp(total, ast.Add(), term) | ast.AugAssign(total, ast.Add(), term):
             is_loss = any(_LOSS.fullmatch(name) for name in syntax.names_in(total) | syntax.names_in(term))
             if is_loss and loop.body.operations[path].shapes[0] == ():
-                place = parts.trail(term, Tree("array")).editable
+                place = origins.trail(term, Tree("array")).editable
                 for name in ("mean", "sum"):
                     edits = partial(loop.body.arrays(place).apply, name)
                     yield Remedy(f"add the `{name}` of `{syntax.brief(term)}`", place, edits)

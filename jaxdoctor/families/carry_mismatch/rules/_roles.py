@@ -11,7 +11,7 @@ from jaxdoctor.evidence.control_flow import FailedLoop
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.source import callees, dataflow, names, parts, routes, shapes, syntax, wrappers
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import sides
 
@@ -41,7 +41,7 @@ class Body:
         """Nothing but this loop uses the function."""
         if isinstance(self.function, ast.Lambda):
             return self.function is self.given
-        named = syntax.program(self.call).nodes(ast.expr, containing=self.function.name)
+        named = program_of(self.call).nodes(ast.expr, containing=self.function.name)
         mentions = [each for each in named if syntax.identifier(each) == self.function.name]
         return sum(names.follow(each) in (self.function, None) for each in mentions) == 1
 

@@ -12,8 +12,8 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.facts import Demand, Operand, TracedArgument, ValueNeeded
 from jaxdoctor.report import Patch
 from jaxdoctor.source import dataflow, syntax
+from jaxdoctor.source.dataflow import Taint
 from jaxdoctor.source.program import Program
-from jaxdoctor.source.taint import Taint
 from jaxdoctor.toolkit.fault import Fault, Place, innermost
 from jaxdoctor.transforms import DERIVATIVES, kind_of
 

@@ -18,7 +18,7 @@ from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import dataflow, names, parts, syntax
+from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -120,7 +120,7 @@ def _as_long_as_partner(need: Need, call: ast.Call, option: str) -> Patch:
     """Totals that are combined with another array, element by element, must be as many as that has."""
     above = syntax.parent(call)
     target = above.targets[0] if isinstance(above, ast.Assign) else None
-    reads = parts.reads(target.id, target) if isinstance(target, ast.Name) else []
+    reads = names.reads(target.id, target) if isinstance(target, ast.Name) else []
     for use in (call, *(each for each in reads if names.definition(each) is target)):
         operation = syntax.parent(use)
         if option == "size" or not isinstance(operation, ast.BinOp) or isinstance(operation.op, ast.MatMult):

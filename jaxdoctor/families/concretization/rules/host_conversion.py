@@ -16,8 +16,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.rules import _callback, _host_calls, _in_jax, _static
 from jaxdoctor.families.concretization.rules._need import Need, needs
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import callbacks
-from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.basic import CALLBACK_NOTE, Decline, patch
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -79,5 +78,5 @@ def _record(need: Need) -> Patch:
             function = syntax.function(need.node)
             if isinstance(function, ast.FunctionDef) and not need.is_traced(log):
                 edits = _callback.on_the_host(need, statement, "record", "ordered=True")
-                return patch("record the value in a callback", edits, oracle="uncompiled", note=callbacks.NOTE)
+                return patch("record the value in a callback", edits, oracle="uncompiled", note=CALLBACK_NOTE)
     raise Decline("the number is not simply recorded")

@@ -12,6 +12,7 @@ from jaxdoctor.rewrite import basic, calls, seed_generator
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import callees, keras_layers, loops, names, syntax, transformations
+from jaxdoctor.source.program import program_of
 
 ADVICE = (
     "Draw inside a layer that makes a `keras.random.SeedGenerator` in `__init__` and passes it as `seed=`. "
@@ -45,7 +46,7 @@ def _from_model(draws: Sequence[ast.Call]) -> Patch:
     """A loss has no state of its own, but Keras carries the model's generators through it."""
     function, imports = syntax.function(draws[0]), Imports(syntax.top_level(draws[0]))
     compiles = [
-        call for call in syntax.program(draws[0]).nodes(ast.Call, containing="compile") if function in _losses(call)
+        call for call in program_of(draws[0]).nodes(ast.Call, containing="compile") if function in _losses(call)
     ]
     if not compiles or any(syntax.document(call).path != syntax.document(draws[0]).path for call in compiles):
         raise Decline("no model beside it is compiled with this loss")

@@ -16,7 +16,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, supply, thread_state
 from jaxdoctor.source import dataflow, loops, names, syntax, transformations
 from jaxdoctor.source.callees import callee
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import LOOPS, kind_of
 
@@ -136,7 +136,7 @@ def _carried(draws: Sequence[ast.Call], rewrite: Rewrite, new_key: NewKey | None
         header += "\n" + key_helper(helper, declaration, key, imports)
         subkey = f"{helper}()"
     edits += [edit for draw in draws for edit in rewrite(draw, subkey, imports)]
-    draft = Draft(syntax.program(start))
+    draft = Draft(program_of(start))
     draft.apply([*imports.edits, basic.insert_before(start, header), *edits])
     nodes = draft.nodes(ast.stmt, containing=key)
     holder = syntax.function(next(n for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) and n.names == [key]))

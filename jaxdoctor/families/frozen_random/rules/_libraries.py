@@ -13,6 +13,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.source import classes, names, syntax, transformations, wrappers
+from jaxdoctor.source.program import program_of
 
 _STREAM = '"noise"'
 # These run a model with no seed handler, since its density must not be random.
@@ -25,7 +26,7 @@ def is_in_numpyro_model(draw: ast.Call) -> bool:
 
 
 def from_numpyro(draws: Sequence[ast.Call], rewrite: _keys.Rewrite) -> Patch:
-    called = map(names.maker, syntax.program(draws[0]).nodes(ast.Call))
+    called = map(names.maker, program_of(draws[0]).nodes(ast.Call))
     if any(each.startswith("numpyro.") and each.rpartition(".")[2] in _UNSEEDED for each in called):
         raise Decline("the model may run where NumPyro has no key to give")
     imports = Imports(draws[0])
@@ -50,7 +51,7 @@ def from_linen(
         raise Decline("a lifted transformation would have to split the stream")
     imports, key = Imports(draws[0]), f"{linen_instance(draws[0])}.make_rng({_STREAM})"
     edits = [*(edit for draw in draws for edit in rewrite(draw, key, imports)), *imports.edits]
-    applies = [call for call in syntax.program(draws[0]).nodes(ast.Call, containing="apply") if _is_apply(call)]
+    applies = [call for call in program_of(draws[0]).nodes(ast.Call, containing="apply") if _is_apply(call)]
     traced = [call for call in applies if _is_traced(call)]
     if not applies or len(set(map(syntax.function, traced))) > 1:
         raise Decline("no one function applies the module")

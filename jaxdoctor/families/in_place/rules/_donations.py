@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import callees, dataflow, names, routes, syntax, transformations
+from jaxdoctor.source.program import program_of
 from jaxdoctor.source.wrappers import Transformation
 
 # Calls whose result holds the very buffers of their argument.
@@ -57,7 +58,7 @@ def _looped_over(name: str, at: ast.AST) -> Iterator[str]:
 
 
 def _donations(near: ast.AST) -> Iterator[Donation]:
-    for call in syntax.program(near).nodes(ast.Call):
+    for call in program_of(near).nodes(ast.Call):
         for applied in transformations.layers(call.func):
             with suppress(Decline):
                 yield from _donated_by(call, applied)
@@ -112,7 +113,7 @@ def _sharing(donation: Donation, dead: str, use: ast.AST) -> ast.expr | None:
     scopes = dict.fromkeys(syntax.function(each) for each in (donation.call, use))
     found = [
         shared
-        for node in syntax.program(use).nodes(ast.expr)
+        for node in program_of(use).nodes(ast.expr)
         if (store := _store(node)) and (syntax.function(node) in scopes or "." in store[0] + given + dead)
         for holder, source in ((dead, given), (given, dead))
         if _overlap(store[0], holder)
@@ -124,7 +125,7 @@ def _sharing(donation: Donation, dead: str, use: ast.AST) -> ast.expr | None:
 
 def _kept_by_methods(given: str, dead: str, near: ast.AST) -> Iterator[ast.expr]:
     """The parameters that a method stores on the dead array's holder, where a call passes the donated value."""
-    for holder, value in filter(None, map(_store, syntax.program(near).nodes(ast.expr, containing="self."))):
+    for holder, value in filter(None, map(_store, program_of(near).nodes(ast.expr, containing="self."))):
         attribute = holder.removeprefix("self")
         if attribute.startswith(".") and _overlap(attribute, "." + dead.partition(".")[2]):
             for shared in _members(value):

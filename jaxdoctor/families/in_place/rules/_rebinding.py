@@ -9,7 +9,8 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import callees, names, parts, routes, syntax, transformations
+from jaxdoctor.source import callees, names, routes, syntax, transformations
+from jaxdoctor.source.program import program_of
 
 
 def assignment(array: ast.expr, owner: Owner = "mutable") -> tuple[str, str, list[Edit]]:
@@ -60,7 +61,7 @@ def _is_read_later(name: ast.Name, scope: ast.AST, variable: str = "") -> bool:
         within in syntax.ancestors(read)
         and syntax.span(read).start > syntax.span(statement).end
         and not _is_being_changed(read)
-        for read in parts.reads(variable or name.id, name)
+        for read in names.reads(variable or name.id, name)
     )
 
 
@@ -75,7 +76,7 @@ def _declare(name: ast.Name, function: syntax.Function) -> list[Edit]:
     is_traced = any(function in transformations.reachable(reached.function) for reached in _transformed(function))
     if is_traced or isinstance(function, ast.Lambda):
         raise Decline("a traced function cannot keep a value outside itself")
-    imported = map(names.imported_name, syntax.program(name).nodes(ast.alias, containing=name.id))
+    imported = map(names.imported_name, program_of(name).nodes(ast.alias, containing=name.id))
     if f"{syntax.document(name).module}.{name.id}" in imported:
         raise Decline("whoever imported the array would keep the old one")
     keyword = "nonlocal" if names.scope_of(name.id, name) else "global"

@@ -10,6 +10,7 @@ from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.source import callees, loops, names, routes, syntax, transformations
+from jaxdoctor.source.program import program_of
 
 
 def use_own_key(call: ast.Call, key: ast.expr) -> Patch:
@@ -184,7 +185,7 @@ def _closed_over(call: ast.Call, given: ast.AST | None, key: ast.expr) -> tuple[
     if any(names.scope_of(name, source) is not names.scope_of(name, call) for name in syntax.names_in(source)):
         raise Decline("the key has another name at the call")
     if not isinstance(function, ast.Lambda):
-        mentions = syntax.program(call).nodes(ast.Name, containing=function.name)
+        mentions = program_of(call).nodes(ast.Name, containing=function.name)
         if sum(each.id == function.name and names.definition(each) is function for each in mentions) != 1:
             raise Decline("the function is used elsewhere too")
     inside = (node for each in syntax.body(function) for node in ast.walk(each))

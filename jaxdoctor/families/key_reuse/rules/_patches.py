@@ -12,7 +12,7 @@ from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import callees, classes, loops, names, syntax, transformations
-from jaxdoctor.source.loops import Loop
+from jaxdoctor.source.loops import PythonLoop
 
 Groups = Sequence[Sequence[ast.expr]]
 """The mentions of a key. Those of one group go on sharing theirs."""
@@ -100,7 +100,7 @@ def spare_part(hop: Hop) -> ast.Name | None:
     return None
 
 
-def fold_in_turn(hop: Hop, loop: Loop) -> Patch:
+def fold_in_turn(hop: Hop, loop: PythonLoop) -> Patch:
     if hop.key is None or not hop.passes_key:
         raise Decline("the loop does not pass the key")
     imports = Imports(hop.call)
@@ -109,7 +109,7 @@ def fold_in_turn(hop: Hop, loop: Loop) -> Patch:
     return basic.patch(f"fold `{turn}` into the key", imports.edits, numbering, edits, oracle="draws")
 
 
-def pass_key(hop: Hop, loop: Loop) -> Patch:
+def pass_key(hop: Hop, loop: PythonLoop) -> Patch:
     """The function takes its key from a global, a fixed seed or its instance: it becomes an argument."""
     reached = callees.callee(hop.call.func)
     source = origin(hop.key) if hop.key and not hop.passes_key else None
@@ -146,7 +146,7 @@ def _field_outside(source: ast.expr, method: syntax.Function, call: ast.Call) ->
     return None
 
 
-def _turn(loop: Loop) -> tuple[str, list[Edit]]:
+def _turn(loop: PythonLoop) -> tuple[str, list[Edit]]:
     """A name for the number of the turn, and the edits that provide it."""
     if loop.header is None:
         raise Decline("a `while` loop does not count its turns")

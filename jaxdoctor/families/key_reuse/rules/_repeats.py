@@ -10,7 +10,7 @@ from jaxdoctor.families.key_reuse.facts import KeyReuse, KeyUse
 from jaxdoctor.families.key_reuse.rules import _intent, _pairing
 from jaxdoctor.families.key_reuse.rules._trail import Hop, is_in_library, is_seed, origin, random_function, trail
 from jaxdoctor.source import loops, names, syntax
-from jaxdoctor.source.loops import Loop
+from jaxdoctor.source.loops import PythonLoop
 from jaxdoctor.source.program import Program
 
 _TREE_MAPS = re.compile(r"jax\.(tree\.map|tree_util\.tree_map)(_with_path)?")
@@ -24,7 +24,7 @@ class Repeat:
     use: KeyUse
     hops: list[Hop]  # from the call that is repeated down to the use
     key: ast.expr
-    loop: Loop | None  # None where `tree.map` repeats it
+    loop: PythonLoop | None  # None where `tree.map` repeats it
     is_meant: bool
 
 
@@ -70,10 +70,10 @@ def _asked_for_items(use: KeyUse, hops: list[Hop], program: Program) -> Repeat |
     ]
     around = (above for node in frames[::-1] for above in (node, *syntax.ancestors(node)))
     loop = next((node for node in around if isinstance(node, ast.For | ast.While | syntax.Comprehension)), None)
-    return Repeat(use, hops[level:], key, Loop(loop, None), _intent.is_named_fixed(key)) if loop else None
+    return Repeat(use, hops[level:], key, PythonLoop(loop, None), _intent.is_named_fixed(key)) if loop else None
 
 
-def _renews(loop: Loop, key: ast.expr) -> bool:
+def _renews(loop: PythonLoop, key: ast.expr) -> bool:
     """A store to another attribute of the key's owner leaves the key as it is."""
     root = syntax.root(key)
     if not (isinstance(key, ast.Attribute) and isinstance(root, ast.Name)) or syntax.names_in(key) != {root.id}:
@@ -83,7 +83,7 @@ def _renews(loop: Loop, key: ast.expr) -> bool:
     return loop.varies(key) and any(syntax.identifier(node) in path for node in stored)
 
 
-def _pairs_fields(loop: Loop, call: ast.Call) -> bool:
+def _pairs_fields(loop: PythonLoop, call: ast.Call) -> bool:
     """The loop goes over arrays that belong together, and applies one random choice to each."""
     if loop.header is None or not any(loop.targets & syntax.names_in(data) for data in _pairing.subjects(call)):
         return False
@@ -96,7 +96,7 @@ def _pairs_fields(loop: Loop, call: ast.Call) -> bool:
     return False
 
 
-def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop: Loop, program: Program) -> bool:
+def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop: PythonLoop, program: Program) -> bool:
     call = hops[0].call
     arguments = [call.func, *call.args, *(keyword.value for keyword in call.keywords)]
     inputs = loop.inputs(*arguments)
@@ -123,7 +123,7 @@ def _is_meant(reuse: KeyReuse, use: KeyUse, hops: list[Hop], key: ast.expr, loop
     return not is_direct and (loop.varies(*arguments) or bool(_TIMERS.search(ast.unparse(scope))))
 
 
-def _is_sweep(reuse: KeyReuse, hops: list[Hop], loop: Loop, inputs: set[str]) -> bool:
+def _is_sweep(reuse: KeyReuse, hops: list[Hop], loop: PythonLoop, inputs: set[str]) -> bool:
     """The loop tries settings, and each gets the same random numbers so that they can be compared."""
     if loop.header is None:
         return False

@@ -9,7 +9,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import callees, loops, names, parts, syntax, transformations, usage, wrappers
+from jaxdoctor.source import callees, loops, names, syntax, transformations, usage, wrappers
 from jaxdoctor.source.wrappers import Transformation
 
 _PARTIAL = "jax.tree_util.Partial"
@@ -89,7 +89,7 @@ def _hoist(
     closed = _traceable_inputs(function, anchor)
     if getattr(function, "decorator_list", None):
         raise Decline("a decorator may not hand on new arguments")
-    if use is not function and (isinstance(function, ast.Lambda) or parts.reads(function.name, use) != [use]):
+    if use is not function and (isinstance(function, ast.Lambda) or names.reads(function.name, use) != [use]):
         raise Decline("the function has other uses")
     code = _moving.text_with(function, _moving.take_as_parameters(function, closed, 0))
     if moved := _moving.definition_to_move(function, anchor):

@@ -6,6 +6,7 @@ import ast
 
 from jaxdoctor.families.stale_capture.facts import ChangedValue
 from jaxdoctor.source import loops, names, stores, syntax
+from jaxdoctor.source.program import program_of
 
 
 def ignored(
@@ -17,7 +18,7 @@ def ignored(
         return None
     nodes = [
         node
-        for node in syntax.program(read).nodes(ast.AST)
+        for node in program_of(read).nodes(ast.AST)
         if syntax.function(node) not in traced and (call is None or _may_precede(node, call))
     ]
     bound = [node for node in names.bindings(root.id, root) if node in nodes and not isinstance(node, ast.arg)]
@@ -33,7 +34,7 @@ def was_edited(node: ast.AST) -> bool:
     """The node's cell ran before, without the node's statement as it now stands."""
     cell, span = syntax.document(node), syntax.span(syntax.statement(node))
     lines = set(cell.lines[span.line - 1 : span.end_line])
-    earlier = (run for run in cell.program.history if cell.cell_id and run.cell_id == cell.cell_id)
+    earlier = (run for run in program_of(cell).history if cell.cell_id and run.cell_id == cell.cell_id)
     return any(not lines <= set(run.lines) for run in earlier)
 
 

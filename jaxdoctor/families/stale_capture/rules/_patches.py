@@ -14,7 +14,7 @@ from jaxdoctor.families.stale_capture.rules import _reads
 from jaxdoctor.families.stale_capture.rules._assignments import was_edited
 from jaxdoctor.families.stale_capture.rules._reads import Stale
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, keras_state
+from jaxdoctor.rewrite import basic, keras_variables
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import pass_in
@@ -28,7 +28,7 @@ def for_changes(
 ) -> list[Callable[[], Patch]]:
     """`change` is the statement that was ignored, and `call` the one that should have seen it."""
     if fact.by_keras:
-        return [partial(keras_state.setting_as_variable, read) for stale, read in found[:1] if stale.is_data]
+        return [partial(keras_variables.setting_as_variable, read) for stale, read in found[:1] if stale.is_data]
     is_static = not all(_reads.to_pass(*stale, traced) and not _needs_python(*stale) for stale in found)
     versions = cache(partial(_as_arguments, found, traced, fact.loop, is_static))
     passed = [partial(_pick, versions, index) for index in range(2)]

@@ -18,7 +18,7 @@ from jaxdoctor.families.stale_capture.rules._assignments import was_edited
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.source import names, syntax
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.toolkit.fault import Fault, innermost
 
 _EXAMPLE = """
@@ -71,7 +71,7 @@ def _wrapping(called: ast.expr, name: str) -> ast.Assign | None:
 
 def _is_in_use(new: ast.FunctionDef, wrapping: ast.Assign) -> bool:
     """Code that ran after the new definition names it."""
-    mentions = (node for node in syntax.program(new).nodes(ast.Name, containing=new.name) if node.id == new.name)
+    mentions = (node for node in program_of(new).nodes(ast.Name, containing=new.name) if node.id == new.name)
     defined = _order(new)
     return _order(wrapping) > defined or any(
         _order(node) > defined and new not in syntax.ancestors(node) for node in mentions

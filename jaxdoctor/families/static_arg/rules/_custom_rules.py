@@ -11,6 +11,7 @@ from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import callees, names, syntax
+from jaxdoctor.source.program import program_of
 
 
 def expects_static(at: Boundary, count: int) -> bool:
@@ -42,7 +43,7 @@ def make_ordinary(at: Boundary, slot: Slot) -> Patch:
 
 def _rules(at: Boundary) -> list[syntax.Function]:
     """The forward and backward functions, or the JVP."""
-    for node in syntax.program(at.route.call).nodes(ast.Attribute, containing=".def"):
+    for node in program_of(at.route.call).nodes(ast.Attribute, containing=".def"):
         reached = callees.callee(node.value) if node.attr in ("defvjp", "defjvp") else None
         if reached and reached.function is at.route.function:
             above = syntax.parent(node)

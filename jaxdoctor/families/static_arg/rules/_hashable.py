@@ -5,15 +5,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from jaxdoctor.families.static_arg.edits import pytree_classes
 from jaxdoctor.families.static_arg.facts import Value
 from jaxdoctor.families.static_arg.rules import _boundary, _values
 from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
 from jaxdoctor.families.static_arg.rules._values import Trail
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls, containers, fields
+from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.source import classes, names, origins, syntax
+from jaxdoctor.source.program import program_of
 
 _NAMESPACES = {"Namespace": "argparse.Namespace", "SimpleNamespace": "types.SimpleNamespace"}
 
@@ -49,7 +51,7 @@ def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
         elif part.kind == "dict" or part.type_name in _NAMESPACES:
             yield from _as_items(at, slot, trail, nodes)
         elif part.kind == "object":
-            yield _give_hash(_values.definition(part, syntax.program(slot.node)))
+            yield _give_hash(_values.definition(part, program_of(slot.node)))
         else:
             yield from (edit for node in nodes for edit in _convert(node, trail, part, required=node is slot.node))
 
@@ -111,7 +113,7 @@ def _is_used_as_list(display: ast.expr) -> bool:
             spelled = syntax.text(target)
         case _:
             return False
-    nodes = syntax.program(display).nodes(ast.expr, containing=spelled)
+    nodes = program_of(display).nodes(ast.expr, containing=spelled)
     for use in (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and syntax.text(node) == spelled):
         match syntax.parent(use):
             case ast.Attribute() | ast.BinOp() | ast.AugAssign() | ast.Subscript(ctx=ast.Store() | ast.Del()):
@@ -122,7 +124,7 @@ def _is_used_as_list(display: ast.expr) -> bool:
 
 
 def _uses_flax(node: ast.AST) -> bool:
-    aliases = syntax.program(node).nodes(ast.alias, containing="flax")
+    aliases = program_of(node).nodes(ast.alias, containing="flax")
     return any(names.imported_name(each).startswith("flax") for each in aliases)
 
 
@@ -166,7 +168,7 @@ def _hash_like_equality(cls: ast.ClassDef) -> Edit:
     compared = [name for name in classes.attributes(cls) if name in read]
     if equality is None or not compared:
         raise Decline("what makes two of them equal is not plain")
-    hashed = fields.attribute_tuple("self", compared)
+    hashed = pytree_classes.attribute_tuple("self", compared)
     return basic.insert_after(equality, f"\ndef __hash__(self):\n    return hash({hashed})")
 
 

@@ -7,11 +7,12 @@ import json
 
 from jaxdoctor import wording
 from jaxdoctor.evidence.trees import Key
+from jaxdoctor.families.static_arg.edits import pytree_classes
 from jaxdoctor.families.static_arg.facts import Value
 from jaxdoctor.families.static_arg.rules import _boundary, _values
 from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, fields, options
+from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.source import classes, names, origins, pytrees, routes, syntax
@@ -29,7 +30,7 @@ def register(instance: Value, cls: ast.ClassDef) -> Patch:
     static = [str(key) for key, _ in instance.parts if key not in traced]
     if any(_values.untraceable(part) if key in traced else _values.unhashable(part) for key, part in instance.parts):
         raise Decline("an attribute can be neither traced nor hashed")
-    edits = fields.register(cls, traced, static)
+    edits = pytree_classes.register(cls, traced, static)
     return basic.patch(f"register `{cls.name}` as a pytree", edits, oracle="uncompiled")
 
 
@@ -40,7 +41,7 @@ def hold_static(instance: Value, cls: ast.ClassDef) -> Patch:
     odd = [name for name, part in own if _values.untraceable(part) and not _values.holds_data(part)]
     if not odd:
         raise Decline("no field is wholly static")
-    edits = fields.make_static(cls, odd, instance.libraries)
+    edits = pytree_classes.make_static(cls, odd, instance.libraries)
     return basic.patch(f"keep {wording.quoted(odd)} static in `{cls.name}`", edits, oracle="uncompiled")
 
 

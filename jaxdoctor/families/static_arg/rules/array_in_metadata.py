@@ -12,11 +12,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
+from jaxdoctor.families.static_arg.edits import pytree_classes
 from jaxdoctor.families.static_arg.facts import Value
 from jaxdoctor.families.static_arg.rules import _boundary, _values, _written
 from jaxdoctor.families.static_arg.rules._boundary import Failed
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, fields
+from jaxdoctor.rewrite import basic
 from jaxdoctor.source import pytrees
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -81,5 +82,5 @@ def _constructed(failed: Failed) -> list[Value]:
 
 def _trace_field(cls: ast.ClassDef, name: str) -> Patch:
     return basic.patch(
-        f"make `{name}` a traced part of `{cls.name}`", fields.make_traced(cls, name), oracle="uncompiled"
+        f"make `{name}` a traced part of `{cls.name}`", pytree_classes.make_traced(cls, name), oracle="uncompiled"
     )

@@ -13,6 +13,7 @@ from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rewrite.threading import State, inputs, spelling, thread_state, uses
 from jaxdoctor.source import classes, names, syntax, transformations
+from jaxdoctor.source.program import program_of
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import BRANCHES, GRADIENTS
 
@@ -52,7 +53,7 @@ def pool_statistics(function: syntax.Function, modules: Iterable[tuple[syntax.Fu
                 raise Decline("outside the `vmap` the axis has no name")
     named = mappings[0].option("axis_name")
     axis = {"axis_name": syntax.text(named) if named else '"batch"'}
-    draft = Draft(syntax.program(function))
+    draft = Draft(program_of(function))
     marks = [(draft.mark(each), place) for each, place in modules]
     edits = [calls.change_arguments(norm, keywords=axis) for norm in norms.values() if isinstance(norm, ast.Call)]
     draft.apply([*edits, *(() if named else options.set_options(mappings[0], axis))])
@@ -74,7 +75,7 @@ def store_as_data(written: Sequence[ast.expr]) -> Patch:
 
 def pass_to_shape_probe(function: syntax.Function, modules: Sequence[str]) -> Patch:
     """`eval_shape` runs nothing, so there is no update to carry out: the modules only have to go in."""
-    draft = Draft(syntax.program(function))
+    draft = Draft(program_of(function))
     mark = draft.mark(function)
     for state in map(State, modules):
         for _ in uses.below(function):

@@ -7,7 +7,7 @@ import itertools
 
 from jaxdoctor.families.tracer_leak.facts import Holder
 from jaxdoctor.source import dataflow, names, stores, syntax
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.source.stores import Store
 
 _CACHES = ("cached_property", "lru_cache", "cache")
@@ -62,7 +62,7 @@ def cached_function(holder: Holder, program: Program) -> ast.FunctionDef | None:
 
 def cache_decorator(function: ast.FunctionDef) -> ast.expr | None:
     """The `cache` of `@cache`, or of a later `cache(function)`."""
-    calls = syntax.program(function).nodes(ast.Call, containing=function.name)
+    calls = program_of(function).nodes(ast.Call, containing=function.name)
     given = (call.func for call in calls if len(call.args) == 1 and names.follow(call.args[0]) is function)
     for decorator in itertools.chain(function.decorator_list, given):
         named = names.qualified(decorator.func if isinstance(decorator, ast.Call) else decorator) or ""

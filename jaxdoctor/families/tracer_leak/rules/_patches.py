@@ -6,11 +6,18 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from jaxdoctor.families.tracer_leak.edits import caches, linen_lifting, nnx_transforms, numpyro_state
+from jaxdoctor.families.tracer_leak.edits import (
+    caches,
+    callbacks,
+    keras_state,
+    linen_lifting,
+    nnx_transforms,
+    numpyro_state,
+)
 from jaxdoctor.families.tracer_leak.facts import ForeignMutation, Leak, LostUpdate, OwningTrace
 from jaxdoctor.families.tracer_leak.rules import _caches, _threading
 from jaxdoctor.report import Oracle, Patch
-from jaxdoctor.rewrite import callbacks, keras_state
+from jaxdoctor.rewrite import keras_variables
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.seed_generator import own_generator
 from jaxdoctor.rewrite.threading import State, uses
@@ -26,7 +33,7 @@ def for_store(written: Sequence[ast.expr], origin: OwningTrace, program: Program
     traced = program.function(origin.function)
     return [
         partial(numpyro_state.copy_inner_dicts, written),
-        partial(keras_state.assign_to_weights, written),
+        partial(keras_variables.assign_to_weights, written),
         partial(nnx_transforms.store_as_data, written),
         partial(_threading.thread_stores, written, traced, locally=True),
         partial(_threading.thread_stores, written, traced, locally=False),

@@ -17,7 +17,7 @@ from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import parts, syntax
+from jaxdoctor.source import origins, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -36,7 +36,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             continue
         short, full = sorted(size or 0 for size in sizes)
         trails = [
-            parts.trail(written, argument.tree, leaf.path) if (written := inputs.written(argument)) else None
+            origins.trail(written, argument.tree, leaf.path) if (written := inputs.written(argument)) else None
             for argument, leaf in inputs.leaves
             if leaf.size == short
         ]
@@ -66,7 +66,7 @@ def _dropped(node: ast.expr) -> int | None:
     return int(front) - int(back) if front.isdigit() and back[0] == "-" and back[1:].isdigit() else None
 
 
-def _keep_all(trails: list[parts.Trail | None], cuts: list[ast.expr]) -> Patch:
+def _keep_all(trails: list[origins.Trail | None], cuts: list[ast.expr]) -> Patch:
     if len(cuts) > 1 or any(trail and trail.editable is not trail.origin for trail in trails):
         raise Decline("the slice is meant: there are several, or other code reads it")
     lookup, cut = cuts[0], _cut(cuts[0])

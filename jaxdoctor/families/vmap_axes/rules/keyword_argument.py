@@ -19,7 +19,7 @@ from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import wrap_in
 from jaxdoctor.source import syntax
-from jaxdoctor.source.program import Program
+from jaxdoctor.source.program import Program, program_of
 from jaxdoctor.toolkit.fault import Fault
 
 WRONG = """
@@ -62,7 +62,7 @@ def _by_position(inputs: Inputs) -> Patch:
     # The other calls of the mapped function must keep in step with its `in_axes`.
     alike = [
         node
-        for node in syntax.program(call).nodes(ast.Call)
+        for node in program_of(call).nodes(ast.Call)
         if {each.arg for each in node.keywords} == set(by_name)
         if node is call or (isinstance(call.func, ast.Name) and ast.unparse(node.func) == call.func.id)
     ]

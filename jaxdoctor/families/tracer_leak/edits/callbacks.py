@@ -12,16 +12,18 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, entries, spelling, uses
 from jaxdoctor.rewrite.threading.state import addition
 from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.source.program import program_of
 from jaxdoctor.transforms import MAPS
 
 _PUTS = ("put", "appendleft", "update")
-NOTE = "Each value is copied to the host. On an accelerator, call `jax.effects_barrier()` before you read them."
 
 
 def store_by_callback(stores: Sequence[ast.expr], *, is_mapped: bool = False) -> Patch:
     """For what is only recorded. It works under any transformation, also one that a library applies."""
     edits = [edit for store in stores for edit in _deferred(store, is_mapped)]
-    return basic.patch("record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=NOTE)
+    return basic.patch(
+        "record the value through `jax.debug.callback`", edits, oracle="uncompiled", note=basic.CALLBACK_NOTE
+    )
 
 
 def store_function_by_callback(store: ast.expr) -> Patch:
@@ -47,7 +49,7 @@ def store_function_by_callback(store: ast.expr) -> Patch:
     call = f"{imports.spell('jax.debug.callback')}({', '.join([record, *closed])}, ordered=True)"
     edits = [*blocks.enclose(moved, f"def {record}({', '.join(closed)}):"), basic.insert_after(statement, f"\n{call}")]
     title = "make and store the function in a `jax.debug.callback`"
-    return basic.patch(title, imports.edits, edits, oracle="uncompiled", note=NOTE)
+    return basic.patch(title, imports.edits, edits, oracle="uncompiled", note=basic.CALLBACK_NOTE)
 
 
 def _deferred(store: ast.expr, is_mapped: bool) -> list[Edit]:
@@ -91,7 +93,7 @@ def _deferred(store: ast.expr, is_mapped: bool) -> list[Edit]:
 def _can_be_local(store: ast.expr, state: State, function: syntax.Function) -> bool:
     """It is assigned once and then read by this function alone, so the reads can go to a variable."""
     assigned = [node for node in state.mentions(function) if not isinstance(getattr(node, "ctx", None), ast.Load)]
-    functions = (node for node in syntax.program(store).nodes(ast.FunctionDef) if node is not function)
+    functions = (node for node in program_of(store).nodes(ast.FunctionDef) if node is not function)
     is_shared = any(
         isinstance(getattr(node, "ctx", None), ast.Load) for each in functions for node in state.mentions(each)
     )

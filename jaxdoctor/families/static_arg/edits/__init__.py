@@ -1,0 +1,1 @@
+"""The edits that only this family makes."""
