@@ -85,7 +85,7 @@ def reads(code: CodeType) -> tuple[Read, ...]:
 
 
 def _reads(code: CodeType) -> Iterator[Read]:
-    instructions = [each for each in dis.get_instructions(code) if each.opname not in ("COPY", "EXTENDED_ARG")]
+    instructions = [op for op in dis.get_instructions(code) if op.opname not in ("COPY", "EXTENDED_ARG")]
     for index, first in enumerate(instructions):
         if not first.opname.startswith(_ROOT_LOADS):
             continue
@@ -122,7 +122,9 @@ def _helper(value: Any) -> tuple[FunctionType | None, Any]:
     """The user's function that calling a value would run, and the instance that it is bound to."""
     if values.unwrap(value) is None and not issubclass(type(value), type):
         methods = (values.attribute(value, name) for name in ("__call__", "call"))
-        value = next((each for each in methods if type(each) is MethodType and _is_users(values.unwrap(each))), None)
+        value = next(
+            (method for method in methods if type(method) is MethodType and _is_users(values.unwrap(method))), None
+        )
     function = values.unwrap(value)
     instance = value.__self__ if type(value) is MethodType else None
     return (function, instance) if _is_users(function) else (None, None)

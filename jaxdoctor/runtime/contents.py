@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import itertools
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 
-SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes, range})
-SEQUENCES = (list, tuple, set, frozenset, deque)
+SCALARS = objects.SCALARS
+_COLLECTIONS = (*objects.CONTAINERS, set, frozenset, deque)
+_MOST_LAYERS = 2000
 _MOST_OBJECTS = 50_000
 _EDGE_ITEMS = 100
 
@@ -35,76 +34,64 @@ class Contents:
         return self.has_tracer or self.is_deleted
 
 
-class Walk:
-    """Goes through a value breadth first. Of a long container it sees both ends, and it enters no module."""
+class Inventory:
+    """All that a value holds, closures included. Of a long container it sees both ends, and it enters no module."""
 
     def __init__(self, value: object, most: int) -> None:
-        self._value, self.left = value, most
-        self._openers: dict[type, Callable[[Any], Iterable[object]] | None] = {}
         self.scalars: list[object] = []
+        self.arrays: list[Any] = []
+        self.others: list[Any] = []
         self.is_whole = True
+        self._array_classes: dict[type, bool] = {}  # asking once for each class is most of the speed
+        walk = objects.Walk(self._members, most)
+        for node in walk.breadth_first(self._set_scalars_aside(objects.hidden(value))):
+            if not node.is_repeat:
+                (self.arrays if self._is_array(node.value) else self.others).append(node.value)
+        self.cost = most - walk.budget
+        self.is_whole &= not walk.is_cut_short
 
-    def __iter__(self) -> Iterator[tuple[Any, bool]]:
-        """Each part that is no scalar, and whether it is an array."""
-        pending, seen = [self._value], set()
-        for value in pending:  # grows as it goes
-            if (kind := type(value)) in SCALARS:
-                self.scalars.append(value)
-            elif self.left <= 0:
-                self.is_whole = False
-                return
-            elif id(value) not in seen:
-                seen.add(id(value))
-                self.left -= 1
-                if kind not in self._openers:
-                    self._openers[kind] = self._opener(value)
-                opener = self._openers[kind]
-                yield value, opener is None
-                pending += opener(value) if opener else ()
+    def _is_array(self, value: object) -> bool:
+        if (cls := type(value)) not in self._array_classes:
+            self._array_classes[cls] = values.is_array(value)
+        return self._array_classes[cls]
 
-    def _opener(self, sample: object) -> Callable[[Any], Iterable[object]] | None:
-        """Chosen once for each class, which is most of the walk's speed. None for an array."""
-        kind = type(sample)
-        if issubclass(kind, dict):
-            return lambda value: self._ends(dict.values(value), dict.__len__(value))
-        if base := next((base for base in SEQUENCES if issubclass(kind, base)), None):
-            return lambda value: self._ends(base.__iter__(value), base.__len__(value))
-        if kind is FunctionType:
-            return lambda value: (*values.closed_over(value).values(), value.__defaults__, *vars(value).values())
-        if kind is MethodType:
-            return lambda value: (value.__self__, value.__func__)
-        if issubclass(kind, partial):
-            return lambda value: (value.func, value.args, value.keywords)
-        if issubclass(kind, type | ModuleType):
-            return lambda _: ()
-        return None if is_array(sample) else lambda value: values.attributes(value).values()
+    def _members(self, value: Any) -> Iterable[objects.Member]:
+        cls = type(value)
+        if self._array_classes[cls] or issubclass(cls, type | ModuleType):
+            return ()
+        if issubclass(cls, _COLLECTIONS):
+            members = list(objects.items(value, _EDGE_ITEMS, _EDGE_ITEMS, _COLLECTIONS))
+            self.is_whole &= len(members) < 2 * _EDGE_ITEMS
+        elif cls is FunctionType:
+            members = objects.hidden(*values.closed_over(value).values(), value.__defaults__, *vars(value).values())
+        else:
+            members = objects.bound_parts(value) or objects.attributes(value)
+        return self._set_scalars_aside(members)
 
-    def _ends(self, items: Iterable[object], length: int) -> list[object]:
-        if length <= 2 * _EDGE_ITEMS:
-            return list(items)
-        self.is_whole = False
-        rest = iter(items)
-        return [*itertools.islice(rest, _EDGE_ITEMS), *(deque(rest, _EDGE_ITEMS) if length < _MOST_OBJECTS else ())]
+    def _set_scalars_aside(self, members: list[objects.Member]) -> list[objects.Member]:
+        """They cost the walk nothing."""
+        self.scalars += [value for _, _, value in members if type(value) in SCALARS]
+        return [member for member in members if type(member[2]) not in SCALARS]
 
 
 def of(value: object, modules: Iterable[str]) -> Contents:
     """`modules` are the user's own."""
-    found, prefixes = Contents(), {name: f"{name}." for name in modules} | {"__main__": ""}
+    prefixes = {name: f"{name}." for name in modules} | {"__main__": ""}
     stored_on_class = tuple(vars(value).values()) if _is_class(value) else ()
-    walk = Walk((value, stored_on_class), _MOST_OBJECTS)
-    for part, is_an_array in walk:
-        found.ids.add(id(part))
-        if is_an_array:
-            found.has_arrays = True
-            found.has_tracer |= values.is_tracer(part)
-            found.is_deleted |= values.is_jax_array(part) and part.is_deleted()
-            continue
+    held = Inventory((value, stored_on_class), _MOST_OBJECTS)
+    found = Contents(
+        ids=set(map(id, (*held.arrays, *held.others))),
+        has_arrays=bool(held.arrays),
+        has_tracer=any(map(values.is_tracer, held.arrays)),
+        is_deleted=any(values.is_jax_array(array) and array.is_deleted() for array in held.arrays),
+        is_whole=held.cost < _MOST_OBJECTS,
+    )
+    for part in held.others:
         for definition in [part] if type(part) is FunctionType else (part if _is_class(part) else type(part)).__mro__:
             if (prefix := prefixes.get(str(definition.__module__))) is not None:
                 name = definition.__qualname__.partition(".")[0]
                 found.has_lambda |= name == "<lambda>"
                 found.code.add(prefix + name)
-    found.is_whole = walk.left > 0
     return found
 
 
@@ -114,8 +101,10 @@ def lookup(name: str, namespace: dict[str, Any]) -> Any:
     return (getattr(sys.modules.get(module), "__dict__", {}) if module else namespace).get(own, values.MISSING)
 
 
-def is_array(value: object) -> bool:
-    return values.is_jax_array(value) or values.is_tracer(value) or values.is_instance(value, "numpy", "ndarray")
+def keras_layers(model: object) -> list[Any]:
+    """A Keras layer or model, and all the layers inside it."""
+    walk = objects.Walk(lambda layer: objects.hidden(*values.attributes(layer).get("_layers", ())), _MOST_LAYERS)
+    return [node.value for node in walk.breadth_first(objects.hidden(model)) if not node.is_repeat]
 
 
 def is_code(value: object) -> bool:
@@ -126,9 +115,7 @@ def is_code(value: object) -> bool:
 
 def is_frozen(value: object) -> bool:
     """An array, a tuple or a frozen dataclass, which a call replaces and does not change."""
-    with suppress(AttributeError):
-        return bool(values.attribute(type(value), "__dataclass_params__").frozen)
-    return issubclass(type(value), tuple) or values.is_jax_array(value)
+    return values.is_frozen_dataclass(value) or issubclass(type(value), tuple) or values.is_jax_array(value)
 
 
 def _is_class(value: object) -> bool:

@@ -5,14 +5,13 @@ Two axes that merely happen to be equally long stay apart, so a patch never take
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from jaxdoctor.evidence.trees import Tree
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import jaxprs, values
 
 _MOST_EQUATIONS = 20_000
 _MOST_HISTORY = 16  # operations that are followed back from a tracer
@@ -54,15 +53,9 @@ class Dimensions:
 
     def run(self, jaxpr: Any, inputs: Sequence[Axes]) -> list[Axes]:
         """The axes of a jaxpr's outputs, given those of its inputs."""
-        jaxpr = getattr(jaxpr, "jaxpr", jaxpr)
-        known = dict(zip(map(id, jaxpr.invars), inputs, strict=True))
-
-        def read(variables: Iterable[Any]) -> list[Axes]:
-            return [known.get(id(variable)) or self.fresh(variable.aval) for variable in variables]
-
-        for equation in itertools.islice(jaxpr.eqns, max(self._budget, 0)):
-            known.update(zip(map(id, equation.outvars), self._apply(equation, read(equation.invars)), strict=True))
-        return read(jaxpr.outvars)
+        variables = jaxprs.opened(jaxpr).invars
+        inputs = [axes or self.fresh(variable.aval) for axes, variable in zip(inputs, variables, strict=True)]
+        return jaxprs.evaluate(jaxpr, inputs, self._apply, lambda other: self.fresh(other.aval), max(self._budget, 0))
 
     def join_alike(self, trees: Sequence[Tree], axes: Sequence[Sequence[Axes]]) -> None:
         """Where trees that must agree have leaves of one shape, that is no accident."""
@@ -82,7 +75,7 @@ class Dimensions:
     def _apply(self, equation: Any, inputs: Sequence[Axes]) -> list[Axes]:
         self._budget -= 1
         inner = equation.params.get("jaxpr") or equation.params.get("call_jaxpr")
-        if equation.primitive.name in _CALLS and len(getattr(inner, "jaxpr", inner).invars) == len(inputs):
+        if equation.primitive.name in _CALLS and len(jaxprs.opened(inner).invars) == len(inputs):
             return self.run(inner, inputs)
         outputs = [self.fresh(variable.aval) for variable in equation.outvars]
         for output in outputs:

@@ -1,21 +1,108 @@
-"""Reads a jaxpr for the user's expressions behind it, such as the one that gave an output its shape or its dtype."""
+"""The one walker of jaxprs: lists their equations, and propagates abstract values through them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from jaxdoctor.evidence.control_flow import Operation
 from jaxdoctor.evidence.core import Stack
 from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime.tracing import is_jax_function
 
+Value = TypeVar("Value")
 # What `jax.numpy` puts before an operation to make its operands agree.
 _PREPARATIONS = ("broadcast_in_dim", "convert_element_type")
 
 
+def equations(top: Iterable[Any], enters: Callable[[Any], bool] = lambda _: True) -> Iterator[Any]:
+    """Each equation, followed by those of the jaxprs in its parameters for which `enters` holds."""
+    for equation in top:
+        yield equation
+        for parameter in equation.params.values():
+            for inner in map(opened, parameter if type(parameter) is tuple else (parameter,)):
+                if hasattr(inner, "eqns") and enters(inner):
+                    yield from equations(inner.eqns, enters)
+
+
+def evaluate(
+    jaxpr: Any,
+    inputs: Sequence[Value],
+    apply: Callable[[Any, list[Value]], Sequence[Value]],
+    unknown: Callable[[Any], Value],
+    most: int | None = None,
+) -> list[Value]:
+    """A value for each output, from those of the last inputs and a rule to `apply` to the first `most` equations.
+
+    `unknown` gives the value of any other variable, such as a literal or a constant.
+    """
+    jaxpr = opened(jaxpr)
+    known = dict(zip(map(id, reversed(jaxpr.invars)), reversed(inputs), strict=False))
+
+    def read(variables: Iterable[Any]) -> list[Value]:
+        return [known[id(variable)] if id(variable) in known else unknown(variable) for variable in variables]
+
+    for equation in itertools.islice(jaxpr.eqns, most):
+        known.update(zip(map(id, equation.outvars), apply(equation, read(equation.invars)), strict=True))
+    return read(jaxpr.outvars)
+
+
+def propagate(
+    jaxpr: Any,
+    inputs: Sequence[Value],
+    rule: Callable[[Any, list[Value], Any], Value],
+    constant: Value,
+    caller: Any = None,
+) -> list[Value]:
+    """Like `evaluate`, but it enters calls, branches and loop bodies, and one value serves for all of a rule's outputs.
+
+    `rule` gets an equation, its inputs' values, and the equation that names the user's line: inside JAX's own
+    functions that is the `caller`, which called into them.
+    """
+
+    def apply(equation: Any, given: list[Value]) -> list[Value]:
+        written = caller or equation
+        results = [rule(equation, given, written)] * len(equation.outvars)
+        for body in _bodies(equation):
+            is_jax_code = is_jax_function(body.debug_info.func_src_info or "")
+            returned = propagate(body, given, rule, constant, written if is_jax_code else None)
+            if equation.primitive.name == "jit" and len(returned) == len(results):
+                results = returned
+        return results
+
+    return evaluate(jaxpr, inputs, apply, lambda _: constant)
+
+
+def _bodies(equation: Any) -> Iterator[Any]:
+    """The jaxprs that take the last of the equation's operands."""
+    named = map(equation.params.get, ("jaxpr", "call_jaxpr", "body_jaxpr"))
+    return (opened(body) for body in (*named, *equation.params.get("branches", ())) if hasattr(body, "eqns"))
+
+
+def opened(jaxpr: Any) -> Any:
+    """The jaxpr itself, whether or not it comes closed over its constants."""
+    return getattr(jaxpr, "jaxpr", jaxpr)
+
+
+def recorded_by(jax_trace: Any) -> list[Any]:
+    """The equations of a trace that is closing. Empty for one that records none, as that of `vmap`."""
+    recorder = getattr(jax_trace, "frame", None)
+    return list(recorder.get_eqns()) if recorder else []
+
+
+def is_jax_jaxpr(jaxpr: Any) -> bool:
+    """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
+    debug = getattr(jaxpr, "debug_info", None)
+    filename = getattr(debug, "func_filename", None) or ""
+    return getattr(debug, "traced_for", "") == "jit" and frames.library_of(filename) == "jax"
+
+
 class Dataflow:
+    """Finds the user's expressions behind a jaxpr's outputs, such as the one that gave an output its shape."""
+
     def __init__(self, jaxpr: Any) -> None:
-        self._jaxpr = getattr(jaxpr, "jaxpr", jaxpr)
+        self._jaxpr = opened(jaxpr)
         self._makers = {id(made): equation for equation in self._jaxpr.eqns for made in equation.outvars}
 
     def stacks(self) -> Iterator[Stack]:
@@ -33,12 +120,12 @@ class Dataflow:
         equation = None
         while value is not None and id(value) in self._makers:
             equation = self._makers[id(value)]
-            same = (each for each in equation.invars if getattr(each.aval, attribute, None) == wanted)
-            value = next((each for each in same if id(each) in allowed), None)
+            same = (operand for operand in equation.invars if getattr(operand.aval, attribute, None) == wanted)
+            value = next((operand for operand in same if id(operand) in allowed), None)
         return self._operation(equation) if equation is not None else None
 
     def crossings(self, output: int) -> tuple[Operation, ...]:
-        """The operations behind an output that spread a column into a square, earliest first, if one meets a row."""
+        """The operations behind an output that broadcast a column to a square, earliest first, if one meets a row."""
         last = self._jaxpr.outvars[output]
         behind, found, is_crossed = {id(last)}, [], False
         for equation in reversed(self._jaxpr.eqns):
@@ -57,13 +144,13 @@ class Dataflow:
     def _dependents(self, source: Any) -> set[int]:
         found = {id(source)}
         for equation in self._jaxpr.eqns:
-            if any(id(each) in found for each in equation.invars):
+            if not found.isdisjoint(map(id, equation.invars)):
                 found.update(map(id, equation.outvars))
         return found
 
     def _operation(self, equation: Any) -> Operation:
         stack = frames.recorded_stack(equation.source_info)
-        operands = (values.array_type(self._as_given(each, stack).aval) for each in equation.invars)
+        operands = (values.array_type(self._as_given(operand, stack).aval) for operand in equation.invars)
         return Operation(stack, equation.primitive.name, tuple(filter(None, operands)))
 
     def _as_given(self, value: Any, stack: Stack) -> Any:
@@ -72,16 +159,3 @@ class Dataflow:
                 break
             value = maker.invars[0]
         return value
-
-
-def recorded_by(jax_trace: Any) -> list[Any]:
-    """The equations of a trace that is closing. Empty for one that records none, as that of `vmap`."""
-    recorder = getattr(jax_trace, "frame", None)
-    return list(recorder.get_eqns()) if recorder else []
-
-
-def is_jax_jaxpr(jaxpr: Any) -> bool:
-    """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
-    debug = getattr(jaxpr, "debug_info", None)
-    filename = getattr(debug, "func_filename", None) or ""
-    return getattr(debug, "traced_for", "") == "jit" and frames.library_of(filename) == "jax"

@@ -31,19 +31,14 @@ class _Fingerprint:
     """Tells whether a value has changed, and keeps no array or object alive."""
 
     def __init__(self, value: Any, most: int) -> None:
+        held = contents.Inventory(value, most)
         self._marks: list[int] = [] if type(value) in contents.SCALARS else [id(value)]
-        self._arrays: list[weakref.ref[Any]] = []  # a new array often gets the address of the one that it replaces
-        walk, kinds = contents.Walk(value, most), set()
-        for part, is_array in walk:
-            kinds.add(type(part))
-            if is_array:
-                self._arrays.append(weakref.ref(part))
-            else:
-                self._marks.append(len(part) if type(part) in (dict, list, set) else id(type(part)))
+        self._marks += [len(part) if type(part) in (dict, list, set) else id(type(part)) for part in held.others]
+        self._arrays = list(map(weakref.ref, held.arrays))  # a new array often gets the address of the one it replaces
         # A text may be large. A list compares by identity first, so a NaN that stays is equal.
-        self._scalars = [id(scalar) if type(scalar) in (str, bytes) else scalar for scalar in walk.scalars]
-        self.is_whole = walk.is_whole and not any(map(_hides_state, kinds))
-        self.cost = most - walk.left
+        self._scalars = [id(scalar) if type(scalar) in (str, bytes) else scalar for scalar in held.scalars]
+        self.is_whole = held.is_whole and not any(map(_hides_state, set(map(type, (*held.arrays, *held.others)))))
+        self.cost = held.cost
 
     def matches(self, later: _Fingerprint) -> bool:
         same = (old() is new() for old, new in zip(self._arrays, later._arrays, strict=False))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import Any
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.evidence.trees import Tree
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 from jaxdoctor.runtime.crash import Crash
 from jaxdoctor.runtime.dimensions import Dimensions
 from jaxdoctor.runtime.trees import describe
@@ -16,6 +15,7 @@ from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 
 _MOST_LEAVES = 200
+_MOST_DEPTH = 4
 
 
 def arrays(crash: Crash, program: Program, functions: Sequence[Site | None], dimensions: Dimensions) -> dict[str, Tree]:
@@ -35,12 +35,17 @@ def arrays(crash: Crash, program: Program, functions: Sequence[Site | None], dim
     return {text: dimensions.label(describe(flat[text][1], flat[text][0]), found) for text, found in axes.items()}
 
 
-def _is_arrays(value: Any, depth: int = 4) -> bool:
+def _is_arrays(value: object) -> bool:
     """An array, or plain containers that hold only arrays and numbers."""
-    if type(value) is dict and all(type(key) is str for key in value):
-        value = list(value.values())
-    if issubclass(type(value), tuple | list) and depth:
-        return 0 < len(value) <= _MOST_LEAVES and all(
-            type(member) in (bool, int, float) or _is_arrays(member, depth - 1) for member in value
-        )
-    return values.array_type(value) is not None
+    walk = objects.Walk(lambda part: objects.items(part, _MOST_LEAVES + 1), _MOST_LEAVES * (_MOST_DEPTH + 1))
+    nodes = walk.depth_first(value)
+    return all(node.depth <= _MOST_DEPTH and _is_plain(node) for node in nodes) and not walk.is_cut_short
+
+
+def _is_plain(node: objects.Node) -> bool:
+    cls: type = type(node.value)
+    if cls is dict:
+        return set(map(type, node.value)) == {str}
+    if issubclass(cls, tuple | list):
+        return any(objects.items(node.value, 1))
+    return (node.depth > 0 and cls in (bool, int, float)) or values.array_type(node.value) is not None

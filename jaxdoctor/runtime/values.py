@@ -32,6 +32,15 @@ def is_jax_array(value: object) -> bool:
     return type(value).__name__ in ("ArrayImpl", "PRNGKeyArray") and type(value).__module__.startswith("jax")
 
 
+def is_array(value: object) -> bool:
+    """A JAX array, a tracer or a NumPy array."""
+    return is_jax_array(value) or is_tracer(value) or is_instance(value, "numpy", "ndarray")
+
+
+def is_frozen_dataclass(value: object) -> bool:
+    return bool(getattr(attribute(type(value), "__dataclass_params__"), "frozen", False))
+
+
 def is_pytree_class(cls: type) -> bool:
     if is_tree_node := getattr(sys.modules["jax"].tree_util, "is_tree_node", None):
         return bool(is_tree_node(cls))
@@ -60,14 +69,10 @@ def attributes(value: object) -> dict[str, Any]:
                 except AttributeError:  # never set
                     continue
     try:
-        own = type.__getattribute__(value, "__dict__") if issubclass(type(value), type) else _own_dict(value)
+        own = (type if issubclass(type(value), type) else object).__getattribute__(value, "__dict__")
     except (AttributeError, TypeError):
         return found
     return {**found, **own}
-
-
-def _own_dict(value: object) -> Any:
-    return object.__getattribute__(value, "__dict__")
 
 
 def attribute(value: object, name: str) -> Any:

@@ -29,34 +29,28 @@ class NanGradients(Observer):
         tangents = getattr(trace.jax_trace, "tangent_trace", None)
         is_new = trace.site not in self._recorded and len(self._recorded) < _MOST_DERIVATIVES
         if tangents is not None and trace.site and is_new and not trace.failed:
-            listed = (each() if type(each) is weakref.ref else each for each in tangents.frame.tracing_eqns)
-            self._recorded[trace.site] = list(itertools.islice(_sources(filter(None, listed)), _MOST_EQUATIONS))
+            listed = (entry() if type(entry) is weakref.ref else entry for entry in tangents.frame.tracing_eqns)
+            equations = jaxprs.equations(filter(None, listed), enters=lambda inner: not jaxprs.is_jax_jaxpr(inner))
+            sources = (equation.source_info for equation in equations)
+            self._recorded[trace.site] = list(itertools.islice(sources, _MOST_EQUATIONS))
 
     def facts(self, context: ObserverContext) -> Iterator[NanResult]:
         if not context.watched or not context.finished or context.cell is None:
             return
         for site, sources in getattr(self, "_recorded", {}).items():
             started = context.program.node(site.stack[0]) if site.stack else None
-            for statement in _repeats(started, context.cell.tree) if started else ():
+            for statement in _statements_calling(started, context.cell.tree) if started else ():
                 if found := _nan_result(statement, context):
-                    stacks = (frames.recorded_stack(each) for each in sources)
+                    stacks = (frames.recorded_stack(source) for source in sources)
                     operations = tuple(dict.fromkeys(stack[-1] for stack in stacks if stack))
                     derivative = Derivative(site.transformation, site.stack, site.function)
-                    yield NanResult(found, derivative, operations, _gaps(statement, site, operations, context))
+                    yield NanResult(
+                        found, derivative, operations, _inputs_with_nan(statement, site, operations, context)
+                    )
                     return
 
 
-def _sources(equations: Iterable[Any]) -> Iterator[Any]:
-    for equation in equations:
-        yield equation.source_info
-        for parameter in equation.params.values():
-            for inner in parameter if type(parameter) is tuple else (parameter,):
-                jaxpr: Any = getattr(inner, "jaxpr", inner)
-                if hasattr(jaxpr, "eqns") and not jaxprs.is_jax_jaxpr(jaxpr):
-                    yield from _sources(jaxpr.eqns)
-
-
-def _repeats(started: ast.AST, cell: ast.Module) -> list[ast.stmt]:
+def _statements_calling(started: ast.AST, cell: ast.Module) -> list[ast.stmt]:
     """The cell's statements that make the call which was traced. Under `jit`, only the first traces."""
     callee = ast.dump(getattr(started, "func", started))
     calls = (node for node in syntax.walk_scope(cell) if isinstance(node, ast.Call))
@@ -78,7 +72,7 @@ def _results(statement: ast.stmt) -> list[str]:
             return [] if dataflow.builtin(statement.value) else ["_"]
         case ast.Assign(targets=[ast.Tuple(elts=[first, second])], value=ast.Call(func=callee)):
             # Beside the gradient may stand metrics, in which NaN can mean "none".
-            applied = next((each for each in transformations.layers(callee) if "grad" in each.kind), None)
+            applied = next((layer for layer in transformations.layers(callee) if "grad" in layer.kind), None)
             if applied and applied.option("has_aux"):
                 return dataflow.assigned(first if applied.kind == "grad" else second)
         case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=holder))]):
@@ -86,12 +80,12 @@ def _results(statement: ast.stmt) -> list[str]:
     return dataflow.assigned(statement)
 
 
-def _gaps(
+def _inputs_with_nan(
     statement: ast.stmt, site: TraceSite, operations: Iterable[Site], context: ObserverContext
 ) -> tuple[str, ...]:
     """The data that held NaN from the start."""
     cell = syntax.document(statement).tree
-    outermost = next(each for each in (statement, *syntax.ancestors(statement)) if syntax.parent(each) is cell)
+    outermost = next(node for node in (statement, *syntax.ancestors(statement)) if syntax.parent(node) is cell)
     later = cell.body[cell.body.index(syntax.statement(outermost)) :]
     functions = filter(None, map(context.program.function, (*site.stack, *operations)))
     read = dataflow.read(outermost) | {
@@ -101,10 +95,6 @@ def _gaps(
         if isinstance(node, ast.Name) and names.scope_of(node.id, node) is None
     }
     inputs = sorted(read - {*dataflow.assigned(*later), *_results(statement)})
-    arrays = (name for name in inputs if not _is_history(context.namespace.get(name)))
+    # Losses and gradients are collected in lists, while data comes as arrays.
+    arrays = (name for name in inputs if type(context.namespace.get(name)) is not list)
     return tuple(name for name in arrays if nans.holds_nan(context.namespace.get(name), into_objects=False))
-
-
-def _is_history(value: object) -> bool:
-    """Losses and gradients are collected in lists, while data comes as arrays."""
-    return type(value) is list

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import sys
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
+from types import FunctionType, MethodType
 from typing import Any
 
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 
 _MOST_OBJECTS = 2000
+_MOST_ITEMS = 500
 _MOST_ELEMENTS = 1 << 16  # of each array in host memory; NaN in a gradient spreads along whole rows
 _MOST_DEPTH = 6
-_OPAQUE = ("module", "function", "type", "method", "partial")
 
 
 def holds_nan(value: object, into_objects: bool) -> bool:
     """`into_objects` looks at attributes too, where a model keeps its parameters."""
     remote = []
-    for leaf in itertools.islice(_contents(value, into_objects, _MOST_DEPTH), _MOST_OBJECTS):
+    walk = objects.Walk(partial(_members, into_objects), _MOST_OBJECTS, _MOST_DEPTH)
+    for leaf in (node.value for node in walk.depth_first(value)):
         if type(leaf) is float:
             if math.isnan(leaf):
                 return True
@@ -29,31 +30,16 @@ def holds_nan(value: object, into_objects: bool) -> bool:
                 remote.append(leaf)
             elif _view_holds_nan(leaf):
                 return True
-    return bool(remote) and any(map(bool, [_ask_device()(each) for each in remote]))
+    return bool(remote) and any(map(bool, [_ask_device()(array) for array in remote]))
 
 
-def _contents(value: Any, into_objects: bool, depth: int) -> Iterator[Any]:
-    yield value
-    kind = type(value)
-    if not depth or values.array_type(value):
-        return
-    members: Any = ()
-    if issubclass(kind, dict):
-        members = dict.values(value)
-    elif issubclass(kind, list):
-        members = list.__reversed__(value)  # in a history, the last entries tell
-    elif issubclass(kind, tuple):
-        members = tuple.__iter__(value)
-    elif into_objects and _may_hold_results(kind):
-        members = values.attributes(value).values()
-    for member in itertools.islice(members, _MOST_OBJECTS // 4):
-        yield from _contents(member, into_objects, depth - 1)
-
-
-def _may_hold_results(kind: type) -> bool:
-    """JAX's own objects, such as a traced program, hold none."""
-    is_opaque = kind.__name__ in _OPAQUE or kind.__module__.startswith(("jax.", "jaxlib."))
-    return not is_opaque and not issubclass(kind, type | float | int | str)
+def _members(into_objects: bool, value: object) -> Iterable[objects.Member]:
+    cls = type(value)
+    if issubclass(cls, list):
+        return objects.items(value, 0, _MOST_ITEMS)  # in a history, the last entries tell
+    # Neither a function nor JAX's own objects, such as a traced program, hold results.
+    is_opaque = cls in (FunctionType, MethodType, partial) or cls.__module__.startswith(("jax.", "jaxlib."))
+    return objects.data(value, _MOST_ITEMS) if into_objects and not is_opaque else objects.items(value, _MOST_ITEMS)
 
 
 def _is_floating(leaf: Any) -> bool:

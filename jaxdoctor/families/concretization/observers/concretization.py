@@ -13,7 +13,7 @@ from typing import Any
 
 from jaxdoctor.families.concretization.facts import Demand, Operand, ValueNeeded
 from jaxdoctor.families.concretization.observers import provenance
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import names, syntax
@@ -43,6 +43,8 @@ _RENAMED = {
     "numpy.trapz": "jax.numpy.trapezoid",
 }
 _MOST_ITEMS = 64
+_MOST_DEPTH = 4
+_MOST_OBJECTS = 250_000
 
 
 class Concretization(Observer):
@@ -98,7 +100,7 @@ def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, l
     is_refusal = bool({"ConcretizationTypeError", "TracerArrayConversionError"} & crash.kinds)
     asked = [call for call in tail if call.library == "jax" and call.name in _CONVERSIONS]
     if "NonConcreteBooleanIndexError" in crash.kinds:
-        return "mask", [each for each in _nearest(tail) if each.aval.dtype == bool]
+        return "mask", [tracer for tracer in _nearest(tail) if tracer.aval.dtype == bool]
     if "IndexError" in crash.kinds and "static" in crash.text:
         found = (_tracers(call.locals.values(), only_slices=True) for call in reversed(tail))
         return "slice", next(filter(None, found), [])
@@ -125,7 +127,11 @@ def _native_demand(crash: Crash) -> Demand | None:
         return "element"
     if "Tracer" not in crash.text or "TypeError" not in crash.kinds:
         return None
-    return "option" if crash.tail else next((d for text, d in _NATIVE_ERRORS.items() if text in crash.text), None)
+    return (
+        "option"
+        if crash.tail
+        else next((demand for text, demand in _NATIVE_ERRORS.items() if text in crash.text), None)
+    )
 
 
 def _nearest(calls: Iterable[Call]) -> list[Any]:
@@ -133,18 +139,17 @@ def _nearest(calls: Iterable[Call]) -> list[Any]:
     return next(filter(None, (_tracers(call.locals.values()) for call in reversed(list(calls)))), [])
 
 
-def _tracers(held: Iterable[Any], only_slices: bool = False, depth: int = 3) -> list[Any]:
-    found = []
-    for value in held:
-        if values.is_tracer(value):
-            found += [] if only_slices else [value]
-        elif type(value) is slice:
-            found += _tracers((value.start, value.stop, value.step))
-        elif depth and issubclass(type(value), tuple | list):
-            found += _tracers(value[:_MOST_ITEMS], only_slices, depth - 1)
-        elif depth and type(value) is dict:
-            found += _tracers(list(value.values())[:_MOST_ITEMS], only_slices, depth - 1)
-    return found
+def _tracers(held: Iterable[Any], only_slices: bool = False) -> list[Any]:
+    """Those among the values, or in their containers. `only_slices` keeps those that bound a slice."""
+    walk = objects.Walk(_members, _MOST_OBJECTS, _MOST_DEPTH)
+    found = (node for value in held for node in walk.depth_first(value) if values.is_tracer(node.value))
+    return [node.value for node in found if not only_slices or node.kind == "bound"]
+
+
+def _members(value: Any) -> Iterable[objects.Member]:
+    if type(value) is slice:
+        return [("bound", name, getattr(value, name)) for name in ("start", "stop", "step")]
+    return objects.items(value, _MOST_ITEMS)
 
 
 def _on_line(node: ast.AST, caller: Call) -> list[Any]:
@@ -154,13 +159,13 @@ def _on_line(node: ast.AST, caller: Call) -> list[Any]:
             node = syntax.statement(node)
         case ast.Subscript(slice=key):
             node = key
-    return [values.evaluate(each, scope) for each in ast.walk(node)]
+    return [values.evaluate(part, scope) for part in ast.walk(node)]
 
 
 def _operands(node: ast.AST, caller: Call) -> dict[str, Operand]:
     scope = values.scope_of(caller.frame)
-    named = (each for each in ast.walk(syntax.function(node) or node) if hasattr(each, "ctx"))
-    held = {ast.unparse(each): values.evaluate(each, scope) for each in named}
+    named = (part for part in ast.walk(syntax.function(node) or node) if hasattr(part, "ctx"))
+    held = {ast.unparse(part): values.evaluate(part, scope) for part in named}
     return {text: _operand(value) for text, value in held.items() if value is not values.MISSING}
 
 
@@ -173,9 +178,11 @@ def _operand(value: Any) -> Operand:
         return Operand("pandas")
     if type(value) in (list, tuple) and value:
         members = value[:_MOST_ITEMS]
-        if all(_operand(each).kind in ("traced", "array", "number", "numbers") for each in members):
+        if all(_operand(member).kind in ("traced", "array", "number", "numbers") for member in members):
             return Operand("numbers")
-        if all(type(each) in (FunctionType, partial) or values.unwrap(each) or _is_ufunc(each) for each in members):
+        if all(
+            type(member) in (FunctionType, partial) or values.unwrap(member) or _is_ufunc(member) for member in members
+        ):
             return Operand("functions")
     return Operand("other")
 

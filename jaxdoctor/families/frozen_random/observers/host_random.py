@@ -11,12 +11,11 @@ from typing import Any
 
 from jaxdoctor.evidence.core import Stack
 from jaxdoctor.families.frozen_random.facts import NUMPY, STDLIB, EntropyUse, HostGeneratorUse
-from jaxdoctor.runtime import captures, frames, jaxprs, values
+from jaxdoctor.runtime import captures, contents, frames, jaxprs, values
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 
-_MOST_LAYERS = 2000
 _MOST_EQUATIONS = 2000
 
 
@@ -49,9 +48,9 @@ class HostRandom(Observer):
 
     def _note(self, trace: OpenTrace, generators: Iterator[tuple[str, object]]) -> None:
         before = self._before.setdefault(trace, {})
-        for name, each in generators:
-            if (name, id(each)) not in before:
-                before[name, id(each)] = each, _state(each)
+        for name, generator in generators:
+            if (name, id(generator)) not in before:
+                before[name, id(generator)] = generator, _state(generator)
 
     def closed(self, trace: OpenTrace) -> None:
         for (name, _), (generator, state) in self._before.pop(trace, {}).items():
@@ -62,7 +61,7 @@ class HostRandom(Observer):
         return list(self._found.values())
 
     def _asked_system(self, trace: OpenTrace, frame: FrameType) -> None:
-        caller = next(each for each in frames.outward(frame) if not _is_random_module(each))
+        caller = next(outer for outer in frames.outward(frame) if not _is_random_module(outer))
         if trace.site and frames.is_user(caller.f_code):
             stack = frames.user_stack(caller)
             self._found[stack[-1]] = EntropyUse(stack, trace.site.record())
@@ -85,7 +84,7 @@ def _global_generators(opener: FrameType) -> Iterator[tuple[str, object]]:
     yield STDLIB, vars(random)["_inst"]
     if mtrand := sys.modules.get("numpy.random.mtrand"):
         yield NUMPY, mtrand._rand
-    if caller := next((each for each in frames.outward(opener) if frames.is_user(each.f_code)), None):
+    if caller := next((outer for outer in frames.outward(opener) if frames.is_user(outer.f_code)), None):
         yield from ((name, value) for name, value in list(caller.f_globals.items()) if _is_generator(value))
 
 
@@ -104,12 +103,10 @@ def _keras_layers(frame: FrameType) -> list[object]:
     """Keras calls the user's layers one after another, and only the first is seen to start."""
     if "keras" not in sys.modules:
         return []
-    calls = (each for each in frames.outward(frame) if frames.library_of(each.f_code.co_filename) == "keras")
-    owners = (each.f_locals.get("self") for each in calls)
-    layers = [each for each in owners if values.is_instance(each, "keras", "Layer")][-1:]
-    for layer in layers:
-        layers += values.attributes(layer).get("_layers", ())[: _MOST_LAYERS - len(layers)]
-    return layers
+    calls = (outer for outer in frames.outward(frame) if frames.library_of(outer.f_code.co_filename) == "keras")
+    owners = (call.f_locals.get("self") for call in calls)
+    layers = [owner for owner in owners if values.is_instance(owner, "keras", "Layer")]
+    return contents.keras_layers(layers[-1]) if layers else []
 
 
 def _is_generator(value: object) -> bool:
@@ -126,5 +123,5 @@ def _state(generator: Any) -> object:
 
 def _comparable(state: Any) -> object:
     if isinstance(state, dict):
-        return [_comparable(each) for each in state.values()]
+        return [_comparable(part) for part in state.values()]
     return state.tobytes() if hasattr(state, "tobytes") else state

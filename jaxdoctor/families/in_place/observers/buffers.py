@@ -7,12 +7,13 @@ import linecache
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from types import CodeType, ModuleType
+from operator import attrgetter
+from types import CodeType
 from typing import Any
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.in_place.facts import DeletedBuffer, DroppedUpdate, ItemAssignment, Owner, ReadOnlyView
-from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime import frames, objects, values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.runtime.observer import Observer, ObserverContext
@@ -42,10 +43,10 @@ class DroppedUpdates(Observer):
 
     def facts(self, context: ObserverContext) -> Iterator[object]:
         sites = (frames.site_at(*caller) for caller in list(vars(self).get("_callers", ())))
-        yield from map(DroppedUpdate, sorted(filter(_may_start_statement, sites), key=lambda s: (s.filename, s.line)))
+        yield from map(DroppedUpdate, sorted(filter(_may_start_statement, sites), key=attrgetter("filename", "line")))
         if context.cell and context.finished and not context.crashes:
             # A function that was compiled before the watch began does not run its Python again.
-            yield from (DroppedUpdate(_site(each)) for each in updates.always_dropped(context.cell))
+            yield from (DroppedUpdate(_site(update)) for update in updates.always_dropped(context.cell))
 
 
 def _may_start_statement(site: Site) -> bool:
@@ -108,7 +109,7 @@ def _indexed(target: ast.Subscript, scope: Mapping[str, Any]) -> tuple[ast.expr,
     chain = [target.value]
     while isinstance(chain[-1], ast.Subscript):
         chain.append(chain[-1].value)
-    arrays = (depth for depth, each in enumerate(chain, 1) if values.array_type(values.evaluate(each, scope)))
+    arrays = (depth for depth, base in enumerate(chain, 1) if values.array_type(values.evaluate(base, scope)))
     depth = next(arrays, 1)
     return updates.without_at(chain[depth - 1]), depth
 
@@ -118,8 +119,7 @@ def _owner(array: ast.expr, scope: Mapping[str, Any]) -> Owner:
     cls = type(holder)
     if issubclass(cls, tuple) or cls.__name__ == "FrozenDict":
         return "namedtuple" if isinstance(array, ast.Attribute) else "immutable"
-    is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
-    return "frozen" if is_frozen else "mutable"
+    return "frozen" if values.is_frozen_dataclass(holder) else "mutable"
 
 
 def _views_jax_array(array: Any) -> bool:
@@ -135,31 +135,13 @@ def _deleted_on_line(call: Call, context: ObserverContext) -> Iterator[str]:
     pending = [node] if node else []
     while pending:
         part = pending.pop(0)
-        value = (
-            values.evaluate(part, scope)
-            if isinstance(part, ast.Name | ast.Attribute | ast.Subscript)
-            else values.MISSING
-        )
-        if value is not values.MISSING and _holds_deleted(value):
+        if isinstance(part, ast.Name | ast.Attribute | ast.Subscript) and _holds_deleted(values.evaluate(part, scope)):
             yield ast.unparse(part)
         else:
             pending += ast.iter_child_nodes(part)
 
 
-def _holds_deleted(value: Any) -> bool:
-    pending, seen = [value], set[int]()
-    while pending and len(seen) < _MOST_OBJECTS:
-        each = pending.pop()
-        if id(each) in seen or issubclass(type(each), (type, ModuleType)):
-            continue
-        seen.add(id(each))
-        if values.is_jax_array(each):
-            if each.is_deleted():
-                return True
-        elif issubclass(type(each), dict):
-            pending += dict.values(each)
-        elif issubclass(type(each), (list, tuple)):
-            pending += list.__iter__(each) if isinstance(each, list) else tuple.__iter__(each)
-        else:
-            pending += values.attributes(each).values()
-    return False
+def _holds_deleted(value: object) -> bool:
+    walk = objects.Walk(lambda part: objects.data(part, _MOST_OBJECTS), _MOST_OBJECTS)
+    held = (node.value for node in walk.breadth_first(objects.hidden(value)))
+    return any(values.is_jax_array(part) and part.is_deleted() for part in held)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 from jaxdoctor.runtime.identity import IdentityMap
 
 Path = tuple[int | str, ...]
@@ -51,28 +52,20 @@ def is_key(value: Any) -> bool:
     return type(dtype).__name__ == "KeyTy" or (shape[-1:] == (2,) and dtype == "uint32")
 
 
-def keys_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """The keys near the top of a structure, with the way to each."""
-    if is_key(value):
-        yield path, value
-    elif len(path) < _MOST_DEPTH:
-        for step, member in itertools.islice(_members(value), _MOST_MEMBERS):
-            yield from keys_in(member, (*path, step))
+def keys_in(value: object) -> Iterator[tuple[Path, Any]]:
+    """The keys near the top of a structure, with the path to each."""
+    for node in objects.Walk(_members, sys.maxsize, _MOST_DEPTH).depth_first(value):
+        if is_key(node.value):
+            yield tuple(step.key for step in node.path()), node.value
 
 
 def key_at(value: Any, path: Path) -> Any:
     for step in path:
-        value = next((member for each, member in _members(value) if each == step), None)
+        value = next((member for _, key, member in _members(value) if key == step), None)
     return value if is_key(value) else None
 
 
-def _members(value: Any) -> Iterator[tuple[int | str, Any]]:
-    kind = type(value)
-    if issubclass(kind, dict):
-        yield from ((name, member) for name, member in dict.items(value) if type(name) in (str, int))
-    elif issubclass(kind, tuple):
-        yield from zip(getattr(kind, "_fields", None) or itertools.count(), tuple.__iter__(value), strict=False)
-    elif kind is list:
-        yield from enumerate(value)
-    elif "__dataclass_fields__" in vars(kind):
-        yield from values.attributes(value).items()
+def _members(value: object) -> list[objects.Member]:
+    if "__dataclass_fields__" in vars(type(value)):
+        return objects.attributes(value)[:_MOST_MEMBERS]
+    return objects.named_items(value, _MOST_MEMBERS)

@@ -19,7 +19,7 @@ _MOST_FACTS = 16
 
 
 @dataclass(frozen=True)
-class _Value:
+class _Sharded:
     axes: frozenset[object] = frozenset()  # the mesh axes along which it differs
     draw: Any = None  # the equation of a draw behind it, as the user's code made it
     size: int = 0  # of that draw
@@ -45,15 +45,15 @@ class ShardedDraws(Observer):
 
 
 def _shared_draws(equations: Sequence[Any], is_pmap: bool) -> Iterator[KeyOnShards]:
-    for equation in equations:
-        for inner in jaxpr_draws.inner_jaxprs(equation):
-            if equation.primitive.name != "shard_map":
-                yield from _shared_draws(inner.eqns, is_pmap)
-                continue
-            shards = _Shards(equation.params["mesh"].shape)
-            results = shards.follow(inner, [_Value(shards.axes(spec)) for spec in equation.params["in_specs"]], None)
+    followed: set[int] = set()
+    for equation in jaxprs.equations(equations, enters=lambda inner: id(inner) not in followed):
+        if equation.primitive.name == "shard_map":
+            options, shards = equation.params, _Shards(equation.params["mesh"].shape)
+            followed.add(id(jaxprs.opened(options["jaxpr"])))
+            inputs = [_Sharded(shards.axes(spec)) for spec in options["in_specs"]]
+            results = jaxprs.propagate(options["jaxpr"], inputs, shards.result, _Sharded())
             # `pmap` stacks every result, also the copies of a model that are meant to be equal.
-            for result, spec in () if is_pmap else zip(results, equation.params["out_specs"], strict=True):
+            for result, spec in () if is_pmap else zip(results, options["out_specs"], strict=True):
                 shards.expect(result, shards.axes(spec))
             yield from shards.found
 
@@ -69,48 +69,31 @@ class _Shards:
         named = (axis for entry in spec for axis in (entry if isinstance(entry, tuple) else [entry]))
         return frozenset(named).intersection(self._mesh)
 
-    def follow(self, jaxpr: Any, inputs: Sequence[_Value], caller: Any) -> list[_Value]:
-        """`caller` is the equation that called into JAX's own functions, if one has."""
-        known = dict(zip(map(id, reversed(jaxpr.invars)), reversed(inputs), strict=False))
-        for equation in jaxpr.eqns:
-            given = [known.get(id(variable), _Value()) for variable in equation.invars]
-            results = [self._result(equation, given, caller or equation)] * len(equation.outvars)
-            for inner in jaxpr_draws.inner_jaxprs(equation):
-                returned = self.follow(inner, given, (caller or equation) if jaxpr_draws.is_jax_own(inner) else None)
-                if len(returned) == len(results) and equation.primitive.name == "jit":
-                    results = returned
-            known.update(zip(map(id, equation.outvars), results, strict=True))
-        return [known.get(id(variable), _Value()) for variable in jaxpr.outvars]
-
-    def expect(self, value: _Value, axes: frozenset[object]) -> None:
+    def expect(self, value: _Sharded, axes: frozenset[object]) -> None:
         """Notes the draw behind a value, unless it differs along all these axes."""
         shared = axes - value.axes
         if shared and value.size > 1 and (stack := frames.recorded_stack(value.draw.source_info)):
             named = tuple(sorted(axis for axis in shared if isinstance(axis, str)))
-            self.found.append(KeyOnShards(KeyUse("draw", stack), named, math.prod(self._mesh[a] for a in shared)))
+            self.found.append(KeyOnShards(KeyUse("draw", stack), named, math.prod(self._mesh[axis] for axis in shared)))
 
-    def _result(self, equation: Any, given: list[_Value], users: Any) -> _Value:
+    def result(self, equation: Any, given: list[_Sharded], written: Any) -> _Sharded:
         name, options = equation.primitive.name, equation.params
         axes = frozenset[object]().union(*(value.axes for value in given))
-        result = _Value(axes, is_synchronized=any(value.is_synchronized for value in given))
+        result = _Sharded(axes, is_synchronized=any(value.is_synchronized for value in given))
         drawn = next((value for value in given if value.draw is not None), None)
         if name in jaxpr_draws.DRAWS:
-            return replace(result, draw=users, size=equation.outvars[0].aval.size)
+            return replace(result, draw=written, size=equation.outvars[0].aval.size)
         if name == "axis_index":
-            return _Value(self.axes([options["axis_name"]]))
+            return _Sharded(self.axes([options["axis_name"]]))
         if name.startswith(_COLLECTIVES):
             reduced = self.axes([options.get("axis_name", options.get("axes"))])
             if drawn and name.startswith("psum"):
                 self.expect(drawn, reduced)
-            return _Value(axes - reduced, is_synchronized=True)
+            return _Sharded(axes - reduced, is_synchronized=True)
         if drawn and axes == drawn.axes:
             return replace(result, draw=drawn.draw, size=drawn.size)
         # A draw that is smaller than the shard, or that is multiplied in as a matrix, may be shared on purpose.
-        if (
-            drawn
-            and name in _ELEMENTWISE
-            and equation.outvars[0].aval.size == drawn.size
-            and not result.is_synchronized
-        ):
+        is_applied = drawn and name in _ELEMENTWISE and equation.outvars[0].aval.size == drawn.size
+        if drawn and is_applied and not result.is_synchronized:
             self.expect(drawn, axes)
         return result

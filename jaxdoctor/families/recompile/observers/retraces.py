@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.recompile.facts import ArgumentChange, Retraced, RetracedLoop
-from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime import frames, objects, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.identity import is_hashed_by_identity
@@ -80,8 +80,8 @@ class RetraceObserver(Observer):
             tally.fresh += tally.function is None or tally.function() is not call.function
             tally.function = weakref.ref(call.function)
             if 0 < len(tally.arguments) == tally.traces - 1:
-                tally.programs.add(hash(tuple(each.primitive.name for each in call.jaxpr.eqns)))
-                results = (result.aval for each in call.jaxpr.eqns for result in each.outvars)
+                tally.programs.add(hash(tuple(equation.primitive.name for equation in call.jaxpr.eqns)))
+                results = (result.aval for equation in call.jaxpr.eqns for result in equation.outvars)
                 tally.shapes.add(hash(frozenset(getattr(result, "shape", ()) for result in results)))
 
     def facts(self, context: ObserverContext) -> Iterable[object]:
@@ -106,13 +106,12 @@ def _by_parameter(call: CompiledCall) -> dict[str, Any]:
 
 def _described(arguments: dict[str, Any]) -> _Arguments:
     """Each argument has a budget of its own, or a model would use up that of the batch beside it."""
-    parts = {name: itertools.islice(_parts(value), _MOST_PARTS) for name, value in arguments.items()}
-    return {(name, way): part for name in parts for way, part in parts[name]}
+    return {(name, path): part for name, value in arguments.items() for path, part in _parts(value)}
 
 
 def _differences(traces: list[_Arguments]) -> Iterator[ArgumentChange]:
     for place, first in traces[0].items():
-        parts = [each.get(place, _Part(first.kind, "absent")) for each in traces]
+        parts = [arguments.get(place, _Part(first.kind, "absent")) for arguments in traces]
         shown = tuple(part.shown for part in parts)
         if len(set(shown)) > 1:
             kind: Literal["type", "value"] = "type" if first.kind == "type" else "value"
@@ -121,39 +120,38 @@ def _differences(traces: list[_Arguments]) -> Iterator[ArgumentChange]:
             yield ArgumentChange("identity", *place, shown, methods=first.methods)
 
 
-def _parts(value: Any, way: str = "", depth: int = 0) -> Iterator[tuple[str, _Part]]:
-    kind = type(value)
+def _parts(argument: object) -> Iterator[tuple[str, _Part]]:
+    """What JAX's cache may tell apart in an argument, by its path."""
+    nodes = list(objects.Walk(_members, 2 * _MOST_PARTS, _MOST_DEPTH).depth_first(argument))
+    traced = {above for node in nodes if values.array_type(node.value) for above in node.ancestors()}
+    parts = ((node, _part(node.value, holds_arrays=node in traced)) for node in nodes)
+    return itertools.islice((("".join(node.spelled()), part) for node, part in parts if part), _MOST_PARTS)
+
+
+def _part(value: Any, holds_arrays: bool) -> _Part | None:
+    cls = type(value)
     if array := values.array_type(value):
-        yield way, _Part("type", str(array), math.prod(array.shape))
-    elif kind in _PLAIN:
-        yield way, _Part("value", repr(value)[:24])
-    elif function := values.unwrap(value):
+        return _Part("type", str(array), math.prod(array.shape))
+    if cls in _PLAIN:
+        return _Part("value", repr(value)[:24])
+    if function := values.unwrap(value):
         shown = f"`{function.__name__}` of line {function.__code__.co_firstlineno}"
-        yield way, _Part("identity", shown, identity=id(getattr(value, "__self__", value)))
-    elif depth < _MOST_DEPTH and not issubclass(kind, type):
-        members = list(itertools.islice(_members(value), _MOST_PARTS))
-        inner = list(
-            itertools.islice(
-                (each for step, member in members for each in _parts(member, way + step, depth + 1)), _MOST_PARTS
-            )
-        )
-        is_traced = any(part.kind == "type" for _, part in inner)
-        if issubclass(kind, list | tuple | dict):
-            yield way, _Part("type" if is_traced else "value", f"{len(members)} long", len(members))
-        elif is_hashed_by_identity(value) and not values.is_pytree_class(kind):  # the function gets a pytree's copy
-            methods = (
-                each for each in vars(kind).values() if type(each) is FunctionType and frames.is_user(each.__code__)
-            )
-            site = next((frames.site_of_code(each.__code__) for each in methods), None)
-            yield way, _Part("identity", f"`{kind.__name__}`", identity=id(value), methods=site)
-        yield from inner
+        return _Part("identity", shown, identity=id(getattr(value, "__self__", value)))
+    if issubclass(cls, objects.CONTAINERS):
+        length = len(_members(value))
+        return _Part("type" if holds_arrays else "value", f"{length} long", length)
+    # The function gets a copy of a pytree, whose identity does not count.
+    if issubclass(cls, type) or not is_hashed_by_identity(value) or values.is_pytree_class(cls):
+        return None
+    codes = (method.__code__ for method in vars(cls).values() if type(method) is FunctionType)
+    site = next(map(frames.site_of_code, filter(frames.is_user, codes)), None)
+    return _Part("identity", f"`{cls.__name__}`", identity=id(value), methods=site)
 
 
-def _members(value: Any) -> Iterator[tuple[str, Any]]:
-    if issubclass(type(value), dict):
-        return ((f"[{key!r}]", member) for key, member in dict.items(value) if type(key) in _PLAIN)
-    if issubclass(type(value), list | tuple):
-        members = list.__iter__(value) if issubclass(type(value), list) else tuple.__iter__(value)
-        names = (f".{name}" for name in getattr(type(value), "_fields", ()))
-        return ((next(names, f"[{index}]"), member) for index, member in enumerate(members))
-    return ((f".{name}", member) for name, member in values.attributes(value).items() if not name.startswith("_"))
+def _members(value: object) -> list[objects.Member]:
+    members = () if callable(value) and values.unwrap(value) else objects.data(value, _MOST_PARTS)
+    return [
+        (kind, key, member)
+        for kind, key, member in members
+        if type(key) in _PLAIN and not (kind == "attribute" and objects.is_library_private(value, key))
+    ]

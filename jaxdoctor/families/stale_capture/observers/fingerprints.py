@@ -1,4 +1,4 @@
-"""Marks of a value, by which a later look can tell what changed. No mark keeps an array alive."""
+"""Fingerprints, to detect that a value changed. None keeps an array alive."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType
 from typing import Any, Literal
 
 from jaxdoctor.evidence.core import ArrayType
-from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime import frames, objects, values
 
 Path = tuple[str, ...]
 _MOST_NODES = 400
@@ -37,16 +37,14 @@ class Mark:
 
 def marks(value: Any) -> dict[Path, Mark]:
     found = {}
-    pending: list[tuple[Path, Any, bool, bool]] = [((), value, False, True)]
-    seen = set()
-    for path, each, in_library, in_pytree in pending:
-        if mark := _mark(each):
-            found[path] = replace(mark, is_libraries=in_library, is_reachable=in_pytree)
-        if len(path) < _MOST_DEPTH and id(each) not in seen:
-            seen.add(id(each))
-            below = in_library or _is_libraries(each), in_pytree and values.is_pytree_class(type(each))
-            members = itertools.islice(_members(each), _MOST_NODES - len(pending))
-            pending += [((*path, step), member, *below) for step, member in members]
+    walk = objects.Walk(_members, _MOST_NODES, _MOST_DEPTH)
+    inherited: dict[objects.Node | None, tuple[bool, bool]] = {None: (False, True)}
+    for node in itertools.islice(walk.breadth_first(objects.hidden(value)), _MOST_NODES):
+        in_library, in_pytree = inherited[node.parent]
+        if mark := _mark(node.value):
+            found[node.spelled()] = replace(mark, is_libraries=in_library, is_reachable=in_pytree)
+        is_pytree = in_pytree and values.is_pytree_class(type(node.value))
+        inherited[node] = in_library or _is_libraries(node.value), is_pytree
     if _is_hashable(value):
         found[()] = replace(found.get((), Mark("constant", type(value).__name__)), is_hashable=True)
     return found
@@ -56,7 +54,7 @@ def _is_hashable(value: Any) -> bool:
     """A setting, a function, or a tuple or frozen dataclass of those, such as an Optax optimizer."""
     if issubclass(type(value), tuple):
         return tuple.__len__(value) < _MOST_NODES and all(map(_is_hashable, tuple.__iter__(value)))
-    if getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False):
+    if values.is_frozen_dataclass(value):
         return all(map(_is_hashable, values.attributes(value).values()))
     is_setting = type(value) in (int, float, bool, str, type(None)) or values.is_instance(value, "enum", "Enum")
     return is_setting or values.unwrap(value) is not None
@@ -119,35 +117,33 @@ def _mark(value: Any) -> Mark | None:
 
 def code_digest(code: CodeType) -> int:
     """Equal for a definition that was run again unchanged."""
-    constants = tuple(code_digest(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts)
+    constants = tuple(code_digest(part) if isinstance(part, CodeType) else repr(part) for part in code.co_consts)
     return hash((code.co_code, code.co_names, constants))
 
 
-def _members(value: Any) -> Iterator[tuple[str, Any]]:
+def _members(value: Any) -> Iterator[objects.Member]:
     kind = type(value)
-    if issubclass(kind, dict):
-        yield from ((f"[{key!r}]", member) for key, member in dict.items(value) if type(key) in (str, int))
-    elif issubclass(kind, tuple) and (fields := getattr(kind, "_fields", None)):
-        yield from zip((f".{name}" for name in fields), tuple.__iter__(value), strict=False)
-    elif issubclass(kind, list | tuple):
-        members = list.__iter__(value) if issubclass(kind, list) else tuple.__iter__(value)
-        yield from ((f"[{index}]", member) for index, member in enumerate(members))
+    if issubclass(kind, objects.CONTAINERS):
+        yield from objects.named_items(value, _MOST_NODES)
     elif kind is partial:
-        yield from ((f".{name}", getattr(value, name)) for name in ("args", "keywords"))
+        yield from (("attribute", name, getattr(value, name)) for name in ("args", "keywords"))
     elif kind is MethodType:
         yield from _members(value.__self__) if _is_libraries(value) else ()
     elif kind is FunctionType:
-        # An optimiser or a schedule keeps its settings in closures. The user's own are followed as reads.
+        # An optimizer or a schedule keeps its settings in closures. The user's own are followed as reads.
         held = values.closed_over(value).items() if _is_libraries(value) else ()
-        yield from ((f".{name}", each) for name, each in held if type(each) not in (dict, list))
-    elif not (issubclass(kind, type | ModuleType) or values.array_type(value)):
+        yield from (("attribute", name, member) for name, member in held if type(member) not in (dict, list))
+    elif members := objects.data(value, _MOST_NODES):
         # A library's object is full of bookkeeping, unless it declares its fields or is an NNX module.
         declares = hasattr(kind, "__dataclass_fields__") or values.is_instance(value, "flax.nnx", "Module")
         is_open = declares or kind.__module__ in ("types", "argparse") or not _is_libraries(value)
-        for name, member in values.attributes(value).items():
-            is_setting = type(member) in (int, float, bool, str, type(None), FunctionType)
-            if not name.startswith("__") and (not is_setting or (is_open and not name.startswith("_"))):
-                yield from [(f".{name}", member)] if is_open or _may_hold_weights(member) else ()
+        for access, name, member in members:
+            if type(member) in (int, float, bool, str, type(None), FunctionType):
+                counts = is_open and not objects.is_library_private(value, name)
+            else:
+                counts = not name.startswith("__") and (is_open or _may_hold_weights(member))
+            if counts:
+                yield access, name, member
 
 
 def _may_hold_weights(value: Any) -> bool:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime import contents, frames, objects, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.source.ownership import is_user_class
 
-_MOST_LAYERS = 16
-_MOST_KERAS_LAYERS = 2000
+_MOST_WRAPPERS = 16
+_MOST_STATIC_PARTS = 20_000
 _KERAS_METHODS = ("call", "compute_loss", "compute_loss_and_updates", "train_step", "test_step", "predict_step")
 
 
@@ -47,16 +47,11 @@ def keras_model(call: CompiledCall) -> Any:
 
 
 def _of_keras_model(model: Any) -> list[Target]:
-    parts = [model]
-    for layer in parts:
-        parts += values.attributes(layer).get("_layers", ())[: _MOST_KERAS_LAYERS - len(parts)]
     loss = values.attributes(model).get("loss")
-    own = [part for part in (*parts, loss) if is_user_class(type(part))]
+    own = [part for part in (*contents.keras_layers(model), loss) if is_user_class(type(part))]
     methods = (values.attribute(part, name) for part in own for name in _KERAS_METHODS)
-    functions = [
-        *(method for method in methods if type(method) is MethodType),
-        *[loss] * (not is_user_class(type(loss))),
-    ]
+    functions: list[object] = [method for method in methods if type(method) is MethodType]
+    functions += [] if is_user_class(type(loss)) else [loss]
     return [target for function in functions for target in of_function(function, {})]
 
 
@@ -72,7 +67,7 @@ def of_function(function: Any, statics: Mapping[int | str, Any]) -> list[Target]
     """The user's function inside what was compiled, and those of its arguments that are not traced."""
     bound: list[Any] = []
     keywords = {name: value for name, value in statics.items() if isinstance(name, str)}
-    for _ in range(_MOST_LAYERS):
+    for _ in range(_MOST_WRAPPERS):
         if type(function) is MethodType:
             function, bound = function.__func__, [function.__self__, *bound]
         elif issubclass(type(function), partial):
@@ -89,12 +84,10 @@ def of_function(function: Any, statics: Mapping[int | str, Any]) -> list[Target]
             break
     if type(function) is not FunctionType or not frames.is_user(code := function.__code__):
         # Equinox compiles one function of its own, and passes the user's as a static argument.
-        inner = [
-            each
-            for each in _flattened(tuple(statics.values()))
-            if type(each) is FunctionType and frames.is_user(each.__code__)
-        ]
-        return [Target(first, {}) for first in inner[:1]]
+        walk = objects.Walk(lambda part: objects.hidden(*part) if type(part) is tuple else (), _MOST_STATIC_PARTS)
+        held = (node.value for node in walk.depth_first(tuple(statics.values())))
+        inner = next((part for part in held if type(part) is FunctionType and frames.is_user(part.__code__)), None)
+        return [Target(inner, {})] if inner else []
     numbered = dict(enumerate(bound)) | {len(bound) + n: value for n, value in statics.items() if isinstance(n, int)}
     given = keywords | {code.co_varnames[n]: value for n, value in numbered.items() if n < code.co_argcount}
     return [Target(function, given)]
@@ -104,8 +97,3 @@ def _checked_function(function: Any) -> Any:
     """`checkify` keeps the function that it wraps in a closure."""
     is_checked = type(function) is FunctionType and function.__module__ == "jax._src.checkify"
     return values.closed_over(function).get("f") if is_checked else None
-
-
-def _flattened(value: Any) -> Iterator[Any]:
-    for each in value:
-        yield from _flattened(each) if type(each) is tuple else [each]

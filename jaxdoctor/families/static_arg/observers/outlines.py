@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType
-from typing import Any, Literal
+from typing import Literal
 
-from jaxdoctor.evidence.trees import Key
 from jaxdoctor.families.static_arg.facts import Kind, Value
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 
 _MOST_DEPTH = 8
 _MOST_PARTS = 200
@@ -29,18 +28,21 @@ _KINDS: tuple[tuple[Kind, tuple[type, ...]], ...] = (
 class Outliner:
     def __init__(self, rejected: object = values.MISSING) -> None:
         self._rejected = rejected
-        self._left = _MOST_VALUES
+        self._walk = objects.Walk(_members, _MOST_VALUES, _MOST_DEPTH)
 
-    def outline(self, value: Any, above: tuple[int, ...] = ()) -> Value:
-        self._left -= 1
-        cls, kind = type(value), _kind(value)
-        is_open = self._left > 0 and len(above) < _MOST_DEPTH and id(value) not in above
-        parts = itertools.islice(_parts(value, kind), _MOST_PARTS) if is_open else ()
+    def outline(self, value: object) -> Value:
+        children = defaultdict(list)
+        for node in self._walk.depth_first(value):
+            children[node.parent].append(node)
+        return self._outline(children[None][0], children)
+
+    def _outline(self, node: objects.Node, children: Mapping[objects.Node | None, list[objects.Node]]) -> Value:
+        value, cls, kind = node.value, type(node.value), _kind(node.value)
         return Value(
             kind,
             cls.__name__,
             values.array_type(value),
-            tuple((key, self.outline(part, (*above, id(value)))) for key, part in parts),
+            tuple((child.key, self._outline(child, children)) for child in children[node]),
             cls.__module__,
             frozenset(base.__module__.partition(".")[0] for base in cls.__mro__),
             _hashing(cls, kind),
@@ -66,19 +68,12 @@ def _kind(value: object) -> Kind:
     return "function" if is_jax_function else "object"
 
 
-def _parts(value: Any, kind: Kind) -> Iterable[tuple[Key, object]]:
-    match kind:
-        case "tuple":
-            return zip(getattr(type(value), "_fields", None) or itertools.count(), tuple.__iter__(value), strict=False)
-        case "list":
-            return enumerate(list.__iter__(value))
-        case "dict":
-            return ((key, part) for key, part in dict.items(value) if type(key) in (str, int))
-        case "object":
-            fields = getattr(type(value), "__dataclass_fields__", None)
-            held = values.attributes(value).items()
-            return ((k, part) for k, part in held if not k.startswith("__") and (fields is None or k in fields))
-    return ()
+def _members(value: object) -> list[objects.Member]:
+    if _kind(value) != "object":
+        return objects.named_items(value, _MOST_PARTS)
+    fields = getattr(type(value), "__dataclass_fields__", None)
+    declared = (member for member in objects.attributes(value) if fields is None or member[1] in fields)
+    return [(kind, name, part) for kind, name, part in declared if not name.startswith("__")][:_MOST_PARTS]
 
 
 def _hashing(cls: type, kind: Kind) -> Literal["none", "parts", "whole"]:

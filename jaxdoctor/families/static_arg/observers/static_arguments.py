@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import itertools
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 
 from jaxdoctor.families.static_arg.facts import Complaint, OpenCall, Refusal, Value
 from jaxdoctor.families.static_arg.observers.outlines import Outliner
-from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime import frames, objects, values
 from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import routes, syntax
@@ -91,8 +90,8 @@ def _unhashable_function(crash: Crash) -> object:
         return None
     hashing = [call.locals.get("self") for call in crash.tail if call.name == "__hash__"]
     held: list[Any] = [call.locals.get(name) for call in crash.tail if call.library == "jax" for name in _FUNCTIONS]
-    given = (each for value in held for each in (value if type(value) in (list, tuple) else [value]) if callable(each))
-    return next((f for f in given if type(f).__hash__ is None or any(f is each for each in hashing)), None)
+    given = (part for value in held for part in (value if type(value) in (list, tuple) else [value]) if callable(part))
+    return next((part for part in given if type(part).__hash__ is None or id(part) in map(id, hashing)), None)
 
 
 def _rejected(crash: Crash) -> object:
@@ -123,10 +122,10 @@ def _received(route: routes.Route, callee: Call) -> dict[ast.expr, Any]:
     positional, keywords = callee.locals.get("args"), callee.locals.get("kwargs")
     if callee.is_user or type(positional) is not tuple or type(keywords) is not dict:
         return {}
-    named = {**{each.arg: each.value for each in route.call.keywords if each.arg}, **route.keywords}
+    named = {**{keyword.arg: keyword.value for keyword in route.call.keywords if keyword.arg}, **route.keywords}
     found = {node: keywords[name] for name, node in named.items() if name in keywords}
     # Bound methods and partials leave no frame, and have put their arguments first.
-    for written in (route.call.args, *(each.positional for each in route.crossings[:1])):
+    for written in (route.call.args, *(crossing.positional for crossing in route.crossings[:1])):
         if len(written) == len(positional) and not any(isinstance(node, ast.Starred) for node in written):
             return found | dict(zip(written, positional, strict=True))
     return found
@@ -143,28 +142,32 @@ def _scope_for(node: ast.expr, call: ast.Call, caller: Call) -> Mapping[str, Any
 def _evaluate(node: ast.expr, scope: Mapping[str, Any]) -> Any:
     """Like `values.evaluate`, and also displays, in which None stands for a member that cannot be known."""
 
-    def member(each: ast.expr) -> Any:
-        found = _evaluate(each, scope)
+    def member(part: ast.expr) -> Any:
+        found = _evaluate(part, scope)
         return None if found is values.MISSING else found
 
     match node:
         case ast.Tuple(elts=members):
-            known = [_evaluate(each, scope) for each in members]
-            return values.MISSING if any(each is values.MISSING for each in known) else tuple(known)
+            known = [_evaluate(part, scope) for part in members]
+            return values.MISSING if any(part is values.MISSING for part in known) else tuple(known)
         case ast.List(elts=members):
-            return [member(each) for each in members]
+            return [member(part) for part in members]
         case ast.Dict(keys=keys, values=members):
-            return {k.value: member(v) for k, v in zip(keys, members, strict=True) if isinstance(k, ast.Constant)}
+            return {
+                key.value: member(part)
+                for key, part in zip(keys, members, strict=True)
+                if isinstance(key, ast.Constant)
+            }
     return values.evaluate(node, scope)
 
 
 def _pytrees(calls: list[Call]) -> Iterator[Value]:
     """The user's pytree objects in the frames' variables, nearest first."""
     scopes = [*(call.locals for call in reversed(calls)), *(call.frame.f_globals for call in calls[-1:])]
-    pending = [value for scope in scopes for value in list(scope.values())]
-    for value in itertools.islice(pending, _MOST_NEARBY):
-        cls = type(value)
-        if cls in (list, tuple, dict):
-            pending += itertools.islice(value.values() if cls is dict else value, 8)
-        elif values.is_pytree_class(cls) and value is not None:
-            yield Outliner().outline(value)
+    walk = objects.Walk(
+        lambda value: objects.items(value, 8) if type(value) in objects.CONTAINERS else (), _MOST_NEARBY
+    )
+    for node in walk.breadth_first(objects.hidden(*(value for scope in scopes for value in list(scope.values())))):
+        cls = type(node.value)
+        if cls not in (*objects.CONTAINERS, type(None)) and values.is_pytree_class(cls):
+            yield Outliner().outline(node.value)

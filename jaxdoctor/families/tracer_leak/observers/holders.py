@@ -4,144 +4,108 @@ from __future__ import annotations
 
 import functools
 import gc
-import itertools
-import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType
+from types import CodeType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from jaxdoctor.families.tracer_leak.facts import Access, Holder
-from jaxdoctor.runtime import frames, values
+from jaxdoctor.runtime import frames, objects, values
+from jaxdoctor.runtime.objects import Member, hidden
 from jaxdoctor.source.ownership import is_user_class, is_user_module
 
 _ENDS = 64  # of a long container only this many at each end are looked at; a leak is appended, or all over it
-_PLAIN = frozenset({int, float, bool, str, bytes, complex, type(None), range})
+_CONTAINERS = (*objects.CONTAINERS, deque)
+_IMPORT_MACHINERY = ("__builtins__", "__loader__", "__spec__")
 _STATEFUL_LIBRARIES = frozenset(
     {"keras", "flax", "equinox", "optax", "haiku", "chex", "types", "collections", "argparse"}
 )
 
-Edge = tuple[Access | None, Any]
-_Trail = tuple[Access, "_Trail"] | None
 
-
-class Walk:
+class TracerSearch(objects.Walk):
     def __init__(self, budget: int, libraries: Iterable[str] = ()) -> None:
         """Enters the user's objects, those of the model libraries, and those of any further `libraries`."""
-        self._budget = budget
-        self._libraries = _STATEFUL_LIBRARIES.union(libraries)
-        self._seen: dict[int, object] = {}  # keeps each alive, so that no id comes twice
-
-    @property
-    def exhausted(self) -> bool:
-        return len(self._seen) >= self._budget
-
-    def cut_short(self, budget: int) -> None:
-        """Leaves at most this many more objects to look at."""
-        self._budget = min(self._budget, len(self._seen) + budget)
+        super().__init__(functools.partial(_members, _STATEFUL_LIBRARIES.union(libraries)), budget)
 
     def tracers(self, roots: Iterable[tuple[Access, Any]]) -> Iterator[tuple[Holder, Any]]:
         """Shortest paths first. A later call does not enter what an earlier one did."""
-        tracer = sys.modules["jax._src.core"].Tracer
-        pending: deque[tuple[Any, _Trail]] = deque((value, (step, None)) for step, value in roots)
-        while pending and not self.exhausted:
-            value, trail = pending.popleft()
-            if tracer in type(value).__mro__:
-                yield Holder(tuple(_steps(trail))[::-1]), value
-            elif id(value) not in self._seen:
-                self._seen[id(value)] = value
-                for step, child in self._links(value):
-                    if type(child) not in _PLAIN:
-                        # A global has a name of its own, however it was reached.
-                        above = None if step and step.kind == "global" else trail
-                        pending.append((child, (step, above) if step else trail))
-
-    def _links(self, value: Any) -> Iterator[Edge]:
-        kind = type(value)
-        if kind is FunctionType:
-            yield from _function_links(value)
-        elif kind is MethodType:
-            yield from ((None, value.__self__), (None, value.__func__))
-        elif issubclass(kind, functools.partial):
-            yield from ((None, each) for each in (value.func, *value.args, *value.keywords.values()))
-        elif kind is functools._lru_cache_wrapper:
-            step = Access("cache", "cache", getattr(value, "__name__", ""))
-            yield from ((step, each) for each in gc.get_referents(value)[: 4 * _ENDS] if each is not vars(value))
-            yield None, value.__wrapped__
-        elif kind is GeneratorType:
-            if value.gi_frame and not value.gi_running and frames.is_user(value.gi_code):
-                yield from ((Access("suspended", name), each) for name, each in value.gi_frame.f_locals.items())
-        elif kind is property:
-            yield None, value.fget
-        elif issubclass(kind, ModuleType):
-            if is_user_module(value):
-                yield from _attribute_links(value, value.__name__)
-        elif issubclass(kind, type):
-            if is_user_class(value):
-                yield from _attribute_links(value, value.__name__)
-                yield from ((None, base) for base in value.__bases__)
-        else:
-            yield from _item_links(value)
-            if is_user_class(kind) or kind.__module__.partition(".")[0] in self._libraries:
-                yield from _attribute_links(value, kind.__name__)
-                yield None, kind
-            elif callable(value):
-                yield None, values.attributes(value).get("__wrapped__")
+        for node in self.breadth_first(("root", access, value) for access, value in roots):
+            if values.is_tracer(node.value):
+                yield Holder(tuple(_accesses(node))[::-1]), node.value
 
 
-def _steps(trail: _Trail) -> Iterator[Access]:
-    while trail is not None:
-        step, trail = trail
-        yield step
+def _accesses(node: objects.Node) -> Iterator[Access]:
+    """From the value back to a name. A global has a name of its own, however it was reached."""
+    while node.parent is not None:
+        owner, key = node.parent.value, node.key
+        match node.kind:
+            case "global":
+                yield Access("global", key, owner.__globals__.get("__name__", ""))
+                return
+            case "attribute" | "local":
+                yield Access(node.kind, key, _name(owner))
+            case "cache":
+                yield Access("cache", "cache", getattr(owner, "__name__", ""))
+            case "field":
+                yield Access("attribute", key)
+            case "suspended":
+                yield Access("suspended", key)
+            case "item" | "element":
+                yield Access(node.kind, repr(key) if type(key) in objects.SCALARS else "…")
+        node = node.parent
+    yield node.key
 
 
-def _attribute_links(value: object, owner: str) -> Iterator[Edge]:
-    for name, child in values.attributes(value).items():
-        if type(child) not in _PLAIN and name not in ("__builtins__", "__loader__", "__spec__"):
-            yield Access("attribute", name, owner), child
+def _name(owner: Any) -> str:
+    if type(owner) is FunctionType:
+        return owner.__code__.co_name
+    return str((owner if issubclass(type(owner), type | ModuleType) else type(owner)).__name__)
 
 
-def _item_links(value: Any) -> Iterator[Edge]:
+def _members(libraries: frozenset[str], value: Any) -> list[Member]:
+    members = () if values.is_tracer(value) else _all_members(value, libraries)
+    return [member for member in members if type(member[2]) not in objects.SCALARS]
+
+
+def _all_members(value: Any, libraries: frozenset[str]) -> Iterator[Member]:
     kind = type(value)
-    if issubclass(kind, dict):
-        items = dict.items(value)
-        for key, child in (*itertools.islice(items, _ENDS), *itertools.islice(reversed(items), _tail(len(items)))):
-            if type(child) not in _PLAIN:
-                yield Access("item", repr(key) if type(key) in _PLAIN else "…"), child
-    for base in (list, tuple, deque):
-        if issubclass(kind, base):
-            size = base.__len__(value)
-            fields = getattr(kind, "_fields", ())
-            for index in (*range(min(size, _ENDS)), *range(size - _tail(size), size)):
-                child = values.item(value, index) if base is not deque else deque.__getitem__(value, index)
-                if type(child) not in _PLAIN:
-                    yield (
-                        Access("attribute", fields[index]) if index < len(fields) else Access("element", str(index)),
-                        child,
-                    )
+    if kind is FunctionType:
+        yield from _function_members(value)
+    elif parts := objects.bound_parts(value):
+        yield from parts
+    elif kind is functools._lru_cache_wrapper:
+        yield from (("cache", None, held) for held in gc.get_referents(value)[: 4 * _ENDS] if held is not vars(value))
+        yield from hidden(value.__wrapped__)
+    elif kind is GeneratorType:
+        if value.gi_frame and not value.gi_running and frames.is_user(value.gi_code):
+            yield from (("suspended", name, held) for name, held in value.gi_frame.f_locals.items())
+    elif kind is property:
+        yield from hidden(value.fget)
+    elif issubclass(kind, ModuleType):
+        if is_user_module(value):
+            yield from (member for member in objects.attributes(value) if member[1] not in _IMPORT_MACHINERY)
+    elif issubclass(kind, type):
+        if is_user_class(value):
+            yield from (*objects.attributes(value), *hidden(*value.__bases__))
+    else:
+        yield from objects.items(value, _ENDS, _ENDS, _CONTAINERS)
+        if is_user_class(kind) or kind.__module__.partition(".")[0] in libraries:
+            yield from (*objects.attributes(value), *hidden(kind))
+        elif callable(value):
+            yield from hidden(values.attributes(value).get("__wrapped__"))
 
 
-def _tail(size: int) -> int:
-    return max(0, min(_ENDS, size - _ENDS))
-
-
-def _function_links(function: FunctionType) -> Iterator[Edge]:
-    code = function.__code__
-    cells = values.closed_over(function).items()
+def _function_members(function: FunctionType) -> Iterator[Member]:
+    code, cells, module = function.__code__, values.closed_over(function), function.__globals__
     if not frames.is_user(code):
         # A library's wrapper, such as the result of `grad`, leads on to the user's function.
-        yield None, vars(function).get("__wrapped__")
-        yield from ((None, child) for _, child in cells if callable(child) and values.unwrap(child) is not None)
+        wrapped = (held for held in cells.values() if callable(held) and values.unwrap(held) is not None)
+        yield from hidden(vars(function).get("__wrapped__"), *wrapped)
         return
-    yield from ((Access("local", name, code.co_name), child) for name, child in cells)
-    parameters = reversed(code.co_varnames[: code.co_argcount])
-    for name, default in zip(parameters, reversed(function.__defaults__ or ()), strict=False):
-        yield Access("local", name, code.co_name), default
-    yield from _attribute_links(function, code.co_name)
-    module = function.__globals__
-    yield from (
-        (Access("global", name, module.get("__name__", "")), module[name]) for name in _names(code) if name in module
-    )
+    defaults = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
+    yield from (("local", name, held) for name, held in (*cells.items(), *defaults))
+    yield from objects.attributes(function)
+    yield from (("global", name, module[name]) for name in _names(code) if name in module)
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 
 from jaxdoctor.families.tracer_leak.facts import Access, ForeignMutation, Holder, Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.observers import tracers
-from jaxdoctor.families.tracer_leak.observers.holders import Walk
+from jaxdoctor.families.tracer_leak.observers.holders import TracerSearch
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.observer import Observer, ObserverContext, Unobserved
 from jaxdoctor.runtime.tracing import OpenTrace, TraceSite
 from jaxdoctor.transforms import EAGER, kind_of
 
 # Objects to look at: after any cell, after one whose traces are still alive, and after an error about a tracer.
-_GLANCE, _SEARCH, _HUNT = 2_000, 20_000, 300_000
+_QUICK, _THOROUGH, _EXHAUSTIVE = 2_000, 20_000, 300_000
 _MOST_LEAKS = 400
 _LINEN_SCOPE = os.path.join("flax", "core", "scope.py")
 _VARIABLE = re.compile(r"(?<![\w.])\w+")
@@ -43,11 +43,15 @@ class Leaks(Observer):
         # Tracers on the stack of a failed trace did not escape it.
         in_use = in_use.union(*map(tracers.traces_open_at, context.crashes))
         about_tracer = [crash for crash in context.crashes if re.search("(?i)trace[rd]", f"{crash.kinds}{crash.text}")]
-        named = [each for crash in about_tracer for each in tracers.named_by(crash)]
-        culprits = {id(dead): dead for each in named if (dead := _dead_layer(each, in_use)) is not None}
+        named = [tracer for crash in about_tracer for tracer in tracers.named_by(crash)]
+        culprits = {id(dead): dead for tracer in named if (dead := _dead_layer(tracer, in_use)) is not None}
         # `f"{tracer:.2f}"` fails in no frame of JAX's.
         blames_any = bool(about_tracer) and not named and not in_use
-        walk = Walk(_HUNT, ["numpyro"]) if culprits else Walk(_SEARCH if self._sites or blames_any else _GLANCE)
+        walk = (
+            TracerSearch(_EXHAUSTIVE, ["numpyro"])
+            if culprits
+            else TracerSearch(_THOROUGH if self._sites or blames_any else _QUICK)
+        )
         namespace = {
             name: value for name, value in dict(context.namespace).items() if not _IPYTHONS_OWN.fullmatch(name)
         }
@@ -61,19 +65,19 @@ class Leaks(Observer):
         for holder, tracer in held:
             if (dead := _dead_layer(tracer, in_use)) is not None and (count < _MOST_LEAKS or id(dead) in culprits):
                 count += 1
-                if unplaced.pop(id(dead), None) is not None and not unplaced:  # the hunt is over
-                    walk.cut_short(_GLANCE // 2)
+                if unplaced.pop(id(dead), None) is not None and not unplaced:  # all that the error is about are found
+                    walk.budget = min(walk.budget, _QUICK // 2)
                 yield self._fact(context, dead, holder, raised=blames_any or id(dead) in culprits)
         if any("UnexpectedTracerError" in crash.kinds for crash in context.crashes):
             yield from (self._fact(context, tracer, None, raised=True) for tracer in unplaced.values())
-        if walk.exhausted and self._sites and not count:
+        if walk.budget <= 0 and self._sites and not count:
             yield Unobserved("the cell's objects are too many to search them all for a leaked tracer")
 
     def _is_related(self, tracer: Any, culprits: Iterable[Any]) -> bool:
         """It leaked in this run, or from the trace or the line of a tracer that the error is about."""
         return any(
-            layer._trace in self._sites or layer._trace is each._trace or _made_at(layer) == _made_at(each)
-            for each in culprits
+            layer._trace in self._sites or layer._trace is culprit._trace or _made_at(layer) == _made_at(culprit)
+            for culprit in culprits
             for layer in tracers.layers(tracer)
         )
 
@@ -81,7 +85,7 @@ class Leaks(Observer):
         self, context: ObserverContext, tracer: Any, holder: Holder | None, raised: bool
     ) -> Leak | ForeignMutation:
         made = tracers.creation(tracer)
-        below = [code for code, _ in itertools.takewhile(lambda each: not frames.is_user(each[0]), made)]
+        below = [code for code, _ in itertools.takewhile(lambda entry: not frames.is_user(entry[0]), made)]
         libraries = (frames.library_of(code.co_filename) for code in reversed(below))
         library = next((name for name in libraries if name not in (None, "jax")), None)
         created_at = frames.stack_of(made)
@@ -114,7 +118,7 @@ class Leaks(Observer):
 
 
 def _dead_layer(tracer: Any, in_use: set[int]) -> Any:
-    return next((each for each in tracers.layers(tracer) if id(each._trace) not in in_use), None)
+    return next((layer for layer in tracers.layers(tracer) if id(layer._trace) not in in_use), None)
 
 
 def _made_at(tracer: Any) -> object:
@@ -129,7 +133,7 @@ def _mentioned(context: ObserverContext, namespace: dict[str, Any]) -> list[tupl
 
 
 def _other_roots(context: ObserverContext, namespace: dict[str, Any]) -> Iterator[list[tuple[Access, Any]]]:
-    """In groups, those that give the most telling paths first."""
+    """In groups, those that give the clearest paths first."""
     yield [(Access("global", name), value) for name, value in namespace.items()]
     calls = [call for crash in context.crashes for call in crash.calls if call.is_user and call.name != "<module>"]
     yield [(Access("local", name, call.name), value) for call in calls for name, value in call.locals.items()]

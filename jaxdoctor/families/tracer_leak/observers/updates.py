@@ -82,7 +82,9 @@ class Updates(Observer):
 def _read_from_outside(frame: FrameType, arguments: dict[str, Any]) -> list[tuple[Capture, Any]]:
     """An argument is the caller's own object only if it is static, which a container never is."""
     rebuilt = {name for name, value in arguments.items() if _is_rebuilt(value)}
-    read = (each for each in captures.captures(frame) if each.read.is_global or each.read.name not in rebuilt)
+    read = (
+        capture for capture in captures.captures(frame) if capture.read.is_global or capture.read.name not in rebuilt
+    )
     return [(capture, capture.value()) for capture in read]
 
 
@@ -96,11 +98,11 @@ def _may_set_item_of_argument(code: CodeType) -> bool:
     """A store starts where the name that it goes through does. Python 3.13 keeps no position for some names."""
     if _STORE_ITEM not in code.co_code[::2]:
         return False
-    starts = [(each, each.positions and each.positions[::2]) for each in dis.get_instructions(code)]
+    starts = [(op, op.positions and op.positions[::2]) for op in dis.get_instructions(code)]
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    loads = ((each.argval, start) for each, start in starts if each.opname in _NAME_LOADS)
+    loads = ((op.argval, start) for op, start in starts if op.opname in _NAME_LOADS)
     others = {start for name, start in loads if name not in parameters}
-    return any(each.opcode == _STORE_ITEM and start not in others for each, start in starts)
+    return any(op.opcode == _STORE_ITEM and start not in others for op, start in starts)
 
 
 def _can_hold_state(value: object) -> bool:
@@ -126,14 +128,14 @@ def _is_under_lifted_transform(frame: FrameType, opener: FrameType) -> bool:
 
 def _leaves(copies: list[tuple[Access, Any]]) -> Iterator[tuple[Holder, Any]]:
     roots = {step for step, _ in copies}
-    return (found for found in holders.Walk(_BUDGET).tracers(copies) if found[0].steps[0] in roots)
+    return (found for found in holders.TracerSearch(_BUDGET).tracers(copies) if found[0].steps[0] in roots)
 
 
 def _results(opener: FrameType) -> set[int] | None:
     """The ids of the leaves that the traced function returned, or None if they cannot be found."""
     jax = sys.modules["jax"]
     results = [opener.f_locals[name] for name in _RESULT_NAMES if name in opener.f_locals]
-    flat = [list(each) if type(each).__name__.startswith(("Flat", "FT")) else each for each in results]
+    flat = [list(result) if type(result).__name__.startswith(("Flat", "FT")) else result for result in results]
     leaves = (layer for leaf in jax.tree.leaves(flat) for layer in tracers.layers(leaf))
     return set(map(id, leaves)) if results else None
 
@@ -161,7 +163,7 @@ def _is_value(value: object) -> bool:
 
 
 def _holds_tracer(value: object) -> bool:
-    return any(holders.Walk(_BUDGET).tracers([(Access("local", ""), value)]))
+    return any(holders.TracerSearch(_BUDGET).tracers([(Access("local", ""), value)]))
 
 
 def _spell(value: object) -> str:
