@@ -57,10 +57,10 @@ class Inventory:
 
     def _members(self, value: Any) -> Iterable[objects.Member]:
         cls = type(value)
-        if self._array_classes[cls] or issubclass(cls, type | ModuleType):
+        if self._array_classes[cls] or issubclass(cls, (type, ModuleType)):
             return ()
         if issubclass(cls, _COLLECTIONS):
-            members = list(objects.items(value, _EDGE_ITEMS, _EDGE_ITEMS, _COLLECTIONS))
+            members = objects.items(value, _EDGE_ITEMS, _EDGE_ITEMS, _COLLECTIONS)
             self.is_whole &= len(members) < 2 * _EDGE_ITEMS
         elif cls is FunctionType:
             members = objects.hidden(*values.closed_over(value).values(), value.__defaults__, *vars(value).values())
@@ -70,8 +70,13 @@ class Inventory:
 
     def _set_scalars_aside(self, members: list[objects.Member]) -> list[objects.Member]:
         """They cost the walk nothing."""
-        self.scalars += [value for _, _, value in members if type(value) in SCALARS]
-        return [member for member in members if type(member[2]) not in SCALARS]
+        rest = []
+        for member in members:
+            if type(member[2]) in SCALARS:
+                self.scalars.append(member[2])
+            else:
+                rest.append(member)
+        return rest
 
 
 def of(value: object, modules: Iterable[str]) -> Contents:

@@ -47,5 +47,5 @@ def _is_plain(node: objects.Node) -> bool:
     if cls is dict:
         return set(map(type, node.value)) == {str}
     if issubclass(cls, tuple | list):
-        return any(objects.items(node.value, 1))
+        return bool(objects.items(node.value, 1))
     return (node.depth > 0 and cls in (bool, int, float)) or values.array_type(node.value) is not None

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count, islice, repeat
+from itertools import count, islice, repeat
 from types import MethodType, ModuleType
 from typing import Any
 
@@ -45,9 +45,9 @@ class Node:
         """From below the root down to this node."""
         return [self, *self.ancestors()][-2::-1]
 
-    def spelled(self) -> tuple[str, ...]:
-        """The path as code: (".layers", "[0]"). Only for plain keys, since it takes their `repr`."""
-        return tuple(f"[{node.key!r}]" if node.kind in ("item", "element") else f".{node.key}" for node in self.path())
+    def spelled(self) -> str:
+        """The last step as code: ".layers" or "[0]". Only for a plain key, since it takes its `repr`."""
+        return f"[{self.key!r}]" if self.kind in ("item", "element") else f".{self.key}"
 
 
 class Walk:
@@ -74,24 +74,26 @@ class Walk:
                 if not node.is_repeat:
                     seen[id(value)] = value
                     self.budget -= 1
-                    if depth < self._depth:
+                    if depth < self._depth and type(value) not in SCALARS:
                         parents.append(node)
                 yield node
 
     def depth_first(self, root: object) -> Iterator[Node]:
         """As a tree, parents first: an object is entered wherever it stands, except inside itself."""
-        return self._descend(Node("hidden", None, root, None, 0))
-
-    def _descend(self, node: Node) -> Iterator[Node]:
-        self.budget -= 1
-        yield node
-        members = list(self._members(node.value)) if node.depth < self._depth else ()
-        if members and all(above.value is not node.value for above in node.ancestors()):
-            for kind, key, value in members:
-                if self.budget <= 0:
-                    self.is_cut_short = True
-                    return
-                yield from self._descend(Node(kind, key, value, node, node.depth + 1))
+        pending = [Node("hidden", None, root, None, 0)]
+        above: list[int] = []  # the ids on the path from the root
+        while pending:
+            node = pending.pop()
+            if self.budget <= 0 and node.parent:
+                self.is_cut_short = True
+                return
+            self.budget -= 1
+            yield node
+            del above[node.depth :]
+            if node.depth < self._depth and type(node.value) not in SCALARS and id(node.value) not in above:
+                above.append(id(node.value))
+                members = self._members(node.value)
+                pending += [Node(kind, key, value, node, node.depth + 1) for kind, key, value in members][::-1]
 
 
 def hidden(*held: object) -> list[Member]:
@@ -99,21 +101,26 @@ def hidden(*held: object) -> list[Member]:
     return [("hidden", None, value) for value in held]
 
 
-def items(value: Any, first: int, last: int = 0, containers: tuple[type, ...] = CONTAINERS) -> Iterable[Member]:
+def items(value: Any, first: int, last: int = 0, containers: tuple[type, ...] = CONTAINERS) -> list[Member]:
     """The first items of a container, then its last ones backwards. A subclass's own methods are not called."""
     cls = type(value)
     if not issubclass(cls, containers):
-        return ()
+        return []
     base: Any = cls if cls in containers else next(base for base in containers if issubclass(cls, base))
     size = base.__len__(value)
-    first, last = (first + last, 0) if base in (set, frozenset) else (first, max(min(last, size - first), 0))
+    first, last = (first + last, 0) if base in (set, frozenset) else (first, min(last, size - first))
     if base is dict:
-        pairs = chain(islice(dict.items(value), first), islice(reversed(dict.items(value)), last))
-        return [("item", key, member) for key, member in pairs]
-    if base is tuple and cls is not tuple and (fields := getattr(cls, "_fields", None)):
-        return islice(zip(repeat("field"), fields, tuple.__iter__(value)), first + last)
-    tail = [("element", index, base.__getitem__(value, index)) for index in range(size - 1, size - last - 1, -1)]
-    return [*zip(repeat("element"), count(), islice(base.__iter__(value), first)), *tail]
+        found = [("item", key, member) for key, member in islice(dict.items(value), first)]
+        if last > 0:
+            found += [("item", key, member) for key, member in islice(reversed(dict.items(value)), last)]
+    elif base is tuple and cls is not tuple and (fields := getattr(cls, "_fields", None)):
+        found = list(zip(repeat("field", first + max(last, 0)), fields, tuple.__iter__(value), strict=False))
+    else:
+        found = list(zip(repeat("element", first), count(), base.__iter__(value), strict=False))
+        if last > 0:
+            backwards = map(partial(base.__getitem__, value), range(size - 1, -1, -1))
+            found += zip(repeat("element", last), count(size - 1, -1), backwards, strict=False)
+    return found
 
 
 def named_items(value: object, most: int) -> list[Member]:
@@ -125,12 +132,12 @@ def attributes(value: object) -> list[Member]:
     return [("attribute", name, member) for name, member in values.attributes(value).items()]
 
 
-def data(value: object, most: int) -> Iterable[Member]:
+def data(value: object, most: int) -> list[Member]:
     """The items of a container, or the attributes of an instance that is no array."""
     if issubclass(type(value), CONTAINERS):
         return items(value, most)
-    is_leaf = type(value) in SCALARS or issubclass(type(value), type | ModuleType) or values.is_array(value)
-    return () if is_leaf else attributes(value)
+    is_leaf = issubclass(type(value), (type, ModuleType)) or values.is_array(value)
+    return [] if is_leaf else attributes(value)
 
 
 def bound_parts(value: Any) -> list[Member]:

@@ -62,7 +62,7 @@ def attributes(value: object) -> dict[str, Any]:
     """The object's own attributes, slots included."""
     found: dict[str, Any] = {}
     for cls in type(value).__mro__:
-        for name, slot in vars(cls).items() if "__slots__" in vars(cls) else ():
+        for name, slot in vars(cls).items() if cls is not object and "__slots__" in vars(cls) else ():
             if type(slot) is MemberDescriptorType:
                 try:
                     found[name] = slot.__get__(value)

@@ -35,6 +35,8 @@ def holds_nan(value: object, into_objects: bool) -> bool:
 
 def _members(into_objects: bool, value: object) -> Iterable[objects.Member]:
     cls = type(value)
+    if values.is_jax_array(value):
+        return ()
     if issubclass(cls, list):
         return objects.items(value, 0, _MOST_ITEMS)  # in a history, the last entries tell
     # Neither a function nor JAX's own objects, such as a traced program, hold results.
@@ -43,10 +45,8 @@ def _members(into_objects: bool, value: object) -> Iterable[objects.Member]:
 
 
 def _is_floating(leaf: Any) -> bool:
-    has_values = values.is_jax_array(leaf) or values.is_instance(leaf, "numpy", "ndarray")
-    type_ = values.array_type(leaf) if has_values else None
-    is_donated = type(leaf).__name__ == "ArrayImpl" and leaf.is_deleted()
-    return type_ is not None and not is_donated and type_.dtype.startswith(("float", "bfloat", "complex"))
+    has_values = not leaf.is_deleted() if values.is_jax_array(leaf) else values.is_instance(leaf, "numpy", "ndarray")
+    return has_values and str(leaf.dtype).startswith(("float", "bfloat", "complex"))
 
 
 def _is_in_host_memory(array: Any) -> bool:

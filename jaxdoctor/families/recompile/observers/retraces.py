@@ -19,10 +19,10 @@ from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.identity import is_hashed_by_identity
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE, OpenTrace, TraceSite, Tracing
+from jaxdoctor.transforms import CARRY_LOOPS, kind_of
 
 _FEWEST_TRACES = 4
 _FEWEST_LOOP_TRACES = 8
-_LOOPS = ("jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop")
 _MOST_PARTS = 200
 _MOST_DEPTH = 5
 _PLAIN = (int, float, bool, str, type(None))
@@ -92,7 +92,7 @@ class RetraceObserver(Observer):
                 alike = tally.fresh == tally.traces, len(tally.programs), len(tally.shapes) > 1
                 yield Retraced(tally.site, site.stack, *counts, *alike, differences)
         for trace in context.traces:
-            if trace.transformation in _LOOPS and not trace.outer and trace.count >= _FEWEST_LOOP_TRACES:
+            if kind_of(trace.transformation) in CARRY_LOOPS and not trace.outer and trace.count >= _FEWEST_LOOP_TRACES:
                 yield RetracedLoop(trace)
 
 
@@ -123,9 +123,11 @@ def _differences(traces: list[_Arguments]) -> Iterator[ArgumentChange]:
 def _parts(argument: object) -> Iterator[tuple[str, _Part]]:
     """What JAX's cache may tell apart in an argument, by its path."""
     nodes = list(objects.Walk(_members, 2 * _MOST_PARTS, _MOST_DEPTH).depth_first(argument))
-    traced = {above for node in nodes if values.array_type(node.value) for above in node.ancestors()}
+    traced = {above for node in nodes if values.is_array(node.value) for above in node.ancestors()}
     parts = ((node, _part(node.value, holds_arrays=node in traced)) for node in nodes)
-    return itertools.islice((("".join(node.spelled()), part) for node, part in parts if part), _MOST_PARTS)
+    return itertools.islice(
+        (("".join(step.spelled() for step in node.path()), part) for node, part in parts if part), _MOST_PARTS
+    )
 
 
 def _part(value: Any, holds_arrays: bool) -> _Part | None:

@@ -24,29 +24,32 @@ _SHOWN_WIDTH = 40
 
 
 @dataclass(frozen=True)
-class Mark:
+class Fingerprint:
     kind: Literal["number", "array", "constant", "function"]
     shown: str
     digest: object = None
     array: weakref.ref[Any] | None = field(default=None, compare=False)  # for one on a device
     type: ArrayType | None = None
-    is_libraries: bool = False  # it lies in a library's object, which may read it where we cannot see
-    is_reachable: bool = True  # JAX could take apart everything around it, as a pytree
+    in_library: bool = False  # it lies in a library's object, which may read it where we cannot see
+    in_pytree: bool = True  # JAX could take apart everything around it, as a pytree
     is_hashable: bool = False  # it cannot change, and could be a static argument
 
 
-def marks(value: Any) -> dict[Path, Mark]:
+def of(value: Any) -> dict[Path, Fingerprint]:
+    """A fingerprint for each number, array, setting and function in a value."""
     found = {}
     walk = objects.Walk(_members, _MOST_NODES, _MOST_DEPTH)
-    inherited: dict[objects.Node | None, tuple[bool, bool]] = {None: (False, True)}
+    inherited: dict[objects.Node | None, tuple[Path, bool, bool]] = {None: ((), False, True)}
     for node in itertools.islice(walk.breadth_first(objects.hidden(value)), _MOST_NODES):
-        in_library, in_pytree = inherited[node.parent]
-        if mark := _mark(node.value):
-            found[node.spelled()] = replace(mark, is_libraries=in_library, is_reachable=in_pytree)
-        is_pytree = in_pytree and values.is_pytree_class(type(node.value))
-        inherited[node] = in_library or _is_libraries(node.value), is_pytree
+        path, in_library, in_pytree = inherited[node.parent]
+        path = (*path, node.spelled()) if node.parent else ()
+        if fingerprint := _fingerprint(node.value):
+            found[path] = replace(fingerprint, in_library=in_library, in_pytree=in_pytree)
+        if type(node.value) not in objects.SCALARS and not values.is_jax_array(node.value):
+            is_pytree = in_pytree and values.is_pytree_class(type(node.value))
+            inherited[node] = path, in_library or _is_from_library(node.value), is_pytree
     if _is_hashable(value):
-        found[()] = replace(found.get((), Mark("constant", type(value).__name__)), is_hashable=True)
+        found[()] = replace(found.get((), Fingerprint("constant", type(value).__name__)), is_hashable=True)
     return found
 
 
@@ -60,14 +63,14 @@ def _is_hashable(value: Any) -> bool:
     return is_setting or values.unwrap(value) is not None
 
 
-def type_mark(array: Any) -> dict[Path, Mark]:
+def of_type(array: Any) -> dict[Path, Fingerprint]:
     """For an array of which only the shape or type is read."""
     kind = values.array_type(array)
-    return {(): Mark("constant", str(kind), str(kind))} if kind and not values.is_tracer(array) else {}
+    return {(): Fingerprint("constant", str(kind), str(kind))} if kind and not values.is_tracer(array) else {}
 
 
-def difference(then: Mark, now: Mark) -> tuple[str, str] | None:
-    """How each reads, if they differ. Arrays that are not the same object are compared on their device."""
+def difference(then: Fingerprint, now: Fingerprint) -> tuple[str, str] | None:
+    """Both values as text, if they differ. Arrays that are not the same object are compared on their device."""
     if then.array is None or now.array is None or then.digest != now.digest:
         return None if then.digest == now.digest else (_shown(then), _shown(now))
     old, new = then.array(), now.array()
@@ -80,10 +83,10 @@ def difference(then: Mark, now: Mark) -> tuple[str, str] | None:
         return None if is_equal else (_shown(then), _shown(now))
 
 
-def _shown(mark: Mark) -> str:
-    array = mark.array() if mark.array else None
-    if array is None or array.is_deleted() or array.size > _SHOWN_ELEMENTS or mark.shown.startswith("key<"):
-        return mark.shown
+def _shown(fingerprint: Fingerprint) -> str:
+    array = fingerprint.array() if fingerprint.array else None
+    if array is None or array.is_deleted() or array.size > _SHOWN_ELEMENTS or fingerprint.shown.startswith("key<"):
+        return fingerprint.shown
     return _listed(array.tolist())
 
 
@@ -93,25 +96,25 @@ def _listed(value: object) -> str:
     return repr(float(f"{value:.6g}")) if isinstance(value, float) else repr(value)[:_SHOWN_WIDTH]
 
 
-def _mark(value: Any) -> Mark | None:
+def _fingerprint(value: Any) -> Fingerprint | None:
     kind = type(value)
     if kind in (int, float, complex):
-        return Mark("number", _listed(value), value if value == value else "nan")
+        return Fingerprint("number", _listed(value), value if value == value else "nan")
     if kind in (bool, str, type(None)):
-        return Mark("constant", _listed(value), value)
+        return Fingerprint("constant", _listed(value), value)
     if values.is_instance(value, "enum", "Enum"):
-        return Mark("constant", name := str(values.attributes(value).get("_name_")), name)
+        return Fingerprint("constant", name := str(values.attributes(value).get("_name_")), name)
     if kind in (list, tuple):
-        return Mark("constant", f"{len(value)} long", len(value))
+        return Fingerprint("constant", f"{len(value)} long", len(value))
     if values.is_jax_array(value):
         on_device = values.array_type(value)
-        return Mark("array", str(on_device), str(on_device), weakref.ref(value), on_device)
+        return Fingerprint("array", str(on_device), str(on_device), weakref.ref(value), on_device)
     if kind.__module__ == "numpy" and (array_type := values.array_type(value)) and not value.dtype.hasobject:
         sample = value.flat[:: value.size // _MOST_ELEMENTS + 1]
         shown = _listed(value.tolist()) if value.size <= _SHOWN_ELEMENTS else str(array_type)
-        return Mark("array", shown, (array_type, zlib.crc32(sample.tobytes())), type=array_type)
+        return Fingerprint("array", shown, (array_type, zlib.crc32(sample.tobytes())), type=array_type)
     if (function := values.unwrap(value)) is not None:
-        return Mark("function", f"`{function.__name__}`", code_digest(function.__code__))
+        return Fingerprint("function", f"`{function.__name__}`", code_digest(function.__code__))
     return None
 
 
@@ -128,15 +131,15 @@ def _members(value: Any) -> Iterator[objects.Member]:
     elif kind is partial:
         yield from (("attribute", name, getattr(value, name)) for name in ("args", "keywords"))
     elif kind is MethodType:
-        yield from _members(value.__self__) if _is_libraries(value) else ()
+        yield from _members(value.__self__) if _is_from_library(value) else ()
     elif kind is FunctionType:
         # An optimizer or a schedule keeps its settings in closures. The user's own are followed as reads.
-        held = values.closed_over(value).items() if _is_libraries(value) else ()
+        held = values.closed_over(value).items() if _is_from_library(value) else ()
         yield from (("attribute", name, member) for name, member in held if type(member) not in (dict, list))
     elif members := objects.data(value, _MOST_NODES):
         # A library's object is full of bookkeeping, unless it declares its fields or is an NNX module.
         declares = hasattr(kind, "__dataclass_fields__") or values.is_instance(value, "flax.nnx", "Module")
-        is_open = declares or kind.__module__ in ("types", "argparse") or not _is_libraries(value)
+        is_open = declares or kind.__module__ in ("types", "argparse") or not _is_from_library(value)
         for access, name, member in members:
             if type(member) in (int, float, bool, str, type(None), FunctionType):
                 counts = is_open and not objects.is_library_private(value, name)
@@ -150,11 +153,11 @@ def _may_hold_weights(value: Any) -> bool:
     module = type(value).__module__.partition(".")[0]
     if type(value) is list:
         return bool(value) and type(value[0]) is not list and _may_hold_weights(value[0])
-    is_users = module != "builtins" and not _is_libraries(value)
+    is_users = module != "builtins" and not _is_from_library(value)
     return is_users or module in ("keras", "flax", "equinox") or values.is_jax_array(value)
 
 
-def _is_libraries(value: Any) -> bool:
+def _is_from_library(value: Any) -> bool:
     if type(value) in (FunctionType, MethodType):
         function = values.unwrap(value)
         return function is None or not frames.is_user(function.__code__)

@@ -14,7 +14,7 @@ from typing import Any
 from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.families.stale_capture.facts import ChangedValue, OldDefinition, StaleCapture
 from jaxdoctor.families.stale_capture.observers import fingerprints, targets
-from jaxdoctor.families.stale_capture.observers.fingerprints import Mark, Path
+from jaxdoctor.families.stale_capture.observers.fingerprints import Fingerprint, Path
 from jaxdoctor.families.stale_capture.observers.targets import Target
 from jaxdoctor.runtime import captures, frames, values
 from jaxdoctor.runtime.captures import Capture, Read
@@ -33,7 +33,7 @@ _LOOP_SAMPLE_BITS = 3  # the first 8 calls from a place, and then 4 for each dou
 _TYPE_ONLY = ("shape", "ndim", "size", "dtype")
 _KERAS_BOOKKEEPING = ("add_loss", "compute_loss", "compute_metrics", "stateless_call", "stateless_compute_loss")
 
-_Reads = dict[tuple[Read, int], dict[Path, Mark]]  # a method's read stands once for each instance
+_Reads = dict[tuple[Read, int], dict[Path, Fingerprint]]  # a method's read stands once for each instance
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class _Snapshot:
 class _LoopSnapshot:
     seen_at: Stack
     reads: _Reads
-    on_host: list[dict[Path, Mark]]
+    on_host: list[dict[Path, Fingerprint]]
 
 
 _snapshots: IdentityMap[list[_Snapshot]] = IdentityMap()  # by function; it outlasts a cell
@@ -93,7 +93,7 @@ class StaleCaptureObserver(Observer):
             if not (target := targets.of_function(body.function, {})):
                 continue
             if (first := _loop_snapshots.get(body.jaxpr)) is None:
-                reads = self._built_in(target, body.constants)
+                reads = self._reads_at_trace(target, body.constants)
                 _loop_snapshots.put(body.jaxpr, _LoopSnapshot(frames.user_stack(caller), reads, _on_host(body)))
             elif (changes := tuple(_changes(first.reads, _reads(target)))) and first.on_host == _on_host(body):
                 function, stack = _site(target), frames.user_stack(caller)
@@ -118,22 +118,26 @@ class StaleCaptureObserver(Observer):
                     self._looping[place] = weakref.ref(call.function), call.variant, stack
 
     def _remember(self, call: CompiledCall, stack: Stack, count: int) -> None:
-        known = [each for each in _snapshots.get(call.function) or () if each.jaxpr() is not None]
+        known = [snapshot for snapshot in _snapshots.get(call.function) or () if snapshot.jaxpr() is not None]
         target = targets.of_call(call)
         if not target or len(known) >= _MOST_SNAPSHOTS or count > _MOST_FUNCTIONS:
             _snapshots.put(call.function, [])  # what is kept must cover every trace of a variant
             return
-        reads = self._built_in(target, call.jaxpr.consts)
+        reads = self._reads_at_trace(target, call.jaxpr.consts)
         _snapshots.put(call.function, [*known, _Snapshot(call.variant, weakref.ref(call.jaxpr), stack, reads)])
 
-    def _built_in(self, target: list[Target], constants: Iterable[Any]) -> _Reads:
-        baked = set(map(id, constants))
+    def _reads_at_trace(self, target: list[Target], constants: Iterable[Any]) -> _Reads:
+        constant_ids = set(map(id, constants))
         reads = {
-            read: {path: mark for path, mark in found.items() if _counts(mark, baked)}
+            read: {
+                path: fingerprint for path, fingerprint in found.items() if _affects_trace(fingerprint, constant_ids)
+            }
             for read, found in _reads(target).items()
         }
         if self.thorough:
-            self._kept += [mark.array() for found in reads.values() for mark in found.values() if mark.array]
+            self._kept += [
+                fingerprint.array() for found in reads.values() for fingerprint in found.values() if fingerprint.array
+            ]
         return reads
 
     def facts(self, context: ObserverContext) -> Iterable[object]:
@@ -154,7 +158,9 @@ def _old_definition(call: CompiledCall) -> OldDefinition | None:
     new = values.unwrap(old.__globals__.get(old.__qualname__)) if old else None
     if old is None or new is None or new is old or new.__qualname__ != old.__qualname__:
         return None
-    versions = ((fingerprints.code_digest(f.__code__), fingerprints.marks(f.__defaults__)) for f in (old, new))
+    versions = (
+        (fingerprints.code_digest(function.__code__), fingerprints.of(function.__defaults__)) for function in (old, new)
+    )
     if not frames.is_user(new.__code__) or operator.eq(*versions):
         return None
     stack = frames.user_stack(call.caller)
@@ -165,9 +171,11 @@ def _stale(
     function: Any, variant: object, target: list[Target], stack: Stack, was_seen: bool = True
 ) -> StaleCapture | None:
     """The call may have been served by any trace of its variant, so all of them must be out of date."""
-    snapshots = [each for each in _snapshots.get(function) or () if each.variant == variant and each.jaxpr()]
+    snapshots = [
+        snapshot for snapshot in _snapshots.get(function) or () if snapshot.variant == variant and snapshot.jaxpr()
+    ]
     now = _reads(target) if snapshots else {}
-    changes = [tuple(_changes(each.reads, now)) for each in snapshots]
+    changes = [tuple(_changes(snapshot.reads, now)) for snapshot in snapshots]
     if not changes or not all(changes):
         return None
     return StaleCapture(_site(target), changes[0], snapshots[0].traced_at, stack, was_seen)
@@ -175,37 +183,35 @@ def _stale(
 
 def _changes(then: _Reads, now: _Reads) -> Iterator[ChangedValue]:
     left = _MOST_CHANGES
-    for place, marks in then.items():
-        for path, old in marks.items():
+    for place, by_path in then.items():
+        for path, old in by_path.items():
             new = now.get(place, {}).get(path)
             if new is not None and left and (shown := fingerprints.difference(old, new)):
                 left -= 1
-                is_certain = (
-                    not path or old.is_libraries or (old.array is not None and bool(old.type and old.type.shape))
-                )
-                kinds = {"array"} if old.is_libraries else {"array", "number"}
+                is_certain = not path or old.in_library or (old.array is not None and bool(old.type and old.type.shape))
+                kinds = {"array"} if old.in_library else {"array", "number"}
                 is_numeric = {old.kind, new.kind} <= kinds
                 keeps_type = old.type is not None and old.type == new.type
-                is_data = is_numeric and old.is_reachable
-                is_hashable = all(() in side and side[()].is_hashable for side in (marks, now[place]))
+                is_data = is_numeric and old.in_pytree
+                is_hashable = all(() in side and side[()].is_hashable for side in (by_path, now[place]))
                 yield ChangedValue(
                     place[0].site, path, *shown, is_certain, is_data, is_numeric, keeps_type, is_hashable
                 )
                 if old.array is not None:
-                    break  # one of a model's weights tells the story
+                    break  # one changed weight of a model is enough to show
 
 
-def _on_host(body: LoopBody) -> list[dict[Path, Mark]]:
+def _on_host(body: LoopBody) -> list[dict[Path, Fingerprint]]:
     """A loop's trace may hold the user's NumPy array itself, and then it does see an edit made in place."""
-    held = (values.attributes(each).get("val", each) for each in body.constants)  # JAX 0.7 wraps it
-    arrays = (each for each in held if values.is_instance(each, "numpy", "ndarray"))
-    return [fingerprints.marks(sys.modules["numpy"].asarray(each)) for each in arrays]
+    held = (values.attributes(constant).get("val", constant) for constant in body.constants)  # JAX 0.7 wraps it
+    arrays = (array for array in held if values.is_instance(array, "numpy", "ndarray"))
+    return [fingerprints.of(sys.modules["numpy"].asarray(array)) for array in arrays]
 
 
-def _counts(mark: Mark, baked: set[int]) -> bool:
-    """An array that the program does not hold lent only its shape, or was swapped for a traced one."""
-    array = mark.array() if mark.array else None
-    return array is None or id(array) in baked or (array.ndim == 0 and not mark.is_libraries)
+def _affects_trace(fingerprint: Fingerprint, constant_ids: set[int]) -> bool:
+    """An array that is no constant of the jaxpr was read only for its shape, or was swapped for a tracer."""
+    array = fingerprint.array() if fingerprint.array else None
+    return array is None or id(array) in constant_ids or (array.ndim == 0 and not fingerprint.in_library)
 
 
 def _reads(target: list[Target]) -> _Reads:
@@ -213,16 +219,16 @@ def _reads(target: list[Target]) -> _Reads:
     found: _Reads = {}
     for capture in (capture for function, given in target for capture in captures.of_function(function, given)):
         seen[capture.read] += 1
-        found[capture.read, seen[capture.read]] = _marks(capture)
+        found[capture.read, seen[capture.read]] = _fingerprints_of(capture)
     return found
 
 
-def _marks(capture: Capture) -> dict[Path, Mark]:
+def _fingerprints_of(capture: Capture) -> dict[Path, Fingerprint]:
     """Where the read goes on through a property or a library's method, all of the object before it counts."""
     value = capture.root()
     for is_attribute, key in capture.read.steps:
         if values.array_type(value):
-            return fingerprints.type_mark(value) if key in _TYPE_ONLY else fingerprints.marks(value)
+            return fingerprints.of_type(value) if key in _TYPE_ONLY else fingerprints.of(value)
         member = values.attribute(value, key) if is_attribute else values.item(value, key)
         if is_attribute and key in getattr(type(value), "_fields", ()):
             member = values.item(value, type(value)._fields.index(key))
@@ -231,4 +237,4 @@ def _marks(capture: Capture) -> dict[Path, Mark]:
         if type(member) is MethodType and key in _KERAS_BOOKKEEPING and values.is_instance(value, "keras", "Layer"):
             return {}
         value = member
-    return fingerprints.marks(value)
+    return fingerprints.of(value)

@@ -63,7 +63,10 @@ def _name(owner: Any) -> str:
 
 
 def _members(libraries: frozenset[str], value: Any) -> list[Member]:
-    members = () if values.is_tracer(value) else _all_members(value, libraries)
+    if type(value) in _CONTAINERS:  # these and arrays are most of a walk
+        members: Iterable[Member] = objects.items(value, _ENDS, _ENDS, _CONTAINERS)
+    else:
+        members = () if values.is_jax_array(value) or values.is_tracer(value) else _all_members(value, libraries)
     return [member for member in members if type(member[2]) not in objects.SCALARS]
 
 
