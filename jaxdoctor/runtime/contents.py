@@ -44,7 +44,7 @@ class Inventory:
         self.is_whole = True
         self._array_classes: dict[type, bool] = {}  # asking once for each class is most of the speed
         walk = objects.Walk(self._members, most)
-        for node in walk.breadth_first(self._set_scalars_aside(objects.hidden(value))):
+        for node in walk.breadth_first(self._set_scalars_aside([value])):
             if not node.is_repeat:
                 (self.arrays if self._is_array(node.value) else self.others).append(node.value)
         self.cost = most - walk.budget
@@ -59,23 +59,26 @@ class Inventory:
         cls = type(value)
         if self._array_classes[cls] or issubclass(cls, (type, ModuleType)):
             return ()
-        if issubclass(cls, _COLLECTIONS):
-            members = objects.items(value, _EDGE_ITEMS, _EDGE_ITEMS, _COLLECTIONS)
-            self.is_whole &= len(members) < 2 * _EDGE_ITEMS
+        held: Iterable[object]
+        if cls in _COLLECTIONS and len(value) <= 2 * _EDGE_ITEMS:  # the common case, which needs no keys
+            held = value.values() if cls is dict else value
+        elif issubclass(cls, _COLLECTIONS):
+            held = [item for _, _, item in objects.items(value, _EDGE_ITEMS, _EDGE_ITEMS, _COLLECTIONS)]
+            self.is_whole &= len(held) < 2 * _EDGE_ITEMS
         elif cls is FunctionType:
-            members = objects.hidden(*values.closed_over(value).values(), value.__defaults__, *vars(value).values())
+            held = (*values.closed_over(value).values(), value.__defaults__, *vars(value).values())
         else:
-            members = objects.bound_parts(value) or objects.attributes(value)
-        return self._set_scalars_aside(members)
+            held = [part for _, _, part in objects.bound_parts(value)] or values.attributes(value).values()
+        return self._set_scalars_aside(held)
 
-    def _set_scalars_aside(self, members: list[objects.Member]) -> list[objects.Member]:
+    def _set_scalars_aside(self, held: Iterable[object]) -> list[objects.Member]:
         """They cost the walk nothing."""
-        rest = []
-        for member in members:
-            if type(member[2]) in SCALARS:
-                self.scalars.append(member[2])
+        rest: list[objects.Member] = []
+        for value in held:
+            if type(value) in SCALARS:
+                self.scalars.append(value)
             else:
-                rest.append(member)
+                rest.append(("hidden", None, value))
         return rest
 
 
