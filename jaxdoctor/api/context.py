@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.ownership import is_user_file
 from jaxdoctor.source.program import Program, program_of
@@ -25,10 +26,7 @@ def current_program() -> Program:
 def shell_program(shell: Any) -> Program:
     """The cells that an IPython shell has run so far."""
     program, history = Program(), shell.history_manager
-    # Only Colab's history knows the front end's ids.
-    cell_ids = {
-        (entry["code"] or "").rstrip("\n"): entry["cell_id"] for entry in getattr(history, "_input_hist_cells", ())
-    }
+    cell_ids = libraries.colab_cell_ids(history)
     for count, (raw, transformed) in enumerate(zip(history.input_hist_raw, history.input_hist_parsed, strict=False)):
         if raw.strip():
             text, filename = _as_it_ran(shell, count, raw, transformed)

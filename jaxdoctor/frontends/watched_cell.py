@@ -10,6 +10,7 @@ from typing import Any
 
 from jaxdoctor.api.result import RunResult
 from jaxdoctor.api.run import Run
+from jaxdoctor.compat import libraries
 from jaxdoctor.frontends.display import new_display
 from jaxdoctor.frontends.header import CellOptions
 from jaxdoctor.frontends.poller import ProgressPoller
@@ -77,8 +78,9 @@ class WatchedCell:
         else:
             self._caught, result = error, self._run.result(error)
         if is_shortened := result.cause is not None or isinstance(error, Stopped):
-            self._shell._get_exc_info(exc_tuple)  # keeps it for `%tb` and `%debug`
-            self._shell._showtraceback(type(error), error, self._short_traceback(error, result))
+            getattr(self._shell, libraries.IPYTHON_RECORD_ERROR.name)(exc_tuple)  # keeps it for `%tb` and `%debug`
+            show_lines = getattr(self._shell, libraries.IPYTHON_SHOW_TRACEBACK.name)
+            show_lines(type(error), error, self._short_traceback(error, result))
         else:
             show(exc_tuple, *arguments, **keywords)
         if ends_cell:

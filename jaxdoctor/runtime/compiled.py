@@ -10,6 +10,8 @@ from contextlib import suppress
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from jaxdoctor import transforms
+from jaxdoctor.compat import check, jax_objects, libraries
 from jaxdoctor.evidence.compiled import CompiledUse, Identity, identity_of, unseen_note
 from jaxdoctor.evidence.core import Site, Trace
 from jaxdoctor.runtime import frames, loop_calls, values
@@ -24,7 +26,7 @@ from jaxdoctor.source.ownership import is_user_class, is_user_module
 from jaxdoctor.source.program import Program
 
 _MOST_OBJECTS = 300
-_COMPILING = {"jax.jit", "jax.pmap", "jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop"}
+_COMPILING = {transforms.TABLE[kind].name for kind in ("jit", "pmap", *transforms.CARRY_LOOPS)}
 _KERAS_STEPS = {
     "train_function": ("fit", "train_on_batch"),
     "test_function": ("evaluate", "test_on_batch"),
@@ -71,7 +73,8 @@ class CompiledFunctions(Observer):
         history.watched |= traced
         history.cleared |= traced - {identity_of(site) for crash in context.crashes for site in crash.stack}
         yield from (use for use in uses.values() if use.traced)
-        if unseen and not context.crashes:
+        # Without one of JAX's private names, a function may have been traced here and not seen.
+        if unseen and not context.crashes and not any(name.startswith("jax.") for name in check.missing()):
             yield from unseen
             yield Unobserved(unseen_note(unseen))
 
@@ -141,20 +144,22 @@ def _reachable(pending: list[tuple[str, Any]], words: set[str]) -> Iterator[tupl
 
 def _has_run_compiled(value: Any) -> bool:
     kind = type(value)
-    if kind.__name__ in ("PjitFunction", "PmapFunction") and kind.__module__.startswith("jax"):
-        return bool(size() if callable(size := value._cache_size) else size)
+    if kind.__name__ in jax_objects.COMPILED_CLASSES and kind.__module__.startswith("jax"):
+        return jax_objects.cache_size(value) > 0
     if kind is FunctionType:  # newer versions' `pmap` does not tell whether it has run
         return frames.transformation_of(value.__code__) == "jax.pmap"
-    if kind.__name__ == "JitWrapped" and kind.__module__.startswith("flax."):
-        inner = values.attributes(value).get("jitted_fn")
+    if kind.__name__ == libraries.NNX_JIT_CLASS and kind.__module__.startswith("flax."):
+        inner = values.attributes(value).get(libraries.NNX_JIT_FUNCTION)
         return inner is None or _has_run_compiled(inner)
-    return kind.__name__ == "_JitWrapper" and kind.__module__.startswith("equinox.")
+    return kind.__name__ == libraries.EQUINOX_JIT_CLASS and kind.__module__.startswith("equinox.")
 
 
 def _keras_steps(name: str, model: Any, words: set[str]) -> Iterator[tuple[str, Any, None]]:
-    if values.is_instance(model, "keras", "Model") and (own := values.attributes(model)).get("_jit_compile"):
+    own = values.attributes(model) if values.is_instance(model, "keras", "Model") else {}
+    if own.get(libraries.KERAS_IS_COMPILED):
         for step, methods in _KERAS_STEPS.items():
-            yield from ((f"{name}.{each}", own[step], None) for each in methods if each in words and own.get(step))
+            called = (method for method in methods if method in words and own.get(step))
+            yield from ((f"{name}.{method}", own[step], None) for method in called)
 
 
 def _attributes(value: Any, words: set[str]) -> list[tuple[str, Any]]:
@@ -164,7 +169,7 @@ def _attributes(value: Any, words: set[str]) -> list[tuple[str, Any]]:
     if not any(is_user_class(cls) for cls in classes):
         return []
     holders = (value, *filter(is_user_class, classes))
-    return [member for each in holders for member in _members(values.attributes(each), words | {"__call__"})]
+    return [member for holder in holders for member in _members(values.attributes(holder), words | {"__call__"})]
 
 
 def _members(scope: Mapping[str, Any], names: set[str]) -> list[tuple[str, Any]]:
@@ -172,7 +177,7 @@ def _members(scope: Mapping[str, Any], names: set[str]) -> list[tuple[str, Any]]
 
 
 def _mentioned(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_mentioned(each) for each in code.co_consts if isinstance(each, CodeType)))
+    return set(code.co_names).union(*(_mentioned(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
 
 
 def _was_traced(name: str, code: CodeType | None, context: ObserverContext) -> bool:

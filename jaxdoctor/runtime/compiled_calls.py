@@ -7,10 +7,11 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, jax_objects
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.identity import is_hashed_by_identity
@@ -19,9 +20,9 @@ from jaxdoctor.runtime.tracing import TraceSite, Tracing, is_jax_function
 CACHED_CALLS = 1500  # watched after the cell starts and after each trace; then cached dispatch runs with no hook
 _SAMPLE_BITS = 4  # the first 16 calls from a place are shown, and then 8 for each doubling of their number
 _MOST_SITES = 2000
-_CHEAP_LOOK = 0.0005  # in seconds of processor time; a place whose calls cost more to look at is sampled less
-_LOOKING_SHARE = 0.01  # of the time since such a place's first call
-_MOST_MARKED = 32  # traced arguments of one call
+_CHEAP_SECONDS = 0.0005  # of processor time; a place whose calls cost more to examine is sampled less
+_OVERHEAD_SHARE = 0.01  # of the time since such a place's first call
+_MOST_COMPARED = 32  # traced arguments of one call
 _PLAIN = (str, bytes, bool, int, float, type(None))
 _THIN_WRAPPERS = ("jax", "equinox", "flax")
 
@@ -56,12 +57,12 @@ class CompiledCall:
     def variant(self) -> tuple[object, ...]:
         """Calls that differ in this are served by different traces."""
         numbers = {number % (len(self.arguments) or 1) for number in self.options.static_argnums}
-        marked = sorted(numbers.union(range(min(len(self.arguments), _MOST_MARKED)))) if self.arguments else ()
+        compared = sorted(numbers.union(range(min(len(self.arguments), _MOST_COMPARED)))) if self.arguments else ()
         named = sorted(self.keywords)
         return (
             len(self.arguments),
-            *(_mark(self.arguments[index], index in numbers) for index in marked),
-            *((name, _mark(self.keywords[name], name in self.options.static_argnames)) for name in named),
+            *(_cache_key(self.arguments[index], index in numbers) for index in compared),
+            *((name, _cache_key(self.keywords[name], name in self.options.static_argnames)) for name in named),
         )
 
 
@@ -70,18 +71,18 @@ def is_sampled(number: int, bits: int = _SAMPLE_BITS) -> bool:
     return number % (1 << max(number.bit_length() - bits, 0)) == 0
 
 
-def _mark(value: Any, is_static: bool) -> object:
+def _cache_key(value: Any, is_static: bool) -> object:
     kind = type(value)
     if not is_static:
         return values.array_type(value) or kind
     if kind is tuple:
-        return tuple(_mark(each, True) for each in value)
+        return tuple(_cache_key(member, True) for member in value)
     return value if kind in _PLAIN else id(value) if is_hashed_by_identity(value) else kind
 
 
 @dataclass
-class _Place:
-    """The calls of one function from one instruction, and what it has cost to look at them."""
+class _CallSite:
+    """The calls of one function from one instruction, and what it has cost to examine them."""
 
     started: float
     calls: int = 0
@@ -93,14 +94,14 @@ class _Place:
         if not is_sampled(self.calls):
             return False
         is_milestone = self.calls <= 4 or math.log2(self.calls) % 2 == 0  # then the 16th, the 64th and so on
-        is_affordable = self.spent < _LOOKING_SHARE * (time.perf_counter() - self.started)
-        return is_milestone or self.cheapest < _CHEAP_LOOK or is_affordable
+        is_affordable = self.spent < _OVERHEAD_SHARE * (time.perf_counter() - self.started)
+        return is_milestone or self.cheapest < _CHEAP_SECONDS or is_affordable
 
 
 class CompiledCalls:
     def __init__(self, tracing: Tracing, notify: Callable[..., None], thorough: bool) -> None:
         self._tracing, self._notify, self._thorough = tracing, notify, thorough
-        self._places: dict[object, _Place] = {}
+        self._places: dict[object, _CallSite] = {}
         self._left = 0
         self._busy = False  # an observer's own use of JAX is not shown to it
 
@@ -112,33 +113,33 @@ class CompiledCalls:
 
             return wrapper
 
-        # It runs last in a call that left the fast path, so our frame is never around the user's function.
-        hooks.wrap(sys.modules["jax._src.pjit"], "_get_fastpath_data", on_miss)
-        hooks.on_restore(lambda: _swap_post_hook(self._on_hit, None))
+        # Our frame is never around the user's function, which has run by then.
+        hooks.wrap_private(jax_objects.AFTER_CACHE_MISS, on_miss)
+        hooks.on_restore(lambda: jax_objects.swap_post_hook(self._on_hit, None))
         self._resume()
 
     def _resume(self) -> None:
         self._left = CACHED_CALLS
-        _swap_post_hook(None, self._on_hit)
-        _uncover_post_hook(self._on_hit)
+        jax_objects.swap_post_hook(None, self._on_hit)
+        jax_objects.uncover_post_hook(self._on_hit)
 
     def _on_hit(self, compiled: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], result: Any) -> None:
         self._left -= 1
         if self._left <= 0 and not self._thorough:
-            _swap_post_hook(self._on_hit, None)
+            jax_objects.swap_post_hook(self._on_hit, None)
             self._tracing.missed_cached_calls = True
-        options = getattr(compiled, "_jit_info", None)
+        function, options = jax_objects.jit_parts(compiled)
         if options is not None and not is_jax_function(options.fun_sourceinfo):
-            self._tracing.guarded(self._hit, compiled._fun, options, arguments, keywords, result, sys._getframe(1))
+            self._tracing.guarded(self._hit, function, options, arguments, keywords, result, sys._getframe(1))
 
     def _hit(self, function: Any, options: Any, arguments: Any, keywords: Any, result: Any, caller: FrameType) -> None:
         if self._is_shown(place := self._count(options, caller)):
             self._show(CompiledCall(function, options, arguments, keywords, result, caller, place.calls), place)
 
     def _missed(self, frame: FrameType) -> None:
-        _uncover_post_hook(self._on_hit)
-        local = frame.f_locals
-        options = local.get("jit_info")  # none where a transformation runs a finished jaxpr
+        jax_objects.uncover_post_hook(self._on_hit)
+        read = partial(jax_frames.JIT_CALL.read, frame.f_locals)
+        options = read("options")  # none where a transformation runs a finished jaxpr
         if options is None or is_jax_function(options.fun_sourceinfo):
             return
         site, started = self._tracing.take_compiled(options.fun_sourceinfo)
@@ -146,27 +147,27 @@ class CompiledCalls:
         if site is not None:
             self._resume()
         if site is not None or self._is_shown(place):
-            given = local["fun"], options, local["args"], local["kwargs"], local.get("outs"), frame, place.calls
+            given = read("function"), options, read("arguments"), read("keywords"), read("result"), frame, place.calls
             seconds = time.perf_counter() - started if site else 0.0
-            call = CompiledCall(*given, local["jaxpr"], local["args_flat"], local.get("out_flat", ()), site, seconds)
+            call = CompiledCall(*given, read("jaxpr"), read("inputs", ()), read("outputs", ()), site, seconds)
             self._show(call, place)
 
-    def _count(self, options: Any, frame: FrameType) -> _Place:
+    def _count(self, options: Any, frame: FrameType) -> _CallSite:
         while not frames.is_user(frame.f_code) and frame.f_back:
             frame = frame.f_back
         if len(self._places) > _MOST_SITES:
             self._places.clear()
         key = options.fun_sourceinfo, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti
-        place = self._places.get(key) or self._places.setdefault(key, _Place(time.perf_counter()))
+        place = self._places.get(key) or self._places.setdefault(key, _CallSite(time.perf_counter()))
         place.calls += 1
         return place
 
-    def _is_shown(self, place: _Place) -> bool:
+    def _is_shown(self, place: _CallSite) -> bool:
         if self._thorough:
             return place.calls <= CACHED_CALLS or is_sampled(place.calls)
         return place.is_due
 
-    def _show(self, call: CompiledCall, place: _Place) -> None:
+    def _show(self, call: CompiledCall, place: _CallSite) -> None:
         if self._busy:
             return
         self._busy, started = True, time.thread_time()
@@ -178,21 +179,3 @@ class CompiledCalls:
         place.spent += cost
         if call.traced is None:
             place.cheapest = min(place.cheapest, cost)
-
-
-def _swap_post_hook(expected: AnyFunction | None, new: AnyFunction | None) -> None:
-    """JAX calls one hook after each cached dispatch. `jax_debug_nans` uses it too, and goes first."""
-    api = sys.modules["jax._src.api"]
-    if hasattr(api, "_post_hook_state"):
-        if api._post_hook_state.get_global() == expected:
-            api._post_hook_state.set_global(new)
-    elif api.jax_jit.global_state().post_hook == expected:
-        api.jax_jit.global_state().post_hook = new
-
-
-def _uncover_post_hook(ours: AnyFunction) -> None:
-    """Leaving `jax.debug_nans(...)`, as some of JAX's own functions do, hides the global hook from that thread."""
-    api = sys.modules["jax._src.api"]
-    state = getattr(api, "_post_hook_state", None)
-    if state is not None and state.value is None and state.get_global() == ours:
-        state.set_local(api.config_ext.unset)

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+from jaxdoctor.compat import lax_frames, libraries
+from jaxdoctor.compat.lax_frames import FORI_LOOP, SCAN
 from jaxdoctor.evidence.control_flow import (
     BranchMismatch,
     CarryMismatch,
@@ -30,18 +32,7 @@ from jaxdoctor.source.program import Program
 
 _MOST_OPERATIONS = 40
 _MOST_CHAINED = 16
-_CONSTRUCTS = {"_cond": "cond", **{name: name for name in ("cond", "switch", "scan", "while_loop", "fori_loop")}}
-# Frames that pack the user's value into a tuple with state of their own, and the value's place in that tuple.
-_PACKERS = {
-    ("jax", "loops.py", "fori_loop"): -1,
-    ("flax", "lift.py", "inner"): -1,
-    ("flax", "iteration.py", "scan_wrapper"): 0,
-    ("flax", "iteration.py", "simple_scan_wrapper"): 0,
-    ("numpyro", "scan.py", "scan_wrapper"): -1,
-}
-_NNX_CARRIES = (("val", "out"), ("carry_arg", "carry_arg_out"))
-_FLAT_STARTS = ("init_flat", "init_val_flat", "in_flat", "init_vals")
-_COUNTED_LOOPS = ("scan", "fori_loop")
+_CONSTRUCTS = {entry: kind for kind, entries in lax_frames.ENTRY_POINTS.items() if kind != "map" for entry in entries}
 _ABOUT_TYPES = {"TypeError", "ValueError", "IndexError", "KeyError", "AttributeError"}
 _ABOUT_TRACERS = {"JAXTypeError", "JAXIndexError"}
 
@@ -62,16 +53,17 @@ def _refused(crash: Crash, program: Program) -> BranchMismatch | CarryMismatch |
     last = crash.tail[-1] if crash.tail else None
     if last is None or last.library != "jax" or "TypeError" not in crash.kinds:
         return None
-    if last.name == "_check_branch_outputs":
+    if last.is_one_of(lax_frames.CHECK_BRANCHES):
         return _branches(crash, program)
-    if last.name == "_check_carry_type":
+    if last.is_one_of(lax_frames.CHECK_CARRY):
         return _carry(crash, program)
-    return _unpaired(crash) if last.name == "_create_jaxpr" and crash.tail[-2].name == "scan" else None
+    is_tracing_scan = last.is_one_of(lax_frames.TRACE_SCAN_BODY) and crash.tail[-2].is_one_of(SCAN)
+    return _unpaired(crash) if is_tracing_scan else None
 
 
 def _failed_loop(crash: Crash, returned: Tree | None) -> FailedLoop | None:
     """The innermost loop. A `fori_loop` may run as a `scan`, whose frame then follows its own."""
-    loops = [index for index, call in enumerate(crash.calls) if call.library == "jax" and call.name in _COUNTED_LOOPS]
+    loops = [index for index, call in enumerate(crash.calls) if call.is_one_of(SCAN, FORI_LOOP)]
     if not loops or not crash.kinds & _ABOUT_TYPES or crash.kinds & _ABOUT_TRACERS:
         return None
     stack = crash.stack_above(loops[-1])
@@ -79,10 +71,10 @@ def _failed_loop(crash: Crash, returned: Tree | None) -> FailedLoop | None:
     inside = crash.stack[len(stack) :]
     if not inside and returned is None:
         return None
-    if loop.name == "fori_loop":
-        start, item = describe_value(loop.locals["init_val"]), describe_value(0)
-    elif "x_avals" in loop.locals:
-        start, item = _start(loop.locals), _element(loop.locals)
+    if loop.is_one_of(FORI_LOOP):
+        start, item = describe_value(FORI_LOOP.require(loop.locals, "start")), describe_value(0)
+    elif SCAN.read(loop.locals, "elements") is not None:
+        start, item = _start(loop.locals), describe(*lax_frames.scan_element(loop.locals))
     else:  # the user's code that raised is a flatten method, and the body has not run
         return None
     return FailedLoop(loop.name, stack, inside, start, item, None if inside else returned)
@@ -92,20 +84,16 @@ def _branches(crash: Crash, program: Program) -> BranchMismatch:
     import jax
 
     call, inside = _call(crash), crash.tail[-2].locals
-    jaxprs = inside.get("jaxprs") or (inside["true_jaxpr"], inside["false_jaxpr"])
-    if "out_avals" in inside:
-        flat = inside.get("out_avalss") or (inside["out_avals"], inside["false_out_avals"])
-        packed = [describe(each.tree, each) for each in flat]
-    else:
-        packed = [describe(tree, jaxpr.out_avals) for tree, jaxpr in zip(inside["out_trees"], jaxprs, strict=True)]
-    trees, states = zip(*(_unpack_branch(tree, call, crash) for tree in packed), strict=True)
+    jaxprs, returned = lax_frames.branches(inside)
+    trees, states = zip(*(_unpack_branch(describe(*types), call, crash) for types in returned), strict=True)
     if call.construct == "switch":
         given = [[branch] for branch in _arguments(crash, "branches")[0]]
     else:
         given = [_arguments(crash, "true_fun", "true_fn"), _arguments(crash, "false_fun", "false_fn")]
-    leaves, structure = jax.tree.flatten(tuple(inside["operands"]))
+    constants, passed = lax_frames.branch_inputs(inside)
+    leaves, structure = jax.tree.flatten(passed)
     dimensions = Dimensions()
-    inputs = _inputs(dimensions, jaxprs[0], [*inside.get("consts", ()), *leaves])
+    inputs = _inputs(dimensions, jaxprs[0], [*constants, *leaves])
     outputs = [dimensions.run(jaxpr, inputs) for jaxpr in jaxprs]
     dimensions.join_alike(trees, outputs)
     functions = [_function(given[index], Dataflow(jaxpr).stacks(), call) for index, jaxpr in enumerate(jaxprs)]
@@ -133,7 +121,8 @@ def _unpack_branch(tree: Tree, call: ControlFlow, crash: Crash) -> tuple[Tree, T
     if call.library not in ("linen", "nnx", "numpyro"):
         return tree, None
     first, second = tree.children.values()
-    return (second, first) if any(each.file == "general.py" for each in crash.tail) else (first, second)
+    is_state_first = any(frame.file == libraries.NNX_STATE_FIRST_FILE for frame in crash.tail)
+    return (second, first) if is_state_first else (first, second)
 
 
 def _selector(crash: Crash, program: Program) -> Literal["python", "array", "traced"]:
@@ -150,18 +139,15 @@ def _selector(crash: Crash, program: Program) -> Literal["python", "array", "tra
 
 def _carry(crash: Crash, program: Program) -> CarryMismatch:
     call, check, inside = _call(crash), crash.tail[-1].locals, crash.tail[-2].locals
-    if "out_carry_tree" in check:
-        start = describe(check["in_carry_tree"], check["in_avals"])
-        tree = describe(check["out_carry_tree"], check["out_avals"])
-    else:
-        start, tree = (describe(check[name].tree, check[name]) for name in ("in_carry", "out_carry"))
-    jaxpr = inside.get("jaxpr") or inside["body_jaxpr"]
-    flow, dimensions, sequences = Dataflow(jaxpr), Dimensions(), list(inside.get("xs_flat", ()))
+    start, tree = (describe(*types) for types in lax_frames.carries(check))
+    loop = SCAN if crash.tail[-2].is_one_of(SCAN) else lax_frames.WHILE_LOOP
+    jaxpr = loop.require(inside, "jaxpr")
+    flow, dimensions, sequences = Dataflow(jaxpr), Dimensions(), list(SCAN.read(inside, "sequences", ()))
     count = len(list(start.leaves())) + len(sequences)
-    given = [*_local(inside, "body_consts", "consts"), *_local(inside, *_FLAT_STARTS)[: count - len(sequences)]]
+    given = [*loop.read(inside, "constants", ()), *lax_frames.initial_leaves(inside)[: count - len(sequences)]]
     inputs = _inputs(dimensions, jaxpr, [*given, *sequences], len(sequences))
     ends = inputs[len(inputs) - count :], dimensions.run(jaxpr, inputs)
-    start, tree = (_unpack_carry(each, crash) for each in (start, tree))
+    start, tree = (_unpack_carry(packed, crash) for packed in (start, tree))
     dimensions.join_alike((start, tree), ends)
     function = _function(_arguments(crash, "body_fun", "body_fn", "body", "f"), flow.stacks(), call)
     call = replace(call, variables=nearby.arrays(crash, program, [function], dimensions))
@@ -169,22 +155,25 @@ def _carry(crash: Crash, program: Program) -> CarryMismatch:
     result = Result(tree, function, _operations(flow, trees, 1, count), crossings=_crossings(flow, trees, 1))
     if call.construct != "scan" or call.library not in ("jax", "keras"):
         return CarryMismatch(call, start, result, None, None)
-    steps = dimensions.label(describe(_sequence_structure(inside), sequences), list(map(dimensions.of, sequences)))
-    return CarryMismatch(call, start, result, _returned(inside), _element(inside), steps)
-
-
-def _local(scope: Mapping[str, Any], *spellings: str) -> list[Any]:
-    """The members of a list that JAX's versions call by different names."""
-    return next((list(scope[name]) for name in spellings if name in scope), [])
+    structure, _ = lax_frames.scan_element(inside)
+    steps = dimensions.label(describe(structure, sequences), list(map(dimensions.of, sequences)))
+    return CarryMismatch(
+        call,
+        start,
+        result,
+        describe(*lax_frames.scan_result(inside)),
+        describe(*lax_frames.scan_element(inside)),
+        steps,
+    )
 
 
 def _refused_by_nnx(crash: Crash) -> CarryMismatch | None:
     """NNX compares the structures of the carry itself, before JAX does."""
-    for frame in (each for each in crash.tail if (each.library, each.file) == ("flax", "iteration.py")):
-        for ends in _NNX_CARRIES:
+    for frame in (call for call in crash.tail if call.frame.f_globals.get("__name__") == libraries.NNX_SCAN.module):
+        for ends in libraries.NNX_CARRIES:
             if "ValueError" in crash.kinds and all(name in frame.locals for name in ends):
                 start, end = (describe_value(frame.locals[name]) for name in ends)
-                if any(each.aspect == "structure" for each in differences((start, end))):
+                if any(difference.aspect == "structure" for difference in differences((start, end))):
                     call = _call(crash)
                     function = _function(_arguments(crash, "body_fun", "f"), (), call)
                     return CarryMismatch(call, start, Result(end, function), None, None)
@@ -194,38 +183,29 @@ def _refused_by_nnx(crash: Crash) -> CarryMismatch | None:
 def _unpaired(crash: Crash) -> CarryMismatch | None:
     """A scan's body returned something other than a carry and an output."""
     call, inside = _call(crash), {**crash.tail[-2].locals, **crash.tail[-1].locals}
-    if "jaxpr" not in inside or call.construct != "scan" or call.library not in ("jax", "keras"):
+    jaxpr = SCAN.read(inside, "jaxpr")
+    if jaxpr is None or call.construct != "scan" or call.library not in ("jax", "keras"):
         return None
-    returned = _returned(inside)
-    result = Result(returned, _function([inside["f"]], Dataflow(inside["jaxpr"]).stacks(), call))
-    return CarryMismatch(call, _start(inside), result, returned, _element(inside))
+    returned = describe(*lax_frames.scan_result(inside))
+    result = Result(returned, _function([SCAN.read(inside, "body")], Dataflow(jaxpr).stacks(), call))
+    return CarryMismatch(call, _start(inside), result, returned, describe(*lax_frames.scan_element(inside)))
 
 
 def _start(scan: Mapping[str, Any]) -> Tree:
-    return describe_value(scan["init"]) if "init" in scan else describe(scan["init_avals"].tree, scan["init_avals"])
-
-
-def _returned(scan: Mapping[str, Any]) -> Tree:
-    return describe(scan["out_tree"] if "out_tree" in scan else scan["out_avals"].tree, scan["jaxpr"].out_avals)
-
-
-def _element(scan: Mapping[str, Any]) -> Tree:
-    return describe(_sequence_structure(scan), scan["x_avals"])
-
-
-def _sequence_structure(scan: Mapping[str, Any]) -> Any:
-    return scan["xs_tree"] if "xs_tree" in scan else scan["x_avals"].tree
+    start = SCAN.read(scan, "start", values.MISSING)
+    return describe(*lax_frames.scan_start(scan)) if start is values.MISSING else describe_value(start)
 
 
 def _unpack_carry(tree: Tree, crash: Crash) -> Tree:
+    keras_loop = libraries.KERAS_WHILE_LOOP
     for call in reversed(crash.tail):
         members = list(tree.children.values())
-        if (place := _PACKERS.get((call.library or "", call.file, call.name))) is not None:
-            tree = members[place]
-        elif call.library == "keras" and "is_tuple" in call.locals:
-            counted = call.locals["maximum_iterations"] is not None
+        if places := [place for packer, place in libraries.CARRY_PACKERS.items() if call.is_one_of(packer)]:
+            tree = members[places[0]]
+        elif call.library == "keras" and (is_tuple := keras_loop.read(call.locals, "is_tuple")) is not None:
+            counted = keras_loop.read(call.locals, "limit") is not None
             kept = dict[Key, Tree](enumerate(members[: len(members) - counted]))
-            tree = replace(tree, children=kept) if call.locals["is_tuple"] else members[0]
+            tree = replace(tree, children=kept) if is_tuple else members[0]
     return tree
 
 
@@ -259,14 +239,12 @@ def _crossings(flow: Dataflow, trees: Sequence[Tree], side: int) -> dict[Path, t
 def _call(crash: Crash) -> ControlFlow:
     import jax
 
-    construct = next(
-        _CONSTRUCTS[each.name] for each in crash.tail if each.library == "jax" and each.name in _CONSTRUCTS
-    )
-    library = next((each.library for each in reversed(crash.tail) if each.library not in ("jax", None)), None) or "jax"
+    construct = next(kind for call in crash.tail for entry, kind in _CONSTRUCTS.items() if call.is_one_of(entry))
+    library = next((call.library for call in reversed(crash.tail) if call.library not in ("jax", None)), None) or "jax"
     if library == "flax":
-        is_nnx = any(each.frame.f_globals.get("__name__", "").startswith("flax.nnx") for each in crash.tail)
+        is_nnx = any(call.frame.f_globals.get("__name__", "").startswith("flax.nnx") for call in crash.tail)
         library = "nnx" if is_nnx else "linen"
-    user = next((each for each in reversed(crash.calls) if each.is_user), None)
+    user = next((call for call in reversed(crash.calls) if call.is_user), None)
     scope = user.locals if user and user.name != "<module>" else {}
     states = {name: describe_value(value) for name, value in scope.items() if _is_optimizer_state(value)}
     dialect = Dialect(
@@ -278,7 +256,7 @@ def _call(crash: Crash) -> ControlFlow:
 def _is_optimizer_state(value: Any) -> bool:
     """One of Optax's, or the tuple of them that a chain has."""
     members = value[:_MOST_CHAINED] if type(value) is tuple else (value,)
-    return any(issubclass(type(each), tuple) and type(each).__module__.startswith("optax.") for each in members)
+    return any(issubclass(cls, tuple) and cls.__module__.startswith("optax.") for cls in map(type, members))
 
 
 def _arguments(crash: Crash, *names: str) -> list[Any]:

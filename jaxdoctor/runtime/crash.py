@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.compat.private import Private
 from jaxdoctor.evidence.core import Failure, Site, Stack
 from jaxdoctor.runtime import frames
 
@@ -45,6 +46,9 @@ class Call:
     @property
     def site(self) -> Site:
         return frames.site_at(self.frame.f_code, self.offset)
+
+    def is_one_of(self, *functions: Private) -> bool:
+        return frames.is_one_of(self.frame.f_code, *functions)
 
 
 @dataclass(frozen=True)

@@ -10,59 +10,33 @@ from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
 
+from jaxdoctor import transforms
+from jaxdoctor.compat import jax_frames
+from jaxdoctor.compat.jax_objects import recorded_instructions as recorded_instructions
+from jaxdoctor.compat.private import Private
 from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.runtime import values
 from jaxdoctor.source import modules
 from jaxdoctor.source.ownership import is_user_file
 from jaxdoctor.source.ownership import library_of as library_of
 
-# The function of JAX's that a call to each transformation passes through, by file name and function name.
+# The transformation that each of JAX's entry points belongs to, by file name and function name.
 _ENTRY_POINTS = {
-    ("pjit.py", "cache_miss"): "jax.jit",
-    ("pjit.py", "jit_trace"): "jax.jit",
-    ("pjit.py", "jit_eval_shape"): "jax.eval_shape",
-    ("api.py", "grad_f"): "jax.grad",
-    ("api.py", "grad_f_aux"): "jax.grad",
-    ("api.py", "value_and_grad_f"): "jax.value_and_grad",
-    ("api.py", "jacfun"): "jax.jacobian",
-    ("api.py", "jvp"): "jax.jvp",
-    ("api.py", "vjp"): "jax.vjp",
-    ("api.py", "linearize"): "jax.linearize",
-    ("api.py", "vmap_f"): "jax.vmap",
-    ("api.py", "eval_shape"): "jax.eval_shape",
-    ("api.py", "make_jaxpr_f"): "jax.make_jaxpr",
-    ("api.py", "cache_miss"): "jax.pmap",
-    ("pmap.py", "wrapped"): "jax.pmap",
-    ("shard_map.py", "wrapped"): "jax.shard_map",
-    ("ad_checkpoint.py", "fun_remat"): "jax.checkpoint",
-    ("ad_checkpoint.py", "_remat3"): "jax.checkpoint",
-    ("loops.py", "scan"): "jax.lax.scan",
-    ("loops.py", "scan3"): "jax.lax.scan",
-    ("loops.py", "map"): "jax.lax.map",
-    ("loops.py", "while_loop"): "jax.lax.while_loop",
-    ("loops.py", "fori_loop"): "jax.lax.fori_loop",
-    ("conditionals.py", "cond"): "jax.lax.cond",
-    ("conditionals.py", "_cond"): "jax.lax.cond",
-    ("conditionals.py", "switch"): "jax.lax.switch",
-    ("ode.py", "odeint"): "jax.experimental.ode.odeint",
+    (f"{entry.module.rpartition('.')[2]}.py", entry.name): transforms.TABLE[kind].name
+    for kind, entries in jax_frames.ENTRY_POINTS.items()
+    for entry in entries
 }
 _ENTRY_POINT_NAMES = frozenset(function for _, function in _ENTRY_POINTS)
-# A trace that opens under one of these transforms a finished jaxpr, and runs none of the user's Python.
-_JAXPR_PASSES = frozenset({"process_primitive", "backward_pass", "backward_pass3", "lower_jaxpr_to_module"})
-_BUILT_ON: dict[str | None, tuple[str, ...]] = {
-    "jax.grad": ("jax.value_and_grad", "jax.vjp"),
-    "jax.value_and_grad": ("jax.vjp",),
-    "jax.jacobian": ("jax.vmap", "jax.jvp", "jax.vjp"),
-    "jax.pmap": ("jax.jit", "jax.shard_map"),
-    "jax.eval_shape": ("jax.jit",),
-    "jax.make_jaxpr": ("jax.jit",),
-    "jax.lax.map": ("jax.lax.scan",),
-    "jax.lax.fori_loop": ("jax.lax.scan", "jax.lax.while_loop"),
-}
+_JAXPR_PASSES = frozenset(entry.name for entry in jax_frames.JAXPR_PASSES)
 
 
 def is_user(code: CodeType) -> bool:
     return is_user_file(code.co_filename)
+
+
+def is_one_of(code: CodeType, *functions: Private) -> bool:
+    """By name and library alone, so that a function which has only moved is still recognised."""
+    return any(code.co_name == known.name and library_of(code.co_filename) == known.library for known in functions)
 
 
 def transformation_of(code: CodeType) -> str | None:
@@ -79,12 +53,12 @@ def transformations_in(codes: Iterable[CodeType]) -> Iterator[tuple[int, str]]:
 
     Those that JAX applies for its own ends are left out, such as the `scan` that serves a `fori_loop`.
     """
-    previous = None
+    expected: tuple[str, ...] = ()  # the kinds that belong to the last one found
     for index, code in enumerate(codes):
         if library_of(code.co_filename) != "jax":
-            previous = None
-        elif (name := transformation_of(code)) and name != previous and name not in _BUILT_ON.get(previous, ()):
-            previous = name
+            expected = ()
+        elif (name := transformation_of(code)) and (kind := transforms.kind_of(name)) not in expected:
+            expected = (kind, *jax_frames.BUILT_ON.get(kind, ()))
             yield index, name
 
 
@@ -106,7 +80,7 @@ def transformation_around(opener: FrameType, limit: FrameType | None) -> tuple[s
 
 
 def users_places(frame: FrameType | None) -> list[tuple[str, int, int]]:
-    """The two innermost, which tell the calls of a helper apart."""
+    """The user's two innermost instructions, which tell the calls of a helper apart."""
     places: list[tuple[str, int, int]] = []
     while frame is not None and len(places) < 2:
         code = frame.f_code
@@ -148,7 +122,7 @@ def outward(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def user_stack(frame: FrameType | None) -> Stack:
-    return stack_of((each.f_code, each.f_lasti) for each in outward(frame))
+    return stack_of((caller.f_code, caller.f_lasti) for caller in outward(frame))
 
 
 def stack_of(instructions: Iterable[tuple[CodeType, int]]) -> Stack:
@@ -160,12 +134,6 @@ def stack_of(instructions: Iterable[tuple[CodeType, int]]) -> Stack:
             if code.co_qualname == "<module>":
                 break
     return tuple(reversed(sites))
-
-
-def recorded_instructions(source_info: Any) -> list[tuple[CodeType, int]]:
-    """The stack, innermost first, that JAX keeps in an equation's `source_info` or a tracer's `_line_info`."""
-    traceback = getattr(source_info, "traceback", None)
-    return list(zip(*traceback.raw_frames(), strict=True)) if traceback else []
 
 
 def recorded_stack(source_info: Any) -> Stack:

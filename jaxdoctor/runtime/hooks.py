@@ -10,6 +10,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from jaxdoctor.compat.private import Private
+
 AnyFunction = Callable[..., Any]
 
 
@@ -28,7 +30,6 @@ class Hooks:
             sys.meta_path.insert(0, self._finder)
 
     def wrap(self, owner: object, name: str, make_wrapper: Callable[[AnyFunction], AnyFunction]) -> None:
-        """Raises AttributeError or KeyError if this version of the library has no such function."""
         original = vars(owner)[name]
         wrapper = functools.wraps(original)(make_wrapper(original))
         setattr(owner, name, wrapper)
@@ -38,6 +39,9 @@ class Hooks:
                 setattr(owner, name, original)
 
         self._undo.callback(restore)
+
+    def wrap_private(self, private: Private, make_wrapper: Callable[[AnyFunction], AnyFunction]) -> None:
+        self.wrap(private.owner(), private.name, make_wrapper)
 
     def on_restore(self, callback: Callable[[], object]) -> None:
         self._undo.callback(callback)

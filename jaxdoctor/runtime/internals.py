@@ -1,4 +1,4 @@
-"""The private parts of JAX that a trial's child needs. What is patched here stays patched: never use it in a kernel."""
+"""Changes to JAX that a trial's child needs. What is patched here stays patched: never use it in a kernel."""
 
 from __future__ import annotations
 
@@ -9,15 +9,13 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
+from jaxdoctor.compat.jax_objects import has_backend as has_backend
 from jaxdoctor.runtime import frames, values
 
 
 def is_tracing() -> bool:
-    return not sys.modules["jax._src.core"].trace_state_clean()
-
-
-def has_backend() -> bool:
-    return bool(sys.modules["jax._src.xla_bridge"]._backends)
+    return not jax_objects.IS_TRACE_STATE_CLEAN.get()()
 
 
 def concrete(value: Any) -> Any:
@@ -32,8 +30,7 @@ def on_draw(callback: Callable[[str, Any, FrameType], Any]) -> None:
 
     The call goes on with the key that the callback returns.
     """
-    module = sys.modules[sys.modules["jax"].random.normal.__module__]
-    check = module._check_prng_key
+    module, check = jax_objects.CHECK_KEY.owner(), jax_objects.CHECK_KEY.get()
 
     @functools.wraps(check)
     def checked(name: str, key: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -44,7 +41,7 @@ def on_draw(callback: Callable[[str, Any, FrameType], Any]) -> None:
             return callback(name, result[0], caller), *result[1:]
         return result
 
-    vars(module)["_check_prng_key"] = checked
+    setattr(module, jax_objects.CHECK_KEY.name, checked)
 
 
 def batch_callbacks(is_batchable: Callable[[object], bool]) -> None:
@@ -52,35 +49,37 @@ def batch_callbacks(is_batchable: Callable[[object], bool]) -> None:
 
     JAX would compile a call for each example.
     """
-    debugging = importlib.import_module("jax._src.debugging")
-    primitive = debugging.debug_callback_p
+    from jax.interpreters import batching
+
+    primitive, one_by_one = jax_objects.DEBUG_CALLBACK.get(), jax_objects.BATCH_DEBUG_CALLBACK.get()
 
     def rule(arguments: Any, axes: Any, **options: Any) -> Any:
         cells = getattr(options["callback"], "__closure__", None) or ()
         if not any(is_batchable(cell.cell_contents) for cell in cells):
-            return debugging.debug_batching_rule(arguments, axes, primitive=primitive, **options)
+            return one_by_one(arguments, axes, primitive=primitive, **options)
         moveaxis, pairs = sys.modules["jax"].numpy.moveaxis, zip(arguments, axes, strict=True)
         return primitive.bind(*(x[None] if axis is None else moveaxis(x, axis, 0) for x, axis in pairs), **options), ()
 
-    debugging.batching.primitive_batchers[primitive] = rule
+    batching.primitive_batchers[primitive] = rule
 
 
 class FinishedDerivatives:
     """Lets a tracer that outlived an eager derivative be used as the plain value that it stood for."""
 
     def __init__(self) -> None:
-        core = sys.modules["jax._src.core"]
-        bind = core.Primitive.bind
-        core.Primitive.bind = lambda primitive, *given, **options: bind(primitive, *map(self._plain, given), **options)
+        primitive_class = importlib.import_module("jax.extend.core").Primitive
+        tracer_class = sys.modules["jax.core"].Tracer
+        bind = primitive_class.bind
+        primitive_class.bind = lambda primitive, *given, **options: bind(primitive, *map(self._plain, given), **options)
         for name in ("__array__", "__float__", "__int__", "tolist"):
-            setattr(core.Tracer, name, self._converter(name, getattr(core.Tracer, name)))
+            setattr(tracer_class, name, self._converter(name, getattr(tracer_class, name)))
         self._finished: set[Any] = set()
 
     def add(self, tracers: list[Any]) -> None:
-        self._finished |= {each._trace for each in tracers if values.is_tracer(each)}
+        self._finished |= {jax_objects.trace_of(tracer) for tracer in tracers if values.is_tracer(tracer)}
 
     def _plain(self, value: Any) -> Any:
-        while values.is_tracer(value) and value._trace in self._finished and hasattr(value, "primal"):
+        while values.is_tracer(value) and jax_objects.trace_of(value) in self._finished and hasattr(value, "primal"):
             value = value.primal
         return value
 

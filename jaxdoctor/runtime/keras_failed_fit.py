@@ -6,6 +6,7 @@ the cell again fails before anything is traced, and it is the first error that s
 
 from __future__ import annotations
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.runtime.crash import Crash, crashes
 
 NOTE = "the error before this one left the Keras model without its weights, so that one is explained; build it again"
@@ -13,13 +14,12 @@ NOTE = "the error before this one left the Keras model without its weights, so t
 
 def cause(crash: Crash, earlier: BaseException | None) -> tuple[Crash, ...]:
     """The crashes of the earlier error, if it emptied the model that this one stumbled on."""
-    last = crash.calls[-1] if crash.calls else None
-    if earlier is None or last is None or (last.library, last.file, last.name) != ("keras", "variables.py", "value"):
+    if earlier is None or not crash.calls or not crash.calls[-1].is_one_of(libraries.KERAS_READ_VARIABLE):
         return ()
     found = tuple(crashes(earlier))
-    return found if any(_models(each) & _models(crash) for each in found) else ()
+    return found if any(_models(first) & _models(crash) for first in found) else ()
 
 
 def _models(crash: Crash) -> set[int]:
-    trainers = (call for call in crash.calls if (call.library, call.file) == ("keras", "trainer.py"))
+    trainers = (call for call in crash.calls if (call.library, call.file) == ("keras", libraries.KERAS_TRAINER_FILE))
     return {id(call.locals["self"]) for call in trainers if "self" in call.locals}

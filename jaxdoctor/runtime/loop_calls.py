@@ -5,18 +5,16 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.compat import jax_objects, lax_frames
 from jaxdoctor.runtime import frames
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.tracing import Tracing
 
-# What a loop's frame calls each of its functions, the trace of it, and the arrays that are built into that.
-_LOCALS = {
-    "scan": [("f", "jaxpr", "consts")],
-    "while_loop": [("body_fun", "body_jaxpr", "body_consts"), ("cond_fun", "cond_jaxpr", "cond_consts")],
-}
+_LOOPS = {loop.name: loop for loop in (lax_frames.SCAN, lax_frames.WHILE_LOOP)}
 
 
 @dataclass(frozen=True)
@@ -42,23 +40,23 @@ def on_loop(hooks: Hooks, tracing: Tracing, callback: Callable[[FrameType, Itera
             frame = sys._getframe(1)
             while frame.f_code is sys._getframe().f_code and frame.f_back:  # another observer wraps it too
                 frame = frame.f_back
-            if frame.f_code.co_name in _LOCALS:
+            if frame.f_code.co_name in _LOOPS:
                 tracing.guarded(seen, frame)
             return check(allowed, effects)
 
         return wrapper
 
-    # A loop checks its effects once it has its traces, so our frame is never around the user's function.
-    hooks.wrap(sys.modules["jax._src.effects"].EffectTypeSet, "filter_not_in", on_check)
+    # Our frame is never around the user's function, which has been traced by then.
+    hooks.wrap_private(jax_objects.CHECK_EFFECTS, on_check)
 
 
 def _bodies(name: str, loop: FrameType) -> Iterator[LoopBody]:
-    local = loop.f_locals
-    found = [[local[each] for each in names] for names in _LOCALS[loop.f_code.co_name]]
+    read = partial(_LOOPS[loop.f_code.co_name].require, loop.f_locals)
     if name == "jax.lax.fori_loop":  # it hands a function of its own to one of the other two
-        for frame in frames.outward(loop):
-            if frames.transformation_of(frame.f_code) == name:
-                yield LoopBody(name, frame.f_locals["body_fun"], *found[0][1:])
-                return
+        fori_loop = next(frame for frame in frames.outward(loop) if frames.transformation_of(frame.f_code) == name)
+        body = lax_frames.FORI_LOOP.require(fori_loop.f_locals, "body")
+        yield LoopBody(name, body, read("jaxpr"), read("constants"))
     elif name == frames.transformation_of(loop.f_code):
-        yield from (LoopBody(name, *each) for each in found)
+        yield LoopBody(name, read("body"), read("jaxpr"), read("constants"))
+        if name == "jax.lax.while_loop":
+            yield LoopBody(name, read("test"), read("test_jaxpr"), read("test_constants"))

@@ -12,7 +12,8 @@ from functools import lru_cache
 from types import FrameType
 from typing import Any
 
-from jaxdoctor import debug
+from jaxdoctor import debug, transforms
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import Site, Stack, Trace
 from jaxdoctor.runtime import frames
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
@@ -20,10 +21,10 @@ from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 SAMPLES_PER_SITE = 8  # later traces of a site are only counted, which keeps a loop of eager `grad` cheap
 MOST_SITES = 2000
 _MOST_PROFILE_EVENTS = 3000  # how long to wait for one of the user's functions; profiling slows tracing severalfold
+# The transformations whose function's Python runs once for many calls, iterations or examples.
 _REUSING = frozenset(
-    f"jax.{name}"
-    for name in ("jit", "pmap", "vmap", "checkpoint", "lax.scan", "lax.map", "lax.fori_loop", "lax.while_loop")
-) | {"jax.experimental.ode.odeint"}
+    transforms.TABLE[kind].name for kind in ("jit", "pmap", "vmap", "checkpoint", "odeint", *transforms.LOOPS)
+)
 _PYTREE_METHODS = frozenset({"__hash__", "__eq__", "__setattr__", "__getattr__", "__post_init__", "__new__"})
 
 
@@ -104,7 +105,6 @@ class Tracing:
         return last if last and last[0].source == source else (None, 0.0)
 
     def attach(self, hooks: Hooks) -> None:
-        core = sys.modules["jax._src.core"]
         thread = self._thread
 
         def on_make(make: AnyFunction) -> AnyFunction:
@@ -144,10 +144,10 @@ class Tracing:
                     self.guarded(hooks.wrap, context_class, name, wrap)
                 not_yet_wrapped.clear()
 
-        context_class, lock = core.set_current_trace, threading.Lock()
+        context_class, lock = jax_objects.SET_CURRENT_TRACE.get(), threading.Lock()
         not_yet_wrapped = [("__exit__", on_exit), ("__enter__", on_enter)]
         hooks.on_restore(not_yet_wrapped.clear)
-        hooks.wrap(core.Trace, "__init__", on_make)
+        hooks.wrap_private(jax_objects.TRACE_INIT, on_make)
         hooks.on_restore(self._disarm)
 
     def guarded(self, step: AnyFunction, *arguments: Any) -> None:
@@ -195,7 +195,7 @@ class Tracing:
     def _site(self, jax_trace: Any, opener: FrameType, parent: OpenTrace | None) -> TraceSite | None:
         if parent is not None and parent.site is None:
             return None
-        traced = getattr(getattr(getattr(jax_trace, "frame", None), "debug_info", None), "func_src_info", "")
+        traced = jax_objects.traced_function(jax_trace)
         transformation, caller = frames.transformation_around(opener, parent.opener if parent else None)
         if transformation is None or (transformation == "jax.jit" and is_jax_function(traced)):
             return None
@@ -257,4 +257,4 @@ def _rebuilds_argument(frame: FrameType) -> bool:
     """The user's pytree classes are unflattened under the trace, before the function that it is for."""
     if frame.f_code.co_name in _PYTREE_METHODS:
         return True
-    return any("unflatten" in each.f_code.co_name for each in itertools.islice(frames.outward(frame), 4))
+    return any("unflatten" in caller.f_code.co_name for caller in itertools.islice(frames.outward(frame), 4))

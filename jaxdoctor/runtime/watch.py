@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from jaxdoctor import debug
+from jaxdoctor.compat import check, jax_objects
+from jaxdoctor.compat.private import MissingNameError
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.family import families, named
 from jaxdoctor.report import Backend
@@ -23,6 +25,7 @@ from jaxdoctor.source.program import Program
 from jaxdoctor.source.reach import Reach
 
 _SHARED_OBSERVERS = ("jaxdoctor.runtime.compiled", "jaxdoctor.runtime.control_flow")
+_noted_by: dict[str, object] = {}  # a note that is given once in a session, and a token of the watch that gave it
 
 
 class Watch:
@@ -38,6 +41,8 @@ class Watch:
         self._tracing = Tracing(self._notify)
         self._calls = CompiledCalls(self._tracing, self._notify, thorough)
         self._notes: list[str] = []
+        self._missing: list[str] = []  # the private names that could not be hooked
+        self._thorough, self._token = thorough, object()
         self._observers = [kind(self._hooks, self._tracing) for kind in _observer_classes(self._notes)]
         for observer in self._observers:
             observer.thorough = thorough
@@ -73,24 +78,34 @@ class Watch:
                 if self._running:  # objects change under an observer while the code runs, so it gets another chance
                     observer.failure = None
         notes = [
+            *self._compatibility_notes(),
             *self._notes,
             *sorted(self._tracing.notes),
             *(fact.note for fact in found if isinstance(fact, Unobserved)),
             *(
-                f"{_name(type(each).__module__)} is switched off: {debug.described(each.failure)}"
-                for each in self._observers
-                if each.failure
+                f"{_name(type(observer).__module__)} is switched off: {debug.described(observer.failure)}"
+                for observer in self._observers
+                if observer.failure
             ),
         ]
         facts = tuple(fact for fact in found if not isinstance(fact, Unobserved))
         return Evidence(facts, traces, crashes[0].failure() if crashes else None, _started_backend(), tuple(notes))
 
+    def _compatibility_notes(self) -> Iterator[str]:
+        # A running cell may be halfway through an import, and a trial's child has patched JAX.
+        if not self._running and not self._thorough:
+            yield from check.notes([*self._missing, *check.missing()])
+            if (note := check.untested_jax_note()) and _noted_by.setdefault(note, self._token) is self._token:
+                yield note
+
     def _attach(self, jax: ModuleType) -> None:
         for attach in (self._tracing.attach, self._calls.attach, _keep_all_frames):
             try:
                 attach(self._hooks)
-            except (AttributeError, KeyError) as error:
-                self._notes.append(f"one observer is switched off, since JAX {jax.__version__} lacks {error}")
+            except MissingNameError as error:
+                self._missing.append(str(error))
+            except AttributeError as error:
+                self._notes.append(f"one observer is switched off: {debug.described(error)}")
         self._notify("attach")
 
     def _notify(self, method: str, *arguments: Any) -> None:
@@ -109,15 +124,14 @@ def _is_outermost_success(trace: OpenTrace) -> bool:
 def _keep_all_frames(hooks: Hooks) -> None:
     """Outside IPython, JAX drops its own frames from a traceback, and with them what the error was about."""
     config = sys.modules["jax"].config
-    if sys.modules["jax._src.traceback_util"]._filtering_mode() not in ("off", "tracebackhide"):
+    if jax_objects.TRACEBACK_FILTERING.get()() not in ("off", "tracebackhide"):
         before = config.jax_traceback_filtering
         config.update("jax_traceback_filtering", "off")
         hooks.on_restore(lambda: config.update("jax_traceback_filtering", before))
 
 
 def _started_backend() -> Backend | None:
-    bridge = sys.modules.get("jax._src.xla_bridge")
-    if not getattr(bridge, "_backends", None):  # asking for devices would start one
+    if not jax_objects.has_backend():
         return None
     jax = sys.modules["jax"]
     chosen = jax.config.jax_default_device
@@ -136,7 +150,8 @@ def _observer_classes(notes: list[str]) -> Iterator[type[Observer]]:
         except Exception as error:
             notes.append(f"{_name(name)} is switched off: {debug.described(error)}")
             continue
-        yield from (m for m in members if isinstance(m, type) and issubclass(m, Observer) and m.__module__ == name)
+        classes = (member for member in members if isinstance(member, type))
+        yield from (cls for cls in classes if issubclass(cls, Observer) and cls.__module__ == name)
 
 
 @cache

@@ -8,21 +8,20 @@ import sys
 import textwrap
 from dataclasses import replace
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 
-_STAND_IN_CLASS = "__autoreload_class__"
-
 
 def _is_loaded() -> bool:
-    return "IPython.extensions.deduperreload.deduperreload" in sys.modules
+    return libraries.AUTORELOAD_MODULE in sys.modules
 
 
 def is_up_to_date(module: str, path: str) -> bool:
     """Whether it has taken in the file as it is now. It does so in place, so the module shows no sign of a reload."""
     shell = sys.modules["IPython"].get_ipython() if _is_loaded() else None
-    reloader = getattr(shell.magics_manager.registry.get("AutoreloadMagics"), "_reloader", None) if shell else None
+    reloader = libraries.autoreloader(shell) if shell else None
     seen, failed = getattr(reloader, "modules_mtimes", {}), getattr(reloader, "failed", {})
     return module in seen and seen[module] == os.path.getmtime(path) != failed.get(path)
 
@@ -33,7 +32,7 @@ def may_have_moved(site: Site) -> bool:
 
 def in_file(site: Site, file: Document) -> Site:
     """The site with the file's positions, if it lies in such a function."""
-    is_method = site.function.startswith(f"{_STAND_IN_CLASS}.")
+    is_method = site.function.startswith(f"{libraries.AUTORELOAD_CLASS}.")
     names = site.function.split(".")[is_method:]
     functions = [node for node in file.nodes if isinstance(node, syntax.Function)]
     if not is_method and any(_is_function_of(node, site) for node in functions):
@@ -62,7 +61,7 @@ def in_file(site: Site, file: Document) -> Site:
 def _originals(function: syntax.Function, is_method: bool) -> dict[ast.AST, ast.AST]:
     """For each node of the text that was compiled, the file's node."""
     text = ast.unparse(function)
-    tree = ast.parse(f"class {_STAND_IN_CLASS}:\n{textwrap.indent(text, '    ')}" if is_method else text)
+    tree = ast.parse(f"class {libraries.AUTORELOAD_CLASS}:\n{textwrap.indent(text, '    ')}" if is_method else text)
     compiled = vars(tree.body[0])["body"][0] if is_method else tree.body[0]
     pairs = zip(ast.walk(compiled), ast.walk(function), strict=False)
     return {node: original for node, original in pairs if hasattr(node, "lineno") and type(node) is type(original)}

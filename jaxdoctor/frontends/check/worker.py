@@ -13,6 +13,7 @@ from typing import Any
 
 from jaxdoctor.api.result import RunResult
 from jaxdoctor.api.run import Run
+from jaxdoctor.compat import libraries
 from jaxdoctor.frontends.check.outcome import CheckOutcome, CodeFailure, TrialChoice, cell_failure, merged
 from jaxdoctor.report import MIME_TYPE, Report
 from jaxdoctor.source.ownership import is_user_file
@@ -79,7 +80,7 @@ def _notebook(cells: list[str], trial: TrialChoice) -> Iterator[CheckOutcome]:
             reports.append(Report.from_json(data[MIME_TYPE]))
 
     shell.display_pub.publish = publish
-    shell._showtraceback = lambda kind, error, lines: tracebacks.append("\n".join(lines))
+    setattr(shell, libraries.IPYTHON_SHOW_TRACEBACK.name, lambda _, __, lines: tracebacks.append("\n".join(lines)))
     shell.enable_gui = lambda gui=None: None  # for `%matplotlib`
     for count, source in enumerate(cells, 1):
         doctor_of(shell).serve_check(trial != "no", trial == "requested")

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.runtime import internals
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.trial.oracles.routing import substitute
@@ -29,7 +30,8 @@ def pin_draws(is_traced: Callable[[], bool]) -> None:
             substitute(owner, name, functools.partial(under_trace, sampler), [])
 
     # Keras takes its default seeds from Python's generator, so one more `SeedGenerator` would shift all later ones.
-    Hooks().on_import("keras.src.random.seed_generator", lambda module: setattr(module, "python_random", _Constant()))
+    seeds = libraries.KERAS_SEED_SOURCE
+    Hooks().on_import(seeds.module, lambda module: setattr(module, seeds.name, _Constant()))
 
     def method(name: str, sampler: AnyFunction) -> AnyFunction:
         return lambda self, *given, **named: under_trace(sampler, getattr(super(pinned, self), name))(*given, **named)

@@ -14,6 +14,7 @@ from typing import Any, Literal
 import jax
 import numpy as np
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.runtime import frames, internals, values
 from jaxdoctor.source.ownership import is_user_class
 
@@ -155,4 +156,6 @@ def _is_state(name: str, value: Any, is_library: bool) -> bool:
     """A library's private attributes are its bookkeeping, but for the variables and layers among them."""
     if not name.startswith("_") or not (is_library or name.startswith("__")):
         return True
-    return name in ("_layers", "_operations") or values.is_instance(value, "keras", "Variable")
+    return name in (libraries.KERAS_LAYERS, libraries.KERAS_OPERATIONS) or values.is_instance(
+        value, "keras", "Variable"
+    )

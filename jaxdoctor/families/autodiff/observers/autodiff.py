@@ -6,8 +6,11 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
+from jaxdoctor.compat import jax_frames, messages
+from jaxdoctor.compat.private import Private
 from jaxdoctor.evidence.core import ArrayType, Stack
 from jaxdoctor.families.autodiff import facts
 from jaxdoctor.runtime import frames, jaxprs, values
@@ -16,12 +19,11 @@ from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.trees import describe_value
 from jaxdoctor.transforms import DERIVATIVES, kind_of
 
-_RULE_CHECKS: dict[str, Literal["jvp", "forward", "backward"]] = {
-    "_flatten_jvp": "jvp",
-    "_flatten_fwd": "forward",
-    "_flatten_bwd": "backward",
+_RULE_CHECKS: dict[Private, Literal["jvp", "forward", "backward"]] = {
+    jax_frames.CHECK_JVP_RULE: "jvp",
+    jax_frames.CHECK_FORWARD_RULE: "forward",
+    jax_frames.CHECK_BACKWARD_RULE: "backward",
 }
-_NO_RULE = re.compile(r"Differentiation rule|[Dd]erivatives? of|JVP|[Tt]ranspose rule|cannot be differentiated")
 
 
 class AutodiffErrors(Observer):
@@ -36,46 +38,50 @@ def _read(crash: Crash) -> object | None:
     last = crash.calls[-1]
     entries = [entry for entry in crash.transformations if kind_of(entry[1]) in DERIVATIVES]
     derivative = _derivative(crash, *entries[-1]) if entries else None
-    if last.name == "_while_transpose_error":
+    if last.is_one_of(jax_frames.TRANSPOSE_WHILE):
         return facts.ReversedLoop(derivative, _equation_stack(crash))
-    if last.name == "raise_custom_vjp_error_on_jvp":
+    if last.is_one_of(jax_frames.JVP_OF_CUSTOM_VJP):
         return facts.ForwardThroughVjp(derivative, crash.stack)
-    if last.name in _RULE_CHECKS:
-        return _unfit_rule(crash)
+    if check := next(filter(last.is_one_of, _RULE_CHECKS), None):
+        return _unfit_rule(crash, check)
     if derivative is None:
         return None
-    if last.name == "_check_scalar":
-        gradients = sum(call.name == "value_and_grad_f" for call in crash.tail)
+    if last.is_one_of(jax_frames.CHECK_SCALAR):
+        gradients = sum(call.is_one_of(jax_frames.GRAD_CALL) for call in crash.tail)
         return _unfit_output(crash, replace(derivative, depth=max(gradients - 1, 0)))
-    if last.name.startswith("_check_output_dtype"):
-        return facts.UnfitOutput(derivative, "dtype", _type(last.locals["x"]))
-    if last.name.startswith("_check_input_dtype") and not last.locals.get("holomorphic"):
-        return _integer_input(crash, derivative)
-    if "expected function with aux output" in crash.text:
+    if check := next(filter(last.is_one_of, jax_frames.CHECK_OUTPUT_DTYPE), None):
+        return facts.UnfitOutput(derivative, "dtype", _type(check.require(last.locals, "value")))
+    check = next(filter(last.is_one_of, jax_frames.CHECK_INPUT_DTYPE), None)
+    if check and not check.require(last.locals, "holomorphic"):
+        return _integer_input(crash, derivative, check.require(last.locals, "value"))
+    if messages.NO_AUX_OUTPUT in crash.text:
         return facts.AuxMismatch(derivative, None)
-    is_callback = "callback" in last.name and ("jvp" in last.name or "transpose" in last.name)
-    if is_callback or ("NotImplementedError" in crash.kinds and _NO_RULE.search(crash.text)):
+    is_callback = last.is_one_of(*jax_frames.DIFFERENTIATE_CALLBACK)
+    if is_callback or ("NotImplementedError" in crash.kinds and messages.NO_DERIVATIVE_RULE.search(crash.text)):
         stack = _equation_stack(crash) or crash.stack
         return facts.MissingRule(derivative, stack, is_callback, _first_sentence(crash))
     return None
 
 
 def _derivative(crash: Crash, index: int, name: str) -> facts.Derivative:
-    function = crash.calls[index].locals.get("fun") or _local(crash, "fun")
+    function = jax_frames.GRAD_CALL.read(crash.calls[index].locals, "function") or _local(crash, "function")
     return facts.Derivative(name, crash.stack_above(index), frames.site_of_function(function))
 
 
 def _local(crash: Crash, name: str) -> Any:
     """A variable of the innermost call that `grad` or a Jacobian made."""
-    owners = (call for call in reversed(crash.calls) if call.name in ("value_and_grad_f", "jacfun"))
-    return next((call.locals.get(name) for call in owners), None)
+    owners = (
+        call for call in reversed(crash.calls) if call.is_one_of(jax_frames.GRAD_CALL, *jax_frames.JACOBIAN_CALLS)
+    )
+    return next((jax_frames.GRAD_CALL.read(call.locals, name) for call in owners), None)
 
 
 def _equation_stack(crash: Crash) -> Stack:
     """Where the user wrote the operation that JAX was transforming, which may have been traced long before."""
-    scopes = (call.locals for call in reversed(crash.tail))
-    equations = (scope.get("eqn") for scope in scopes if not jaxprs.is_jax_jaxpr(scope.get("jaxpr")))
-    return next(filter(None, (frames.recorded_stack(getattr(each, "source_info", None)) for each in equations)), ())
+    reads = (partial(jax_frames.BACKWARD_PASS.read, call.locals) for call in reversed(crash.tail))
+    equations = (read("equation") for read in reads if not jaxprs.is_jax_jaxpr(read("jaxpr")))
+    stacks = (frames.recorded_stack(getattr(equation, "source_info", None)) for equation in equations)
+    return next(filter(None, stacks), ())
 
 
 def _type(value: Any) -> ArrayType | None:
@@ -89,7 +95,7 @@ def _differentiated(crash: Crash) -> list[int]:
 
 
 def _unfit_output(crash: Crash, derivative: facts.Derivative) -> facts.UnfitOutput | facts.AuxMismatch:
-    output = crash.calls[-1].locals["x"]
+    output = jax_frames.CHECK_SCALAR.require(crash.calls[-1].locals, "value")
     if type_ := values.array_type(output):
         return facts.UnfitOutput(derivative, "shape", type_)
     if type(output) in (tuple, list):
@@ -97,15 +103,15 @@ def _unfit_output(crash: Crash, derivative: facts.Derivative) -> facts.UnfitOutp
     return facts.UnfitOutput(derivative, "container", container=type(output).__name__)
 
 
-def _integer_input(crash: Crash, derivative: facts.Derivative) -> facts.IntegerInput | None:
-    leaf, arguments = crash.calls[-1].locals["x"], _local(crash, "args") or ()
+def _integer_input(crash: Crash, derivative: facts.Derivative, leaf: Any) -> facts.IntegerInput | None:
+    arguments = _local(crash, "arguments") or ()
     type_ = _type(leaf)
     if type_ is None or "complex" in type_.dtype:
         return None
-    leaves = [sys.modules["jax"].tree_util.tree_leaves(each) for each in arguments]
-    floats = [["float" in getattr(_type(each), "dtype", "") for each in group] for group in leaves]
+    leaves = [sys.modules["jax"].tree_util.tree_leaves(argument) for argument in arguments]
+    floats = [["float" in getattr(_type(member), "dtype", "") for member in group] for group in leaves]
     chosen = _differentiated(crash)
-    position = next((index for index in chosen if any(each is leaf for each in leaves[index])), None)
+    position = next((index for index in chosen if any(member is leaf for member in leaves[index])), None)
     described = () if position is None else describe_value(arguments[position]).leaves()
     return facts.IntegerInput(
         derivative,
@@ -115,16 +121,17 @@ def _integer_input(crash: Crash, derivative: facts.Derivative) -> facts.IntegerI
         is_mixed=position is not None and any(floats[position]),
         floating=tuple(index for index, group in enumerate(floats) if index not in chosen and group and all(group)),
         is_equinox_module=position is not None and values.is_instance(arguments[position], "equinox", "Module"),
-        paths=tuple(path for path, each in described if each.type and "int" in each.type.dtype),
+        paths=tuple(path for path, part in described if part.type and "int" in part.type.dtype),
     )
 
 
-def _unfit_rule(crash: Crash) -> facts.UnfitRule | None:
-    last = crash.calls[-1]
-    candidates = (last.locals.get("f"), values.attributes(crash.calls[-2].locals.get("self")).get("f"))
+def _unfit_rule(crash: Crash, check: Private) -> facts.UnfitRule | None:
+    wrapper = values.attributes(crash.calls[-2].locals.get("self"))
+    candidates = (check.read(scope, "function") for scope in (crash.calls[-1].locals, wrapper))
     site = next(filter(None, map(frames.site_of_function, candidates)), None)
-    inputs = len(last.locals["in_tree"].children()) if "in_tree" in last.locals else None
-    return facts.UnfitRule(_RULE_CHECKS[last.name], site, inputs) if site else None
+    structure = check.read(crash.calls[-1].locals, "inputs")
+    inputs = None if structure is None else len(structure.children())
+    return facts.UnfitRule(_RULE_CHECKS[check], site, inputs) if site else None
 
 
 def _first_sentence(crash: Crash) -> str:

@@ -6,15 +6,18 @@ import dataclasses
 import inspect
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
+from jaxdoctor import transforms
+from jaxdoctor.compat import jax_frames, jax_objects
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.concretization.facts import Provenance, TracedArgument
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Crash
 
 _MOST_TRACERS = 5000
-_TAKE_STATICS = ("jax.jit", "jax.checkpoint", "jax.pmap")
+_TAKE_STATICS = tuple(transforms.TABLE[kind].name for kind in ("jit", "checkpoint", "pmap"))
 
 
 def origin(tracers: list[Any], crash: Crash) -> Provenance | None:
@@ -31,7 +34,7 @@ def origin(tracers: list[Any], crash: Crash) -> Provenance | None:
         if id(tracer) in seen:
             continue
         seen.add(id(tracer))
-        if type(tracer).__name__ != "DynamicJaxprTracer":  # mapped or differentiated: these keep no history
+        if type(tracer).__name__ != jax_objects.JAXPR_TRACER:  # mapped or differentiated: these keep no history
             has_inputs = True
             arguments.update(dict.fromkeys(_opaque(tracer, crash)))
         elif (equation := tracer.parent) is not None:
@@ -40,14 +43,13 @@ def origin(tracers: list[Any], crash: Crash) -> Provenance | None:
             if any(map(_is_draw, frames.recorded_instructions(equation.source_info))):
                 draw = draw or next(iter(site), None)
             pending += equation.in_tracers
-        elif (path := _input_path(tracer)) is not None:
+        elif (path := jax_objects.input_path(tracer)) is not None:
             has_inputs = True
             for argument, outer in _argument(tracer, path, crash):
                 arguments[argument] = None
                 pending += outer
-        elif type(tracer.val).__name__ == "Var":
-            captured = tracer._trace.frame.constvar_to_val.get(tracer.val)
-            pending += filter(values.is_tracer, [getattr(captured, "canonical", captured)])
+        elif values.is_tracer(captured := jax_objects.captured_value(tracer)):
+            pending.append(captured)
     index, name = owner
     is_constant = not (has_inputs or draw or pending)
     ordered = tuple(dict.fromkeys(reversed(steps)))
@@ -63,8 +65,9 @@ def _innermost(tracer: Any) -> Any:
 
 def _entry(tracer: Any, crash: Crash) -> tuple[int, str] | None:
     """The transformation that opened a tracer's trace, and the index of its first frame."""
+    trace = jax_objects.trace_of(tracer)
     for index, call in enumerate(crash.calls):
-        if call.library == "jax" and any(value is tracer._trace for value in call.locals.values()):
+        if call.library == "jax" and any(value is trace for value in call.locals.values()):
             entries = [entry for entry in crash.transformations if entry[0] <= index]
             return entries[-1] if entries else (index, "a JAX transformation")
     return None
@@ -78,15 +81,6 @@ def _is_draw(instruction: tuple[Any, int]) -> bool:
 def _opaque(tracer: Any, crash: Crash) -> Iterator[TracedArgument]:
     if entry := _entry(tracer, crash):
         yield TracedArgument(entry[1], crash.stack_above(entry[0]), None, "")
-
-
-def _input_path(tracer: Any) -> str | None:
-    frame = tracer._trace.frame
-    position = next((i for i, variable in enumerate(frame.invars) if variable is tracer.val), None)
-    if position is None:
-        return None
-    paths = getattr(frame.debug_info, "arg_names", None) or ()
-    return paths[position] or "" if position < len(paths) else ""
 
 
 def _argument(tracer: Any, path: str, crash: Crash) -> Iterator[tuple[TracedArgument, list[Any]]]:
@@ -108,18 +102,18 @@ def _argument(tracer: Any, path: str, crash: Crash) -> Iterator[tuple[TracedArgu
 
 def _passed(crash: Crash, index: int) -> Iterable[tuple[str, int | str, Any]]:
     """What a transformed function was called with: JAX's name for each argument, its slot and its value."""
-    scope = crash.calls[index].locals
-    signature = getattr(scope.get("jit_info"), "fun_signature", None)
-    if signature is None and (function := values.unwrap(scope.get("fun"))):
+    read = partial(jax_frames.JIT_CALL.read, crash.calls[index].locals)
+    signature = getattr(read("options"), "fun_signature", None)
+    if signature is None and (function := values.unwrap(read("function"))):
         signature = inspect.signature(function)
     if signature is None:
         return
     kinds = {parameter.kind: name for name, parameter in signature.parameters.items()}
-    named = [name for name, each in signature.parameters.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    for position, value in enumerate(scope.get("args", ())):
+    named = [name for name, given in signature.parameters.items() if given.kind <= given.POSITIONAL_OR_KEYWORD]
+    for position, value in enumerate(read("arguments", ())):
         rest = f"{kinds.get(inspect.Parameter.VAR_POSITIONAL)}[{position - len(named)}]"
         yield named[position] if position < len(named) else rest, position, value
-    for keyword, value in scope.get("kwargs", {}).items():
+    for keyword, value in read("keywords", {}).items():
         yield keyword, keyword, value
         yield f"{kinds.get(inspect.Parameter.VAR_KEYWORD)}[{keyword!r}]", keyword, value
 

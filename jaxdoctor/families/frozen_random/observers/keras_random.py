@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
-from types import CodeType, FrameType, ModuleType
+from collections.abc import Iterator
+from types import FrameType, ModuleType
 from typing import Any
 
+from jaxdoctor.compat import libraries, messages
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.frozen_random.facts import FreshGeneratorDraw, IntegerSeedDraw, UnseededDraw
 from jaxdoctor.runtime import frames, values
@@ -14,9 +15,6 @@ from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
-
-_SETUP = ("build_wrapper", "add_weight", "add_variable", "_initialize_with_initializer")
-_SHAPE_INFERENCE = ("compute_output_spec", "_symbolic_build")
 
 
 class KerasRandom(Observer):
@@ -34,15 +32,14 @@ class KerasRandom(Observer):
 
     def facts(self, context: ObserverContext) -> Iterator[object]:
         yield from list(self._draws.values())
-        refused = [crash for crash in context.crashes if "[JAX RNG]" in crash.text]
+        refused = [crash for crash in context.crashes if messages.KERAS_UNSEEDED in crash.text]
         if refused:
             deepest = max(reversed(refused), key=lambda crash: len(crash.stack))
-            in_setup = _is_within((call.frame.f_code for call in deepest.calls), _SETUP)
+            in_setup = any(call.is_one_of(*libraries.KERAS_SETUP) for call in deepest.calls)
             yield UnseededDraw(deepest.stack, deepest.failure().transformations, in_setup)
 
     def _wrap(self, keras: ModuleType) -> None:
-        backend = sys.modules.get("keras.src.backend.jax.random")
-        if backend is None:
+        if libraries.KERAS_DRAW_SEED.module not in sys.modules:  # Keras runs on another backend
             return
 
         def watching(note: AnyFunction) -> AnyFunction:
@@ -57,7 +54,7 @@ class KerasRandom(Observer):
 
             return make_wrapper
 
-        self.hooks.wrap(backend, "jax_draw_seed", watching(self._drawn))
+        self.hooks.wrap_private(libraries.KERAS_DRAW_SEED, watching(self._drawn))
         self.hooks.wrap(keras.random.SeedGenerator, "__init__", watching(self._created))
 
     def _created(self, generator: object, trace: OpenTrace, frame: FrameType) -> None:
@@ -77,14 +74,11 @@ class KerasRandom(Observer):
 
 
 def _runs_every_step(frame: FrameType) -> bool:
-    return not _is_within((each.f_code for each in frames.outward(frame)), _SETUP + _SHAPE_INFERENCE)
-
-
-def _is_within(codes: Iterable[CodeType], functions: tuple[str, ...]) -> bool:
-    return any(code.co_name in functions and frames.library_of(code.co_filename) == "keras" for code in codes)
+    run_once = (*libraries.KERAS_SETUP, *libraries.KERAS_SHAPE_INFERENCE)
+    return not any(frames.is_one_of(caller.f_code, *run_once) for caller in frames.outward(frame))
 
 
 def _is_inference(frame: FrameType) -> bool:
     """A layer that is told it is not training may well fix its seed on purpose."""
-    users = (each for each in frames.outward(frame) if frames.is_user(each.f_code))
-    return next((each.f_locals["training"] for each in users if "training" in each.f_locals), None) is False
+    scopes = (caller.f_locals for caller in frames.outward(frame) if frames.is_user(caller.f_code))
+    return next((scope["training"] for scope in scopes if "training" in scope), None) is False

@@ -8,16 +8,16 @@ from functools import partial
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from jaxdoctor.compat import jax_objects, libraries
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.tracing import OpenTrace
 
 Instructions = tuple[tuple[CodeType, int], ...]  # the user's frames, innermost first
-_SAMPLERS = ("sample", "rsample", "_sample", "sample_with_intermediates")
 
 
 def jax_frame(frame: FrameType) -> FrameType:
     """A trial has a wrapper of its own around ours."""
-    return next(each for each in frames.outward(frame) if frames.library_of(each.f_code.co_filename) == "jax")
+    return next(outer for outer in frames.outward(frame) if frames.library_of(outer.f_code.co_filename) == "jax")
 
 
 def users_call(function: FrameType) -> FrameType | None:
@@ -34,19 +34,21 @@ def users_call(function: FrameType) -> FrameType | None:
 def _hands_key_on(code: CodeType) -> bool:
     library = frames.library_of(code.co_filename)
     if library == "numpyro":  # not `numpyro.sample`, whose key is a handler's
-        return code.co_name in _SAMPLERS and os.path.dirname(code.co_filename).endswith("distributions")
+        is_distribution = os.path.dirname(code.co_filename).endswith("distributions")
+        return is_distribution and code.co_name in libraries.NUMPYRO_SAMPLERS
     # Equinox's layers run inside `jax.named_scope`, which older versions apply through contextlib.
     return library in ("jax", "equinox") or code.co_filename == contextlib.__file__
 
 
 def linen_apply(fold_in: FrameType) -> tuple[int, FrameType] | None:
     """Where linen derives a layer's key from one of `rngs`: the layer's number, and the user's call of `apply`."""
-    deriving = next(each for each in frames.outward(fold_in) if frames.library_of(each.f_code.co_filename) != "jax")
-    if deriving.f_code.co_name != "_fold_in_static" or "hash_int" not in deriving.f_locals:
+    deriving = next(frame for frame in frames.outward(fold_in) if frames.library_of(frame.f_code.co_filename) != "jax")
+    if not frames.is_one_of(deriving.f_code, libraries.LINEN_FOLD_IN):
         return None
-    outer = (each for each in frames.outward(deriving) if each.f_code.co_qualname == "Module.apply")
-    caller = next((each for each in frames.outward(next(outer, None)) if frames.is_user(each.f_code)), None)
-    return (deriving.f_locals["hash_int"], caller) if caller else None
+    layer = libraries.LINEN_FOLD_IN.read(deriving.f_locals, "layer")
+    outer = (frame for frame in frames.outward(deriving) if frame.f_code.co_qualname == "Module.apply")
+    caller = next((frame for frame in frames.outward(next(outer, None)) if frames.is_user(frame.f_code)), None)
+    return (layer, caller) if caller and layer is not None else None
 
 
 def instructions(caller: FrameType) -> Instructions:
@@ -64,6 +66,7 @@ def instructions(caller: FrameType) -> Instructions:
 
 
 def settings(caller: FrameType) -> tuple[frozenset[str], frozenset[str]]:
+    """The user's variables that a loop may be sweeping over: those that hold floats, then strings or functions."""
     held: dict[str, Any] = {}
     for frame in frames.outward(caller):
         if frames.is_user(code := frame.f_code):
@@ -87,7 +90,8 @@ def maps_numbers(body: OpenTrace, caller: FrameType) -> bool:
         if function
         and (frame.f_code.co_qualname, frame.f_code.co_firstlineno) == (function.function, function.first_line)
         for name in frame.f_code.co_varnames[: frame.f_code.co_argcount]
-        if values.is_tracer(value := frame.f_locals.get(name, values.MISSING)) and value._trace is body.jax_trace
+        if values.is_tracer(value := frame.f_locals.get(name, values.MISSING))
+        and jax_objects.trace_of(value) is body.jax_trace
     ]
     return bool(mapped) and all(map(_is_number, mapped))
 

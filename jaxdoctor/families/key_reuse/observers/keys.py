@@ -8,10 +8,12 @@ import time
 from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple
 
+from jaxdoctor import transforms
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.key_reuse.facts import Action, KeyInBody, KeyReuse, KeyUse, Sampling
 from jaxdoctor.families.key_reuse.observers import key_callers, key_draws
@@ -25,23 +27,23 @@ from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
 from jaxdoctor.transforms import DERIVATIVES, EAGER, kind_of
 
-_USES_PER_SITE = 256  # a loop that has turned this often without reusing a key is left alone
+_USES_PER_SITE = 256  # a loop that has run this often without reusing a key is left alone
 _MOST_KEYS = 2048
 _MOST_PLACES = 8
 _MOST_FACTS = 64
 _MOST_VARIANTS = 16
-_LOOPS = ("jax.lax.scan", "jax.lax.fori_loop", "jax.lax.while_loop")
+_LOOPS = tuple(transforms.TABLE[kind].name for kind in transforms.CARRY_LOOPS)
 _MAPS = ("jax.vmap", "jax.lax.map")
 _NEVER_RUN = ("jax.eval_shape", "jax.make_jaxpr")
 
 
-class _Draw(NamedTuple):
+class _CompiledDraw(NamedTuple):
     source: Path | KeyIdentity  # the way to a key among the arguments, or one that is built in
     site: Site | None
     returned_at: Path | None = None  # the way to the same key in the result
 
 
-_draws_of: IdentityMap[dict[object, list[_Draw]]] = IdentityMap()  # by function and variant; it outlasts a cell
+_draws_of: IdentityMap[dict[object, list[_CompiledDraw]]] = IdentityMap()  # by function and variant; it outlasts a cell
 
 
 @dataclass
@@ -79,12 +81,11 @@ class KeyObserver(Observer):
         self._folding: dict[int, KeyIdentity] = {}  # by the id of the frame of `fold_in`
 
     def attach(self) -> None:
-        _exclude_from_source_info()
-        random = sys.modules[sys.modules["jax"].random.split.__module__]
-        self.hooks.wrap(random, "_check_prng_key", partial(self._after, self._checked))
-        self.hooks.wrap(random, "_key", partial(self._after, self._seeded))
-        self.hooks.wrap(random, "_return_prng_keys", self._on_return)
-        self.hooks.wrap(sys.modules["jax._src.numpy.indexing"], "rewriting_take", partial(self._after, self._indexed))
+        jax_objects.exclude_from_tracebacks(os.path.abspath(__file__))
+        self.hooks.wrap_private(jax_objects.CHECK_KEY, partial(self._after, self._checked))
+        self.hooks.wrap_private(jax_objects.MAKE_KEY, partial(self._after, self._seeded))
+        self.hooks.wrap_private(jax_objects.RETURN_KEYS, self._on_return)
+        self.hooks.wrap_private(jax_objects.INDEX_ARRAY, partial(self._after, self._indexed))
 
     def _after(self, note: AnyFunction, original: AnyFunction) -> AnyFunction:
         uses_at, open_traces, get_frame = self._seen.get, self.tracing.open, sys._getframe
@@ -212,11 +213,11 @@ class KeyObserver(Observer):
         # A closed trace may be a branch not taken or a first attempt. Other cells are other experiments.
         cell = instructions[-1][0].co_filename
         history.uses = [
-            each
-            for each in history.uses
-            if (each.staged_in is None or each.staged_in in staged) and each.instructions[-1][0].co_filename == cell
+            past
+            for past in history.uses
+            if (past.staged_in is None or past.staged_in in staged) and past.instructions[-1][0].co_filename == cell
         ]
-        same = next((each for each in history.uses if each.instructions == instructions), None)
+        same = next((past for past in history.uses if past.instructions == instructions), None)
         if same is None and len(history.uses) < _MOST_PLACES:
             history.uses.append(use)
         elif same is not None and not same.repeated:
@@ -225,7 +226,7 @@ class KeyObserver(Observer):
         else:
             return
         if (same or len(history.uses) > 1) and len(self._reused) < _MOST_FACTS:
-            uses = tuple(each.record() for each in history.uses)
+            uses = tuple(past.record() for past in history.uses)
             reuse = KeyReuse(uses, key.seeded_at != history.seeded_at, history.numbers, history.choices)
             known = self._reused.get(reuse.uses[0].stack)
             if known is None or _extent(reuse) > _extent(known):
@@ -255,13 +256,6 @@ class KeyObserver(Observer):
         return [*self._reused.values(), *self._in_bodies.values()]
 
 
-@cache
-def _exclude_from_source_info() -> None:
-    """Or JAX would take our wrappers for the user's code, and name them in its errors."""
-    sys.modules["jax._src.source_info_util"].register_exclusion(os.path.abspath(__file__))
-    sys.modules["jax._src.traceback_util"].register_exclusion(os.path.abspath(__file__))
-
-
 def _outward(trace: OpenTrace | None) -> Iterator[OpenTrace]:
     while trace is not None:
         if trace.site is not None:
@@ -269,14 +263,14 @@ def _outward(trace: OpenTrace | None) -> Iterator[OpenTrace]:
         trace = trace.parent
 
 
-def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[_Draw]:
+def _decided_draws(call: CompiledCall, paths: dict[int, Path]) -> Iterator[_CompiledDraw]:
     in_result = {id(array): path for path, array in keys_in(call.result)}
-    returned: dict[int | None, Path | None] = {i: in_result.get(id(each)) for i, each in enumerate(call.outputs)}
+    returned: dict[int | None, Path | None] = dict(enumerate(in_result.get(id(array)) for array in call.outputs))
     for draw in jaxpr_draws.draws(call.jaxpr):
         if draw.source == jaxpr_draws.CONSTANT:
-            yield from [_Draw(KeyIdentity.unique(), draw.site)] if draw.site else []
+            yield from [_CompiledDraw(KeyIdentity.unique(), draw.site)] if draw.site else []
         elif draw.source < len(call.inputs) and (path := paths.get(id(call.inputs[draw.source]))):
-            yield _Draw(path, draw.site, returned.get(draw.output))
+            yield _CompiledDraw(path, draw.site, returned.get(draw.output))
 
 
 def _extent(reuse: KeyReuse) -> int:

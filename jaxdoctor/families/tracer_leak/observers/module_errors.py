@@ -9,6 +9,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from jaxdoctor.compat import messages
 from jaxdoctor.families.tracer_leak.facts import Access, ForeignMutation, NumpyroModuleArrays, OwningTrace
 from jaxdoctor.runtime import values
 from jaxdoctor.runtime.crash import Call, Crash
@@ -25,9 +26,9 @@ class ModuleErrors(Observer):
         for crash in context.crashes:
             for kind in crash.kinds & _REFUSALS.keys():
                 yield from _foreign_mutation(crash, _REFUSALS[kind])
-            if "ValueError" in crash.kinds and "graph node from different trace level" in crash.text:
+            if "ValueError" in crash.kinds and messages.NNX_OUTER_MODULE in crash.text:
                 yield from _foreign_mutation(crash, "nnx")  # a closed-over module was given to an inner transformation
-            if "TypeError" in crash.kinds and "__hash__ on modules that hold variables" in crash.text:
+            if "TypeError" in crash.kinds and messages.LINEN_BOUND_MODULE in crash.text:
                 yield from _foreign_mutation(crash, "linen")  # a bound module was given as the function to transform
             if "UnexpectedTracerError" in crash.kinds:
                 yield from _numpyro_module_arrays(crash, context)
@@ -42,7 +43,7 @@ def _foreign_mutation(crash: Crash, library: Literal["nnx", "linen"]) -> Iterato
         refused = next((call.locals["self"] for call in reversed(crash.tail) if "self" in call.locals), None)
         is_variable = values.is_instance(refused, "flax.nnx", "Variable")
         what = f"`{type(refused).__name__}`" if is_variable else "state"
-        modules = frozenset(each for call in crash.calls[index:] if call.is_user for each in _outer_modules(call))
+        modules = frozenset(module for call in crash.calls[index:] if call.is_user for module in _outer_modules(call))
         yield ForeignMutation(
             library, what, crash.stack, OwningTrace(name, crash.stack_above(index), function), modules
         )

@@ -7,22 +7,13 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from jaxdoctor import transforms
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.tracer_leak.facts import OwningTrace
 from jaxdoctor.runtime import frames, values
 from jaxdoctor.runtime.crash import Crash
 
-_BY_CLASS = {"BatchTracer": "jax.vmap", "ShardMapTracer": "jax.shard_map", "MapTracer": "jax.pmap"}
-_TRACED_FOR = {
-    "fori": "jax.lax.fori_loop",
-    "while": "jax.lax.while_loop",
-    "scan": "jax.lax.scan",
-    "cond": "jax.lax.cond",
-    "switch": "jax.lax.switch",
-    "remat": "jax.checkpoint",
-    "shard_map": "jax.shard_map",
-    "pmap": "jax.pmap",
-}
 _SOURCE_INFO = re.compile(r"(\S+) at (.+):(\d+)$")
 
 
@@ -30,24 +21,26 @@ def layers(tracer: Any) -> Iterator[Any]:
     """The tracer, then those inside it: under `jit(grad(f))`, one of grad's holds one of jit's."""
     while values.is_tracer(tracer):
         yield tracer
-        inside = values.attributes(tracer)
-        tracer = inside.get("primal", inside.get("val"))
+        tracer = jax_objects.inner_value(values.attributes(tracer))
 
 
 def creation(tracer: Any) -> list[tuple[CodeType, int]]:
     """The stack that made it, innermost first. JAX keeps none for a tracer of grad alone."""
     held = map(values.attributes, layers(tracer))
-    recorded = (frames.recorded_instructions(each.get("_line_info") or each.get("source_info")) for each in held)
+    recorded = (frames.recorded_instructions(jax_objects.source_info(attributes)) for attributes in held)
     return next(filter(None, recorded), [])
 
 
 def origin(tracer: Any) -> OwningTrace:
     """From the tracer alone, for a trace that was not watched."""
-    debug_info = values.attributes(tracer).get("_debug_info")
+    debug_info = jax_objects.debug_info(values.attributes(tracer))
     if debug_info is None:
-        return OwningTrace(_BY_CLASS.get(type(tracer).__name__, "jax.grad"), (), None)
+        return OwningTrace(
+            transforms.TABLE[jax_objects.TRACER_CLASSES.get(type(tracer).__name__, "grad")].name, (), None
+        )
     # Newer versions cut a recorded stack off where the trace began.
-    name = next((name for word, name in _TRACED_FOR.items() if word in debug_info.traced_for), "jax.jit")
+    kinds = (kind for word, kind in jax_objects.TRACED_FOR.items() if word in debug_info.traced_for)
+    name = transforms.TABLE[next(kinds, "jit")].name
     stack = creation(tracer)[::-1]
     users = [index for index, (code, _) in enumerate(stack) if frames.is_user(code)]
     starts = [index for index, found in frames.transformations_in(code for code, _ in stack) if found == name]
@@ -67,14 +60,14 @@ def traces_open_at(crash: Crash) -> set[int]:
     """The ids of the traces that were running someone's function when the error was raised."""
     last = max((index for index, call in enumerate(crash.calls) if call.library != "jax"), default=0)
     held = (value for call in crash.calls[:last] if call.library == "jax" for value in call.locals.values())
-    return {id(value) for value in held if values.is_instance(value, "jax._src.core", "Trace")}
+    return {id(value) for value in held if values.is_instance(value, "jax.core", "Trace")}
 
 
 def named_by(crash: Crash) -> list[Any]:
     """The tracers that the innermost library frame with any had in hand."""
     for call in reversed(crash.tail):
         direct = list(call.locals.values())
-        listed = (each for value in direct if type(value) in (list, tuple) for each in value)
+        listed = (member for value in direct if type(value) in (list, tuple) for member in value)
         if found := [*filter(values.is_tracer, direct)] or [*filter(values.is_tracer, listed)]:
             return found
     return []

@@ -10,6 +10,7 @@ from dataclasses import replace
 from types import MethodType
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, jax_objects, libraries, messages
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.families.vmap_axes.facts import MappedArgument, MappedCall, RefusedInputs, RefusedKey, RefusedOutputs
 from jaxdoctor.runtime import frames, values
@@ -17,17 +18,7 @@ from jaxdoctor.runtime.crash import Call, Crash
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.trees import describe, describe_value, typed_leaf
 
-# The frames through which a call to each library's form passes, by library and function name.
-_ENTRIES = {
-    ("jax", "vmap_f"): "vmap",
-    ("jax", "cache_miss"): "pmap",
-    ("jax", "wrapped"): "pmap",
-    ("flax", "vmap_wrapper"): "vmap",
-    ("flax", "simple_vmap_wrapper"): "vmap",
-    ("flax", "inner"): "vmap",
-    ("equinox", "__call__"): "vmap",
-}
-_FUNCTIONS = ("fun", "f", "fn")
+_ENTRIES = (jax_frames.VMAP_CALL, *jax_frames.PMAP_CALLS, *libraries.VMAP_CALLS)
 
 
 class MappingErrors(Observer):
@@ -45,10 +36,10 @@ class MappingErrors(Observer):
 
 def _refused_key(crash: Crash) -> RefusedKey | None:
     """The innermost `vmap` around a draw that was given several keys."""
-    if not crash.kinds & {"ValueError", "TypeError"} or "single key" not in crash.text:
+    if not crash.kinds & {"ValueError", "TypeError"} or messages.SEVERAL_KEYS not in crash.text:
         return None
     for index, call in reversed(list(enumerate(crash.calls))):
-        if (call.library, call.name) == ("jax", "vmap_f") and {"args", "in_axes"} <= _scope(call).keys():
+        if call.is_one_of(jax_frames.VMAP_CALL) and {"args", "in_axes"} <= _scope(call).keys():
             mapped = replace(_call(crash, 0, call.locals), stack=crash.stack_above(index))
             axes = describe_value(call.locals["in_axes"], _axis)
             return RefusedKey(RefusedInputs(mapped, axes, _arguments(mapped, call.locals), None), crash.stack)
@@ -57,30 +48,29 @@ def _refused_key(crash: Crash) -> RefusedKey | None:
 
 def _read(crash: Crash, context: ObserverContext) -> RefusedInputs | RefusedOutputs | None:
     last = crash.tail[-1]
-    if last.library == "jax" and last.name in ("vmap", "_vmap") and "out_axes" not in crash.text:
+    if last.is_one_of(*jax_frames.VMAP) and "out_axes" not in crash.text:
         return RefusedInputs(_call(crash, 0, last.locals), describe_value(last.locals["in_axes"], _axis), (), None)
     entries = _entries(crash)
     if not entries:
         return None
     entry, scope = entries[-1], _scope(entries[-1])
     call = _call(crash, len(entries) - 1, scope)
-    batched = next(
-        (c for each in context.crashes for c in each.tail if c.name == "_batch_inner" and "outs" in c.locals), None
-    )
-    if batched is not None:
-        if entry.library != "jax" or (tree := _out_tree(scope)) is None:
+    runs = (run for failed in context.crashes for run in failed.tail if run.is_one_of(jax_frames.RUN_MAPPED))
+    outputs = (jax_frames.RUN_MAPPED.read(run.locals, "results") for run in runs)
+    if (leaves := next((found for found in outputs if found is not None), None)) is not None:
+        if entry.library != "jax" or (tree := jax_frames.mapped_structure(scope)) is None:
             return None
-        results = describe(tree, batched.locals["outs"], _result)
+        results = describe(tree, leaves, _result)
         return RefusedOutputs(call, describe_value(scope["out_axes"], _axis), results)
-    if any(each.name == "_batch_inner" for each in crash.tail[crash.tail.index(entry) :]):
+    if any(inner.is_one_of(jax_frames.RUN_MAPPED) for inner in crash.tail[crash.tail.index(entry) :]):
         return None  # the arguments were accepted
-    devices = _device_count(scope) if _ENTRIES[entry.library or "", entry.name] == "pmap" else None
+    devices = _device_count(scope) if entry.is_one_of(*jax_frames.PMAP_CALLS) else None
     return RefusedInputs(call, describe_value(scope["in_axes"], _axis), _arguments(call, scope), devices)
 
 
 def _arguments(call: MappedCall, scope: Mapping[str, Any]) -> tuple[MappedArgument, ...]:
     given, keywords = scope["args"], scope.get("kwargs") or {}
-    static = scope.get("static_broadcasted_tuple", ())
+    static = scope.get(jax_frames.PMAP_STATICS, ())
     named = [*call.parameters[: len(given)], *(f"args[{index}]" for index in range(len(call.parameters), len(given)))]
     arguments = [
         MappedArgument(name, Tree("None") if index in static else describe_value(value), variables=_variables(value))
@@ -90,19 +80,13 @@ def _arguments(call: MappedCall, scope: Mapping[str, Any]) -> tuple[MappedArgume
     return tuple(arguments)
 
 
-def _out_tree(scope: Mapping[str, Any]) -> Any:
-    if "out_tree_cell" in scope:  # from JAX 0.12.2
-        return next(iter(scope["out_tree_cell"]), None)
-    return scope["out_tree"]() if "out_tree" in scope else None
-
-
 def _variables(module: Any) -> tuple[tuple[str, tuple[int, ...]], ...]:
     import jax
 
     parts = sys.modules["flax.nnx"].iter_graph(module) if values.is_instance(module, "flax.nnx", "Module") else ()
     variables = (part for _, part in parts if values.is_instance(part, "flax.nnx", "Variable"))
     return tuple(
-        (type(each).__name__, getattr(leaf, "shape", ())) for each in variables for leaf in jax.tree.leaves(each)
+        (type(part).__name__, getattr(leaf, "shape", ())) for part in variables for leaf in jax.tree.leaves(part)
     )
 
 
@@ -110,28 +94,24 @@ def _entries(crash: Crash) -> list[Call]:
     """One frame for each of the user's maps. A library's own stands for the `jax.vmap` that it calls."""
     found, is_wrapped = [], False
     for call in crash.tail:
-        if (call.library, call.name) in _ENTRIES and {"args", "in_axes"} <= _scope(call).keys():
+        if call.is_one_of(*_ENTRIES) and {"args", "in_axes"} <= _scope(call).keys():
             found += [] if is_wrapped and call.library == "jax" else [call]
             is_wrapped = call.library != "jax"
     return found
 
 
 def _scope(call: Call) -> Mapping[str, Any]:
-    scope = dict(call.locals)
-    if call.library == "jax" and "infer_params" in scope:  # `pmap` keeps its options in this closure
-        scope |= inspect.getclosurevars(scope["infer_params"]).nonlocals
-    if call.library == "jax" and "prepare_pmap_fn" in scope:  # and in this partial on older versions
-        names = ("fun", "in_axes", "out_axes", "static_broadcasted_tuple", "donate_tuple", "devices", "backend")
-        scope |= dict(zip(names, scope["prepare_pmap_fn"].args, strict=False))
-    if call.library == "equinox" and "_in_axes" in (own := values.attributes(scope.get("self"))):
-        scope = {"in_axes": own["_in_axes"], **scope, "fun": own["_fun"]}
-    return scope
+    """A frame's variables, with the options of its map under the names that `jax.vmap` gives them."""
+    if call.library == "equinox":
+        return {**libraries.equinox_vmap_options(values.attributes(call.locals.get("self"))), **call.locals}
+    return {**call.locals, **jax_frames.pmap_options(call.locals)}
 
 
 def _call(crash: Crash, depth: int, scope: Mapping[str, Any]) -> MappedCall:
-    is_linen = "scope_fn" in scope  # its function takes scopes, not the user's arguments
-    given = None if is_linen else next((scope[name] for name in _FUNCTIONS if name in scope), None)
-    given = values.attributes(scope.get("wrapped_fun")).get("f", given)
+    is_linen = (
+        libraries.LINEN_VMAP.read(scope, "scopes") is not None
+    )  # its function takes scopes, not the user's arguments
+    given = None if is_linen else jax_frames.mapped_function(scope)
     return MappedCall(crash.stack, depth, frames.site_of_function(given), _parameters(given))
 
 
@@ -142,7 +122,7 @@ def _parameters(function: Any) -> tuple[str, ...]:
         parameters = inspect.signature(function).parameters.values() if values.unwrap(function) else ()
     except (TypeError, ValueError):
         return ()
-    return tuple(each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD))
+    return tuple(parameter.name for parameter in parameters if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD)
 
 
 def _axis(value: Any, index: int) -> Tree:
@@ -150,7 +130,7 @@ def _axis(value: Any, index: int) -> Tree:
 
 
 def _result(value: Any, index: int) -> Tree:
-    axis = value.batch_dim if type(value).__name__ == "BatchTracer" else None
+    axis = value.batch_dim if type(value).__name__ == jax_objects.BATCH_TRACER else None
     return replace(typed_leaf(value, index), axis=axis)
 
 
