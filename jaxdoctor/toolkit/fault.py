@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from jaxdoctor.evidence.core import Stack
-from jaxdoctor.report import Patch, Severity, Span
+from jaxdoctor.report import Edit, Patch, Severity, Span
+from jaxdoctor.rewrite import basic
 from jaxdoctor.source.program import Program
 
 Place = ast.AST | Span
@@ -28,15 +28,29 @@ class Fault:
     severity: Severity = "error"
     explains_error: bool = False
     patches: Sequence[Callable[[], Patch]] = ()  # likeliest first; each may raise Decline
-    rivals: Sequence[Fault] = ()  # other causes that the evidence allows; the first patch of each mends it alone
+    rivals: Sequence[Fault] = ()  # other causes that the evidence allows; the first patch of each fixes it alone
 
 
-class Cure(NamedTuple):
-    """A fault that can be mended in several places is shown at the place of its likeliest patch."""
+@dataclass(frozen=True)
+class PatchOption:
+    """One way to fix a fault. A fault that has several is shown at the place of the likeliest."""
 
-    at: ast.AST | None
+    at: ast.AST | None  # what it takes to be wrong
     label: str
     build: Callable[[], Patch]
+    exact: bool = False  # it keeps the values that the code gives when it runs as plain Python
+
+
+def option(
+    title: str,
+    at: ast.AST,
+    edits: Callable[[], Sequence[Edit]],
+    exact: bool = False,
+    note: str = "",
+    lossy: bool = False,
+) -> PatchOption:
+    """An option whose edits are made only if it is offered. A `lossy` one casts or pads."""
+    return PatchOption(at, "", lambda: basic.patch(title, edits(), note=note, differs_by_design=lossy), exact)
 
 
 def innermost(program: Program, stack: Stack) -> ast.AST | None:

@@ -1,4 +1,4 @@
-"""Mends a result that came out too large because a column was broadcast against a row of its own length."""
+"""Fixes a result that came out too large because a column was broadcast against a row of its own length."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import program_of
-from jaxdoctor.toolkit.fault import innermost
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, Shape, drop_unit_axis
+from jaxdoctor.toolkit.fault import PatchOption, innermost, option
+from jaxdoctor.toolkit.mismatch.retyping import Shape, drop_unit_axis
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 
-def is_crossed(side: Side, path: Path, other: Shape) -> bool:
+def is_outer_broadcast(side: Side, path: Path, other: Shape) -> bool:
     """`x[:, None] * x` asks for a square, which is meant unless it ends up in the place of a vector."""
     if path not in side.crossings:
         return False
@@ -38,20 +38,20 @@ def _asks_for_column(column: ast.expr) -> bool:
     return any(drop_unit_axis(column)) or dataflow.called(made) in ("reshape", "expand_dims")
 
 
-def as_vectors(side: Side, path: Path) -> Iterator[Remedy]:
+def as_vectors(side: Side, path: Path) -> Iterator[PatchOption]:
     """Every column that goes into the square, since each alone would make one."""
     columns = [_inside_scaling(column) for column in _operands(side, path, columns=True)]
     first = innermost(program_of(side.call), side.crossings[path][0].stack) or side.place(path)
     yield from drop_unit_axis(columns[0]) if len(columns) == 1 else ()
     listed = wording.quoted(dict.fromkeys(map(syntax.brief, columns)))
     title = f"make {listed} a vector, not a column" if len(columns) == 1 else f"make {listed} vectors, not columns"
-    yield Remedy(title, first, partial(_flatten, side, columns))
+    yield option(title, first, partial(_flatten, side, columns))
 
 
-def as_columns(side: Side, path: Path) -> Iterator[Remedy]:
+def as_columns(side: Side, path: Path) -> Iterator[PatchOption]:
     if vectors := _operands(side, path, columns=False):
         edits = [basic.replace(vector, f"{basic.operand(vector)}[..., None]") for vector in vectors]
-        yield Remedy(f"make {wording.quoted(map(syntax.brief, vectors))} a column too", vectors[0], lambda: edits)
+        yield option(f"make {wording.quoted(map(syntax.brief, vectors))} a column too", vectors[0], lambda: edits)
 
 
 def _operands(side: Side, path: Path, *, columns: bool) -> list[ast.expr]:
@@ -84,5 +84,5 @@ def _inside_scaling(column: ast.expr) -> ast.expr:
 def _flatten(side: Side, columns: Sequence[ast.expr]) -> list[Edit]:
     if not columns or any(isinstance(getattr(column, "ctx", None), ast.Store) for column in columns):
         raise Decline("the columns are not written out")
-    spellers = (arrays.Arrays(column, side.facts.dialect) for column in columns)
-    return [edit for speller in spellers for edit in speller.apply("squeeze", "axis=-1")]
+    writers = (arrays.Arrays(column, side.facts.dialect) for column in columns)
+    return [edit for writer in writers for edit in writer.apply("squeeze", "axis=-1")]

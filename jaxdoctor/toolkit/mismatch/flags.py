@@ -19,10 +19,10 @@ def value(side: Side, path: Path, kept: str | None) -> str:
     if side.name == "start":  # the body cannot have read it, and overwrites it
         return "False"
     others = [peer for peer in side.peers if peer.name != side.name and peer.function and peer.tree.at(path)]
-    if len(found := set(_precedents(side, path))) == 1:
+    if len(found := set(_values_in_similar_branches(side, path))) == 1:
         return found.pop()
     # If every branch kept the flag, the choice would have no reason to return it.
-    is_kept_by_others = bool(others) and all(other.hands_on(path) for other in others)
+    is_kept_by_others = bool(others) and all(other.passes_through(path) for other in others)
     if kept and not (is_kept_by_others and not side.parameters):
         return kept
     written = [_literal(other.origin(path)) for other in others]
@@ -31,7 +31,7 @@ def value(side: Side, path: Path, kept: str | None) -> str:
     raise Decline("nothing shows which value the flag should have")
 
 
-def _precedents(side: Side, path: Path) -> Iterator[str]:
+def _values_in_similar_branches(side: Side, path: Path) -> Iterator[str]:
     """What the same branch of a neighbouring choice gives the flag, where both are assigned to the same names."""
     own = syntax.parent(side.call)
     if not isinstance(own, ast.Assign) or len(path) != 1 or side not in side.peers:

@@ -1,4 +1,4 @@
-"""Mends a buffer that comes back longer, because an entry was joined to it and none was dropped."""
+"""Fixes a buffer that comes back longer, because an entry was joined to it and none was dropped."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from jaxdoctor.source import placeholders, syntax
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 NOTE = "the array stays a window on the latest entries"
+RESIZING = ("slice", "gather", "concatenate", "pad")  # the primitives that change an array's length
 _JOINS = ("concatenate", "concat", "append", "hstack", "vstack")
 
 

@@ -1,4 +1,4 @@
-"""The sides of a mismatch, be they branches or the two ends of a loop's body."""
+"""One side of a mismatch: a branch's result, or a loop's initial or returned carry, with the code that made it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,9 @@ from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import adapters, names, origins, placeholders, shapes, syntax
 from jaxdoctor.source.program import Program, program_of
+from jaxdoctor.toolkit import variables
 from jaxdoctor.toolkit.fault import innermost
-from jaxdoctor.toolkit.mismatch import measures
-
-PULLBACK_MAKERS = ("jax.vjp", "jax.linearize")
+from jaxdoctor.toolkit.mismatch import shape_sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +25,10 @@ class Side:
     facts: ControlFlow
     expression: ast.expr | None  # whose value `tree` describes
     function: syntax.Function | None = None
-    operations: Mapping[Path, Operation] = field(default_factory=dict)
-    parameters: Mapping[str, Tree] = field(default_factory=dict)
-    crossings: Mapping[Path, Sequence[Operation]] = field(default_factory=dict)
     peers: Sequence[Side] = field(default_factory=list)  # all sides of the mismatch, and what a scan runs over
+    parameters: Mapping[str, Tree] = field(default_factory=dict)
+    operations: Mapping[Path, Operation] = field(default_factory=dict)
+    crossings: Mapping[Path, Sequence[Operation]] = field(default_factory=dict)  # of a column with a row
 
     @property
     def phrase(self) -> str:
@@ -44,17 +43,16 @@ class Side:
         return trail.origin if trail and not trail.rest else None
 
     def editable(self, path: Path) -> ast.expr:
-        trail = self.trail(path)
-        if trail is None or trail.rest:
-            raise Decline("the part is not written out")
-        return trail.editable
+        return self._whole_trail(path).editable
 
     def use(self, path: Path) -> ast.expr:
         """The last expression that stands for exactly this part."""
-        trail = self.trail(path)
-        if trail is None or trail.rest:
+        return self._whole_trail(path).use
+
+    def _whole_trail(self, path: Path) -> origins.Trail:
+        if (trail := self.trail(path)) is None or trail.rest:
             raise Decline("the part is not written out")
-        return trail.use
+        return trail
 
     def operation(self, path: Path) -> ast.AST | None:
         """The expression in the function that gave a part its shape or dtype."""
@@ -62,7 +60,7 @@ class Side:
         node = innermost(program_of(self.call), found.stack) if found else None
         return None if node is self.call else node
 
-    def hands_on(self, path: Path) -> bool:
+    def passes_through(self, path: Path) -> bool:
         """The side does not compute the part, but is given it."""
         trail = self.trail(path)
         return trail is not None and origins.is_handed_on(trail.origin)
@@ -70,12 +68,12 @@ class Side:
     def source(self, path: Path) -> origins.Source | None:
         """Where a part that is only handed on was made, which may be several calls out and cells earlier."""
         trail = self.trail(path)
-        if trail is None or not self.hands_on(path):
+        if trail is None or not self.passes_through(path):
             return None
         running = map(program_of(self.call).node, self.facts.stack)
         return origins.source(trail.origin, trail.rest, [node for node in running if isinstance(node, ast.Call)])
 
-    def first_value(self, path: Path) -> origins.Source | None:
+    def initial_value(self, path: Path) -> origins.Source | None:
         """The source of a part, if that is what to change. A function should suit whatever data it is called with."""
         source, part = self.source(path), self.tree.at(path)
         if source is None or part is None or not is_written_out(source.origin):
@@ -102,7 +100,7 @@ class Side:
         trail = self.trail(path)
         if trail is None:
             return self.operation(path) or self.function or self.call
-        if source := self.first_value(path):
+        if source := self.initial_value(path):
             return source.origin
         around = (None, *syntax.ancestors(self.function)) if self.function else ()
         is_inside = bool(around) and syntax.function(trail.origin) not in around  # the function, or one that it calls
@@ -116,27 +114,27 @@ class Side:
         """The part lies in a function that `vjp` or `linearize` made, whose leaves are JAX's own business."""
         trail = self.trail(path)
         holder = trail.origin if trail and trail.rest[:1] == (1,) else None
-        return names.maker(holder) in PULLBACK_MAKERS
+        return names.maker(holder) in ("jax.vjp", "jax.linearize")
 
     def fill_value(self, path: Path) -> float | None:
         return placeholders.fill_value(self.origin(path))
 
     def arrays(self, node: ast.AST) -> Arrays:
-        return Arrays(node, self.facts.dialect, measures.available(self, node))
+        return Arrays(node, self.facts.dialect, shape_sources.available(self, node))
 
     def optimizer_state(self, wanted: Tree, at: ast.AST) -> str | None:
         """A variable with such an optimizer state, for which zeros would be wrong. Of several, the one passed in."""
         found = [name for name, tree in self.facts.states.items() if tree.matches(wanted)]
-        found = [name for name in found if isinstance(measures.last_binding(name, self.call), ast.arg)] or found
-        return found[0] if len(found) == 1 and measures.is_same_value(found[0], self.call, at) else None
+        found = [name for name in found if isinstance(variables.last_binding(name, self.call), ast.arg)] or found
+        return found[0] if len(found) == 1 and variables.is_same_value(found[0], self.call, at) else None
 
     def receives(self, parameter: str, at: ast.AST) -> bool:
         """Whether the name still stands for the function's argument at a node."""
-        found = measures.last_binding(parameter, at)
+        found = variables.last_binding(parameter, at)
         return isinstance(found, ast.arg) and syntax.function(found) is self.function
 
 
-def at_work(function: syntax.Function | None) -> tuple[syntax.Function | None, list[str]]:
+def behind_adapters(function: syntax.Function | None) -> tuple[syntax.Function | None, list[str]]:
     """The function behind any adapter, and its name for each argument that JAX passes: "" if it does not get it."""
     if function is None:
         return None, []
@@ -147,15 +145,17 @@ def at_work(function: syntax.Function | None) -> tuple[syntax.Function | None, l
 def returned(program: Program, result: Result, function: syntax.Function | None) -> ast.expr | None:
     """The expression that a function returned. Of several, the first below all that it is known to have run."""
     results = syntax.results(function) if function else []
-    sites = (site for each in result.operations.values() for site in each.stack if program.function(site) is function)
+    sites = (site for made in result.operations.values() for site in made.stack if program.function(site) is function)
     ran = max((syntax.span(node).line for site in sites if (node := program.node(site))), default=None)
-    candidates = results[-1:] if ran is None else [each for each in results if syntax.span(each).end_line >= ran]
+    candidates = (
+        results[-1:] if ran is None else [candidate for candidate in results if syntax.span(candidate).end_line >= ran]
+    )
     return candidates[0] if candidates else None
 
 
 def compare(sides: Sequence[Side]) -> list[Difference]:
-    """Gravest first."""
-    return sorted(differences([side.tree for side in sides]), key=lambda each: ASPECTS.index(each.aspect))
+    """Most serious first."""
+    return sorted(differences([side.tree for side in sides]), key=lambda difference: ASPECTS.index(difference.aspect))
 
 
 def is_written_out(node: ast.expr) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -14,15 +13,17 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import dataflow, names, parts, syntax
-from jaxdoctor.toolkit.mismatch import flags, measures
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, quoted
+from jaxdoctor.toolkit import naming, variables
+from jaxdoctor.toolkit.fault import PatchOption, option
+from jaxdoctor.toolkit.mismatch import flags
+from jaxdoctor.toolkit.mismatch.retyping import quoted
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 _MOST_PLACINGS = 200
 _EFFECTS = ("jax.debug.", "flax.nnx.update")  # they return nothing
 
 
-def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Remedy]:
+def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[PatchOption]:
     """Changes a container, or adds what it lacks. Nothing is thrown away."""
     name, place = quoted(side, path), side.place(path)
     missing = [key for key in want.children if key not in have.children]
@@ -31,38 +32,42 @@ def restructure(side: Side, path: Path, have: Tree, want: Tree) -> Iterator[Reme
     if have.kind == "None":
         yield from _replace_none(side, path, want)
     elif have.type and want.children and want.kind not in SEQUENCES and side.fill_value(path) == 0:
-        yield Remedy(f"put zeros for {want} in place of {name}", place, partial(_zeros, side, path, want))
+        yield option(f"put zeros for {want} in place of {name}", place, partial(_zeros, side, path, want))
     elif have.kind in SEQUENCES and len(have.children) == 1 and have.children[0].kind == want.kind:
-        yield Remedy(f"take {name} out of its {have.kind}", place, lambda: containers.unwrap(side.editable(path)))
-    elif unused := _unused_variable(side, path):
-        yield Remedy(
-            f"put `{unused}` in place of {name}", side.use(path), lambda: [basic.replace(side.use(path), unused)]
-        )
+        yield option(f"take {name} out of its {have.kind}", place, lambda: containers.unwrap(side.editable(path)))
+    elif unused := _unused_variable(side, path, want):
+        use = side.use(path)
+        yield option(f"put `{unused}` in place of {name}", use, lambda: [basic.replace(use, unused)])
     elif want.kind in SEQUENCES and len(want.children) == 1 and want.children[0].matches(have):
-        yield Remedy(f"put {name} in a {want.kind}", place, lambda: containers.enclose(side.use(path), want.kind))
+        yield option(f"put {name} in a {want.kind}", place, lambda: containers.enclose(side.use(path), want.kind))
     elif _are_rows(have, want):
-        yield Remedy(f"stack {name} into one array", place, lambda: side.arrays(side.editable(path)).stack())
+        yield option(f"stack {name} into one array", place, lambda: side.arrays(side.editable(path)).stack())
     elif have.kind != want.kind and len(have.children) == len(want.children) > 0 and not is_member:
         title = f"make {name} a {want.kind if want.kind.islower() else f'`{want.kind}`'}"
-        yield Remedy(title, place, lambda: containers.convert(side.editable(path), have, want), exact=True)
+        yield option(title, place, lambda: containers.convert(side.editable(path), have, want), exact=True)
     elif have.kind == want.kind == "dict" and missing:
-        if len(missing) == len(extra) == 1 and is_misspelling(extra[0], missing[0]):
+        if len(missing) == len(extra) == 1 and naming.is_misspelling(str(extra[0]), str(missing[0])):
             title = f"rename `{extra[0]}` to `{missing[0]}`"
-            yield Remedy(title, place, lambda: containers.rename_key(_display(side, path), extra[0], missing[0]))
+            yield option(title, place, lambda: containers.rename_key(_display(side, path), extra[0], missing[0]))
         else:
             yield _add_entries(side, path, want, missing)
     elif want.kind in SEQUENCES and len(want.children) > (len(have.children) if have.kind in SEQUENCES else 1):
-        yield Remedy(f"add what {name} lacks", place, partial(_lengthen, side, path, have, want))
+        yield option(f"add what {name} lacks", place, partial(_lengthen, side, path, have, want))
 
 
-def _unused_variable(side: Side, path: Path) -> str | None:
-    """A variable that is named for the part and was made for it, but that nothing reads."""
+def _unused_variable(side: Side, path: Path, want: Tree) -> str | None:
+    """The one local variable that nothing reads, if it is written as the wanted kind of container."""
     trail = side.trail(path)
-    if trail is None or trail.rest or not path or not isinstance(name := path[-1], str):
+    if trail is None or trail.rest or not path or (function := syntax.function(trail.use)) is None:
         return None
-    is_local = names.scope_of(name, trail.use) is syntax.function(trail.use) is not None
-    is_made = isinstance(measures.last_binding(name, trail.use), ast.Name)
-    return name if is_local and is_made and not names.reads(name, trail.use) else None
+    unused = [
+        target.id
+        for target in syntax.walk_scope(function)
+        if isinstance(target, ast.Name) and not names.reads(target.id, target)
+        if (value := names.assigned_value(target)) and variables.last_binding(target.id, trail.use) is target
+        if want.kind in (dataflow.called(value), type(value).__name__.lower().removesuffix("comp"))
+    ]
+    return unused[0] if len(unused) == 1 else None
 
 
 def _are_rows(have: Tree, want: Tree) -> bool:
@@ -72,14 +77,9 @@ def _are_rows(have: Tree, want: Tree) -> bool:
     return all(row and (row.dtype, row.shape) == (want.type.dtype, want.type.shape[1:]) for row in rows)
 
 
-def is_misspelling(key: Key, other: Key) -> bool:
-    first, second = str(key).lower(), str(other).lower()
-    return difflib.SequenceMatcher(None, first, second).ratio() >= 0.8 or first in second or second in first
-
-
-def reorder(side: Side, model: Side, found: Sequence[Difference]) -> Iterator[Remedy]:
+def reorder(side: Side, model: Side, found: Sequence[Difference]) -> Iterator[PatchOption]:
     """Where all differences lie in one sequence, which has the right members in another order."""
-    if len(found) < 2 or len({each.path[:-1] for each in found}) > 1:
+    if len(found) < 2 or len({difference.path[:-1] for difference in found}) > 1:
         return
     path = found[0].path[:-1]
     have, want, display = side.tree.at(path), model.tree.at(path), side.origin(path)
@@ -89,7 +89,7 @@ def reorder(side: Side, model: Side, found: Sequence[Difference]) -> Iterator[Re
     if len(display.elts) == len(want.children) == len(have.children) and None not in order:
         members = [syntax.text(display.elts[index]) for index in order if index is not None]
         title = f"return `{', '.join(members)}` in that order"
-        yield Remedy(title, display, partial(containers.rearrange, display, members))
+        yield option(title, display, partial(containers.rearrange, display, members))
 
 
 def _display(side: Side, path: Path) -> ast.expr:
@@ -111,12 +111,12 @@ def _received(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
     return None
 
 
-def _filler(side: Side, path: Path, wanted: Tree, speller: arrays.Arrays) -> str:
-    at = speller.node
+def _filler(side: Side, path: Path, wanted: Tree, writer: arrays.Arrays) -> str:
+    at = writer.node
     kept = _received(side, path, wanted, at) or _overwritten(side, path, wanted, at)
     if wanted.type and wanted.type.dtype == "bool" and not wanted.type.shape:
         return flags.value(side, path, kept)
-    return kept or side.optimizer_state(wanted, at) or speller.zeros(wanted)
+    return kept or side.optimizer_state(wanted, at) or writer.zeros(wanted)
 
 
 def _overwritten(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | None:
@@ -125,49 +125,49 @@ def _overwritten(side: Side, path: Path, wanted: Tree, at: ast.AST) -> str | Non
         case ast.Assign(targets=[ast.Tuple(elts=targets)]), (int(index),) if index < len(targets):
             name = syntax.text(targets[index])
             held = side.facts.variables.get(name)
-            if side.function and held and held.matches(wanted) and measures.is_same_value(name, side.call, at):
+            if side.function and held and held.matches(wanted) and variables.is_same_value(name, side.call, at):
                 return name
     return None
 
 
 def _zeros(side: Side, path: Path, want: Tree) -> list[Edit]:
-    speller = side.arrays(side.editable(path))
-    if like := _received(side, path, want, speller.node):
-        return speller.become(f"{speller.imports.spell('jax.tree.map')}({speller.name('zeros_like')}, {like})")
-    return speller.become(speller.zeros(want))
+    writer = side.arrays(side.editable(path))
+    if like := _received(side, path, want, writer.node):
+        return writer.become(f"{writer.imports.spell('jax.tree.map')}({writer.name('zeros_like')}, {like})")
+    return writer.become(writer.zeros(want))
 
 
-def _replace_none(side: Side, path: Path, want: Tree) -> Iterator[Remedy]:
+def _replace_none(side: Side, path: Path, want: Tree) -> Iterator[PatchOption]:
     def edits() -> list[Edit]:
-        speller = side.arrays(side.editable(path))
-        return speller.become(_filler(side, path, want, speller))
+        writer = side.arrays(side.editable(path))
+        return writer.become(_filler(side, path, want, writer))
 
     last = side.function.body[-1] if isinstance(side.function, ast.FunctionDef) else None
     if isinstance(side.origin(path), ast.Constant):
-        yield Remedy(f"put {want} in place of `None`", side.place(path), edits)
+        yield option(f"put {want} in place of `None`", side.place(path), edits)
     elif (trail := side.trail(path)) is not None:
         holder, made = side.tree.at(path[:-1]), trail.origin
         if len(trail.rest) == 1 and holder and isinstance(made, ast.Call) and dataflow.called(made) == holder.kind:
-            yield Remedy(f"give `{path[-1]}` a value", made, partial(_set_field, side, path, want, made))
+            yield option(f"give `{path[-1]}` a value", made, partial(_set_field, side, path, want, made))
     elif last is not None:
         yield from _add_return(side, path, want, last)
 
 
-def _add_return(side: Side, path: Path, want: Tree, last: ast.stmt) -> Iterator[Remedy]:
+def _add_return(side: Side, path: Path, want: Tree, last: ast.stmt) -> Iterator[PatchOption]:
     def edits() -> list[Edit]:
-        speller = side.arrays(last)
-        code = f"return {_filler(side, path, want, speller)}"
-        return speller.become(code) if is_empty else [basic.insert_after(last, code), *speller.imports.edits]
+        writer = side.arrays(last)
+        code = f"return {_filler(side, path, want, writer)}"
+        return writer.become(code) if is_empty else [basic.insert_after(last, code), *writer.imports.edits]
 
     is_empty = isinstance(last, ast.Pass | ast.Return)
     if isinstance(last, ast.Expr) and not isinstance(last.value, ast.Constant) and not _is_effect(last.value):
-        yield Remedy("return the last expression", last, lambda: basic.wrap(last, "return ", "")[:1])
+        yield option("return the last expression", last, lambda: basic.wrap(last, "return ", "")[:1])
     elif isinstance(last, ast.Assign | ast.AugAssign):
         target = syntax.root(last.targets[0] if isinstance(last, ast.Assign) else last.target)
         stored = ", ".join(members) if ast.unparse(target) in (members := _members(side, want)) else ast.unparse(target)
-        yield Remedy(f"return `{stored}`", last, lambda: [basic.insert_after(last, f"return {stored}")])
+        yield option(f"return `{stored}`", last, lambda: [basic.insert_after(last, f"return {stored}")])
     elif is_empty or isinstance(last, ast.Expr):
-        yield Remedy(f"return {want} from {side.phrase} too", last, edits)
+        yield option(f"return {want} from {side.phrase} too", last, edits)
 
 
 def _members(side: Side, want: Tree) -> list[str]:
@@ -180,7 +180,7 @@ def _members(side: Side, want: Tree) -> list[str]:
     for node in syntax.walk_scope(side.function):
         match node:
             case ast.Assign([ast.Tuple(members)], ast.Name(whole)) if whole in given and given[whole].matches(want):
-                return [ast.unparse(each) for each in members]
+                return [ast.unparse(member) for member in members]
     return []
 
 
@@ -190,18 +190,18 @@ def _is_effect(expression: ast.expr) -> bool:
 
 def _set_field(side: Side, path: Path, want: Tree, constructor: ast.Call) -> list[Edit]:
     """For a field that was left at its default of `None`."""
-    speller = side.arrays(constructor)
-    edit = calls.change_arguments(constructor, keywords={str(path[-1]): _filler(side, path, want, speller)})
-    return [edit, *speller.imports.edits]
+    writer = side.arrays(constructor)
+    edit = calls.change_arguments(constructor, keywords={str(path[-1]): _filler(side, path, want, writer)})
+    return [edit, *writer.imports.edits]
 
 
-def _add_entries(side: Side, path: Path, want: Tree, missing: Sequence[Key]) -> Remedy:
+def _add_entries(side: Side, path: Path, want: Tree, missing: Sequence[Key]) -> PatchOption:
     def edits() -> list[Edit]:
-        speller = side.arrays(node := _display(side, path))
-        entries = {key: _filler(side, (*path, key), want.children[key], speller) for key in missing}
-        return [*containers.add_entries(node, entries), *speller.imports.edits]
+        writer = side.arrays(node := _display(side, path))
+        entries = {key: _filler(side, (*path, key), want.children[key], writer) for key in missing}
+        return [*containers.add_entries(node, entries), *writer.imports.edits]
 
-    return Remedy(f"add {wording.quoted(missing)} to {side.phrase}", side.place(path), edits)
+    return option(f"add {wording.quoted(missing)} to {side.phrase}", side.place(path), edits)
 
 
 def _lengthen(side: Side, path: Path, have: Tree, want: Tree) -> list[Edit]:
@@ -212,15 +212,13 @@ def _lengthen(side: Side, path: Path, have: Tree, want: Tree) -> list[Edit]:
         given = node.elts
     else:
         raise Decline("the members are not written out")
-    placed, speller = (
-        _placed(side, path, dict(zip(given, have.children.values(), strict=True)), want),
-        side.arrays(node),
-    )
+    placed = _placed(side, path, dict(zip(given, have.children.values(), strict=True)), want)
+    writer = side.arrays(node)
     members = [
-        syntax.text(placed[key]) if key in placed else _filler(side, (*path, key), wanted, speller)
+        syntax.text(placed[key]) if key in placed else _filler(side, (*path, key), wanted, writer)
         for key, wanted in want.children.items()
     ]
-    return [*containers.rearrange(node, members), *speller.imports.edits]
+    return [*containers.rearrange(node, members), *writer.imports.edits]
 
 
 def _placed(side: Side, path: Path, given: Mapping[ast.expr, Tree], want: Tree) -> dict[Key, ast.expr]:
@@ -229,21 +227,23 @@ def _placed(side: Side, path: Path, given: Mapping[ast.expr, Tree], want: Tree) 
     named = {key: _received(side, (*path, key), wanted, first) or "" for key, wanted in want.children.items()}
     ways = itertools.islice(itertools.combinations(want.children, len(given)), _MOST_PLACINGS)
     placings = (dict(zip(keys, given, strict=True)) for keys in ways)
-    fitting = [each for each in placings if all(given[node].matches(want.children[key]) for key, node in each.items())]
+    fitting = [
+        placing for placing in placings if all(given[node].matches(want.children[key]) for key, node in placing.items())
+    ]
     if not fitting:
         raise Decline("the members do not line up")
-    scores = [sum(_kinship(node, named[key]) for key, node in each.items()) for each in fitting]
+    scores = [sum(_resemblance(node, named[key]) for key, node in placing.items()) for placing in fitting]
     if all(named.values()) and scores.count(max(scores)) > 1:
         raise Decline("the names do not say which member is left out")
     return fitting[scores.index(max(scores))]
 
 
-def _kinship(expression: ast.expr, name: str) -> int:
+def _resemblance(expression: ast.expr, name: str) -> int:
     """How much an expression looks like the next value of a name: `new_speed + push` more than `push + speed`."""
     read = sorted(
-        (each for each in ast.walk(expression) if isinstance(each, ast.Name)), key=lambda n: syntax.span(n).start
+        (node for node in ast.walk(expression) if isinstance(node, ast.Name)), key=lambda n: syntax.span(n).start
     )
-    alike = [bool(name) and f"_{name}_" in f"_{each.id}_" for each in read]
+    alike = [naming.is_derived(node.id, name) for node in read]
     return any(alike) + any(alike[:1])
 
 

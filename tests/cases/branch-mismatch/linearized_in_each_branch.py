@@ -1,5 +1,6 @@
 # /// case
 # today = "TypeError"
+# patch = false
 # why = "The linear maps that the branches return hold different residuals."
 # ///
 # %%

@@ -1,6 +1,7 @@
 # /// case
 # needs = ["flax"]
 # today = "TypeError"
+# patch = false
 # why = "One branch, through a method, stores a mean for each feature in a scalar variable."
 # ///
 # %%

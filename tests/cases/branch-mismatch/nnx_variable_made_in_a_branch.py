@@ -1,6 +1,7 @@
 # /// case
 # needs = ["flax"]
 # today = "TypeError"
+# patch = false
 # why = "Only one branch gives the module its `peak`."
 # ///
 # %%

@@ -2,7 +2,7 @@
 # needs = []
 # source = "https://github.com/jax-ml/jax/issues/36776"
 # today = "TypeError"
-# patch = true
+# patch = false
 # why = "Each branch returns its own vjp pullback, and two pullbacks never have the same pytree structure. Apply the pullback inside the branch and return arrays."
 # ///
 # %%

@@ -6,9 +6,9 @@
 import jax
 import jax.numpy as jnp
 def score(running_loss, batch):
-    errors = batch**2  # <- carry-mismatch
+    errors = batch**2
     return running_loss + errors, None
 # %% doctor
-loss, _ = jax.lax.scan(score, 0.0, jnp.array([[1.0, 3.0], [2.0, 2.0]]))
+loss, _ = jax.lax.scan(score, 0.0, jnp.array([[1.0, 3.0], [2.0, 2.0]]))  # <- carry-mismatch
 # %% check
 assert float(loss) == 9

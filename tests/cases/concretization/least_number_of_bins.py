@@ -1,5 +1,6 @@
 # /// case
 # today = "ConcretizationTypeError"
+# patch = false
 # why = "`bincount` is given NumPy's `minlength`, which leaves its size open."
 # ///
 # %%

@@ -1,5 +1,6 @@
 # /// case
 # today = "TypeError"
+# patch = false
 # why = "A dict whose keys count from 0 is indexed by a mapped action."
 # ///
 # %%

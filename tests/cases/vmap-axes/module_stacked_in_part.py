@@ -1,6 +1,7 @@
 # /// case
 # needs = ["flax"]
 # today = "ValueError"
+# patch = false
 # why = "The members' weights are stacked, and the cached offset is shared."
 # ///
 # %%

@@ -2,7 +2,7 @@
 # needs = ["flax"]
 # source = "https://github.com/google/flax/issues/4590"
 # today = "ValueError"
-# patch = true
+# patch = false
 # why = "The module's kernels are stacked but its temperature is one scalar, and in_axes=0 maps all of its state. Give the temperature the axis None with StateAxes."
 # ///
 # %%

@@ -1,18 +1,19 @@
-"""The branches of a refused `cond` or `switch` as sides."""
+"""The branches of a failed `cond` or `switch`, prepared for comparison."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from jaxdoctor import transforms
 from jaxdoctor.evidence.control_flow import BranchMismatch
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Difference, Tree
 from jaxdoctor.source import callees, syntax, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
-from jaxdoctor.toolkit.mismatch import showing, sides
+from jaxdoctor.toolkit.mismatch import messages, sides
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 
@@ -21,11 +22,11 @@ class Branches:
     fact: BranchMismatch
     call: ast.AST
     sides: tuple[Side, ...]
-    differences: Sequence[Difference]  # gravest first
+    differences: Sequence[Difference]  # most serious first
 
     @property
     def name(self) -> str:
-        return showing.construct(self.call, self.fact.call)
+        return messages.construct(self.call, self.fact.call)
 
     @property
     def selector(self) -> ast.expr | None:
@@ -39,7 +40,7 @@ class Branches:
         if not isinstance(self.call, ast.Call):
             return []
         keyword = syntax.keyword(self.call, "operand")
-        return [keyword.value] if keyword else self.call.args[3 if self.fact.call.construct == "cond" else 2 :]
+        return [keyword.value] if keyword else self.call.args[transforms.TABLE[self.fact.call.construct].first_vararg :]
 
     @property
     def given(self) -> list[Tree]:
@@ -65,10 +66,9 @@ def _side(fact: BranchMismatch, index: int, call: ast.AST, program: Program, pee
         reached = callees.callee(applied.targets[index])
         function = reached.function if reached else function
     name = f"branch {index}" if fact.call.construct == "switch" else ("true branch", "false branch")[index]
-    function, required = sides.at_work(function)
+    function, required = sides.behind_adapters(function)
     pairs = list(zip(reversed(required), reversed(fact.operands), strict=False))
     parameters = {name or f"<unused {place}>": tree for place, (name, tree) in enumerate(reversed(pairs))}
     expression = sides.returned(program, result, function)
-    return Side(
-        name, result.tree, call, fact.call, expression, function, result.operations, parameters, result.crossings, peers
-    )
+    side = Side(name, result.tree, call, fact.call, expression, function, peers, parameters)
+    return replace(side, operations=result.operations, crossings=result.crossings)

@@ -5,41 +5,39 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from jaxdoctor import wording
+from jaxdoctor import transforms, wording
 from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import spliced
 from jaxdoctor.source import adapters, names, syntax, transformations, wrappers
-from jaxdoctor.toolkit.mismatch.remedies import Remedy
+from jaxdoctor.toolkit.fault import PatchOption, option
 
 _LOOSE = (ast.IfExp, ast.Lambda, ast.NamedExpr)
 
 
-def outside_the_trace(branches: Branches) -> list[Remedy]:
+def outside_the_trace(branches: Branches) -> list[PatchOption]:
     call = branches.call
     if not isinstance(call, ast.Call) or branches.selector is None:
         return []
     if branches.fact.selector != "traced":
         note = "only the chosen branch runs, so the choice must be known when the code is traced"
         exact = branches.fact.selector == "python"  # an array may be a tracer on another call
-        return [Remedy("choose the branch in Python", call, partial(_in_python, branches, call), exact, note)]
+        return [option("choose the branch in Python", call, partial(_in_python, branches, call), exact, note)]
     if not (deciding := _deciding_parameters(branches.selector)):
         return []
     listed = wording.quoted(deciding)
     note = f"the function is compiled again for each new value of {listed}"
     title = f"make {listed} static, and choose the branch in Python"
-    return [Remedy(title, call, partial(_static, branches, call, deciding), True, note)]
+    return [option(title, call, partial(_static, branches, call, deciding), True, note)]
 
 
 def is_meant_to_be_static(branches: Branches) -> bool:
     """A Python value or a flag decides, or nothing is compiled."""
     if branches.fact.selector == "array":  # as when a module is initialised eagerly, and compiled later
-        compiled = (
-            each.kind in ("jit", "vmap", "pmap", "scan") for each in transformations.all_in_program(branches.call)
-        )
-        return syntax.function(branches.call) is None or not any(compiled)
+        used = {applied.kind for applied in transformations.all_in_program(branches.call)}
+        return syntax.function(branches.call) is None or not used & {"jit", "scan", *transforms.MAPS}
     selector = branches.selector
     is_flag = selector is not None and isinstance(names.resolve(selector), ast.arg | ast.UnaryOp)
     return branches.fact.selector == "python" or is_flag
@@ -78,7 +76,7 @@ def _in_python(branches: Branches, call: ast.Call) -> list[Edit]:
 
 def _applied(function: ast.AST, operands: list[ast.expr]) -> str:
     """A lambda's body with the operands put in, where they are plain; otherwise a call."""
-    is_plain = all(isinstance(each, ast.Name | ast.Constant) for each in operands)
+    is_plain = all(isinstance(operand, ast.Name | ast.Constant) for operand in operands)
     if not isinstance(function, ast.Lambda) or len(function.args.args) != len(operands) or not is_plain:
         return f"{basic.operand(function)}({', '.join(map(syntax.text, operands))})"
     given = dict(zip(syntax.positional_parameters(function), map(syntax.text, operands), strict=True))

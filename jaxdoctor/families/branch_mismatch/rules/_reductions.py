@@ -1,4 +1,4 @@
-"""Mends a branch that does not reduce its result as the others do."""
+"""Fixes a branch that does not reduce its result as the others do."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.rewrite import basic, calls
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.dataflow import called
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, differs_by_unit_axes, quoted
+from jaxdoctor.toolkit.fault import PatchOption, option
+from jaxdoctor.toolkit.mismatch.retyping import differs_by_unit_axes, quoted
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 _REDUCTIONS = ("mean", "sum", "max", "min", "prod", "std", "var", "median", "norm", "any", "all", "argmax", "argmin")
 
 
-def remedies(branches: Branches, difference: Difference) -> Iterator[Remedy]:
+def options(branches: Branches, difference: Difference) -> Iterator[PatchOption]:
     """For the one branch whose shape differs from that of all the others."""
     path, shapes = difference.path, [part.type.shape if part.type else () for part in difference.parts]
     sides = branches.sides
@@ -37,11 +38,11 @@ def remedies(branches: Branches, difference: Difference) -> Iterator[Remedy]:
             yield from kept + reduced if _is_only_a_test(branches, example) else reduced + kept
 
 
-def _unreduced(side: Side, path: Path, reduction: ast.Call, shape: tuple[int, ...]) -> Iterator[Remedy]:
+def _unreduced(side: Side, path: Path, reduction: ast.Call, shape: tuple[int, ...]) -> Iterator[PatchOption]:
     """The branch only reduces an array that has the other's shape, and may be meant to leave that alone."""
     array = reduction.args[0] if reduction.args else getattr(reduction.func, "value", None)
     if isinstance(array, ast.Name) and side.origin(path) is reduction and shape in side.operations[path].shapes:
-        yield Remedy(f"return `{array.id}` as it is", reduction, lambda: [basic.replace(reduction, array.id)])
+        yield option(f"return `{array.id}` as it is", reduction, lambda: [basic.replace(reduction, array.id)])
 
 
 def _is_only_a_test(branches: Branches, reduction: ast.Call) -> bool:
@@ -62,11 +63,11 @@ def _is_computed(side: Side, path: Path) -> bool:
     return side.operation(path) is not None and side.fill_value(path) is None
 
 
-def _take_axis(own: ast.Call, axis: str) -> Remedy:
+def _take_axis(own: ast.Call, axis: str) -> PatchOption:
     title = f"reduce along axis {axis} here too"
-    return Remedy(title, own, lambda: [calls.change_arguments(own, keywords={"axis": axis})])
+    return option(title, own, lambda: [calls.change_arguments(own, keywords={"axis": axis})])
 
 
-def _reduce(side: Side, path: Path, name: str) -> Remedy:
+def _reduce(side: Side, path: Path, name: str) -> PatchOption:
     title = f"take the `{name}` of {quoted(side, path)} here too"
-    return Remedy(title, side.place(path), lambda: side.arrays(side.editable(path)).apply(name))
+    return option(title, side.place(path), lambda: side.arrays(side.editable(path)).apply(name))

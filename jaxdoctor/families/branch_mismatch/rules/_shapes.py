@@ -1,4 +1,4 @@
-"""Mends a branch whose array has another shape than the rest, and finds the line that gave it that shape."""
+"""Fixes a branch whose array has another shape than the rest, and finds the line that gave it that shape."""
 
 from __future__ import annotations
 
@@ -14,64 +14,69 @@ from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, padding
 from jaxdoctor.source import dataflow, origins, shapes, syntax
-from jaxdoctor.toolkit.mismatch import columns, joins, remedies
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, Shape
+from jaxdoctor.toolkit.fault import PatchOption, option
+from jaxdoctor.toolkit.mismatch import columns, joins, retyping
+from jaxdoctor.toolkit.mismatch.retyping import Shape
 from jaxdoctor.toolkit.mismatch.sides import Side
 
-_RESIZING = ("slice", "gather", "concatenate", "pad")
 
-
-def like(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) -> Iterator[Remedy]:
+def like(branches: Branches, side: Side, path: Path, part: Tree, model: Tree) -> Iterator[PatchOption]:
     if part.type is None or model.type is None:
         return
     have, want = part.type.shape, model.type.shape
-    if columns.is_crossed(side, path, want):
+    if columns.is_outer_broadcast(side, path, want):
         yield from (columns.as_columns if want[1:][-1:] == (1,) else columns.as_vectors)(side, path)
         return
     yield from _identity_order(side, path, want)
-    yield from remedies.at_source_first(side, path, partial(remedies.refill, have=part, want=model, exact=False))
+    yield from retyping.at_source_first(side, path, partial(retyping.refill, have=part, want=model, exact=False))
     if (value := side.fill_value(path)) is not None and arrays.holds(model.type.dtype, value):
         return
     made = side.operations.get(path)
     is_cut = made is not None and made.primitive == "slice" and len(have) == len(want)  # a row is not a broadcast
-    reshaped = [] if is_cut else list(remedies.reshape(side, path, have, model))
-    if remedies.differs_by_unit_axes(have, want):
+    reshaped = [] if is_cut else list(retyping.reshape(side, path, have, model))
+    if retyping.differs_by_unit_axes(have, want):
         yield from reshaped
         return
     if len(have) == len(want) and all(size <= wanted for size, wanted in zip(have, want, strict=True)):
         title, edits = f"pad {side.phrase} with zeros to {want}", partial(_pad, side, path, part.type.dtype, model)
-        padded = Remedy(title, side.place(path), edits, note=padding.NOTE, differs_by_design=True)
-        reshaped = [*_slid(side, path, have, want), *reshaped, padded]
-    reshaped = [replace(remedy, at=_cause(side, path, part)) for remedy in reshaped]
+        padded = option(title, side.place(path), edits, note=padding.NOTE, lossy=True)
+        reshaped = [*_sliding_window(side, path, have, want), *reshaped, padded]
+    reshaped = [replace(choice, at=_cause(side, path, part)) for choice in reshaped]
     outside = _choice.outside_the_trace(branches)
     yield from [*outside, *reshaped] if _choice.is_meant_to_be_static(branches) else [*reshaped, *outside]
 
 
-def _identity_order(side: Side, path: Path, want: Shape) -> Iterator[Remedy]:
+def _identity_order(side: Side, path: Path, want: Shape) -> Iterator[PatchOption]:
     """Another branch returns `x[order], order`, and this one `x` and a placeholder. Zeros would be another order."""
     holder = side.tree.at(path[:-1]) if path and len(want) == 1 and side.fill_value(path) is not None else None
     for other, key in itertools.product(side.peers, holder.children if holder else ()):
         order, moved, kept = other.trail(path), other.origin((*path[:-1], key)), side.trail((*path[:-1], key))
-        if order and kept and not kept.rest and isinstance(moved, ast.Subscript) and side.hands_on((*path[:-1], key)):
+        if (
+            order
+            and kept
+            and not kept.rest
+            and isinstance(moved, ast.Subscript)
+            and side.passes_through((*path[:-1], key))
+        ):
             is_reordered = isinstance(order.use, ast.Name) and ast.unparse(moved.slice) == order.use.id
             if is_reordered and holder and (kind := holder.children[key].type) and kind.shape[:1] == want:
                 edits = partial(_positions_of, side, path, kept.use)
-                yield Remedy(f"return the positions of `{syntax.brief(kept.use)}` in order", side.place(path), edits)
+                yield option(f"return the positions of `{syntax.brief(kept.use)}` in order", side.place(path), edits)
 
 
 def _positions_of(side: Side, path: Path, array: ast.expr) -> list[Edit]:
-    speller = side.arrays(side.use(path))
-    return speller.become(f"{speller.name('arange')}({basic.operand(array)}.shape[0])")
+    writer = side.arrays(side.use(path))
+    return writer.become(f"{writer.name('arange')}({basic.operand(array)}.shape[0])")
 
 
 def _cause(side: Side, path: Path, part: Tree) -> ast.AST:
     """The line to change, where one side is shorter. A branch that only hands a value on is never that."""
     shape = part.type.shape if part.type else ()
     others = [peer for peer in side.peers if peer is not side and (its := peer.tree.at(path)) and not its.matches(part)]
-    if len(others) == 1 and len(side.peers) == 2 and not side.first_value(path):
+    if len(others) == 1 and len(side.peers) == 2 and not side.initial_value(path):
         made = others[0].operations.get(path)
-        is_grown_from_it = made is not None and made.primitive in _RESIZING and shape in made.shapes
-        if (is_grown_from_it or side.hands_on(path)) and not others[0].hands_on(path):
+        is_grown_from_it = made is not None and made.primitive in joins.RESIZING and shape in made.shapes
+        if (is_grown_from_it or side.passes_through(path)) and not others[0].passes_through(path):
             return _where_shaped(others[0], path)
     return _where_shaped(side, path)
 
@@ -80,7 +85,7 @@ def _where_shaped(side: Side, path: Path) -> ast.AST:
     """The operation that gave a part its shape, or the array that it takes its shape from."""
     made = side.operation(path)
     if made and all(peer.operation(path) is not made for peer in side.peers if peer is not side):
-        if side.operations[path].primitive in _RESIZING or shapes.written(made):
+        if side.operations[path].primitive in joins.RESIZING or shapes.written(made):
             return made
         if sized := _sized_earlier(side, path):
             return sized
@@ -92,13 +97,8 @@ def _where_shaped(side: Side, path: Path) -> ast.AST:
 def _sized_earlier(side: Side, path: Path) -> ast.expr | None:
     """An array that only this side computes with, and whose written size is the one that differs."""
     part, origin = side.tree.at(path), side.origin(path)
-    shared = {
-        dimension
-        for peer in side.peers
-        if peer is not side
-        for _, leaf in peer.tree.leaves()
-        for dimension in leaf.dimensions
-    }
+    others = (leaf for peer in side.peers if peer is not side for _, leaf in peer.tree.leaves())
+    shared = {dimension for leaf in others for dimension in leaf.dimensions}
     for node in dataflow.backward_slice(origin) if part and origin else ():
         held = side.facts.variables.get(syntax.text(node)) if isinstance(node, ast.Name | ast.Attribute) else None
         if part and held and isinstance(node, ast.expr) and set(held.dimensions) & set(part.dimensions) - shared:
@@ -108,15 +108,15 @@ def _sized_earlier(side: Side, path: Path) -> ast.expr | None:
     return None
 
 
-def _slid(side: Side, path: Path, have: Shape, want: Shape) -> Iterator[Remedy]:
+def _sliding_window(side: Side, path: Path, have: Shape, want: Shape) -> Iterator[PatchOption]:
     """This side keeps a buffer, to which the other one only adds."""
     axes = [axis for axis, (size, grown) in enumerate(zip(have, want, strict=True)) if size != grown]
-    for other in side.peers if side.hands_on(path) and len(side.peers) == 2 and len(axes) == 1 else ():
+    for other in side.peers if side.passes_through(path) and len(side.peers) == 2 and len(axes) == 1 else ():
         joined, added = joins.pieces(other, path), want[axes[0]] - have[axes[0]]
         given = other.operations[path].shapes if joined else []
         if len(given) == 2 and have in given and added < have[axes[0]]:
             edits = partial(joins.slide, joined, joined[given.index(have)], axes[0], added)
-            yield Remedy("drop the oldest entry when one is added", joined[0], edits, note=joins.NOTE)
+            yield option("drop the oldest entry when one is added", joined[0], edits, note=joins.NOTE)
 
 
 def _pad(side: Side, path: Path, dtype: str, model: Tree) -> list[Edit]:

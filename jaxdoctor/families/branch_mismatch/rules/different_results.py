@@ -14,11 +14,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.branch_mismatch.rules import _branches, _mending, _pullbacks
+from jaxdoctor.families.branch_mismatch.rules import _branches, _options
 from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
-from jaxdoctor.toolkit.mismatch import remedies, showing
+from jaxdoctor.toolkit.mismatch import messages, retyping
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -39,27 +39,26 @@ _ADVICE = {
     "or make the choice outside the trace and pass it in as a static argument.",
     "dtype": "Convert the narrower result to the other's type, inside its branch.",
     "varying": "Mark each result as varying over the same mesh axes, inside its branch.",
+    "pullback": "No two pullbacks have one structure: differentiate the whole choice, or call each inside its branch.",
 }
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    return (_fault(each) for each in _branches.mismatches(evidence, program) if each.differences)
+    return (_fault(branches) for branches in _branches.mismatches(evidence, program) if branches.differences)
 
 
 def _fault(branches: Branches) -> Fault:
     first, call = branches.differences[0], branches.call
     labels = [
-        (side.place(first.path), f"{side.name}: {showing.describe(part, first)}")
+        (side.place(first.path), f"{side.name}: {messages.describe(part, first)}")
         for side, part in zip(branches.sides, first.parts, strict=True)
     ]
-    # Unless a remedy knows better, the fault is in the branch that is least likely to be right.
-    at = _mending.odd_side(branches, first).place(first.path)
-    if any(side.is_pullback(first.path) for side in branches.sides):
-        options, advice = [[_pullbacks.around_the_choice(branches)]], _pullbacks.ADVICE
-    else:
-        options, advice = _mending.options(branches), _ADVICE[first.aspect]
-        if options and options[0] and first.aspect != "static":
-            at = options[0][0].at
+    # Unless a patch option knows better, the fault is in the branch that is least likely to be right.
+    at = _options.odd_side(branches, first).place(first.path)
+    is_pullback = any(side.is_pullback(first.path) for side in branches.sides)
+    options = [] if is_pullback else _options.options(branches)
+    if options and options[0] and first.aspect != "static":
+        at = options[0][0].at or at
     return Fault(
         f"the branches of `{branches.name}` differ in {_NOUNS.get(first.aspect, first.aspect)}",
         at,
@@ -69,12 +68,12 @@ def _fault(branches: Branches) -> Fault:
         ),
         labels=[
             *labels,
-            *(showing.size_labels(at) if first.aspect == "shape" else ()),
-            (None if at is call else showing.callee(call), "needs one type from all"),
+            *(messages.size_labels(at) if first.aspect == "shape" else ()),
+            (None if at is call else messages.callee(call), "needs one type from all"),
         ],
-        table=list(showing.table(branches.sides, branches.differences, "result")),
+        table=list(messages.table(branches.sides, branches.differences, "result")),
         notes=["Every branch is traced, whichever one is taken, and the code that follows is compiled for one type."],
-        advice=advice,
+        advice=_ADVICE["pullback" if is_pullback else first.aspect],
         explains_error=True,
-        patches=remedies.patches(options),
+        patches=retyping.patches(options),
     )

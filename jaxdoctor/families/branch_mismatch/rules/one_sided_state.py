@@ -77,9 +77,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _retyped(branches: Branches, change: _nnx.Retyped) -> Fault:
-    first = _nnx.first_value(change)
+    first = _nnx.initial_value(change)
     labels = [(first, f"made as {change.before}"), (change.store, f"stores {change.after}")]
-    at, label = labels[0] if _nnx.is_first_value_wrong(change) else labels[1]
+    at, label = labels[0] if _nnx.is_initial_value_wrong(change) else labels[1]
     return Fault(
         f"{change.side.phrase} of `{branches.name}` turns `{change.name}` from {change.before} into {change.after}",
         at or change.store,
@@ -121,10 +121,8 @@ def _maker(side: Side, path: Path, library: str) -> ast.AST | None:
 
 def _patches(branches: Branches, places: list[tuple[ast.AST | None, Side, Path]]) -> list[Callable[[], Patch]]:
     call = branches.call
-    if not isinstance(call, ast.Call):
+    if not isinstance(call, ast.Call) or branches.fact.call.library == "nnx":
         return []
-    if branches.fact.call.library == "nnx":
-        return [partial(_nnx.create_in_init, branches, *places[0][1:])]
     if branches.fact.call.library == "numpyro":
         return [partial(_sample_before, call, [place for place, _, _ in places])]
     makers = list(dict.fromkeys(side for _, side, _ in places))
@@ -152,7 +150,7 @@ def _sample_before(call: ast.Call, sites: list[ast.AST | None]) -> Patch:
 def _initialise_before(branches: Branches, call: ast.Call, makers: list[Side]) -> Patch:
     is_switch = branches.fact.call.construct == "switch"
     method, arguments = syntax.function(call), branches.operands
-    if not arguments or any("compact" in ast.unparse(each) for each in getattr(method, "decorator_list", ())):
+    if not arguments or any("compact" in ast.unparse(decorator) for decorator in getattr(method, "decorator_list", ())):
         raise Decline("a compact method would name its layers anew on the second call")
     if is_switch:
         branch = names.fresh("branch", call)

@@ -1,4 +1,4 @@
-"""Mends a carry that starts as `None`, which often means that the first step is special."""
+"""Fixes a carry that starts as `None`, which often means that the first step is special."""
 
 from __future__ import annotations
 
@@ -8,21 +8,22 @@ from dataclasses import replace
 from functools import partial
 
 from jaxdoctor.evidence.trees import Path, Tree
-from jaxdoctor.families.carry_mismatch.rules._loop import Loop
+from jaxdoctor.families.carry_mismatch.rules._loop import CarryLoop
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import names, placeholders, syntax
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, at_source_first
+from jaxdoctor.toolkit.fault import PatchOption, option
+from jaxdoctor.toolkit.mismatch.retyping import at_source_first
 from jaxdoctor.toolkit.mismatch.structures import restructure
 
 
-def remedies(loop: Loop, path: Path, end: Tree) -> Iterator[Remedy]:
+def options(loop: CarryLoop, path: Path, end: Tree) -> Iterator[PatchOption]:
     """Each is exact only if a trial says so: what `None` stood for is the body's business."""
     place = loop.start.place(path)
     filled = at_source_first(loop.start, path, partial(restructure, have=Tree("None"), want=end))
-    zeros = [replace(remedy, exact=True) for remedy in filled]
+    zeros = [replace(choice, exact=True) for choice in filled]
     fallback = _value_when_none(loop)
     if fallback is None or placeholders.fill_value(fallback) == 0:
         yield from zeros
@@ -31,11 +32,11 @@ def remedies(loop: Loop, path: Path, end: Tree) -> Iterator[Remedy]:
     steps = loop.argument(2, "xs")
     if steps is not None and _is_element(loop, fallback) and loop.fact.element and loop.fact.element.matches(end):
         first = f"{basic.operand(steps)}[0]"
-        yield Remedy(f"start from `{first}`", place, lambda: [basic.replace(loop.start.editable(path), first)], True)
-    yield Remedy("take the first step before the loop", place, partial(_peel, loop), exact=True)
+        yield option(f"start from `{first}`", place, lambda: [basic.replace(loop.start.editable(path), first)], True)
+    yield option("take the first step before the loop", place, partial(_peel, loop), exact=True)
 
 
-def _value_when_none(loop: Loop) -> ast.AST | None:
+def _value_when_none(loop: CarryLoop) -> ast.AST | None:
     """What the body does on finding `None`, if it looks."""
     for node in syntax.walk_scope(loop.body.function) if loop.body.function else ():
         match node:
@@ -47,12 +48,12 @@ def _value_when_none(loop: Loop) -> ast.AST | None:
     return None
 
 
-def _is_element(loop: Loop, value: ast.AST) -> bool:
+def _is_element(loop: CarryLoop, value: ast.AST) -> bool:
     """The first step just takes the element that it is given."""
     return all(ast.unparse(member) in loop.inputs[-1:] for member in getattr(value, "elts", [value]))
 
 
-def _peel(loop: Loop) -> list[Edit]:
+def _peel(loop: CarryLoop) -> list[Edit]:
     start = loop.start.expression
     if loop.fact.call.construct == "fori_loop":
         lower, body = loop.argument(0, "lower"), loop.argument(2, "body_fun")
@@ -64,7 +65,7 @@ def _peel(loop: Loop) -> list[Edit]:
     return _peel_scan(loop)
 
 
-def _peel_scan(loop: Loop) -> list[Edit]:
+def _peel_scan(loop: CarryLoop) -> list[Edit]:
     body, start, steps, whole = loop.argument(0, "f"), loop.start.expression, loop.argument(2, "xs"), loop.fact.returned
     statement, element = syntax.statement(loop.call), loop.fact.element
     if not (isinstance(body, ast.Name | ast.Attribute) and start and steps and whole and element and element.type):

@@ -1,4 +1,4 @@
-"""Mends a carry that the body makes longer or shorter on every step."""
+"""Fixes a carry that the body makes longer or shorter on every step."""
 
 from __future__ import annotations
 
@@ -7,27 +7,28 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.trees import Path
-from jaxdoctor.families.carry_mismatch.rules._loop import Loop
+from jaxdoctor.families.carry_mismatch.rules._loop import CarryLoop
 from jaxdoctor.families.carry_mismatch.rules._unrolling import python_loop
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import names, placeholders, syntax
+from jaxdoctor.toolkit.fault import PatchOption, option
 from jaxdoctor.toolkit.mismatch import joins
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, Shape
+from jaxdoctor.toolkit.mismatch.retyping import Shape
 
 
-def is_resized(loop: Loop, path: Path, before: Shape, after: Shape) -> bool:
+def is_resized(loop: CarryLoop, path: Path, before: Shape, after: Shape) -> bool:
     """Whether the body joins something to the carry, or cuts something off it."""
     made = loop.body.operations.get(path)
-    is_from_carry = made is not None and any(each.shape == before for each in made.operands)
-    is_cut = made is not None and made.primitive in ("slice", "gather", "concatenate", "pad")
+    is_from_carry = made is not None and any(operand.shape == before for operand in made.operands)
+    is_cut = made is not None and made.primitive in joins.RESIZING
     return len(before) == len(after) and (
         0 in before or (is_from_carry and (is_cut or bool(joins.pieces(loop.body, path))))
     )
 
 
-def remedies(loop: Loop, path: Path, before: Shape, after: Shape) -> Iterator[Remedy]:
+def options(loop: CarryLoop, path: Path, before: Shape, after: Shape) -> Iterator[PatchOption]:
     joined, node = joins.pieces(loop.body, path), loop.body.operation(path)
     axes = [axis for axis, (old, new) in enumerate(zip(before, after, strict=True)) if old != new]
     if joined and node is not None and len(axes) == 1:
@@ -36,14 +37,14 @@ def remedies(loop: Loop, path: Path, before: Shape, after: Shape) -> Iterator[Re
         if is_buffer and before[axes[0]] > added:
             old = next((piece for piece in joined if _is_carried(loop, piece)), joined[0])
             slide = partial(joins.slide, joined, old, axes[0], added)
-            yield Remedy("drop the oldest entry on each step", node, slide, note=joins.NOTE)
+            yield option("drop the oldest entry on each step", node, slide, note=joins.NOTE)
         if before[0] == 0 and added == 1 and axes == [0] and loop.fact.call.construct == "fori_loop":
             edits = partial(_preallocate, loop, path, node, joined, after)
-            yield Remedy("make room for every step at the start, and write by index", node, edits, exact=True)
+            yield option("make room for every step at the start, and write by index", node, edits, exact=True)
     yield from python_loop(loop, exact=0 in before, at=node)
 
 
-def _is_carried(loop: Loop, piece: ast.expr) -> bool:
+def _is_carried(loop: CarryLoop, piece: ast.expr) -> bool:
     """Whether an expression is the carry or a part of it, untouched."""
     root = syntax.root(piece)
     binding = names.definition(root) if isinstance(root, ast.Name) else None
@@ -51,7 +52,7 @@ def _is_carried(loop: Loop, piece: ast.expr) -> bool:
     return isinstance(source, ast.expr) and ast.unparse(syntax.root(source)) == loop.carry
 
 
-def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], row: Shape) -> list[Edit]:
+def _preallocate(loop: CarryLoop, path: Path, node: ast.AST, joined: list[ast.expr], row: Shape) -> list[Edit]:
     history, entry = joined
     lower, upper, start = loop.argument(0, "lower"), loop.argument(1, "upper"), loop.start.editable(path)
     made, end = loop.body.operations[path], loop.body.tree.at(path)
@@ -60,21 +61,21 @@ def _preallocate(loop: Loop, path: Path, node: ast.AST, joined: list[ast.expr], 
     binding = names.definition(history) if isinstance(history, ast.Name) else None
     readers = names.reads(history.id, history) if isinstance(history, ast.Name) else []
     counter = loop.inputs[-2]
-    if sum(names.definition(each) is binding for each in readers) > 1 or not loop.body.receives(counter, node):
+    if sum(names.definition(reader) is binding for reader in readers) > 1 or not loop.body.receives(counter, node):
         raise Decline("the body reads what it has collected")
     if syntax.function(start) is not syntax.function(loop.call):
         raise Decline("the bounds are not known where the carry starts")
     offset = "" if ast.unparse(lower) == "0" else f" - {basic.operand(lower)}"
-    written, speller = placeholders.dimensions(start) or [], loop.start.arrays(start)
+    written, writer = placeholders.dimensions(start) or [], loop.start.arrays(start)
     if not written and row[1:]:
         raise Decline("the start does not spell out the size of an entry")
     sizes = [syntax.text(upper) + offset, *map(syntax.text, written[1:])]
-    dtype = "" if end.type.dtype == "float32" else f", dtype={speller.dtype(end.type.dtype)}"
+    dtype = "" if end.type.dtype == "float32" else f", dtype={writer.dtype(end.type.dtype)}"
     shape = sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
-    zeros = f"{speller.name('zeros')}({shape}{dtype})"
+    zeros = f"{writer.name('zeros')}({shape}{dtype})"
     value = _one_entry(entry, len(made.operands[-1].shape) == len(row))
     stored = f"{basic.operand(history)}.at[{counter}{offset}].set({value})"
-    return [*speller.become(zeros), basic.replace(node, stored)]
+    return [*writer.become(zeros), basic.replace(node, stored)]
 
 
 def _one_entry(entry: ast.expr, is_batch: bool) -> str:

@@ -1,4 +1,4 @@
-"""The two ends of a refused loop's carry as sides."""
+"""A loop's initial and returned carry, prepared for comparison."""
 
 from __future__ import annotations
 
@@ -6,33 +6,34 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from jaxdoctor import transforms
 from jaxdoctor.evidence.control_flow import CarryMismatch
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Difference, Path, Tree
-from jaxdoctor.families.carry_mismatch.rules import _roles
-from jaxdoctor.source import adapters, names, origins, routes, syntax, transformations, wrappers
+from jaxdoctor.families.carry_mismatch.rules import _parameter_order
+from jaxdoctor.source import adapters, dataflow, names, origins, routes, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
-from jaxdoctor.toolkit.mismatch import showing, sides
+from jaxdoctor.toolkit.mismatch import messages, sides
 from jaxdoctor.toolkit.mismatch.sides import Side
 
-_START_POSITIONS = {"scan": 1, "while_loop": 2, "fori_loop": 3}
+_START_POSITIONS = {kind: row.initial_carry[0] for kind, row in transforms.TABLE.items() if row.initial_carry}
 _START_KEYWORDS = ("init", "init_val", "loop_vars", "initial_carry")
 
 
 @dataclass(frozen=True)
-class Loop:
+class CarryLoop:
     fact: CarryMismatch
     call: ast.AST
     start: Side
     body: Side
     inputs: Sequence[str]  # the body's names for its arguments
     returned: ast.expr | None  # all that the body returns: for a scan, the carry and the output
-    differences: Sequence[Difference]  # gravest first
+    differences: Sequence[Difference]  # most serious first
 
     @property
     def name(self) -> str:
-        return showing.construct(self.call, self.fact.call)
+        return messages.construct(self.call, self.fact.call)
 
     @property
     def carry(self) -> str:
@@ -52,8 +53,12 @@ class Loop:
         members = getattr(self.returned, "elts", [])
         if len(members) != 2 or (ast.unparse(members[1]) == self.carry and self.body.receives(self.carry, members[1])):
             return False
-        named = [isinstance(each, ast.Name) and self.carry in (each.id, *each.id.split("_")) for each in members]
-        return named == [False, True] if start.type else whole.children[0].type is not None
+        if start.type is None:
+            return whole.children[0].type is not None
+        sources = [dataflow.parameters_behind(member) for member in members]
+        first, second = (any(parameter.arg == self.carry for parameter in behind) for behind in sources)
+        is_reduced = bool(start.type.shape) and whole.children[0].type is not None and not whole.children[0].type.shape
+        return second and bool(sources[0]) and (not first or is_reduced)
 
     def argument(self, position: int, keyword: str) -> ast.expr | None:
         """Of a direct call to JAX's or Keras's loop."""
@@ -62,32 +67,22 @@ class Loop:
         return syntax.argument(self.call, position, keyword) if wrappers.transformation(self.call) else None
 
 
-def mismatches(evidence: Evidence, program: Program) -> Iterator[Loop]:
-    explained = [body.call for body in _roles.swapped(evidence, program)]
+def mismatches(evidence: Evidence, program: Program) -> Iterator[CarryLoop]:
+    explained = [body.call for body in _parameter_order.swapped(evidence, program)]
     for fact in evidence.of(CarryMismatch):
         if (call := innermost(program, fact.call.stack)) is None or call in explained:
             continue
-        function, inputs = sides.at_work(program.function(fact.result.function))
+        function, inputs = sides.behind_adapters(program.function(fact.result.function))
         returned = sides.returned(program, fact.result, function)
         peers: list[Side] = []
         start = Side("start", fact.start, call, fact.call, _start(call, fact), peers=peers)
         carried, parameters, result = _carried(returned, fact), _parameters(inputs, call, fact), fact.result
-        body = Side(
-            "body",
-            result.tree,
-            call,
-            fact.call,
-            carried,
-            function,
-            result.operations,
-            parameters,
-            result.crossings,
-            peers,
-        )
+        body = Side("body", result.tree, call, fact.call, carried, function, peers, parameters)
+        body = replace(body, operations=result.operations, crossings=result.crossings)
         peers += [start, body]
         if fact.steps and isinstance(call, ast.Call):
             peers.append(Side("sequence", fact.steps, call, fact.call, syntax.argument(call, 2, "xs")))
-        yield Loop(fact, call, start, body, inputs, returned, sides.compare((start, body)))
+        yield CarryLoop(fact, call, start, body, inputs, returned, sides.compare((start, body)))
 
 
 def outermost_start(start: Side, path: Path) -> tuple[Side, Path]:
@@ -119,12 +114,12 @@ def _start(call: ast.AST, fact: CarryMismatch) -> ast.expr | None:
 
 
 def _start_keyword(call: ast.Call) -> ast.expr | None:
-    return next((each.value for each in call.keywords if each.arg in _START_KEYWORDS), None)
+    return next((keyword.value for keyword in call.keywords if keyword.arg in _START_KEYWORDS), None)
 
 
 def _carry_position(scanned: ast.AST, fact: CarryMismatch) -> int | None:
     """Flax's `scan` makes a function or a class, and the carry is given when that is called."""
-    applied = next((each for each in transformations.layers(scanned) if each.kind == "scan"), None)
+    applied = next((layer for layer in transformations.layers(scanned) if layer.kind == "scan"), None)
     if applied is None:
         return None
     if fact.call.library == "nnx":
@@ -144,6 +139,6 @@ def _carried(returned: ast.expr | None, fact: CarryMismatch) -> ast.expr | None:
 def _parameters(required: list[str], call: ast.AST, fact: CarryMismatch) -> dict[str, Tree]:
     if fact.call.library == "keras" and fact.call.construct == "while_loop" and fact.start.kind == "tuple":
         return dict(zip(required, fact.start.children.values(), strict=False))  # each member is an argument
-    if fact.call.library == "nnx" and (position := _carry_position(showing.callee(call), fact)) is not None:
+    if fact.call.library == "nnx" and (position := _carry_position(messages.callee(call), fact)) is not None:
         return dict.fromkeys(required[position : position + 1], fact.start)
     return dict.fromkeys(required[-2:-1] if fact.call.construct == "scan" else required[-1:], fact.start)

@@ -6,22 +6,22 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from jaxdoctor.families.carry_mismatch.rules._loop import Loop
+from jaxdoctor.families.carry_mismatch.rules._loop import CarryLoop
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import names, syntax
-from jaxdoctor.toolkit.mismatch.remedies import Remedy
+from jaxdoctor.toolkit.fault import PatchOption, option
 
 
-def python_loop(loop: Loop, *, exact: bool, at: ast.AST | None = None) -> Iterator[Remedy]:
+def python_loop(loop: CarryLoop, *, exact: bool, at: ast.AST | None = None) -> Iterator[PatchOption]:
     note = "the carry may then change its type, but under `jit` every step is compiled separately"
     place = at or loop.body.place(loop.differences[0].path)
-    yield Remedy("loop in Python", place, partial(_unroll, loop), exact, note)
+    yield option("loop in Python", place, partial(_unroll, loop), exact, note)
 
 
-def _unroll(loop: Loop) -> list[Edit]:
+def _unroll(loop: CarryLoop) -> list[Edit]:
     start, construct = loop.start.expression, loop.fact.call.construct
     if start is None or loop.fact.call.library != "jax" or isinstance(syntax.function(loop.call), ast.Lambda):
         raise Decline("the loop is not a plain call in a statement")
@@ -39,26 +39,23 @@ def _unroll(loop: Loop) -> list[Edit]:
     else:
         steps, result = _scan_steps(loop, carry, imports)
         lines += steps
-    return [
-        basic.insert_before(syntax.statement(loop.call), "\n".join(lines)),
-        basic.replace(loop.call, result),
-        *imports.edits,
-    ]
+    unrolled = basic.insert_before(syntax.statement(loop.call), "\n".join(lines))
+    return [unrolled, basic.replace(loop.call, result), *imports.edits]
 
 
-def _scan_steps(loop: Loop, carry: str, imports: Imports) -> tuple[list[str], str]:
+def _scan_steps(loop: CarryLoop, carry: str, imports: Imports) -> tuple[list[str], str]:
     element, whole, call = loop.fact.element, loop.fact.returned, loop.call
     if element is None or whole is None or loop.argument(4, "reverse"):
         raise Decline("the scan is not plain")
-    each, output, outputs = (names.fresh(name, call) for name in ("element", "output", "outputs"))
+    item, output, outputs = (names.fresh(name, call) for name in ("element", "output", "outputs"))
     if element.kind == "None":
-        header, each = f"for _ in range({_text(loop, 3, 'length')}):", "None"
+        header, item = f"for _ in range({_text(loop, 3, 'length')}):", "None"
     elif element.type or (element.kind == "tuple" and all(child.type for child in element.children.values())):
         steps = _text(loop, 2, "xs")
-        header = f"for {each} in {steps if element.type else f'zip(*{steps})'}:"
+        header = f"for {item} in {steps if element.type else f'zip(*{steps})'}:"
     else:
         raise Decline("the scan runs over a nested pytree")
-    step = f"{_callable(loop, 0, 'f')}({carry}, {each})"
+    step = f"{_callable(loop, 0, 'f')}({carry}, {item})"
     if whole.children[1].kind == "None":
         return [header, f"    {carry}, _ = {step}"], f"({carry}, None)"
     stacked = f"{imports.spell('jax.numpy.stack')}({outputs})"
@@ -68,15 +65,15 @@ def _scan_steps(loop: Loop, carry: str, imports: Imports) -> tuple[list[str], st
     return lines, f"({carry}, {stacked})"
 
 
-def _given(loop: Loop, position: int, keyword: str) -> ast.expr:
+def _given(loop: CarryLoop, position: int, keyword: str) -> ast.expr:
     if (given := loop.argument(position, keyword)) is None:
         raise Decline(f"`{keyword}` is not written out")
     return given
 
 
-def _text(loop: Loop, position: int, keyword: str) -> str:
+def _text(loop: CarryLoop, position: int, keyword: str) -> str:
     return syntax.text(_given(loop, position, keyword))
 
 
-def _callable(loop: Loop, position: int, keyword: str) -> str:
+def _callable(loop: CarryLoop, position: int, keyword: str) -> str:
     return basic.operand(_given(loop, position, keyword))

@@ -6,15 +6,11 @@ so a body that is written the other way round, as recurrent cells often are, get
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.carry_mismatch.rules import _roles
-from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic
-from jaxdoctor.rewrite.basic import Decline
+from jaxdoctor.families.carry_mismatch.rules import _parameter_order
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -30,7 +26,7 @@ RIGHT = WRONG.replace("row, total", "total, row")
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for body in _roles.swapped(evidence, program):
+    for body in _parameter_order.swapped(evidence, program):
         is_scan = body.fact.construct == "scan"
         item = "one element" if is_scan else "the index"
         order = f"the carry and then {item}" if is_scan else f"{item} and then the carry"
@@ -42,17 +38,5 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             labels=[(carry, f"gets the carry, {body.fact.start}"), (body.call.func, f"passes {order}")],
             advice=f"Let the body take {order}.",
             explains_error=True,
-            patches=[partial(_swap, body)],
+            patches=[partial(_parameter_order.swap, body)],
         )
-
-
-def _swap(body: _roles.Body) -> Patch:
-    """Other callers of the function rely on its order, so for them a lambda does the swapping."""
-    first, second = sorted((body.gets_carry, body.gets_item), key=lambda each: syntax.span(each).start)
-    title = f"take `{second.arg}` before `{first.arg}`"
-    if body.is_private:
-        return basic.patch(title, basic.replace(first, syntax.text(second)), basic.replace(second, syntax.text(first)))
-    if isinstance(body.given, ast.Lambda) or {first.arg, second.arg} & syntax.names_in(body.given):
-        raise Decline("the lambda would hide a name, or wrap another")
-    call = f"{basic.operand(body.given)}({first.arg}, {second.arg})"
-    return basic.patch(title, basic.replace(body.given, f"lambda {second.arg}, {first.arg}: {call}"))

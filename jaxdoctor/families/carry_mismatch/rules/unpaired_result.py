@@ -14,14 +14,14 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.families.carry_mismatch.rules import _loop
-from jaxdoctor.families.carry_mismatch.rules._loop import Loop
+from jaxdoctor.families.carry_mismatch.rules._loop import CarryLoop
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
-from jaxdoctor.toolkit.mismatch import showing
+from jaxdoctor.toolkit.mismatch import messages
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -40,7 +40,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 f"the body of `{loop.name}` must return its carry and then one output",
                 loop.returned or loop.body.function or loop.call,
                 label=f"returns {loop.fact.returned}",
-                labels=[(loop.start.expression or showing.callee(loop.call), f"the carry is {loop.start.tree}")],
+                labels=[(loop.start.expression or messages.callee(loop.call), f"the carry is {loop.start.tree}")],
                 notes=["The first member of the result is fed to the next step, and the second is stacked."],
                 advice="Return `carry, output`, with `None` as the output if there is none.",
                 explains_error=True,
@@ -48,7 +48,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             )
 
 
-def _pair(loop: Loop) -> Patch:
+def _pair(loop: CarryLoop) -> Patch:
     node, whole, start = loop.returned, loop.fact.returned, loop.start.tree
     if node is None or whole is None:
         raise Decline("the result is not written out")
@@ -77,7 +77,7 @@ def _has_structure(tree: Tree, other: Tree) -> bool:
     return tree.kind == other.kind and [path for path, _ in tree.leaves()] == [path for path, _ in other.leaves()]
 
 
-def _are_outputs_used(loop: Loop) -> bool:
+def _are_outputs_used(loop: CarryLoop) -> bool:
     match syntax.parent(loop.call):
         case ast.Assign(targets=[ast.Tuple(elts=[_, outputs])]):
             return ast.unparse(outputs) != "_"

@@ -13,15 +13,15 @@ from jaxdoctor.source import loops, names, syntax
 
 
 def on_the_host(need: Need, statement: ast.stmt, name: str, *options: str) -> list[Edit]:
-    places = [each for each in ast.walk(statement) if isinstance(each, ast.Name | ast.Attribute | ast.Subscript)]
-    read = [(each, root) for each in places if isinstance(root := syntax.root(each), ast.Name)]
-    given = [(each, root) for each, root in read if _is_given(root, statement)]
-    traced = sorted({root.id for each, root in given if need.is_traced(each)})
+    places = [node for node in ast.walk(statement) if isinstance(node, ast.Name | ast.Attribute | ast.Subscript)]
+    read = [(place, root) for place in places if isinstance(root := syntax.root(place), ast.Name)]
+    given = [(place, root) for place, root in read if _is_given(root, statement)]
+    traced = sorted({root.id for place, root in given if need.is_traced(place)})
     if not traced:
         raise Decline("the traced value has no name")
     # The callback runs after a loop around it has moved on.
     passing = {root.id for _, root in given if any(loop.binds(root) for loop in loops.around(statement))}
-    parameters = [*traced, *(f"{each}={each}" for each in sorted(passing - set(traced)))]
+    parameters = [*traced, *(f"{variable}={variable}" for variable in sorted(passing - set(traced)))]
     imports, name = Imports(statement), names.fresh(name, statement)
     call = f"{imports.spell('jax.debug.callback')}({', '.join([name, *traced, *options])})"
     header = f"def {name}({', '.join(parameters)}):"

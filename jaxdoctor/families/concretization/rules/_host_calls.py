@@ -37,8 +37,6 @@ class HostCalls:
             case ast.Subscript(value=table, slice=index, ctx=ast.Load()) if self._is_host_table(node):
                 if self._is_traced(node, index) and not isinstance(index, ast.Slice):
                     return f"{self._jnp('asarray')}({parts.text(table)}){parts.inside(node)[len(parts.text(table)) :]}"
-            case ast.Subscript(table, index, ast.Load()) if _is_numbered(table) and self._is_traced(node, index):
-                return f"{self._jnp('asarray')}(list({parts.operand(table)}.values()))[{parts.text(index)}]"
             case ast.Call(ast.Attribute(tensor, "numpy") as method, [], []) if self._is_traced(method, tensor):
                 return None if is_stored_outside(node) else parts.operand(tensor)
             case ast.Call(args=[tensor]) if names.maker(node) == _KERAS_TO_NUMPY and self._is_traced(node, tensor):
@@ -66,7 +64,7 @@ class HostCalls:
             return True
         made = names.resolve(lookup.value)
         is_numpy = names.maker(made).startswith("numpy.")
-        is_listed = isinstance(made, ast.List | ast.Tuple) and all(_is_number(each) for each in made.elts)
+        is_listed = isinstance(made, ast.List | ast.Tuple) and all(_is_number(element) for element in made.elts)
         return (is_numpy and not self._need.is_traced(made)) or is_listed
 
     def _scalar(self, call: ast.Call, parts: Rewriter) -> str | None:
@@ -85,7 +83,7 @@ class HostCalls:
     def _library(self, call: ast.Call, parts: Rewriter) -> str | None:
         qualified = names.maker(call)
         counterpart = self._need.fact.counterparts.get(qualified)
-        if counterpart is None or any(each.arg in _OUTPUT_OPTIONS for each in call.keywords):
+        if counterpart is None or any(keyword.arg in _OUTPUT_OPTIONS for keyword in call.keywords):
             return None
         is_portable = len(call.args) == 1 and all(keyword.arg in _KERAS_OPTIONS for keyword in call.keywords)
         if is_portable and qualified.startswith("numpy.") and keras_layers.layer_method(call):
@@ -99,7 +97,8 @@ class HostCalls:
                 return f"{name}{given}.astype(int)"
             case arguments if not takes_sequence and any(isinstance(a, ast.List | ast.ListComp) for a in arguments[:2]):
                 listed = [
-                    self._as_array(each, parts) if i < 2 else parts.text(each) for i, each in enumerate(arguments)
+                    self._as_array(argument, parts) if i < 2 else parts.text(argument)
+                    for i, argument in enumerate(arguments)
                 ]
                 return f"{name}({', '.join([*listed, *map(parts.text, call.keywords)])})"
         return name + given
@@ -127,14 +126,6 @@ def _is_number(node: ast.expr) -> bool:
         return all(map(_is_number, node.elts))
     node = node.operand if isinstance(node, ast.UnaryOp) else node
     return isinstance(node, ast.Constant) and isinstance(node.value, int | float | complex)
-
-
-def _is_numbered(table: ast.expr) -> bool:
-    """A dict of numbers whose keys count from 0."""
-    made = names.resolve(table)
-    if not isinstance(made, ast.Dict) or not made.keys or not all(map(_is_number, made.values)):
-        return False
-    return all(key and ast.unparse(key) == str(position) for position, key in enumerate(made.keys))
 
 
 def is_stored_outside(node: ast.AST) -> bool:

@@ -26,7 +26,7 @@ def fixed_length(need: Need, start: ast.expr | None, stop: ast.expr | None) -> s
     traced: set[str] = set()
     length = _expanded(need, stop, traced)
     length.subtract(_expanded(need, start, traced))
-    terms = sorted((each for each in length.items() if each[1]), key=lambda each: (each[1] < 0, not each[0]))
+    terms = sorted((term for term in length.items() if term[1]), key=lambda term: (term[1] < 0, not term[0]))
     if not terms or any(traced.intersection(factors) for factors, _ in terms):
         return None
     spelled = ""

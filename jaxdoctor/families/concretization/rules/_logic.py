@@ -6,9 +6,9 @@ import ast
 from collections.abc import Mapping
 from itertools import pairwise
 
-from jaxdoctor.families.concretization.rules._askers import TESTS, is_operator
 from jaxdoctor.families.concretization.rules._host_calls import HostCalls
 from jaxdoctor.families.concretization.rules._need import Need
+from jaxdoctor.families.concretization.rules._truth_tests import TESTS, is_operator
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
@@ -22,13 +22,13 @@ _BUILTINS = {"min": "minimum", "max": "maximum"}
 class ArrayLogic(Rewriter):
     """Spells `and`, `or`, `not`, chains, `in`, conditionals, `min` and `max` with `jnp`, and host calls too."""
 
-    def __init__(self, need: Need, asker: ast.AST, given: Mapping[ast.AST, str] = {}) -> None:
+    def __init__(self, need: Need, truth_test: ast.AST, given: Mapping[ast.AST, str] = {}) -> None:
         """`given` has the new text of some nodes."""
-        self.asker, self.imports = asker, Imports(asker)
+        self.truth_test, self.imports = truth_test, Imports(truth_test)
         host = HostCalls(need, self.imports)
         super().__init__(lambda node, _: self.convert_logic(node, self) or host.convert(node, self))
         self._need, self._given = need, given
-        self._asked = {asker, getattr(asker, "test", None)}
+        self._tested = {truth_test, getattr(truth_test, "test", None)}
 
     def convert_logic(self, node: ast.AST, _: Rewriter) -> str | None:
         """Leaves alone the host calls that stand outside any logic."""
@@ -42,16 +42,16 @@ class ArrayLogic(Rewriter):
 
     def is_traced(self, node: ast.AST) -> bool:
         """Whether asking for a node's truth is sure to fail. A derivative alone leaves values known."""
-        if node in self._asked:
+        if node in self._tested:
             return True
         is_plain = any(map(_is_text, ast.walk(node))) or self._need.is_pytree(ast.unparse(node))
         return not (is_plain or self._need.has_values) and self._need.is_traced(node)
 
     def where(self, test: str, first: str, second: str) -> str:
         if self._need.is_pytree(first) or self._need.is_pytree(second):
-            a, b = names.fresh("a", self.asker), names.fresh("b", self.asker)
-            each = f"lambda {a}, {b}: {self.jnp('where', test, a, b)}"
-            return f"{self.spell('tree.map')}({each}, {first}, {second})"
+            a, b = names.fresh("a", self.truth_test), names.fresh("b", self.truth_test)
+            select = f"lambda {a}, {b}: {self.jnp('where', test, a, b)}"
+            return f"{self.spell('tree.map')}({select}, {first}, {second})"
         return self.jnp("where", test, first, second)
 
     def test(self, node: ast.expr) -> str:
@@ -83,11 +83,13 @@ class ArrayLogic(Rewriter):
         return None
 
     def _connected(self, node: ast.BoolOp) -> str:
-        if any(isinstance(each, ast.Is | ast.IsNot) for each in ast.walk(node)):
+        if any(isinstance(part, ast.Is | ast.IsNot) for part in ast.walk(node)):
             raise Decline("an operand guards the others, which would all be evaluated")
         is_and = isinstance(node.op, ast.And)
         if all(map(self._is_boolean, node.values)):
-            parts = (self.text(each) if isinstance(each, ast.UnaryOp) else self.operand(each) for each in node.values)
+            parts = (
+                self.text(value) if isinstance(value, ast.UnaryOp) else self.operand(value) for value in node.values
+            )
             return (" & " if is_and else " | ").join(parts)
         is_test = isinstance(above := syntax.parent(node), TESTS) and above.test is node
         if not is_test and not any(map(self._is_boolean, node.values)):
@@ -107,7 +109,7 @@ class ArrayLogic(Rewriter):
             return text
         if rest or name not in ("min", "max", "any", "all", "sorted", "bool"):
             return None
-        if self._need.operand(first).kind == "other" and isinstance(first, ast.Name) and call not in self._asked:
+        if self._need.operand(first).kind == "other" and isinstance(first, ast.Name) and call not in self._tested:
             return None  # it may be a dict, whose keys are plain
         given = f"[{self.text(first)[1:-1]}]" if isinstance(first, ast.GeneratorExp) else self.text(first)
         if name == "bool":

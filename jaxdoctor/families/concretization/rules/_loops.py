@@ -5,26 +5,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from jaxdoctor.families.concretization.rules import _forks, _where
-from jaxdoctor.families.concretization.rules._askers import left_loop
-from jaxdoctor.families.concretization.rules._forks import Fork
+from jaxdoctor.families.concretization.rules import _if_else, _where
+from jaxdoctor.families.concretization.rules._if_else import IfElse
 from jaxdoctor.families.concretization.rules._logic import ArrayLogic
 from jaxdoctor.families.concretization.rules._need import Need
+from jaxdoctor.families.concretization.rules._truth_tests import exited_loop
 from jaxdoctor.families.concretization.rules._where import Assignment
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, indent, insert_after, insert_before, patch, replace, replace_span
 from jaxdoctor.source import dataflow, names, syntax
 
 _JUMPS = ast.Break | ast.Continue | ast.Return | ast.Yield | ast.Raise
-_NO_GRADIENT = "`jax.grad` cannot pass through it"
 
 
-def while_loop(need: Need, loop: ast.While, asker: ast.stmt) -> Patch:
-    logic = ArrayLogic(need, asker)
-    edits = list(_as_while_loop(loop, logic))
-    return patch(
-        "write the loop as `lax.while_loop`", edits, logic.imports.edits, oracle="uncompiled", note=_NO_GRADIENT
-    )
+def while_loop(need: Need, loop: ast.While, truth_test: ast.stmt) -> Patch:
+    logic = ArrayLogic(need, truth_test)
+    return _lax_loop("while_loop", list(_as_while_loop(loop, logic)), logic)
 
 
 def fori_loop(need: Need) -> Patch:
@@ -32,18 +28,20 @@ def fori_loop(need: Need) -> Patch:
     if not isinstance(loop, ast.For) or need.is_differentiated:
         raise Decline("it is no `for` statement, or the loop would have no derivative")
     logic = ArrayLogic(need, loop)
-    edits = list(_as_fori_loop(loop, logic))
-    return patch(
-        "write the loop as `lax.fori_loop`", edits, logic.imports.edits, oracle="uncompiled", note=_NO_GRADIENT
-    )
+    return _lax_loop("fori_loop", list(_as_fori_loop(loop, logic)), logic)
 
 
-def without_exits(need: Need, loop: ast.For | ast.While, asker: ast.If) -> Patch:
+def _lax_loop(kind: str, edits: list[Edit], logic: ArrayLogic) -> Patch:
+    note = "`jax.grad` cannot pass through it"
+    return patch(f"write the loop as `lax.{kind}`", edits, logic.imports.edits, oracle="uncompiled", note=note)
+
+
+def without_exits(need: Need, loop: ast.For | ast.While, truth_test: ast.If) -> Patch:
     if isinstance(loop, ast.While):
-        return while_loop(need, loop, asker)
-    logic = ArrayLogic(need, asker)
+        return while_loop(need, loop, truth_test)
+    logic = ArrayLogic(need, truth_test)
     edits = list(_without_exits(loop, logic))
-    title, note = "run every pass, and keep what held at the first exit", "every pass is compiled and run"
+    title, note = "run every iteration, and keep the values from the first exit", "every iteration is compiled and run"
     return patch(title, edits, logic.imports.edits, oracle="uncompiled", note=note)
 
 
@@ -51,8 +49,8 @@ def _as_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
     """A `break` becomes a flag in the carry. So does a `return`, whose value is computed from the last carry."""
     exits, done = _exits(loop), names.fresh("done", loop)
     early = _early_return(exits)
-    starts = (_stand_ins(early, loop) if early else {}) | ({done: "False"} if exits else {})
-    state = _State(loop, list(starts))
+    starts = (_initial_values(early, loop) if early else {}) | ({done: "False"} if exits else {})
+    state = _Carry(loop, list(starts))
     tests = [] if ast.unparse(loop.test) == "True" else [logic.test(loop.test)]
     tests += [logic.jnp("logical_not", done)] if exits else []
     test = logic.jnp("logical_and", *tests) if tests[1:] else tests[0]
@@ -73,15 +71,15 @@ def _as_while_loop(loop: ast.While, logic: ArrayLogic) -> Iterator[Edit]:
 def _early_return(exits: Sequence[ast.If]) -> ast.Return | None:
     if not exits or not isinstance(first := exits[0].body[-1], ast.Return):
         return None
-    if any(ast.unparse(statement) != ast.unparse(first) for each in exits for statement in each.body):
+    if any(ast.unparse(statement) != ast.unparse(first) for branch in exits for statement in branch.body):
         raise Decline("the exits do not just return one expression")
     return first
 
 
-def _stand_ins(result: ast.Return, loop: ast.While) -> dict[str, str]:
-    """A name that only a pass sets can start as a carried name that it is copied to, which must be of its type."""
-    assignments = (each for each in loop.body if isinstance(each, ast.Assign))
-    targets = (node for each in assignments for node in ast.walk(each.targets[0]) if isinstance(node, ast.Name))
+def _initial_values(result: ast.Return, loop: ast.While) -> dict[str, str]:
+    """A name that only the body sets can start as a carried name that it is copied to, which must be of its type."""
+    assignments = (statement for statement in loop.body if isinstance(statement, ast.Assign))
+    targets = (node for store in assignments for node in ast.walk(store.targets[0]) if isinstance(node, ast.Name))
     copies = {
         value.id: target.id
         for target in targets
@@ -90,20 +88,20 @@ def _stand_ins(result: ast.Return, loop: ast.While) -> dict[str, str]:
     read = (name for name in dataflow.assigned(*loop.body) if name in dataflow.read(result))
     unset = [name for name in read if not dataflow.is_bound_before(name, loop)]
     if not set(unset) <= copies.keys():
-        raise Decline("the result has no value before the first pass")
+        raise Decline("the result has no value before the first iteration")
     return {name: copies[name] for name in unset}
 
 
 def _as_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
     match loop:
         case ast.For(target=ast.Name(id=index), iter=ast.Call(args=[_] | [_, _] as bounds)):
-            if index in _outliving(loop):
+            if index in _read_afterwards(loop):
                 raise Decline("the index is read after the loop")
         case _:
             raise Decline("the loop does not count by one")
     if _exits(loop):
         raise Decline("the loop may end early")
-    state, step = _State(loop, []), names.fresh("step", loop)
+    state, step = _Carry(loop, []), names.fresh("step", loop)
     yield _new_header(loop, [f"def {step}({index}, {state.parameter}):", *state.unpacking])
     yield from _body(loop, logic)
     limits = ", ".join(["0", *map(syntax.text, bounds)][-2:])
@@ -111,13 +109,13 @@ def _as_fori_loop(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
 
 
 def _without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
-    """Every pass runs. Once `done` holds, the names that outlive the loop keep their values."""
+    """Every iteration runs. Once `done` holds, the names that outlive the loop keep their values."""
     done, returns = names.fresh("done", loop), isinstance(_exits(loop)[0].body[-1], ast.Return)
     final = _where.assignment(_final_return(loop), logic) if returns else None
     count = len(final.values) if final else 0
     results = tuple(names.fresh("result" if count == 1 else f"result{n + 1}", loop) for n in range(count))
     # After a `return` nothing is read, so only a `break` has values to keep.
-    kept = [] if returns else [name for name in dataflow.assigned(loop) if name in _outliving(loop)]
+    kept = [] if returns else [name for name in dataflow.assigned(loop) if name in _read_afterwards(loop)]
     indices = {name: names.fresh(f"last_{name}", loop) for name in dataflow.assigned(loop.target) if name in kept}
     kept = [name for name in kept if name not in indices]
     unset = [*results, *indices.values(), *(name for name in kept if not dataflow.is_bound_before(name, loop))]
@@ -133,9 +131,9 @@ def _without_exits(loop: ast.For, logic: ArrayLogic) -> Iterator[Edit]:
 
 def _exits(loop: ast.For | ast.While) -> list[ast.If]:
     """The `if`s that leave a loop, where they are its only jumps."""
-    exits = [each for each in loop.body if isinstance(each, ast.If) and left_loop(each)]
-    ends = [each.body[-1] for each in exits]
-    if loop.orelse or any(each.orelse for each in exits) or len(set(map(type, ends))) > 1:
+    exits = [statement for statement in loop.body if isinstance(statement, ast.If) and exited_loop(statement)]
+    ends = [branch.body[-1] for branch in exits]
+    if loop.orelse or any(branch.orelse for branch in exits) or len(set(map(type, ends))) > 1:
         raise Decline("the loop ends in several ways")
     inside = (node for node in ast.walk(loop) if isinstance(node, _JUMPS | ast.Expr) and node not in ends)
     if any(syntax.function(node) is syntax.function(loop) for node in inside):
@@ -146,15 +144,15 @@ def _exits(loop: ast.For | ast.While) -> list[ast.If]:
 def _flagged_body(
     loop: ast.For | ast.While, done: str, kept: Sequence[str], results: tuple[str, ...], logic: ArrayLogic
 ) -> Iterator[Edit]:
-    frozen = () if isinstance(loop, ast.While) else kept  # a `while_loop` starts no pass once it is done
+    frozen = () if isinstance(loop, ast.While) else kept  # a `while_loop` starts no iteration once it is done
     for statement in loop.body:
-        if isinstance(statement, ast.If) and left_loop(statement):
-            yield from Fork.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
+        if isinstance(statement, ast.If) and exited_loop(statement):
+            yield from IfElse.at(statement, ()).replace(list(_exit(statement, done, results, logic)))
             frozen = kept
         elif isinstance(statement, ast.If) and logic.is_traced(statement.test):
-            fork = Fork.at(statement, ())
-            yield from fork.replace(
-                [str(_frozen(each, done, frozen, logic)) for each in _where.selections(fork, logic)]
+            if_else = IfElse.at(statement, ())
+            yield from if_else.replace(
+                [str(_frozen(selection, done, frozen, logic)) for selection in _where.selections(if_else, logic)]
             )
         elif set(dataflow.assigned(statement)) & set(frozen):
             yield replace(statement, str(_frozen(_where.assignment(statement, logic), done, frozen, logic)))
@@ -170,7 +168,7 @@ def _exit(statement: ast.If, done: str, results: tuple[str, ...], logic: ArrayLo
             raise Decline("the exit does more than return")
         leaving = names.fresh("leaving", statement)
         yield f"{leaving} = {logic.jnp('where', done, 'False', test)}"
-        for store in (_where.assignment(each, logic) for each in before):
+        for store in (_where.assignment(statement, logic) for statement in before):
             yield str(_where.either(leaving, store, Assignment(store.targets, store.targets), logic))
         test = leaving
     if results:
@@ -193,23 +191,23 @@ def _final_return(loop: ast.For | ast.While) -> ast.Return:
     raise Decline("the loop is not followed by the function's result")
 
 
-def _outliving(loop: ast.For) -> set[str]:
+def _read_afterwards(loop: ast.For) -> set[str]:
     """The names that may be read after a loop. A later loop that counts with its index gives that a new value."""
-    later = (each.target for each in syntax.following(loop) if isinstance(each, ast.For))
+    later = (later.target for later in syntax.following(loop) if isinstance(later, ast.For))
     reused = set(dataflow.assigned(*later)) & set(dataflow.assigned(loop.target))
     return dataflow.read_after(loop) - reused - {"_"}
 
 
-class _State:
-    """The names that one pass of a loop hands to the next."""
+class _Carry:
+    """The names that one iteration of a loop hands to the next."""
 
     def __init__(self, loop: ast.For | ast.While, flags: Sequence[str]) -> None:
-        if any(map(_forks.stores_into_object, loop.body)):
+        if any(map(_if_else.stores_into_object, loop.body)):
             raise Decline("the loop stores into an object")
         written = dataflow.assigned(*loop.body)
         carried = [name for name in written if dataflow.is_bound_before(name, loop)]
         if not carried or (set(written) - set(carried)) & dataflow.read_after(loop):
-            raise Decline("a result has no value before the first pass")
+            raise Decline("a result has no value before the first iteration")
         self.carried = carried = [*carried, *flags]
         self._loop, self._listed = loop, ", ".join(carried)
         self.value = f"({self._listed})" if carried[1:] else self._listed
@@ -243,7 +241,7 @@ def _body(loop: ast.For | ast.While, logic: ArrayLogic) -> Iterator[Edit]:
         if isinstance(statement, ast.If) and (
             logic.is_traced(statement.test) or dataflow.read(statement.test) & carried
         ):
-            fork = Fork.at(statement, ())
-            yield from fork.replace(_where.with_where(fork, logic))
+            if_else = IfElse.at(statement, ())
+            yield from if_else.replace(_where.with_where(if_else, logic))
         else:
             yield from logic.edits([statement])

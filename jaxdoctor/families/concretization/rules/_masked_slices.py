@@ -78,21 +78,16 @@ def mask_the_rest(need: Need, spell: Callable[[ast.AST], str] = syntax.text) -> 
         return bool(cuts & set(map(ast.unparse, syntax.index_parts(lookup))))
 
     edits = _masking.masked(need, imports, need.lookup.slice, partial(_mask, need, imports, spell), is_cut_alike)
-    return patch(
-        "keep the whole array, and mask what the slice left out",
-        edits,
-        imports.edits,
-        oracle="uncompiled",
-        differs_by_design=True,
-    )
+    title = "keep the whole array, and mask what the slice left out"
+    return patch(title, edits, imports.edits, oracle="uncompiled", differs_by_design=True)
 
 
 def with_clipped_bound(need: Need, logic: ArrayLogic, edits: Sequence[Edit]) -> Patch:
     """For `x[max(0, i - 2) : i]`. Once `edits` have made the `max` an array operation, the slice would fail next."""
-    lookups = (node for node in syntax.walk_scope(syntax.scope(logic.asker)) if isinstance(node, ast.Subscript))
+    lookups = (node for node in syntax.walk_scope(syntax.scope(logic.truth_test)) if isinstance(node, ast.Subscript))
     for lookup in lookups:
         cuts = [part for part in syntax.index_parts(lookup) if isinstance(part, ast.Slice)]
-        if any(logic.asker in dataflow.backward_slice(cut) for cut in cuts):
+        if any(logic.truth_test in dataflow.backward_slice(cut) for cut in cuts):
             masked = mask_the_rest(replace(need, node=lookup, fact=replace(need.fact, demand="slice")), logic.text)
             spans = [edit.span for edit in masked.edits]
             apart = (
@@ -104,7 +99,7 @@ def with_clipped_bound(need: Need, logic: ArrayLogic, edits: Sequence[Edit]) -> 
 
 def _mask(need: Need, imports: Imports, spell: Callable[[ast.AST], str], lookup: ast.Subscript) -> _masks.Mask:
     index = syntax.index_parts(lookup)
-    cut = next((each for each in index if isinstance(each, ast.Slice) and need.is_traced(each)), None)
+    cut = next((part for part in index if isinstance(part, ast.Slice) and need.is_traced(part)), None)
     if cut is None or cut.step:
         raise Decline("the slice has a step")
     axis, after = _masks.placed(need, lookup, cut)

@@ -15,23 +15,10 @@ from jaxdoctor.rewrite.basic import Decline, insert_before
 from jaxdoctor.rewrite.expressions import Rewriter, spliced
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import dataflow, names, shapes, syntax, updates
+from jaxdoctor.toolkit import variables
 
-_REDUCTIONS = (
-    "sum",
-    "mean",
-    "prod",
-    "any",
-    "all",
-    "std",
-    "var",
-    "max",
-    "min",
-    "amax",
-    "amin",
-    "nansum",
-    "nanmean",
-    "logsumexp",
-)
+_EXTREMES = ("max", "min", "amax", "amin")
+_REDUCTIONS = ("sum", "mean", "prod", "any", "all", "std", "var", "nansum", "nanmean", "logsumexp", *_EXTREMES)
 _NORMALISATIONS = ("softmax", "log_softmax")
 _MOST_REPEATS = 2  # of a mask's text, before it gets a name
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -67,10 +54,10 @@ def masked(
 
 
 def _edits(need: Need, imports: Imports, scope: ast.AST, masks: Mapping[ast.Subscript, Mask]) -> list[Edit]:
-    plan = _Plan(need, imports, scope)
+    rewrite = _MaskedRewrite(need, imports, scope)
     for lookup, mask in masks.items():
-        plan.select(lookup, mask)
-    return list(Rewriter(plan.convert).edits([scope]))
+        rewrite.select(lookup, mask)
+    return list(Rewriter(rewrite.convert).edits([scope]))
 
 
 def _first_statement(lookups: Sequence[ast.Subscript], mask: str) -> ast.stmt | None:
@@ -85,7 +72,7 @@ def _first_statement(lookups: Sequence[ast.Subscript], mask: str) -> ast.stmt | 
     return None if used & set(dataflow.assigned(*between)) else first
 
 
-class _Plan:
+class _MaskedRewrite:
     def __init__(self, need: Need, imports: Imports, scope: ast.AST) -> None:
         self._need, self._imports, self._scope = need, imports, scope
         self._new: dict[ast.AST, Callable[[Rewriter], str]] = {}
@@ -143,7 +130,7 @@ class _Plan:
             case ast.BinOp() | ast.UnaryOp() | ast.Compare():
                 self._follow(above, mask)
             case ast.Assign() | ast.Tuple() if target := _name_given(node):
-                return any([self._follow(use, mask) for use in self._uses(target)])  # noqa: C419 (plans each one)
+                return any([self._follow(use, mask) for use in variables.uses(target)])  # noqa: C419 (visits all)
             case ast.Assign() | ast.AugAssign() if above in self._new:
                 pass
             case _ if count := _count(node, mask):
@@ -163,10 +150,6 @@ class _Plan:
                 raise Decline("the selection is used for more than a reduction")
         return True
 
-    def _uses(self, target: ast.Name) -> list[ast.Name]:
-        uses = (each for each in ast.walk(self._scope) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load))
-        return [each for each in uses if each.id == target.id and names.definition(each) is target]
-
     def _reduce(self, call: ast.Call, selection: ast.AST, mask: Mask) -> bool:
         name, axis = dataflow.called(call), _axis(call, selection)
         if axis not in ("None", str(mask.axis), str(-1 - mask.after)):
@@ -177,7 +160,7 @@ class _Plan:
 
         def spell(parts: Rewriter) -> str:
             given = [parts.arguments(call), f"where={mask}"]
-            if name.endswith(("max", "min")):
+            if name in _EXTREMES:
                 given.append(f"initial={self._extreme(selection, name)}")
             lacks_where = dataflow.builtin(call) or names.maker(call).startswith("keras.")
             own = "jax.nn.logsumexp" if name == "logsumexp" else f"jax.numpy.{name}"
@@ -317,8 +300,8 @@ def _axis(reduction: ast.Call, selection: ast.AST) -> str:
 def _name_given(value: ast.AST) -> ast.Name | None:
     """The `a` of `a = value`, and of `a, b = value, other`."""
     targets = getattr(syntax.statement(value), "targets", [])
-    named = (each for each in ast.walk(targets[0]) if isinstance(each, ast.Name)) if len(targets) == 1 else ()
-    return next((each for each in named if names.assigned_value(each) is value), None)
+    named = (node for node in ast.walk(targets[0]) if isinstance(node, ast.Name)) if len(targets) == 1 else ()
+    return next((name for name in named if names.assigned_value(name) is value), None)
 
 
 def _count(selection: ast.AST, mask: Mask) -> ast.AST | None:
@@ -327,5 +310,5 @@ def _count(selection: ast.AST, mask: Mask) -> ast.AST | None:
     spellings = [f"{text}.shape[{mask.axis}]"]
     if not mask.axis:
         spellings += [f"len({text})"] if mask.after else [f"len({text})", f"{text}.size"]
-    around = (each for each in syntax.ancestors(selection) if isinstance(each, ast.expr))
-    return next((each for each in around if ast.unparse(each) in spellings), None)
+    around = (node for node in syntax.ancestors(selection) if isinstance(node, ast.expr))
+    return next((node for node in around if ast.unparse(node) in spellings), None)

@@ -33,7 +33,7 @@ class Mask:
 
 def mask_in(need: Need, lookup: ast.Subscript, text: str = "") -> Mask:
     """The mask that a subscript selects by. `text` is that of a mask which replaces a vector of indices."""
-    part = next(each for each in syntax.index_parts(lookup) if ast.unparse(each) not in (":", "..."))
+    part = next(part for part in syntax.index_parts(lookup) if ast.unparse(part) not in (":", "..."))
     has_failed = need.fact.demand == "mask" and ast.unparse(lookup.slice) == ast.unparse((need.lookup or lookup).slice)
     covered = 1 if text else len(need.fact.type.shape) if has_failed else rank_of(need, part) or 1
     axis, after = placed(need, lookup, part, covered)
@@ -45,7 +45,7 @@ def mask_in(need: Need, lookup: ast.Subscript, text: str = "") -> Mask:
 def placed(need: Need, lookup: ast.Subscript, part: ast.expr, covered: int = 1) -> tuple[int, int]:
     """How many axes stand before and after those that one part of an index covers. The others must be whole."""
     parts = syntax.index_parts(lookup)
-    if any(ast.unparse(each) not in (":", "...") for each in parts if each is not part):
+    if any(ast.unparse(other) not in (":", "...") for other in parts if other is not part):
         raise Decline("the index selects on other axes too")
     position = parts.index(part)
     rank = rank_of(need, updates.without_at(lookup.value)) or len(parts) - 1 + covered

@@ -1,4 +1,4 @@
-"""What the family's rules share: the place that needed a value, and the story of where the value came from."""
+"""What the family's rules share: the place that needed a concrete value, and where the tracer came from."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from functools import cached_property
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.facts import Demand, Operand, TracedArgument, ValueNeeded
 from jaxdoctor.report import Patch
-from jaxdoctor.source import dataflow, syntax
+from jaxdoctor.source import dataflow, keras_layers, syntax
 from jaxdoctor.source.dataflow import Taint
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, Place, innermost
@@ -21,6 +21,7 @@ _WHY = {
     "jax.vmap": "`jax.vmap` runs {function} once for the whole batch, so Python cannot see one element's value.",
     "jax.grad": "Only JAX's own operations carry a derivative, so a value that is differentiated cannot leave JAX.",
 }
+_PLACEHOLDERS = "{tracer} runs {function} on placeholders, which have a shape and a dtype but no value."
 _NNX_PACKING = re.compile(r"\.states\[.*")
 _SIZE_OPTIONS = {
     **dict.fromkeys(("unique", "nonzero", "flatnonzero", "argwhere", "where", "compress", "extract"), "size"),
@@ -55,7 +56,7 @@ class Need:
     def scopes(self) -> list[ast.AST]:
         """The code that traced values reach, where the same fault would stop the next run."""
         functions = dict.fromkeys([syntax.function(self.node) or self.node, *self.taint.functions])
-        return [each for each in functions if not functions.keys() & set(syntax.ancestors(each))]
+        return [function for function in functions if not functions.keys() & set(syntax.ancestors(function))]
 
     @property
     def function(self) -> str:
@@ -64,7 +65,7 @@ class Need:
 
     @property
     def print_call(self) -> ast.Call | None:
-        calls = (each for each in (self.node, *syntax.ancestors(self.node)) if isinstance(each, ast.Call))
+        calls = (node for node in (self.node, *syntax.ancestors(self.node)) if isinstance(node, ast.Call))
         return next((call for call in calls if dataflow.builtin(call) == "print"), None)
 
     @property
@@ -98,7 +99,7 @@ class Need:
         return replace(self, fact=replace(self.fact, traced=traced, operands=operands, origin=origin))
 
     def is_traced(self, node: ast.AST) -> bool:
-        held = (self.operand(each).kind for each in dataflow.value_nodes(node) if hasattr(each, "ctx"))
+        held = (self.operand(value).kind for value in dataflow.value_nodes(node) if hasattr(value, "ctx"))
         return self.taint.reaches(node) or "traced" in held
 
     def operand(self, node: ast.AST) -> Operand:
@@ -119,23 +120,30 @@ class Need:
         note: str = "",
     ) -> Fault:
         at = at or self.node
-        owner = self.fact.origin.transformation
-        function = syntax.function(self.node)
-        why = _WHY.get(
-            "jax.grad" if self.has_values else owner,
-            f"`{owner}` runs {{function}} on placeholders, which have a shape and a dtype but no value.",
-        ).format(function=f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "the function")
+        function, call = syntax.function(self.node), innermost(self.program, self.fact.origin.call)
+        name = f"`{function.name}`" if isinstance(function, ast.FunctionDef) else "the function"
+        tracer, traced = self._tracer(call)
+        why = _WHY.get("jax.grad" if self.has_values else self.fact.origin.transformation, _PLACEHOLDERS)
         source, labels = self._source(at)
         return Fault(
             message,
             at,
             f"a traced {self.fact.type}{source}",
-            [*labels, (innermost(self.program, self.fact.origin.call), f"traced by `{owner}` here")],
-            notes=[f"{why} {note}".strip()],
+            [*labels, (call, traced)],
+            notes=[f"{why.format(tracer=tracer, function=name)} {note}".strip()],
             advice=advice,
             explains_error=True,
             patches=patches,
         )
+
+    def _tracer(self, call: ast.AST | None) -> tuple[str, str]:
+        """What traced the code, and a label for its call. A library's own use of `eval_shape` goes unnamed."""
+        owner = self.fact.origin.transformation
+        if kind_of(owner) != "eval_shape" or call is None or "eval_shape" in syntax.text(call):
+            return f"`{owner}`", f"traced by `{owner}` here"
+        if keras_layers.layer_method(self.node):
+            return "To infer shapes, Keras", "traced while Keras built the layer"
+        return f"To infer shapes, `{syntax.brief(getattr(call, 'func', call))}`", "traced here to infer shapes"
 
     def _source(self, at: ast.AST) -> tuple[str, list[tuple[Place | None, str]]]:
         origin = self.fact.origin
@@ -143,13 +151,15 @@ class Need:
             return " that comes from a random draw", [(draw, "drawn here")]
         if origin.is_constant:
             return "", [(self.node, "its value is needed here")]
-        given = [each for each in origin.arguments if each.path and not each.forwarded]
-        paths = sorted({_NNX_PACKING.sub("", each.path) for each in given})
+        given = [argument for argument in origin.arguments if argument.path and not argument.forwarded]
+        paths = sorted({_NNX_PACKING.sub("", argument.path) for argument in given})
         # Mapped and differentiated values keep no history, and a library has names of its own, but the text shows it.
         if not paths or not all(map(self._is_users_name, given)):
             needed = self.lookup.slice if self.lookup and at is self.node and self.fact.demand != "number" else at
-            parameters = (each for each in dataflow.backward_slice(needed) if isinstance(each, ast.arg))
-            paths = [each.arg for each in parameters if any(name == each.arg for _, name in self.fact.traced)]
+            parameters = (source for source in dataflow.backward_slice(needed) if isinstance(source, ast.arg))
+            paths = [
+                parameter.arg for parameter in parameters if any(name == parameter.arg for _, name in self.fact.traced)
+            ]
         listed = ", ".join(f"`{path}`" for path in paths[:3]) + (" and more" if paths[3:] else "")
         return f" that comes from the argument{'s' if paths[1:] else ''} {listed}" if paths else "", []
 

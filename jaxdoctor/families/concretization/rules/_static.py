@@ -27,7 +27,7 @@ def builder(need: Need) -> Callable[[], Patch]:
 
 def ordered(need: Need, *rewrites: Callable[[], Patch]) -> list[Callable[[], Patch]]:
     """A flag is best made static. For a number, a rewrite that needs no second compilation comes first."""
-    given = [each.constant for each in need.fact.origin.arguments if not each.forwarded]
+    given = [argument.constant for argument in need.fact.origin.arguments if not argument.forwarded]
     is_flag = all(value in ("True", "False") for value in given)
     return [builder(need), *rewrites] if is_flag else [*rewrites, builder(need)]
 
@@ -47,9 +47,12 @@ def _mark_static(need: Need) -> Patch:
         if argument.field and argument.constant is None:
             edits += _static_field(need.program, *argument.field)
         else:
-            _require_steady(need, argument)
+            _require_constant(need, argument)
             groups.setdefault(_declaration(need, argument), []).append(argument)
-    marked = {each.path if each.field and each.constant is None else _name(each) for each in origin.arguments}
+    marked = {
+        argument.path if argument.field and argument.constant is None else _name(argument)
+        for argument in origin.arguments
+    }
     listed = wording.quoted(sorted(marked))
     edits += [edit for applied, arguments in groups.items() for edit in _declare(applied, arguments)]
     return patch(
@@ -71,12 +74,12 @@ def _is_updated(program: Program, field: str) -> bool:
 def _updates(call: ast.Call, field: str) -> bool:
     """Whether a call makes a copy with another value in a field."""
     is_replaced = dataflow.called(call) in ("replace", "_replace") and syntax.keyword(call, field) is not None
-    sums = (each for each in (*call.args, *(k.value for k in call.keywords)) if isinstance(each, ast.BinOp))
+    sums = (value for value in (*call.args, *(k.value for k in call.keywords)) if isinstance(value, ast.BinOp))
     is_rebuilt = isinstance(names.resolve(call.func), ast.ClassDef) or dataflow.called(call) == "tree_at"
-    return is_replaced or (is_rebuilt and any(f".{field}" in ast.unparse(each) for each in sums))
+    return is_replaced or (is_rebuilt and any(f".{field}" in ast.unparse(value) for value in sums))
 
 
-def _require_steady(need: Need, argument: TracedArgument) -> None:
+def _require_constant(need: Need, argument: TracedArgument) -> None:
     if argument.slot is None or (argument.constant is None and not argument.forwarded):
         raise Decline("the argument is an array, or is not the transformation's to fix")
     call = innermost(need.program, argument.call)
@@ -95,7 +98,7 @@ def _name(argument: TracedArgument) -> str:
 
 def _declaration(need: Need, argument: TracedArgument) -> Transformation:
     kind = argument.transformation.removeprefix("jax.")
-    found = next((each for each in _candidates(need, argument) if each.kind == kind), None)
+    found = next((applied for applied in _candidates(need, argument) if applied.kind == kind), None)
     if found is None:
         raise Decline("the transformation is not in the user's text")
     return found
@@ -110,14 +113,16 @@ def _candidates(need: Need, argument: TracedArgument) -> Iterator[Transformation
 
 def _declare(applied: Transformation, arguments: list[TracedArgument]) -> list[Edit]:
     reached = callees.callee(applied.targets[0])
-    wanted = [_name(each) for each in arguments]
-    if reached and set(wanted) <= {each.arg for each in syntax.parameters(reached.function)}:
+    wanted = [_name(argument) for argument in arguments]
+    if reached and set(wanted) <= {parameter.arg for parameter in syntax.parameters(reached.function)}:
         return options.mark_static(applied, wanted)
     if applied.qualified != "jax.jit":
         raise Decline("the function's parameters are not known")
     # A library's function, such as `model.apply`, takes `*args` and `**kwargs`.
     changes = {}
     for option, kind in (("static_argnums", int), ("static_argnames", str)):
-        if slots := [each.slot for each in arguments if each.slot is not None and isinstance(each.slot, kind)]:
+        if slots := [
+            argument.slot for argument in arguments if argument.slot is not None and isinstance(argument.slot, kind)
+        ]:
             changes[option] = options.spell_option(dict.fromkeys([*options.literal_option(applied, option), *slots]))
     return options.set_options(applied, changes)

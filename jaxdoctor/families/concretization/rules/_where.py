@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jaxdoctor.families.concretization.rules._forks import Fork
+from jaxdoctor.families.concretization.rules._if_else import IfElse
 from jaxdoctor.families.concretization.rules._logic import ArrayLogic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import dataflow, names, syntax
@@ -30,12 +30,12 @@ class Assignment:
         return dataflow.read(*(ast.parse(f"({value})") for value in self.values))
 
 
-def with_where(fork: Fork, logic: ArrayLogic) -> list[str]:
-    return [str(each) for each in selections(fork, logic)]
+def with_where(if_else: IfElse, logic: ArrayLogic) -> list[str]:
+    return [str(selection) for selection in selections(if_else, logic)]
 
 
-def selections(fork: Fork, logic: ArrayLogic) -> list[Assignment]:
-    return _Selection(fork.statement, logic).merged(fork, fork.read_after)
+def selections(if_else: IfElse, logic: ArrayLogic) -> list[Assignment]:
+    return _Selection(if_else.statement, logic).merged(if_else, if_else.read_after)
 
 
 def assignment(statement: ast.stmt, logic: ArrayLogic) -> Assignment:
@@ -68,15 +68,15 @@ class _Selection:
         self._at, self._logic = at, logic
         self._tests = 0
 
-    def merged(self, fork: Fork, live: set[str]) -> list[Assignment]:
+    def merged(self, if_else: IfElse, live: set[str]) -> list[Assignment]:
         name = self._fresh("taken")
-        visible = live | dataflow.read(*fork.arms[1])
-        first, second = self._stores(fork.arms[0], visible), self._stores(fork.arms[1], live)
+        visible = live | dataflow.read(*if_else.arms[1])
+        first, second = self._stores(if_else.arms[0], visible), self._stores(if_else.arms[1], live)
         if len({arm[-1].targets == (_RETURN,) if arm else False for arm in (first, second)}) > 1:
             raise Decline("only one arm returns")
-        test, merged = self._logic.text(fork.statement.test), []
-        if len({each.targets for each in (*first, *second)}) > 1 or first[1:] or second[1:]:
-            written = {target for each in (*first, *second) for target in each.targets}
+        test, merged = self._logic.text(if_else.statement.test), []
+        if len({store.targets for store in (*first, *second)}) > 1 or first[1:] or second[1:]:
+            written = {target for store in (*first, *second) for target in store.targets}
             if not test.isidentifier() or test in written:
                 merged.append(Assignment((name,), (test,)))
                 test = name
@@ -85,10 +85,10 @@ class _Selection:
             if first and second and first[0].targets == second[0].targets:
                 merged.append(either(test, first.pop(0), second.pop(0), self._logic))
             else:
-                waits = not first or (second and first[0].targets in [each.targets for each in second])
+                waits = not first or (second and first[0].targets in [store.targets for store in second])
                 arm, other = (second, first) if waits else (first, second)
                 own = arm.pop(0)
-                seen = live.union(*(each.reads for each in other))
+                seen = live.union(*(store.reads for store in other))
                 if any(self._must_keep(target, seen, defined) for target in own.targets):
                     old = Assignment(own.targets, own.targets)
                     own = either(test, old, own, self._logic) if waits else either(test, own, old, self._logic)
@@ -100,12 +100,12 @@ class _Selection:
         found: list[Assignment] = []
         for index, statement in enumerate(arm):
             if isinstance(statement, ast.If):
-                fork = Fork.at(statement, arm[index + 1 :])
+                if_else = IfElse.at(statement, arm[index + 1 :])
                 if not self._logic.is_traced(statement.test):
                     raise Decline("an arm makes a choice in Python")
-                if fork.last is not statement:
-                    return found + self.merged(fork, live)
-                found += self.merged(fork, live | dataflow.read(*arm[index + 1 :]))
+                if if_else.last is not statement:
+                    return found + self.merged(if_else, live)
+                found += self.merged(if_else, live | dataflow.read(*arm[index + 1 :]))
             elif not isinstance(statement, ast.Pass | ast.Continue):
                 found.append(assignment(statement, self._logic))
         return found

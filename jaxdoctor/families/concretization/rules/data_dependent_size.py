@@ -20,6 +20,7 @@ from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
+from jaxdoctor.toolkit import variables
 from jaxdoctor.toolkit.fault import Fault
 
 WRONG = """
@@ -51,7 +52,6 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                     partial(_as_mask, need, need.node),
                     partial(_as_long_as_partner, need, need.node, option),
                     partial(_padded, need.node, option),
-                    partial(_least_as_length, need, need.node),
                     *([_static.builder(need)] if option == "total_repeat_length" else []),
                 ],
             )
@@ -75,13 +75,8 @@ def _without_indices(need: Need, call: ast.Call) -> Patch:
         if spelled in first or spelled in (f"len({whole})", f"{whole}.size", f"{whole}.shape[0]"):
             function = "argmax" if spelled in first else "count_nonzero"
             new = f"{imports.spell(f'jax.numpy.{function}')}({test})"
-            return patch(
-                f"use `{function}`",
-                replace(above, new),
-                imports.edits,
-                oracle="uncompiled",
-                differs_by_design=spelled in first,
-            )
+            edit, is_first = replace(above, new), spelled in first
+            return patch(f"use `{function}`", edit, imports.edits, oracle="uncompiled", differs_by_design=is_first)
     raise Decline("all of the indices are used")
 
 
@@ -90,10 +85,10 @@ def _test(need: Need, call: ast.Call) -> str:
     if dataflow.called(call) not in ("where", "nonzero", "flatnonzero", "argwhere") or len(call.args) != 1:
         raise Decline("these are not indices")
     given = call.args[0]
-    held = [type_ for each in dataflow.value_nodes(given) if (type_ := need.operand(each).type)]
-    if max((len(each.shape) for each in held), default=0) != 1:
+    held = [type_ for value in dataflow.value_nodes(given) if (type_ := need.operand(value).type)]
+    if max((len(kind.shape) for kind in held), default=0) != 1:
         raise Decline("these are not the indices of a vector")
-    is_mask = isinstance(given, ast.Compare) or all(each.dtype == "bool" for each in held)
+    is_mask = isinstance(given, ast.Compare) or all(kind.dtype == "bool" for kind in held)
     return syntax.text(given) if is_mask else f"{operand(given)} != 0"
 
 
@@ -104,8 +99,8 @@ def _as_mask(need: Need, call: ast.Call) -> Patch:
     indices = above if isinstance(above, ast.Subscript) and above.value is call else call
     match syntax.parent(indices):
         case ast.Assign(targets=[((ast.Name() as index) | ast.Tuple(elts=[ast.Name() as index])) as target]):
-            uses = (each for each in ast.walk(syntax.function(call) or call) if getattr(each, "id", "") == index.id)
-            if not all(each is index or getattr(syntax.parent(each), "slice", None) is each for each in uses):
+            uses = (node for node in ast.walk(syntax.function(call) or call) if getattr(node, "id", "") == index.id)
+            if not all(use is index or getattr(syntax.parent(use), "slice", None) is use for use in uses):
                 raise Decline("the indices are used as numbers")
             edits = [replace(target, index.id), replace(indices, test)]
             edits += _masking.masked(need, imports, index, partial(_masks.mask_in, need, text=index.id))
@@ -120,8 +115,7 @@ def _as_long_as_partner(need: Need, call: ast.Call, option: str) -> Patch:
     """Totals that are combined with another array, element by element, must be as many as that has."""
     above = syntax.parent(call)
     target = above.targets[0] if isinstance(above, ast.Assign) else None
-    reads = names.reads(target.id, target) if isinstance(target, ast.Name) else []
-    for use in (call, *(each for each in reads if names.definition(each) is target)):
+    for use in (call, *(variables.uses(target) if isinstance(target, ast.Name) else ())):
         operation = syntax.parent(use)
         if option == "size" or not isinstance(operation, ast.BinOp) or isinstance(operation.op, ast.MatMult):
             continue
@@ -130,12 +124,8 @@ def _as_long_as_partner(need: Need, call: ast.Call, option: str) -> Patch:
             partner = partner.value
         if length := _length(need, partner, call):
             edit = change_arguments(call, keywords={option: length})
-            return patch(
-                f"take `{option}` from the length of `{syntax.brief(partner)}`",
-                edit,
-                oracle="uncompiled",
-                differs_by_design=True,
-            )
+            title = f"take `{option}` from the length of `{syntax.brief(partner)}`"
+            return patch(title, edit, oracle="uncompiled", differs_by_design=True)
     raise Decline("nothing shows how long the result is")
 
 
@@ -144,9 +134,9 @@ def _length(need: Need, array: ast.expr, at: ast.Call) -> str | None:
     made = names.resolve(array)
     if isinstance(made, ast.Call) and dataflow.called(made) in ("arange", "zeros", "ones") and len(made.args) == 1:
         size = made.args[0]
-        roots = (each for each in ast.walk(size) if isinstance(each, ast.Name))
+        roots = (node for node in ast.walk(size) if isinstance(node, ast.Name))
         is_known = all(
-            names.scope_of(each.id, each) is not syntax.function(at) or _is_parameter(each) for each in roots
+            names.scope_of(root.id, root) is not syntax.function(at) or _is_parameter(root) for root in roots
         )
         is_length = not isinstance(names.resolve(size), ast.Tuple | ast.List) and syntax.identifier(size) != "shape"
         return syntax.text(size) if is_known and is_length and not need.is_traced(size) else None
@@ -157,28 +147,10 @@ def _is_parameter(node: ast.AST) -> bool:
     return isinstance(node, ast.Name) and isinstance(names.definition(node), ast.arg)
 
 
-def _least_as_length(need: Need, call: ast.Call) -> Patch:
-    least = syntax.argument(call, None, "minlength")
-    if least is None or need.is_traced(least):
-        raise Decline("nothing shows how long the result is")
-    edit = change_arguments(call, keywords={"minlength": None, "length": syntax.text(least)})
-    return patch(
-        "give `minlength` as `length`",
-        edit,
-        oracle="uncompiled",
-        note="larger values are not counted",
-        differs_by_design=True,
-    )
-
-
 def _padded(call: ast.Call, option: str) -> Patch:
-    holder = next(each for each in syntax.ancestors(call) if not isinstance(each, ast.Subscript | ast.Tuple))
+    holder = next(node for node in syntax.ancestors(call) if not isinstance(node, ast.Subscript | ast.Tuple))
     if option != "size" or len(call.args) != 1 or not isinstance(holder, ast.Return | ast.Lambda):
         raise Decline("the code that follows would take the padding for data")
     edit = change_arguments(call, keywords={"size": f"{operand(call.args[0])}.size", "fill_value": "-1"})
-    return patch(
-        "pad the result to the largest size",
-        edit,
-        note="callers must ignore the entries that are -1",
-        differs_by_design=True,
-    )
+    note = "callers must ignore the entries that are -1"
+    return patch("pad the result to the largest size", edit, note=note, differs_by_design=True)

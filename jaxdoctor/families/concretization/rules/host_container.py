@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.concretization.rules import _in_jax, _static
+from jaxdoctor.families.concretization.rules import _jax_edits, _static
 from jaxdoctor.families.concretization.rules._need import Need, needs
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace
@@ -58,7 +58,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _look_up_in_jax(need: Need) -> Patch:
     note = "an index that is out of range is clamped, and raises nothing"
     return patch(
-        "look the entry up in JAX", _in_jax.for_host_call(need), oracle="uncompiled", note=note, differs_by_design=True
+        "look the entry up in JAX",
+        _jax_edits.for_host_call(need),
+        oracle="uncompiled",
+        note=note,
+        differs_by_design=True,
     )
 
 
@@ -74,13 +78,8 @@ def _use_jax_array(need: Need, array: ast.expr) -> Patch:
     imports = Imports(made)
     edits = [edit for node in syntax.walk_scope(function) for edit in _update(node, array.id)]
     edits.append(replace(made.func, imports.spell(counterpart)))
-    return patch(
-        f"make `{array.id}` a JAX array, and update it with `.at[]`",
-        edits,
-        imports.edits,
-        oracle="uncompiled",
-        differs_by_design=True,
-    )
+    title = f"make `{array.id}` a JAX array, and update it with `.at[]`"
+    return patch(title, edits, imports.edits, oracle="uncompiled", differs_by_design=True)
 
 
 def _update(node: ast.AST, name: str) -> list[Edit]:

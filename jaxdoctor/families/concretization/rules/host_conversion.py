@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.concretization.rules import _callback, _host_calls, _in_jax, _static
+from jaxdoctor.families.concretization.rules import _callback, _host_calls, _jax_edits, _static
 from jaxdoctor.families.concretization.rules._need import Need, needs
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import CALLBACK_NOTE, Decline, patch
@@ -69,7 +69,7 @@ def _stay_in_jax(need: Need) -> Patch:
     if isinstance(need.node, ast.BinOp | ast.Compare):
         title = "compute with plain arrays"
     is_cast = dataflow.called(need.node) in _GIVE_COUNTS  # Python's integers do not overflow
-    return patch(title, _in_jax.for_host_call(need), oracle="uncompiled", differs_by_design=is_cast)
+    return patch(title, _jax_edits.for_host_call(need), oracle="uncompiled", differs_by_design=is_cast)
 
 
 def _record(need: Need) -> Patch:

@@ -58,7 +58,7 @@ def _debug_print(need: Need) -> Patch:
     if call is None or call.keywords:
         raise Decline("the text is not simply printed")
     shown: list[str] = []
-    template = " ".join(_field(each, shown) for each in call.args)
+    template = " ".join(_field(argument, shown) for argument in call.args)
     imports = Imports(call)
     quoted = repr(template) if '"' in template else f'"{repr(template)[1:-1]}"'
     new = f"{imports.spell('jax.debug.print')}({', '.join([quoted, *shown])})"
@@ -80,7 +80,7 @@ def _field(node: ast.expr, shown: list[str], spec: str = "") -> str:
         case ast.Constant(value=str(text)):
             return text.replace("{", "{{").replace("}", "}}")
         case ast.JoinedStr(values=pieces):
-            return "".join(_field(each, shown) for each in pieces)
+            return "".join(_field(piece, shown) for piece in pieces)
         case ast.FormattedValue(value=value, format_spec=None):
             return _field(value, shown)
         case ast.FormattedValue(value=value, format_spec=ast.JoinedStr(values=[ast.Constant(value=str(given))])):

@@ -15,14 +15,14 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.rules import (
-    _askers,
     _callback,
     _cond,
-    _forks,
     _guarded_masks,
-    _in_jax,
+    _if_else,
+    _jax_edits,
     _masked_slices,
     _static,
+    _truth_tests,
 )
 from jaxdoctor.families.concretization.rules._logic import ArrayLogic
 from jaxdoctor.families.concretization.rules._need import Need
@@ -54,15 +54,19 @@ jax.vmap(leaky)(jnp.array([-1.0, 2.0]))
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for need, node in _askers.find(evidence, program):
-        if not isinstance(node, _askers.TESTS):
+    for need, node in _truth_tests.find(evidence, program):
+        if not isinstance(node, _truth_tests.TESTS):
             yield need.fault(
                 f"{_operation(node)} needs the truth of a traced value",
                 f"use `&`, `|`, `jnp.minimum` or another array operation, or {_static.ADVICE}",
                 _static.ordered(need, partial(_array_logic, need, node)),
                 at=node,
             )
-        elif isinstance(node, ast.If | ast.IfExp) and not _askers.only_raises(node) and not _askers.left_loop(node):
+        elif (
+            isinstance(node, ast.If | ast.IfExp)
+            and not _truth_tests.only_raises(node)
+            and not _truth_tests.exited_loop(node)
+        ):
             yield _if_fault(need, node)
 
 
@@ -85,7 +89,7 @@ def _if_fault(need: Need, node: ast.If | ast.IfExp) -> Fault:
             f"`{syntax.brief(short.value)}`. To keep both shapes, choose outside the trace and pass a static bool.",
         )
     select, choose = partial(_select, need, node), partial(_choose, need, node)
-    rewrites = (choose, select) if _cond.suits(need, node) and not need.fact.type.shape else (select, choose)
+    rewrites = (choose, select) if _cond.is_preferred(need, node) and not need.fact.type.shape else (select, choose)
     return fault(f"select with `jnp.where` or `lax.cond`, or {_static.ADVICE}", _static.ordered(need, *rewrites))
 
 
@@ -106,14 +110,16 @@ def _operation(node: ast.AST) -> str:
 
 def _array_logic(need: Need, node: ast.AST) -> Patch:
     logic = ArrayLogic(need, node)
-    edits = _in_jax.for_truth(logic)
+    edits = _jax_edits.for_truth(logic)
     with suppress(Decline):
         return _masked_slices.with_clipped_bound(need, logic, edits)
     return patch("use the array operations", edits, oracle="uncompiled")
 
 
 def _only_prints(node: ast.If) -> bool:
-    prints = all(isinstance(each, ast.Expr) and dataflow.builtin(each.value) == "print" for each in node.body)
+    prints = all(
+        isinstance(statement, ast.Expr) and dataflow.builtin(statement.value) == "print" for statement in node.body
+    )
     return prints and not node.orelse and not syntax.text(node).startswith("elif")
 
 
@@ -125,23 +131,23 @@ def _print_in_callback(need: Need, node: ast.If) -> Patch:
 def _select(need: Need, node: ast.If | ast.IfExp) -> Patch:
     note = "both outcomes are computed"
     return patch(
-        "select the outcome with `where`", _in_jax.for_truth(ArrayLogic(need, node)), oracle="uncompiled", note=note
+        "select the outcome with `where`", _jax_edits.for_truth(ArrayLogic(need, node)), oracle="uncompiled", note=note
     )
 
 
 def _choose(need: Need, node: ast.If | ast.IfExp) -> Patch:
-    edits = _in_jax.for_truth(_cond.logic_for(need, node), _cond.with_cond)
+    edits = _jax_edits.for_truth(_cond.logic_for(need, node), _cond.with_cond)
     return patch("choose the branch with `lax.cond`", edits, oracle="uncompiled")
 
 
 def _shortened(node: ast.If | ast.IfExp) -> ast.Subscript | None:
     """An outcome that is a part of the other: `x[:k]` beside `x`."""
-    outcomes = _forks.outcomes(node)
-    for each in outcomes:
-        if isinstance(each, ast.Subscript) and ast.unparse(each.value) in map(ast.unparse, outcomes):
-            cuts = [part for part in ast.walk(each.slice) if isinstance(part, ast.Slice)]
+    outcomes = _if_else.outcomes(node)
+    for outcome in outcomes:
+        if isinstance(outcome, ast.Subscript) and ast.unparse(outcome.value) in map(ast.unparse, outcomes):
+            cuts = [part for part in ast.walk(outcome.slice) if isinstance(part, ast.Slice)]
             if any(cut.lower or cut.upper or ast.unparse(cut) not in (":", "::-1") for cut in cuts):
-                return each
+                return outcome
     return None
 
 
@@ -149,7 +155,7 @@ def _pad(need: Need, node: ast.If | ast.IfExp, short: ast.Subscript) -> Patch:
     edits = padding.pad_slice(short)
     if len(edits) != 1:
         raise Decline("the slice does not start at the beginning")
-    selected = _in_jax.for_truth(ArrayLogic(need, node, {short: edits[0].new}))
+    selected = _jax_edits.for_truth(ArrayLogic(need, node, {short: edits[0].new}))
     return patch(
         "pad the short outcome with zeros, and select with `where`", selected, note=padding.NOTE, differs_by_design=True
     )

@@ -1,9 +1,9 @@
-"""A traced value decides how many passes a Python loop makes.
+"""A traced value decides how many iterations a Python loop makes.
 
 Python unrolls a loop while JAX traces, so it must know then what `range` counts to, what `while` tests, and whether a
 `break` or `return` is reached. `lax.fori_loop` and `lax.while_loop` decide when the function runs, but have no
-reverse-mode derivative for a traced number of passes. To differentiate, make the count static, or run every pass and
-keep what held at the first exit with `jnp.where`.
+reverse-mode derivative for a traced number of iterations. To differentiate, make the count static, or run every pass
+and keep the values from the first exit with `jnp.where`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.concretization.rules import _askers, _loops, _static
+from jaxdoctor.families.concretization.rules import _loops, _static, _truth_tests
 from jaxdoctor.families.concretization.rules._need import needs
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
@@ -42,7 +42,7 @@ shrink(6.0)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for need, node in _askers.find(evidence, program):
+    for need, node in _truth_tests.find(evidence, program):
         if isinstance(node, ast.While):
             yield need.fault(
                 f"`while` needs the value of `{syntax.brief(node.test)}`, which is traced",
@@ -50,7 +50,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 [partial(_loops.while_loop, need, node, node), _static.builder(need)],
                 at=node.test,
             )
-        elif isinstance(node, ast.If) and (loop := _askers.left_loop(node)):
+        elif isinstance(node, ast.If) and (loop := _truth_tests.exited_loop(node)):
             yield need.fault(
                 f"leaving the loop early needs the value of `{syntax.brief(node.test)}`, which is traced",
                 "run every pass and keep the first result with `jnp.where`, or write a `lax.while_loop`",

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.concretization.rules import _askers, _callback, _static
+from jaxdoctor.families.concretization.rules import _callback, _static, _truth_tests
 from jaxdoctor.families.concretization.rules._need import Need
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, patch
@@ -45,8 +45,8 @@ root(jnp.array(4.0))
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for need, node in _askers.find(evidence, program):
-        if isinstance(node, ast.If | ast.Assert) and _askers.only_raises(node):
+    for need, node in _truth_tests.find(evidence, program):
+        if isinstance(node, ast.If | ast.Assert) and _truth_tests.only_raises(node):
             yield need.fault(
                 f"a check needs the value of `{syntax.brief(node.test)}`, which is traced",
                 "check before the transformation, or use `jax.experimental.checkify`",

@@ -75,7 +75,7 @@ def _host_call(calls: list[ast.Call], imports: Imports, node: ast.AST, parts: Re
     if not isinstance(node, ast.Call) or node not in calls:
         return None
     name = dataflow.called(node)
-    are_sizes = len(node.args) == 2 and not any(isinstance(each, ast.List | ast.Tuple) for each in node.args)
+    are_sizes = len(node.args) == 2 and not any(isinstance(argument, ast.List | ast.Tuple) for argument in node.args)
     if are_sizes and name in _OPERATORS:
         spelled = f" {_OPERATORS[name]} ".join(map(parts.operand, node.args))
         return spelled if isinstance(syntax.parent(node), ast.stmt | ast.Call | ast.Tuple) else f"({spelled})"

@@ -33,8 +33,8 @@ jax.jit(lambda n: jnp.zeros(n), static_argnames="n")(3)
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for need in needs(evidence, program, "option", "index"):
-        is_anothers = need.missing_size or dataflow.builtin(need.node) == "range"
-        if not is_anothers and (need.fact.demand == "option" or not isinstance(need.node, ast.Subscript)):
+        has_other_rule = need.missing_size or dataflow.builtin(need.node) == "range"
+        if not has_other_rule and (need.fact.demand == "option" or not isinstance(need.node, ast.Subscript)):
             yield need.fault(
                 f"`{need.function}` needs a size or setting as a Python value, but is given a traced one",
                 f"take it from an array's `shape`, use the largest size and a mask, or {_static.ADVICE}",

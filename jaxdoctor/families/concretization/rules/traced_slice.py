@@ -67,7 +67,7 @@ def _is_seen_to_fit(need: Need) -> bool:
 
 
 def _dynamic_slice(need: Need) -> Patch:
-    if not need.slices or not all(_lengths.of_window(need, each) for each in need.slices):
+    if not need.slices or not all(_lengths.of_window(need, cut) for cut in need.slices):
         raise Decline("the length varies")
     imports = Imports(need.node)
     edits = list(Rewriter(partial(_window, need, imports)).edits([syntax.function(need.node) or need.node]))
@@ -79,9 +79,7 @@ def _dynamic_slice(need: Need) -> Patch:
 
 def _static_length(need: Need) -> Patch:
     """The start moves, and the length is an argument of its own."""
-    for argument in (
-        need.fact.origin.arguments if not all(_lengths.of_window(need, each) for each in need.slices) else ()
-    ):
+    for argument in need.fact.origin.arguments if not all(_lengths.of_window(need, cut) for cut in need.slices) else ():
         with suppress(Decline):
             fixed = need.with_static(argument)
             static, window = _static.builder(fixed)(), _dynamic_slice(fixed)
@@ -103,12 +101,12 @@ def _window(need: Need, imports: Imports, node: ast.AST, parts: Rewriter) -> str
         return None
     if updates.without_at(node.value) is not node.value:
         return f"{parts.text(node.value)}[{', '.join(_positions(index, windows, imports))}]"
-    rest = [":" if each in windows else parts.text(each) for each in index]
+    rest = [":" if part in windows else parts.text(part) for part in index]
     text = parts.text(node.value) if set(rest) <= {":", "..."} else f"{parts.operand(node.value)}[{', '.join(rest)}]"
     if need.operand(node.value).kind == "numbers":
         text = f"{imports.spell('jax.numpy.asarray')}({text})"
     if len(windows) == len(index) > 1 and (held := need.operand(node.value).type) and len(held.shape) == len(index):
-        starts, lengths = (", ".join(each) for each in zip(*windows.values(), strict=True))
+        starts, lengths = (", ".join(column) for column in zip(*windows.values(), strict=True))
         return f"{imports.spell('jax.lax.dynamic_slice')}({text}, ({starts}), ({lengths}))"
     for cut, (start, length) in windows.items():
         option = f", axis={axis}" if (axis := _axis(index, cut)) else ""
@@ -131,6 +129,6 @@ def _positions(index: list[ast.expr], windows: dict[ast.Slice, tuple[str, str]],
 
 def _axis(index: list[ast.expr], cut: ast.expr) -> int:
     """Where a slice's axis lies once the integer indices have dropped theirs."""
-    kept = [each for each in index if isinstance(each, ast.Slice) or ast.unparse(each) in ("None", "...")]
+    kept = [part for part in index if isinstance(part, ast.Slice) or ast.unparse(part) in ("None", "...")]
     position = kept.index(cut)
     return position - len(kept) if "..." in map(ast.unparse, kept[:position]) else position

@@ -19,7 +19,7 @@ from jaxdoctor.transforms import BRANCHES, LOOPS
 
 
 @dataclass(frozen=True)
-class Slot:
+class CallArgument:
     node: ast.expr
     parameter: str  # its text, where the function is not the user's
     position: int | None  # as the transformation counts; None if passed by keyword
@@ -31,7 +31,7 @@ class Slot:
 class Boundary:
     route: Route
     applied: Transformation | None  # None for a library's own compiled function
-    slots: tuple[Slot, ...]
+    slots: tuple[CallArgument, ...]
 
     @property
     def name(self) -> str:
@@ -69,19 +69,19 @@ class Boundary:
         return self.kind in options.STATIC_OPTIONS
 
     @property
-    def positional(self) -> list[Slot]:
+    def positional(self) -> list[CallArgument]:
         return [slot for slot in self.slots if slot.position is not None]
 
     @property
     def crossing(self) -> Crossing:
-        return next(each for each in self.route.crossings if each.applied == self.applied)
+        return next(crossing for crossing in self.route.crossings if crossing.applied == self.applied)
 
     @property
     def numbering(self) -> list[str]:
         """The parameters by the numbers that the transformation gives them."""
         return _numbering(self.route, self.crossing) if self.applied else []
 
-    def needs_value(self, slot: Slot) -> bool:
+    def needs_value(self, slot: CallArgument) -> bool:
         return self.applied is None or usage.needs_value(self.route.function, slot.parameter)
 
 
@@ -92,7 +92,7 @@ class FailedCall:
 
 
 @dataclass(frozen=True)
-class Failed:
+class FailedStack:
     refusal: Refusal
     node: ast.AST  # where the error surfaced
     calls: tuple[FailedCall, ...]  # outermost first
@@ -107,28 +107,28 @@ class Failed:
         """The expression whose value Python asked for."""
         return getattr(self.node, "test", None) or getattr(self.node, "iter", self.node)
 
-    def traced_from(self, expression: ast.AST) -> Iterator[tuple[Boundary, Slot]]:
+    def traced_from(self, expression: ast.AST) -> Iterator[tuple[Boundary, CallArgument]]:
         """Where the values that an expression is computed from were last made tracers."""
         for parameter in dataflow.parameters_behind(expression):
             callers = (i for i, call in enumerate(self.calls) if call.route.function is syntax.function(parameter))
             index = max(callers, default=None)
             if index is not None and (node := self.calls[index].route.passed.get(parameter.arg)):
-                outside = Failed(self.refusal, self.node, self.calls[:index])
+                outside = FailedStack(self.refusal, self.node, self.calls[:index])
                 yield from tracing(self.calls[index].boundaries, node)[:1] or outside.traced_from(node)
 
 
-def failures(evidence: Evidence, program: Program, *complaints: Complaint) -> Iterator[Failed]:
+def failures(evidence: Evidence, program: Program, *complaints: Complaint) -> Iterator[FailedStack]:
     for refusal in evidence.of(Refusal):
         node = program.node(refusal.stack[-1]) if refusal.complaint in complaints and refusal.stack else None
         if node is None:
             continue
         calls = []
-        for each in refusal.calls:
-            if isinstance(call := program.node(each.site), ast.Call):
-                route = routes.route(call, program.function(each.function))
+        for opened in refusal.calls:
+            if isinstance(call := program.node(opened.site), ast.Call):
+                route = routes.route(call, program.function(opened.function))
                 crossings: list[Crossing | None] = [*route.crossings] or [None]
-                calls.append(FailedCall(route, tuple(boundary(route, one, each.values) for one in crossings)))
-        yield Failed(refusal, node, tuple(calls))
+                calls.append(FailedCall(route, tuple(boundary(route, one, opened.values) for one in crossings)))
+        yield FailedStack(refusal, node, tuple(calls))
 
 
 def boundary(route: Route, crossing: Crossing | None, values: Mapping[Span, Value]) -> Boundary:
@@ -144,34 +144,34 @@ def boundary(route: Route, crossing: Crossing | None, values: Mapping[Span, Valu
         number = numbering.index(name) if position is None and name in numbering else position
         by_number = number is not None and (number in numbers or number - len(seen.positional) in numbers)
         by_name = name in named and (position is None or infers)
-        slots.append(Slot(node, name, position, by_number or by_name, values.get(syntax.span(node))))
+        slots.append(CallArgument(node, name, position, by_number or by_name, values.get(syntax.span(node))))
     return Boundary(route, crossing.applied if crossing else None, tuple(slots))
 
 
 def siblings(failed: Boundary) -> list[Boundary]:
     """The failed call, and every other that crosses the same transformation: a patch must suit them all."""
     others = all_through(failed.applied) if failed.applied else []
-    return [failed, *(each for each in others if each.route.call is not failed.route.call)]
+    return [failed, *(other for other in others if other.route.call is not failed.route.call)]
 
 
-def passed_for(failed: Boundary, slot: Slot) -> list[ast.expr]:
+def passed_for(failed: Boundary, slot: CallArgument) -> list[ast.expr]:
     """What the failed call and its siblings pass for one parameter."""
-    return [each.node for call in siblings(failed) for each in call.slots if each.parameter == slot.parameter]
+    return [passed.node for call in siblings(failed) for passed in call.slots if passed.parameter == slot.parameter]
 
 
 def all_through(applied: Transformation) -> list[Boundary]:
     found = routes.through(applied)
-    return [boundary(each, one, {}) for each in found for one in each.crossings if one.applied == applied]
+    return [boundary(route, one, {}) for route in found for one in route.crossings if one.applied == applied]
 
 
-def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boundary, Slot]]:
+def tracing(boundaries: tuple[Boundary, ...], node: ast.expr) -> list[tuple[Boundary, CallArgument]]:
     """The compiling transformations of one call that trace an argument, outermost first."""
     compiling = ("jit", "checkpoint", "pmap", "make_jaxpr", *LOOPS, *BRANCHES)
     return [
-        (each, slot)
-        for each in boundaries
-        if each.applied and each.applied.kind in compiling
-        for slot in each.slots
+        (at, slot)
+        for at in boundaries
+        if at.applied and at.applied.kind in compiling
+        for slot in at.slots
         if slot.node is node and not slot.static
     ]
 

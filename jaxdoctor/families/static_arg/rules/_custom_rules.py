@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.families.static_arg.rules import _declare
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
@@ -20,14 +20,14 @@ def expects_static(at: Boundary, count: int) -> bool:
     return bool(rule) and len(syntax.positional_parameters(rule[0])) == count + 2
 
 
-def make_ordinary(at: Boundary, slot: Slot) -> Patch:
+def make_ordinary(at: Boundary, slot: CallArgument) -> Patch:
     rules = _rules(at)
-    static = [each for each in at.slots if each.static]
+    static = [other for other in at.slots if other.static]
     if not expects_static(at, len(static)) or slot.position is None or not isinstance(rules[-1], ast.FunctionDef):
         raise Decline("the derivative is not a plain function")
     derivative = rules[-1]
     parameter = syntax.parameters(derivative)[static.index(slot)]
-    place = sum(not each.static for each in at.slots[: slot.position])
+    place = sum(not other.static for other in at.slots[: slot.position])
     if len(rules) == 2:
         edits = _save_as_residual(rules[0], derivative, parameter, slot.position, place)
     else:
@@ -47,8 +47,8 @@ def _rules(at: Boundary) -> list[syntax.Function]:
         reached = callees.callee(node.value) if node.attr in ("defvjp", "defjvp") else None
         if reached and reached.function is at.route.function:
             above = syntax.parent(node)
-            given = [names.resolve(each) for each in above.args] if isinstance(above, ast.Call) else [above]
-            found = [each for each in given if isinstance(each, syntax.Function)]
+            given = [names.resolve(argument) for argument in above.args] if isinstance(above, ast.Call) else [above]
+            found = [function for function in given if isinstance(function, syntax.Function)]
             return found if len(found) == (2 if node.attr == "defvjp" else 1) else []
     return []
 
@@ -59,12 +59,12 @@ def _save_as_residual(
     name = syntax.positional_parameters(forward)[position]
     saved = [_tuple(result).elts[-1] for result in syntax.results(forward)]
     residuals = syntax.parameters(backward)[-2]
-    if all(isinstance(each, ast.Constant) and each.value is None for each in saved):
-        yield from (basic.replace(each, name) for each in saved)
+    if all(isinstance(residual, ast.Constant) and residual.value is None for residual in saved):
+        yield from (basic.replace(residual, name) for residual in saved)
         yield basic.replace(residuals, parameter.arg)
     else:
         packed = names.fresh("saved", backward)
-        yield from (edit for each in saved for edit in basic.wrap(each, f"({name}, ", ")"))
+        yield from (edit for residual in saved for edit in basic.wrap(residual, f"({name}, ", ")"))
         yield basic.replace(residuals, packed)
         yield basic.insert_before(backward.body[0], f"{parameter.arg}, {residuals.arg} = {packed}")
     yield from (_insert_member(_tuple(result), place, "None") for result in syntax.results(backward))
@@ -83,13 +83,13 @@ def _take_from_primals(jvp: ast.FunctionDef, parameter: ast.arg, place: int) -> 
 
 
 def _tuple(node: ast.expr) -> ast.Tuple:
-    if not isinstance(node, ast.Tuple) or any(isinstance(each, ast.Starred) for each in node.elts):
+    if not isinstance(node, ast.Tuple) or any(isinstance(member, ast.Starred) for member in node.elts):
         raise Decline("the tuple is not written out")
     return node
 
 
 def _insert_member(group: ast.Tuple, index: int, code: str) -> Edit:
-    members = [syntax.text(each) for each in group.elts]
+    members = [syntax.text(member) for member in group.elts]
     joined = ", ".join([*members[:index], code, *members[index:]])
     return basic.replace(group, joined if containers.is_bare(group) else f"({joined})")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from jaxdoctor import wording
 from jaxdoctor.families.static_arg.rules import _boundary
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, options
 from jaxdoctor.rewrite.basic import Decline
@@ -15,14 +15,16 @@ from jaxdoctor.source import syntax
 from jaxdoctor.source.wrappers import Transformation
 
 
-def redeclare(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = (), also: Iterable[Edit] = ()) -> Patch:
+def redeclare(
+    at: Boundary, add: Sequence[CallArgument] = (), remove: Sequence[CallArgument] = (), also: Iterable[Edit] = ()
+) -> Patch:
     steps = [f"make {listed(add)} static" if add else "", f"trace {listed(remove)}" if remove else ""]
     note = "each new static value compiles the function again" if add else ""
     edits = static_edits(at, add, remove)
     return basic.patch(", and ".join(filter(None, steps)), edits, also, oracle="uncompiled", note=note)
 
 
-def static_edits(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] = ()) -> list[Edit]:
+def static_edits(at: Boundary, add: Sequence[CallArgument] = (), remove: Sequence[CallArgument] = ()) -> list[Edit]:
     """Declarations that fit none of the parameters are dropped on the way."""
     applied = at.applied
     if applied is None or not at.takes_static or applied.is_filtered:
@@ -47,25 +49,25 @@ def static_edits(at: Boundary, add: Sequence[Slot] = (), remove: Sequence[Slot] 
 def pass_by_position(at: Boundary, count: int) -> list[Edit]:
     """Makes every call give the transformation at least `count` positional arguments."""
     edits = []
-    for each in _boundary.siblings(at):
-        call, crossing = each.route.call, each.crossing
-        missing = each.numbering[len(crossing.positional) : count]
-        if each.route.function is None or len(crossing.positional) + len(missing) < count:
+    for sibling in _boundary.siblings(at):
+        call, crossing = sibling.route.call, sibling.crossing
+        missing = sibling.numbering[len(crossing.positional) : count]
+        if sibling.route.function is None or len(crossing.positional) + len(missing) < count:
             raise Decline("the function has no such parameter")
-        if any(name in each.route.keywords and not syntax.keyword(call, name) for name in missing):
+        if any(name in sibling.route.keywords and not syntax.keyword(call, name) for name in missing):
             raise Decline("the keyword is bound elsewhere")
         if missing:
-            given = [syntax.argument(call, None, name) or _default(each.route.function, name) for name in missing]
+            given = [syntax.argument(call, None, name) or _default(sibling.route.function, name) for name in missing]
             inserted = {len(call.args): ", ".join(map(syntax.text, given))}
             edits.append(calls.change_arguments(call, insert=inserted, keywords=dict.fromkeys(missing)))
     return edits
 
 
-def listed(slots: Iterable[Slot]) -> str:
+def listed(slots: Iterable[CallArgument]) -> str:
     return wording.quoted(slot.parameter for slot in slots)
 
 
-def _as_passed(at: Boundary, applied: Transformation, slots: list[Slot]) -> list[Edit]:
+def _as_passed(at: Boundary, applied: Transformation, slots: list[CallArgument]) -> list[Edit]:
     """For a transformation that sees only how each argument is passed."""
     if applied.kind == "jit":
         positions = [slot.position for slot in slots if slot.position is not None]

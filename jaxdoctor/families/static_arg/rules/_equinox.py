@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor import transforms
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, containers, options
 from jaxdoctor.rewrite.basic import Decline
@@ -13,8 +14,7 @@ from jaxdoctor.source import names, syntax, transformations, wrappers
 from jaxdoctor.source.wrappers import Transformation
 
 FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
-CARRY_POSITIONS = {"scan": 0, "fori_loop": 1}  # among the body's parameters
-_AROUND_BODY = {
+AROUND_BODY = {
     "scan": """\
 def {on_arrays}({carry}, {item}):
     {carry}, {output} = {body}({combine}({carry}, {static}), {item})
@@ -29,18 +29,18 @@ def {on_arrays}({index}, {carry}):
 
 def filter_transformations(at: Boundary) -> Patch:
     """Equinox's own forms trace a module's arrays and hold the rest static. Those further in would fail next."""
-    applied = [each.applied for each in at.route.crossings]
+    applied = [crossing.applied for crossing in at.route.crossings]
     for function in transformations.reachable(at.route.function) if at.route.function else ():
         calls = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Call))
         inner = filter(None, map(wrappers.transformation, calls))
-        applied += [each for each in inner if "grad" in each.kind]
-        applied += [each for each in transformations.applied_to(function) if each.is_decorator]
-    edits = [edit for each in dict.fromkeys(applied) if each.qualified.startswith("jax.") for edit in filtered(each)]
+        applied += [layer for layer in inner if layer.kind in FILTERED and layer.kind in transforms.GRADIENTS]
+        applied += [layer for layer in transformations.applied_to(function) if layer.is_decorator]
+    edits = [edit for layer in dict.fromkeys(applied) if layer.qualified.startswith("jax.") for edit in filtered(layer)]
     return basic.patch(f"use Equinox's filtered form of `{at.wrapper}`", edits, oracle="uncompiled")
 
 
 def filtered(applied: Transformation) -> list[Edit]:
-    given = [each.arg or "" for each in applied.options.keywords] if applied.options else []
+    given = [keyword.arg or "" for keyword in applied.options.keywords] if applied.options else []
     dropped = dict.fromkeys(name for name in given if name.startswith("static_"))
     if applied.kind not in FILTERED or set(given) - {*dropped, "has_aux", "in_axes", "out_axes"}:
         raise Decline("Equinox has no such form")
@@ -48,17 +48,14 @@ def filtered(applied: Transformation) -> list[Edit]:
     name = imports.spell(f"equinox.filter_{applied.kind}")
     if applied.is_decorator and len(dropped) == len(given):
         return [*imports.edits, basic.replace(applied.node, name)]
-    return [
-        *imports.edits,
-        basic.replace(applied.callee, name),
-        *(options.set_options(applied, dropped) if dropped else ()),
-    ]
+    unset = options.set_options(applied, dropped) if dropped else []
+    return [*imports.edits, basic.replace(applied.callee, name), *unset]
 
 
-def carry_only_arrays(at: Boundary, slot: Slot) -> Patch:
+def carry_only_arrays(at: Boundary, slot: CallArgument) -> Patch:
     """The module's arrays ride in a loop's carry, and a function around the body closes over the rest."""
     call, statement = at.route.call, syntax.statement(at.route.call)
-    is_carry = slot.position == CARRY_POSITIONS[at.kind]
+    is_carry = slot.position == transforms.TABLE[at.kind].carry_index
     if not (at.applied and is_carry) or not isinstance(statement, ast.Assign) or statement.value is not call:
         raise Decline("the module is not in the carry of a loop whose result is assigned")
     body, imports = at.applied.targets[0], Imports(call)
@@ -66,7 +63,7 @@ def carry_only_arrays(at: Boundary, slot: Slot) -> Patch:
     new = {
         name: names.fresh(name, call) for name in ("arrays", "static", "on_arrays", "carry", "item", "index", "output")
     }
-    code = "{arrays}, {static} = {partition}({start}, {is_array_like})\n\n" + _AROUND_BODY[at.kind]
+    code = "{arrays}, {static} = {partition}({start}, {is_array_like})\n\n" + AROUND_BODY[at.kind]
     edits = [
         basic.insert_before(
             statement, code.format(start=_whole(slot.node), body=basic.operand(body), **spelled, **new)

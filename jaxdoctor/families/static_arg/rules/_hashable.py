@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from jaxdoctor.families.static_arg.edits import pytree_classes
 from jaxdoctor.families.static_arg.facts import Value
 from jaxdoctor.families.static_arg.rules import _boundary, _values
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
-from jaxdoctor.families.static_arg.rules._values import Trail
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
+from jaxdoctor.families.static_arg.rules._values import Nesting
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
@@ -20,12 +20,12 @@ from jaxdoctor.source.program import program_of
 _NAMESPACES = {"Namespace": "argparse.Namespace", "SimpleNamespace": "types.SimpleNamespace"}
 
 
-def make_hashable(at: Boundary, slot: Slot) -> Patch:
+def make_hashable(at: Boundary, slot: CallArgument) -> Patch:
     found = _values.unhashable(slot.value) if slot.value else None
     if found is None:
         raise Decline("the value was not seen")
-    trail, leaf = found
-    place = _values.spell(slot.parameter, trail)
+    nesting, leaf = found
+    place = _values.spell(slot.parameter, nesting)
     match leaf.kind:
         case "object" if leaf.type_name not in _NAMESPACES:
             title = f"give `{leaf.type_name}` a hash"
@@ -38,36 +38,36 @@ def make_hashable(at: Boundary, slot: Slot) -> Patch:
     return basic.patch(title, hashable_edits(at, slot), oracle="uncompiled")
 
 
-def hashable_edits(at: Boundary, slot: Slot) -> Iterator[Edit]:
-    """Mends every part that has no hash, in every call."""
+def hashable_edits(at: Boundary, slot: CallArgument) -> Iterator[Edit]:
+    """Fixes every part that has no hash, in every call."""
     if slot.value is None:
         return
     nodes = _boundary.passed_for(at, slot)
-    for trail, part in _values.walk(slot.value, lambda each: each.hashing != "whole"):
-        if part.hashing != "none" or any(holder.kind == "list" for holder, _ in trail):
+    for nesting, part in _values.walk(slot.value, lambda holder: holder.hashing != "whole"):
+        if part.hashing != "none" or any(holder.kind == "list" for holder, _ in nesting):
             continue
         if part.kind == "dict" and _uses_flax(slot.node):
-            yield from (edit for node in nodes for edit in _as_frozen_dict(node, trail))
+            yield from (edit for node in nodes for edit in _as_frozen_dict(node, nesting))
         elif part.kind == "dict" or part.type_name in _NAMESPACES:
-            yield from _as_items(at, slot, trail, nodes)
+            yield from _as_items(at, slot, nesting, nodes)
         elif part.kind == "object":
             yield _give_hash(_values.definition(part, program_of(slot.node)))
         else:
-            yield from (edit for node in nodes for edit in _convert(node, trail, part, required=node is slot.node))
+            yield from (edit for node in nodes for edit in _convert(node, nesting, part, required=node is slot.node))
 
 
-def edited_places(node: ast.expr, trail: Trail, part: Value) -> list[ast.expr]:
+def edited_places(node: ast.expr, nesting: Nesting, part: Value) -> list[ast.expr]:
     """The lists to write as tuples, or else the expressions to convert."""
-    keys = [key for _, key in trail]
+    keys = [key for _, key in nesting]
     made = origins.of(node, keys)
-    is_written_out = all(isinstance(each, ast.List | ast.Tuple) and not _is_used_as_list(each) for each in made)
+    is_written_out = all(isinstance(origin, ast.List | ast.Tuple) and not _is_used_as_list(origin) for origin in made)
     if part.kind == "list" and made and is_written_out:
         return made
     return origins.placements(node, keys)
 
 
-def _convert(node: ast.expr, trail: Trail, part: Value, required: bool) -> Iterator[Edit]:
-    places = edited_places(node, trail, part)
+def _convert(node: ast.expr, nesting: Nesting, part: Value, required: bool) -> Iterator[Edit]:
+    places = edited_places(node, nesting, part)
     if required and not places:
         raise Decline("the place that puts the value there is unknown")
     if part.kind in ("tracer", "array-like") or (part.kind != "array" and _values.holds_data(part)):
@@ -87,7 +87,7 @@ def _convert(node: ast.expr, trail: Trail, part: Value, required: bool) -> Itera
 
 def _is_plainly_hashable(node: ast.expr) -> bool:
     """Another call may already pass a constant or a tuple."""
-    return all(isinstance(each, ast.Constant | ast.Tuple) for each in origins.of(node))
+    return all(isinstance(origin, ast.Constant | ast.Tuple) for origin in origins.of(node))
 
 
 def _as_python(node: ast.expr, array: Value) -> list[Edit]:
@@ -125,23 +125,23 @@ def _is_used_as_list(display: ast.expr) -> bool:
 
 def _uses_flax(node: ast.AST) -> bool:
     aliases = program_of(node).nodes(ast.alias, containing="flax")
-    return any(names.imported_name(each).startswith("flax") for each in aliases)
+    return any(names.imported_name(alias).startswith("flax") for alias in aliases)
 
 
-def _as_frozen_dict(node: ast.expr, trail: Trail) -> Iterator[Edit]:
-    if any(holder.kind == "dict" for holder, _ in trail):
+def _as_frozen_dict(node: ast.expr, nesting: Nesting) -> Iterator[Edit]:
+    if any(holder.kind == "dict" for holder, _ in nesting):
         return  # it freezes the dicts inside it
-    places = origins.placements(node, [key for _, key in trail])
+    places = origins.placements(node, [key for _, key in nesting])
     if not places:
         raise Decline("the place that puts the dict there is unknown")
     for place in places:
         yield from wrap_in(place, "flax.core.FrozenDict")
 
 
-def _as_items(at: Boundary, slot: Slot, trail: Trail, nodes: list[ast.expr]) -> Iterator[Edit]:
+def _as_items(at: Boundary, slot: CallArgument, nesting: Nesting, nodes: list[ast.expr]) -> Iterator[Edit]:
     """The items cross as a tuple, and the function puts them together again."""
     function, name = at.route.function, slot.parameter
-    if trail or slot.value is None or not isinstance(function, ast.FunctionDef) or _values.holds_data(slot.value):
+    if nesting or slot.value is None or not isinstance(function, ast.FunctionDef) or _values.holds_data(slot.value):
         raise Decline("it cannot be put together again")
     imports, rebuilt, around = Imports(function), f"dict({name})", ("tuple(", ".items())")
     if namespace := _NAMESPACES.get(slot.value.type_name):
@@ -163,7 +163,9 @@ def _give_hash(cls: ast.ClassDef | None) -> Edit:
 
 
 def _hash_like_equality(cls: ast.ClassDef) -> Edit:
-    equality = next((each for each in cls.body if isinstance(each, ast.FunctionDef) and each.name == "__eq__"), None)
+    equality = next(
+        (member for member in cls.body if isinstance(member, ast.FunctionDef) and member.name == "__eq__"), None
+    )
     read = {node.attr for node in ast.walk(equality) if isinstance(node, ast.Attribute)} if equality else set()
     compared = [name for name in classes.attributes(cls) if name in read]
     if equality is None or not compared:

@@ -10,7 +10,7 @@ from jaxdoctor.evidence.trees import Key
 from jaxdoctor.families.static_arg.edits import pytree_classes
 from jaxdoctor.families.static_arg.facts import Value
 from jaxdoctor.families.static_arg.rules import _boundary, _values
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
@@ -45,7 +45,7 @@ def hold_static(instance: Value, cls: ast.ClassDef) -> Patch:
     return basic.patch(f"keep {wording.quoted(odd)} static in `{cls.name}`", edits, oracle="uncompiled")
 
 
-def broadcast(at: Boundary, slots: list[Slot]) -> Patch:
+def broadcast(at: Boundary, slots: list[CallArgument]) -> Patch:
     """`vmap` hands on whatever it does not map."""
     applied = at.applied
     if applied is None or applied.kind != "vmap" or any(slot.position is None for slot in slots):
@@ -59,15 +59,15 @@ def broadcast(at: Boundary, slots: list[Slot]) -> Patch:
     return basic.patch("leave it unmapped with `in_axes`", edits, oracle="uncompiled")
 
 
-def wrap_leaves(at: Boundary, slots: list[Slot]) -> Patch:
+def wrap_leaves(at: Boundary, slots: list[CallArgument]) -> Patch:
     """Strings and functions become pytrees without leaves, which every transformation carries along."""
     places: dict[ast.expr, str] = {}
     for slot in slots:
         nodes = _boundary.passed_for(at, slot)
-        parts = _values.walk(slot.value, lambda each: each.pytree and each.kind != "object") if slot.value else ()
-        for trail, part in ((trail, part) for trail, part in parts if part.kind in ("string", "function")):
-            keys = [key for _, key in trail]
-            found = [each for node in nodes for each in origins.placements(node, keys)]
+        parts = _values.walk(slot.value, lambda holder: holder.pytree and holder.kind != "object") if slot.value else ()
+        for nesting, part in ((nesting, part) for nesting, part in parts if part.kind in ("string", "function")):
+            keys = [key for _, key in nesting]
+            found = [place for node in nodes for place in origins.placements(node, keys)]
             if not found:
                 raise Decline("the place that puts the value there is unknown")
             places |= dict.fromkeys(found, part.kind)
@@ -88,7 +88,7 @@ def wrap_leaves(at: Boundary, slots: list[Slot]) -> Patch:
     return basic.patch(title, edits, oracle="uncompiled")
 
 
-def leave_out_text(at: Boundary, slot: Slot) -> Patch:
+def leave_out_text(at: Boundary, slot: CallArgument) -> Patch:
     """A batch's columns of ids or file names stay behind, where the function never asks for them."""
     function = at.route.function
     keys = [key for key, part in slot.value.parts if _values.is_text_column(part)] if slot.value else []
@@ -116,7 +116,7 @@ def _is_read_by_other_keys(function: syntax.Function, parameter: str, keys: list
     return True
 
 
-def as_arrays(slots: list[Slot]) -> Patch:
+def as_arrays(slots: list[CallArgument]) -> Patch:
     """Every argument that is or holds something like an array, since each would be refused in its turn."""
     held = [(slot.node, slot.value) for slot in slots if slot.value and _holds_array_like(slot.value)]
     if not held:
@@ -135,4 +135,4 @@ def as_arrays(slots: list[Slot]) -> Patch:
 
 
 def _holds_array_like(value: Value) -> bool:
-    return any(part.kind == "array-like" for _, part in _values.walk(value, lambda each: each.pytree))
+    return any(part.kind == "array-like" for _, part in _values.walk(value, lambda holder: holder.pytree))

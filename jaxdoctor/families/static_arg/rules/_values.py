@@ -11,15 +11,15 @@ from jaxdoctor.evidence.trees import Key
 from jaxdoctor.families.static_arg.facts import Value
 from jaxdoctor.source.program import Program
 
-Trail = tuple[tuple[Value, Key], ...]
+Nesting = tuple[tuple[Value, Key], ...]
 """The containers on the way to a part, each with the key that leads on."""
-Part = tuple[Trail, Value]
+NestedValue = tuple[Nesting, Value]
 
 
-def walk(value: Value, enter: Callable[[Value], bool] = lambda _: True, trail: Trail = ()) -> Iterator[Part]:
-    yield trail, value
+def walk(value: Value, enter: Callable[[Value], bool] = lambda _: True, nesting: Nesting = ()) -> Iterator[NestedValue]:
+    yield nesting, value
     for key, part in value.parts if enter(value) else ():
-        yield from walk(part, enter, (*trail, (value, key)))
+        yield from walk(part, enter, (*nesting, (value, key)))
 
 
 def is_data(value: Value | None) -> bool:
@@ -45,31 +45,31 @@ def holds_data(value: Value | None) -> bool:
     return value is not None and any(is_data(part) for _, part in walk(value))
 
 
-def unhashable(value: Value, type_name: str = "") -> Part | None:
+def unhashable(value: Value, type_name: str = "") -> NestedValue | None:
     """The part that has no hash; of several, the one of the class that JAX named."""
-    found = [part for part in walk(value, lambda each: each.hashing == "parts") if part[1].hashing == "none"]
+    found = [part for part in walk(value, lambda holder: holder.hashing == "parts") if part[1].hashing == "none"]
     return next((part for part in found if part[1].type_name == type_name), found[0] if found else None)
 
 
-def unhashable_leaf(value: Value) -> Part | None:
+def unhashable_leaf(value: Value) -> NestedValue | None:
     """The same, for a transformation that takes pytrees apart and holds only what is not an array static."""
-    for trail, leaf in walk(value, lambda each: each.pytree):
+    for nesting, leaf in walk(value, lambda holder: holder.pytree):
         if not leaf.pytree and not is_data(leaf) and (inner := unhashable(leaf)):
-            return (*trail, *inner[0]), inner[1]
+            return (*nesting, *inner[0]), inner[1]
     return None
 
 
-def untraceable(value: Value) -> Part | None:
+def untraceable(value: Value) -> NestedValue | None:
     """A leaf that is no array or number. In a class, which may hold it static, only JAX's word counts."""
-    rejected = (part for part in walk(value, lambda each: each.pytree) if part[1].rejected)
-    leaves = walk(value, lambda each: each.pytree and each.kind != "object")
+    rejected = (part for part in walk(value, lambda holder: holder.pytree) if part[1].rejected)
+    leaves = walk(value, lambda holder: holder.pytree and holder.kind != "object")
     odd = (part for part in leaves if part[1].kind in ("string", "function", "set", "object") and not part[1].pytree)
     return next(rejected, None) or next(odd, None)
 
 
-def spell(name: str, trail: Trail) -> str:
+def spell(name: str, nesting: Nesting) -> str:
     """`config.sizes[0]`."""
-    steps = (f".{key}" if isinstance(key, str) and holder.kind != "dict" else f"[{key!r}]" for holder, key in trail)
+    steps = (f".{key}" if isinstance(key, str) and holder.kind != "dict" else f"[{key!r}]" for holder, key in nesting)
     return name + "".join(steps)
 
 
@@ -89,5 +89,5 @@ def definition(value: Value, program: Program) -> ast.ClassDef | None:
     """The user's class that a value is an instance of."""
     module = program.module(value.module)
     documents = [module] if module else program.documents(value.type_name) if value.module == "__main__" else []
-    classes = [node for each in documents for node in each.nodes if isinstance(node, ast.ClassDef)]
+    classes = [node for document in documents for node in document.nodes if isinstance(node, ast.ClassDef)]
     return next((cls for cls in reversed(classes) if cls.name == value.type_name), None)

@@ -13,7 +13,7 @@ from functools import partial
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.static_arg.rules import _boundary, _values
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
@@ -44,23 +44,32 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                     yield from _swapped(at, slot)
 
 
-def _bound_too_early(at: Boundary, slot: Slot) -> Iterator[Fault]:
+def _bound_too_early(at: Boundary, slot: CallArgument) -> Iterator[Fault]:
     if len(at.route.partials) != 1 or slot.node in (binding := at.route.partials[0]).args:
         return
-    bound = [each for each in at.slots if each.node in binding.args[1:]]
-    free = [each.parameter for each in at.slots if each.position is not None and each.node is not at.route.receiver]
-    named = [syntax.identifier(each.node) for each in bound]
-    meant = named if set(named) <= set(free) else free[len(free) - len(bound) :]
-    stays_static = [each for each in bound if each.parameter == slot.parameter or _values.is_data(each.value)]
-    if not bound or slot.parameter not in meant or (stays_static and meant is not named):
+    bound = [argument for argument in at.slots if argument.node in binding.args[1:]]
+    free = [
+        argument.parameter
+        for argument in at.slots
+        if argument.position is not None and argument.node is not at.route.receiver
+    ]
+    is_lone_setting = len(bound) == 1 and _wants_array(at, bound[0], slot)
+    meant = [slot.parameter] if is_lone_setting else free[len(free) - len(bound) :]
+    rightful = dict(zip(meant, bound, strict=False)).get(slot.parameter)
+    if rightful is None or _values.is_data(rightful.value):
         return
-    taken = wording.quoted(each.parameter for each in bound)
+    named = [syntax.identifier(argument.node) for argument in bound]
+    meant = named if set(named) <= set(free) and slot.parameter in named else meant
+    taken = wording.quoted(argument.parameter for argument in bound)
     yield Fault(
         f"`partial` fills {taken} of `{at.name}`, so the data lands in the static `{slot.parameter}`",
         binding,
         "binds from the first parameter on",
         labels=[(slot.node, f"arrives as `{slot.parameter}`"), (at.declaration, f"`{slot.parameter}` is static")],
-        table=[(each.parameter, f"= {syntax.brief(each.node)}", "static" * each.static) for each in at.slots],
+        table=[
+            (argument.parameter, f"= {syntax.brief(argument.node)}", "static" * argument.static)
+            for argument in at.slots
+        ],
         notes=["Positional arguments of `partial` come before those of the later call."],
         advice="Bind the arguments by keyword, or use a `lambda` that puts each in its place.",
         explains_error=True,
@@ -68,11 +77,12 @@ def _bound_too_early(at: Boundary, slot: Slot) -> Iterator[Fault]:
     )
 
 
-def _swapped(at: Boundary, slot: Slot) -> Iterator[Fault]:
-    """The array is named for another parameter, whose own argument could be static."""
-    name = syntax.identifier(slot.node)
-    other = next((each for each in at.slots if each is not slot and each.parameter == name), None)
-    if other and not other.static and not _values.holds_data(other.value) and other.node in at.route.call.args:
+def _swapped(at: Boundary, slot: CallArgument) -> Iterator[Fault]:
+    """The one traced argument that holds no array could be static, and its parameter is used as an array."""
+    plain = [other for other in at.positional if not other.static and other.value and other.node in at.route.call.args]
+    found = [other for other in plain if not _values.holds_data(other.value) and _wants_array(at, other, slot)]
+    if len(found) == 1:
+        other = found[0]
         edits = [basic.replace(slot.node, syntax.text(other.node)), basic.replace(other.node, syntax.text(slot.node))]
         yield Fault(
             f"`{syntax.brief(slot.node)}` is passed as the static `{slot.parameter}` of `{at.name}`",
@@ -83,6 +93,21 @@ def _swapped(at: Boundary, slot: Slot) -> Iterator[Fault]:
             explains_error=True,
             patches=[partial(basic.patch, "swap the two arguments", edits)],
         )
+
+
+def _wants_array(at: Boundary, traced: CallArgument, static: CallArgument) -> bool:
+    """A number is indexed or asked for an attribute. Or all the call's data is static, and is no vector of sizes."""
+    if traced.value is None or traced.value.kind != "number" or at.needs_value(traced) or at.route.function is None:
+        return False
+    uses = (node for node in ast.walk(at.route.function) if getattr(node, "id", None) == traced.parameter)
+    if any(
+        isinstance(above := syntax.parent(use), ast.Subscript | ast.Attribute) and above.value is use for use in uses
+    ):
+        return True
+    array = static.value.array if static.value else None
+    is_only_data = not any(_values.holds_data(slot.value) for slot in at.slots if slot is not static)
+    is_count = traced.value.type_name == "int" and at.needs_value(static)
+    return is_only_data and is_count and array is not None and bool(array.shape) and "float" in array.dtype
 
 
 def _by_keyword(at: Boundary, binding: ast.Call, meant: list[str], free: list[str]) -> Patch:

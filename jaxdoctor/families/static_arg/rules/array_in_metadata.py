@@ -14,8 +14,8 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.static_arg.edits import pytree_classes
 from jaxdoctor.families.static_arg.facts import Value
-from jaxdoctor.families.static_arg.rules import _boundary, _values, _written
-from jaxdoctor.families.static_arg.rules._boundary import Failed
+from jaxdoctor.families.static_arg.rules import _boundary, _from_source, _values
+from jaxdoctor.families.static_arg.rules._boundary import FailedStack
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.source import pytrees
@@ -53,9 +53,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             )
 
 
-def _held_static(failed: Failed, program: Program) -> list[tuple[ast.ClassDef, str, str]]:
+def _held_static(failed: FailedStack, program: Program) -> list[tuple[ast.ClassDef, str, str]]:
     found = []
-    for instance in (part for value in _suspects(failed) for _, part in _values.walk(value) if part.kind == "object"):
+    for instance in (part for value in _candidates(failed) for _, part in _values.walk(value) if part.kind == "object"):
         cls = _values.definition(instance, program)
         static = pytrees.static_fields(cls) if cls else {}
         for key, field in instance.parts:
@@ -66,7 +66,7 @@ def _held_static(failed: Failed, program: Program) -> list[tuple[ast.ClassDef, s
     return found
 
 
-def _suspects(failed: Failed) -> list[Value]:
+def _candidates(failed: FailedStack) -> list[Value]:
     """A pytree's structure is hashed only by transformations that put it among their own static arguments."""
     slots = [slot for at in failed.boundaries for slot in at.slots]
     if failed.refusal.complaint == "unhashable" and any(slot.static for slot in slots):
@@ -74,13 +74,12 @@ def _suspects(failed: Failed) -> list[Value]:
     return [*(slot.value for slot in slots if slot.value), *failed.refusal.pytrees, *_constructed(failed)]
 
 
-def _constructed(failed: Failed) -> list[Value]:
+def _constructed(failed: FailedStack) -> list[Value]:
     """An instance that was made in the call itself is gone, so its text has to tell."""
     calls = [node for node in ast.walk(failed.node) if isinstance(node, ast.Call)]
-    return [_written.outline(call) for call in calls if failed.refusal.complaint == "metadata"]
+    return [_from_source.outline(call) for call in calls if failed.refusal.complaint == "metadata"]
 
 
 def _trace_field(cls: ast.ClassDef, name: str) -> Patch:
-    return basic.patch(
-        f"make `{name}` a traced part of `{cls.name}`", pytree_classes.make_traced(cls, name), oracle="uncompiled"
-    )
+    title = f"make `{name}` a traced part of `{cls.name}`"
+    return basic.patch(title, pytree_classes.make_traced(cls, name), oracle="uncompiled")

@@ -16,8 +16,8 @@ from functools import partial
 
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.static_arg.rules import _boundary, _declare, _values, _written
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.families.static_arg.rules import _boundary, _declare, _from_source, _values
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.source import callees, dataflow, routes, shapes, syntax, usage, wrappers
@@ -42,8 +42,8 @@ _TAKE_TRACERS = ("fold_in", "key", "PRNGKey", "cond", "switch", "select")
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "declaration", "position"):
         wrapped = [failed.node, *getattr(failed.node, "decorator_list", ())]
-        suspects = [*map(wrappers.transformation, wrapped), *(at.applied for at in failed.boundaries)]
-        yield from filter(None, (_names_no_parameter(applied) for applied in suspects if applied))
+        candidates = [*map(wrappers.transformation, wrapped), *(at.applied for at in failed.boundaries)]
+        yield from filter(None, (_names_no_parameter(applied) for applied in candidates if applied))
     for failed in _boundary.failures(evidence, program, "unhashable", "untraceable"):
         for at in failed.boundaries:
             meant = _must_be_static(at)
@@ -58,7 +58,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 yield fault
 
 
-def _off_target(at: Boundary, needed: Slot) -> Fault | None:
+def _off_target(at: Boundary, needed: CallArgument) -> Fault | None:
     """Python needed a traced argument. That is a miscount only if something else was declared in its place."""
     meant = list(dict.fromkeys((*_must_be_static(at), needed)))
     displaced = _displaced(at, needed)
@@ -66,31 +66,33 @@ def _off_target(at: Boundary, needed: Slot) -> Fault | None:
     numbers, _ = at.declared
     if wrong and numbers:
         return _names_another(at, meant, wrong)
-    return _names_another(at, meant, [], stray) if (stray := _unchecked_stray(at, needed)) else None
+    return _names_another(at, meant, [], unmatched) if (unmatched := _unmatched_declaration(at, needed)) else None
 
 
-def _unchecked_stray(at: Boundary, needed: Slot) -> str:
-    """A declaration just beside the needed argument, which JAX let pass since it could not see the signature."""
+def _unmatched_declaration(at: Boundary, needed: CallArgument) -> str:
+    """A declaration that matches no argument, which JAX let pass since it could not see the signature."""
     function = at.route.function
     if function and not function.args.kwarg and not at.route.through_linen:
         return ""
     numbers, named = at.declared
-    unused = [name for name in named if all(slot.parameter != name for slot in at.slots)]
-    if alike := difflib.get_close_matches(needed.parameter, unused, n=1, cutoff=0.7):
-        return f"`{alike[0]}`"
+    known = {slot.parameter for call in _boundary.siblings(at) for slot in call.slots}
+    known |= {parameter.arg for parameter in syntax.parameters(function)} if function else set()
+    if unknown := [name for name in named if name not in known]:
+        return f"`{unknown[0]}`"
     count = len(at.positional)
     return f"position {count}" if at.route.through_linen and count in numbers and needed.position == count - 1 else ""
 
 
-def _names_another(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: str = "") -> Fault:
+def _names_another(at: Boundary, meant: list[CallArgument], wrong: list[CallArgument], unmatched: str = "") -> Fault:
     assert at.declaration is not None
     has_self = any(slot.node is at.route.receiver for slot in at.slots)
     data = tuple(slot for slot in wrong if _is_plainly_data(at, slot))  # a number may have been static on purpose
     left_out = [slot for slot in meant if slot.node is not at.route.receiver] or meant
+    declared = unmatched or _declare.listed(wrong)
     return Fault(
-        f"{stray or _declare.listed(wrong)} of `{at.name}` is declared static in place of {_declare.listed(left_out)}",
+        f"{declared} of `{at.name}` is declared static in place of {_declare.listed(left_out)}",
         at.declaration,
-        "matches no argument" if stray else f"holds {_declare.listed(wrong)} static",
+        "matches no argument" if unmatched else f"holds {_declare.listed(wrong)} static",
         labels=[(at.route.call, "called here")],
         table=[
             ("" if slot.position is None else str(slot.position), slot.parameter, "static" * slot.static)
@@ -103,25 +105,25 @@ def _names_another(at: Boundary, meant: list[Slot], wrong: list[Slot], stray: st
     )
 
 
-def _is_plainly_data(at: Boundary, slot: Slot) -> bool:
-    value = slot.value or _written.outline(slot.node)
+def _is_plainly_data(at: Boundary, slot: CallArgument) -> bool:
+    value = slot.value or _from_source.outline(slot.node)
     if slot.node is at.route.receiver or value.kind == "object" or (_values.is_data(value) and at.needs_value(slot)):
         return False
     return any(_values.is_data(part) and (not part.array or part.array.shape) for _, part in _values.walk(value))
 
 
-def _displaced(at: Boundary, needed: Slot) -> list[Slot]:
+def _displaced(at: Boundary, needed: CallArgument) -> list[CallArgument]:
     """The argument that drops out if the static numbers beside the needed one all shift by one towards it."""
     if needed.position is None or not at.declared[0]:
         return []
     slots, found = at.positional, []
     for side in (slots[: needed.position][::-1], slots[needed.position + 1 :]):
         run = list(itertools.takewhile(lambda slot: slot.static and slot.node is not at.route.receiver, side))
-        found += [slot for slot in run[-1:] if _is_idle(at, slot)]
+        found += [slot for slot in run[-1:] if _is_needlessly_static(at, slot)]
     return found[:1]
 
 
-def _is_idle(at: Boundary, slot: Slot) -> bool:
+def _is_needlessly_static(at: Boundary, slot: CallArgument) -> bool:
     """It could be traced, and nothing wants it static. An integer often is on purpose, so it must be a plain term."""
     function = at.route.function
     if slot.value is None or function is None or at.needs_value(slot):
@@ -145,15 +147,15 @@ def _is_plain_term(use: ast.Name) -> bool:
     return not isinstance(syntax.parent(use), ast.stmt)
 
 
-def _could_be_static(slot: Slot) -> bool:
+def _could_be_static(slot: CallArgument) -> bool:
     return not slot.static and (slot.value is None or slot.value.kind in ("number", "tuple", "string", "function"))
 
 
-def _must_be_static(at: Boundary) -> list[Slot]:
+def _must_be_static(at: Boundary) -> list[CallArgument]:
     return [slot for slot in at.slots if not slot.static and _cannot_be_traced(at, slot)]
 
 
-def _cannot_be_traced(at: Boundary, slot: Slot) -> bool:
+def _cannot_be_traced(at: Boundary, slot: CallArgument) -> bool:
     is_untraceable = slot.value is not None and _values.untraceable(slot.value) is not None
     if slot.node is at.route.receiver:
         return is_untraceable and not at.is_lifted

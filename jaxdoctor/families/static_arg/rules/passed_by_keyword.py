@@ -11,7 +11,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.static_arg.rules import _boundary, _declare
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.source import syntax
@@ -59,7 +59,7 @@ def _too_few_positions(at: Boundary) -> Iterator[Fault]:
     )
 
 
-def _declared_the_other_way(at: Boundary, slot: Slot) -> Iterator[Fault]:
+def _declared_the_other_way(at: Boundary, slot: CallArgument) -> Iterator[Fault]:
     numbers, named = at.declared
     by_number = [name for number, name in enumerate(at.numbering) if number in numbers]
     if at.declaration and not slot.static and slot.parameter in (*named, *by_number):

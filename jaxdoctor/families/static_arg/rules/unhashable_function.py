@@ -40,7 +40,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "callable"):
         call, function = failed.node, failed.refusal.function
         layers = [wrappers.transformation(call), *transformations.layers(getattr(call, "func", call))]
-        applied = next((each for each in layers if each and _objects(each)), None)
+        applied = next((layer for layer in layers if layer and _objects(layer)), None)
         if applied is None or function is None:
             continue
         objects, is_module = _objects(applied), "equinox" in function.libraries
@@ -65,7 +65,7 @@ def _objects(applied: Transformation) -> list[ast.expr]:
             return syntax.owner(found) is None
         return bool(names.qualified(found) or wrappers.transformation(found)) or wrappers.is_partial(found)
 
-    return [each for each in applied.targets if isinstance(each, ast.expr) and not is_plain(each)]
+    return [target for target in applied.targets if isinstance(target, ast.expr) and not is_plain(target)]
 
 
 def _filter(applied: Transformation) -> Patch:

@@ -14,14 +14,22 @@ from functools import partial
 
 from jaxdoctor.evidence.core import ArrayType, Evidence
 from jaxdoctor.families.static_arg.facts import Kind, Refusal, Value
-from jaxdoctor.families.static_arg.rules import _boundary, _declare, _equinox, _hashable, _traceable, _values, _written
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Failed, Slot
-from jaxdoctor.families.static_arg.rules._values import Part
+from jaxdoctor.families.static_arg.rules import (
+    _boundary,
+    _declare,
+    _equinox,
+    _from_source,
+    _hashable,
+    _traceable,
+    _values,
+)
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument, FailedStack
+from jaxdoctor.families.static_arg.rules._values import NestedValue
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.source import classes
 from jaxdoctor.source.program import Program
-from jaxdoctor.toolkit.fault import Cure, Fault
+from jaxdoctor.toolkit.fault import Fault, PatchOption
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -32,32 +40,31 @@ folded = fold(jnp.arange(6), [2, 3])
 RIGHT = WRONG.replace("[2, 3]", "(2, 3)")
 
 _KINDS: dict[str, Kind] = {"list": "list", "dict": "dict", "set": "set", "ndarray": "array", "ArrayImpl": "array"}
-Refused = tuple[Boundary, Slot, Part]
+_Unhashable = tuple[Boundary, CallArgument, NestedValue]
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for failed in _boundary.failures(evidence, program, "unhashable"):
-        for at, slot, (trail, leaf) in (_seen(failed) or _guessed(failed))[:1]:
-            cures = _cures(at, slot, (trail, leaf), program)
-            place, label, _ = cures[0]
+        for at, slot, (nesting, leaf) in (_seen(failed) or _guessed(failed))[:1]:
+            options = _options(at, slot, (nesting, leaf), program)
             described = _values.describe(leaf)
-            fact = f"holds {described} at `{_values.spell(slot.parameter, trail)}`" if trail else f"is {described}"
+            fact = f"holds {described} at `{_values.spell(slot.parameter, nesting)}`" if nesting else f"is {described}"
             yield Fault(
                 f"the static `{slot.parameter}` of `{at.name}` {fact}, which has no hash",
-                place or slot.node,
-                label,
+                options[0].at or slot.node,
+                options[0].label,
                 labels=[(slot.node, "passed here"), (at.declaration, f"`{slot.parameter}` is declared static")],
                 notes=["JAX hashes static arguments to find the function that it compiled for them."],
                 advice="Pass an immutable value, such as a tuple or a frozen dataclass, or trace it if it is data.",
                 explains_error=True,
-                patches=[cure for _, _, cure in cures],
+                patches=[option.build for option in options],
             )
 
 
-def _seen(failed: Failed) -> list[Refused]:
+def _seen(failed: FailedStack) -> list[_Unhashable]:
     """Among the arguments whose values outlived the call."""
     found = []
-    for at, slot in _suspects(failed):
+    for at, slot in _candidates(failed):
         if slot.value is None:
             continue
         is_filtered = at.applied is not None and at.applied.is_filtered
@@ -70,61 +77,65 @@ def _seen(failed: Failed) -> list[Refused]:
     return found if any(slot.static for _, slot, _ in found) else found[::-1]
 
 
-def _guessed(failed: Failed) -> list[Refused]:
+def _guessed(failed: FailedStack) -> list[_Unhashable]:
     """Among those that were computed in the call itself. One whose text shows the fault comes first."""
     found = []
-    for at, slot in _suspects(failed):
-        is_option = at.applied is None and slot.position != 0 and _written.outline(slot.node).hashing == "none"
+    for at, slot in _candidates(failed):
+        is_option = at.applied is None and slot.position != 0 and _from_source.outline(slot.node).hashing == "none"
         if slot.value is None and (slot.static or is_option):
             value = _from_error(at, slot, failed.refusal)
             if part := _values.unhashable(value):
                 found.append((at, dataclasses.replace(slot, value=value), part))
-    return sorted(found, key=lambda each: not _values.unhashable(_written.outline(each[1].node)))
+    return sorted(found, key=lambda candidate: not _values.unhashable(_from_source.outline(candidate[1].node)))
 
 
-def _suspects(failed: Failed) -> Iterator[tuple[Boundary, Slot]]:
+def _candidates(failed: FailedStack) -> Iterator[tuple[Boundary, CallArgument]]:
     """The static arguments, or all where the text declares none."""
     for at in failed.boundaries:
-        yield from ((at, slot) for slot in [each for each in at.slots if each.static] or at.slots)
+        yield from ((at, slot) for slot in [other for other in at.slots if other.static] or at.slots)
 
 
-def _from_error(at: Boundary, slot: Slot, refusal: Refusal) -> Value:
+def _from_error(at: Boundary, slot: CallArgument, refusal: Refusal) -> Value:
     """Outlines an argument that was computed in the call itself, from its text or the class that JAX named."""
-    written = _written.outline(slot.node)
+    written = _from_source.outline(slot.node)
     if written.type_name == refusal.hashed and _values.unhashable(written):
         return written
     kind = _KINDS.get(refusal.hashed, "object")
-    lists_members = isinstance(slot.node, ast.Call) and any(isinstance(each, ast.List) for each in slot.node.args)
+    lists_members = isinstance(slot.node, ast.Call) and any(
+        isinstance(argument, ast.List) for argument in slot.node.args
+    )
     is_count = kind == "array" and at.needs_value(slot) and not lists_members
     return Value(kind, refusal.hashed, ArrayType("int32", ()) if is_count else None, hashing="none")
 
 
-def _cures(at: Boundary, slot: Slot, found: Part, program: Program) -> list[Cure]:
+def _options(at: Boundary, slot: CallArgument, found: NestedValue, program: Program) -> list[PatchOption]:
     assert slot.value is not None
-    trail, leaf = found
+    nesting, leaf = found
     hashable = partial(_hashable.make_hashable, at, slot)
     if cls := _values.definition(leaf, program):
-        cures = [Cure(classes.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)]
+        options = [
+            PatchOption(classes.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)
+        ]
     else:
         # Other calls may pass a value that is hashable as it is written.
-        places = _hashable.edited_places(slot.node, trail, leaf)
-        place = min(places, key=lambda each: isinstance(each, ast.Tuple | ast.Constant), default=slot.node)
-        cures = [Cure(place, _values.describe(leaf), hashable)]
-    holds = partial(Cure, at.declaration, f"holds `{slot.parameter}` static")
+        places = _hashable.edited_places(slot.node, nesting, leaf)
+        place = min(places, key=lambda candidate: isinstance(candidate, ast.Tuple | ast.Constant), default=slot.node)
+        options = [PatchOption(place, _values.describe(leaf), hashable)]
+    holds = partial(PatchOption, at.declaration, f"holds `{slot.parameter}` static")
     has_data = _values.holds_data(slot.value)
     owner = _values.definition(slot.value, program)
     if has_data and "equinox" in slot.value.libraries:
-        cures.insert(0, holds(partial(_equinox.filter_transformations, at)))
+        options.insert(0, holds(partial(_equinox.filter_transformations, at)))
     elif owner and slot.static and not slot.value.pytree and (has_data or cls is owner):
-        cures.insert(0 if has_data else 1, holds(partial(_trace_as_pytree, at, slot, owner)))
+        options.insert(0 if has_data else 1, holds(partial(_trace_as_pytree, at, slot, owner)))
     elif slot.static and not _values.untraceable(slot.value):
         is_data = (has_data or leaf.kind == "dict") and not at.needs_value(slot)
         comes_first = is_data or (has_data and slot.value.kind != "array")
-        cures.insert(0 if comes_first else 1, holds(partial(_declare.redeclare, at, remove=[slot])))
-    return cures
+        options.insert(0 if comes_first else 1, holds(partial(_declare.redeclare, at, remove=[slot])))
+    return options
 
 
-def _trace_as_pytree(at: Boundary, slot: Slot, cls: ast.ClassDef) -> Patch:
+def _trace_as_pytree(at: Boundary, slot: CallArgument, cls: ast.ClassDef) -> Patch:
     assert slot.value is not None
     registered = _traceable.register(slot.value, cls)
     edits = _declare.static_edits(at, remove=[slot])

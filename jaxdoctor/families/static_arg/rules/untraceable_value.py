@@ -18,18 +18,18 @@ from jaxdoctor.families.static_arg.rules import (
     _custom_rules,
     _declare,
     _equinox,
+    _from_source,
     _hashable,
     _traceable,
     _values,
-    _written,
 )
-from jaxdoctor.families.static_arg.rules._boundary import Boundary, Slot
-from jaxdoctor.families.static_arg.rules._values import Part
+from jaxdoctor.families.static_arg.rules._boundary import Boundary, CallArgument
+from jaxdoctor.families.static_arg.rules._values import NestedValue
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import classes, origins
 from jaxdoctor.source.program import Program
-from jaxdoctor.toolkit.fault import Cure, Fault
+from jaxdoctor.toolkit.fault import Fault, PatchOption
 from jaxdoctor.transforms import GRADIENTS
 
 WRONG = """
@@ -48,9 +48,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         # Of the transformations around one function, the last to be entered is the one that refused.
         refuser = "".join(evidence.failure.transformations[-1:]) if evidence.failure else ""
         for at in sorted((at for at in failed.boundaries if at.applied), key=lambda at: not refuser.endswith(at.kind)):
-            for slot, (trail, leaf) in _untraceable(at).items():
+            for slot, (nesting, leaf) in _untraceable(at).items():
                 if leaf.rejected:
-                    yield _fault(at, slot, (trail, leaf), program)
+                    yield _fault(at, slot, (nesting, leaf), program)
     # JAX takes any object that has a `dtype` for a scalar, and fails only where the function uses the object.
     for failed in _boundary.failures(evidence, program, "attribute"):
         for at, slot in failed.traced_from(failed.node) if isinstance(failed.node, ast.Attribute) else ():
@@ -58,27 +58,27 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 yield _fault(at, slot, ((), slot.value), program)
 
 
-def _fault(at: Boundary, slot: Slot, found: Part, program: Program) -> Fault:
-    trail, leaf = found
-    cures = list(_cures(at, slot, found, list(_untraceable(at)), program))
+def _fault(at: Boundary, slot: CallArgument, found: NestedValue, program: Program) -> Fault:
+    nesting, leaf = found
+    options = list(_options(at, slot, found, list(_untraceable(at)), program))
     return Fault(
-        f"`{_values.spell(slot.parameter, trail)}` of `{at.name}` is {_values.describe(leaf)},"
+        f"`{_values.spell(slot.parameter, nesting)}` of `{at.name}` is {_values.describe(leaf)},"
         f" which `{at.wrapper}` cannot trace",
-        cures[0].at or slot.node,
-        cures[0].label,
+        options[0].at or slot.node,
+        options[0].label,
         labels=[(slot.node, "passed here")],
         notes=["Only arrays and numbers can be traced, alone or inside pytrees."],
         advice="Declare the value static, or let the function close over it and pass only the arrays.",
         explains_error=True,
-        patches=[cure.build for cure in cures],
+        patches=[option.build for option in options],
     )
 
 
-def _untraceable(at: Boundary) -> dict[Slot, Part]:
+def _untraceable(at: Boundary) -> dict[CallArgument, NestedValue]:
     return {slot: part for slot in _traced(at) if slot.value and (part := _values.untraceable(slot.value))}
 
 
-def _traced(at: Boundary) -> list[Slot]:
+def _traced(at: Boundary) -> list[CallArgument]:
     """Flax takes care of a lifted method's `self`, and `grad` looks only at what it differentiates."""
     slots = [slot for slot in at.slots if not slot.static and not (at.is_lifted and slot.node is at.route.receiver)]
     if at.kind in GRADIENTS:
@@ -86,58 +86,58 @@ def _traced(at: Boundary) -> list[Slot]:
     return slots
 
 
-def _cures(at: Boundary, slot: Slot, found: Part, odd: list[Slot], program: Program) -> Iterator[Cure]:
+def _options(
+    at: Boundary, slot: CallArgument, found: NestedValue, odd: list[CallArgument], program: Program
+) -> Iterator[PatchOption]:
     """Likeliest first."""
-    trail, leaf = found
-    traces = partial(Cure, at.declaration, f"traces `{slot.parameter}`")
+    nesting, leaf = found
+    traces = partial(PatchOption, at.declaration, f"traces `{slot.parameter}`")
     cls = _values.definition(leaf, program) if leaf.kind == "object" else None
     has_data = _values.holds_data(slot.value)
-    settings = [each for each in odd if each is slot or not _values.holds_data(each.value)]
+    settings = [other for other in odd if other is slot or not _values.holds_data(other.value)]
     # A pytree with arrays in it can be neither hashed nor traced.
-    can_declare = at.takes_static and not (has_data and trail)
+    can_declare = at.takes_static and not (has_data and nesting)
     is_self = slot.node is at.route.receiver and not _values.unhashable(leaf)
     is_state = cls is not None and (classes.is_changed(cls) or (has_data and not is_self))
     if leaf.kind == "array-like":
-        label = f"holds {_values.describe(leaf)}" if trail else _values.describe(leaf)
-        yield Cure(slot.node, label, partial(_traceable.as_arrays, _traced(at)))
-        if trail or "keras" in leaf.libraries:  # it is data, which must not become static
+        label = f"holds {_values.describe(leaf)}" if nesting else _values.describe(leaf)
+        yield PatchOption(slot.node, label, partial(_traceable.as_arrays, _traced(at)))
+        if nesting or "keras" in leaf.libraries:  # it is data, which must not become static
             return
-    if (
-        trail
-        and trail[0][0].kind == "dict"
-        and has_data
-        and _values.is_text_column(dict(trail[0][0].parts)[trail[0][1]])
-    ):
-        yield Cure(slot.node, f"holds text under `{trail[0][1]!r}`", partial(_traceable.leave_out_text, at, slot))
-    is_in_module = any("equinox" in holder.libraries for holder, _ in trail)
+    column = dict(nesting[0][0].parts)[nesting[0][1]] if nesting and nesting[0][0].kind == "dict" else None
+    if column and has_data and _values.is_text_column(column):
+        yield PatchOption(
+            slot.node, f"holds text under `{nesting[0][1]!r}`", partial(_traceable.leave_out_text, at, slot)
+        )
+    is_in_module = any("equinox" in holder.libraries for holder, _ in nesting)
     if is_in_module and at.kind in _equinox.FILTERED:
         yield traces(partial(_equinox.filter_transformations, at))
-    if is_in_module and at.kind in _equinox.CARRY_POSITIONS:
-        yield Cure(slot.node, f"holds {_values.describe(leaf)}", partial(_equinox.carry_only_arrays, at, slot))
+    if is_in_module and at.kind in _equinox.AROUND_BODY:
+        yield PatchOption(slot.node, f"holds {_values.describe(leaf)}", partial(_equinox.carry_only_arrays, at, slot))
     if can_declare and not is_state:
         yield traces(partial(_make_static, at, settings))
-    if at.kind == "vmap" and not (has_data and trail):
+    if at.kind == "vmap" and not (has_data and nesting):
         yield traces(partial(_traceable.broadcast, at, settings))
     if cls:
-        yield Cure(cls, "not a pytree", partial(_traceable.register, leaf, cls))
-    for holder, key in reversed(trail):
+        yield PatchOption(cls, "not a pytree", partial(_traceable.register, leaf, cls))
+    for holder, key in reversed(nesting):
         if holder.kind == "object" and (owner := _values.definition(holder, program)):
             field = classes.fields(owner).get(str(key), owner)
-            yield Cure(field, "a traced field", partial(_traceable.hold_static, holder, owner))
+            yield PatchOption(field, "a traced field", partial(_traceable.hold_static, holder, owner))
             break
     if can_declare and is_state:
         yield traces(partial(_make_static, at, settings))
-    placed = next(iter(origins.placements(slot.node, [key for _, key in trail])), slot.node)
-    yield Cure(placed, _values.describe(leaf), partial(_traceable.wrap_leaves, at, odd))
+    placed = next(iter(origins.placements(slot.node, [key for _, key in nesting])), slot.node)
+    yield PatchOption(placed, _values.describe(leaf), partial(_traceable.wrap_leaves, at, odd))
 
 
-def _make_static(at: Boundary, slots: list[Slot]) -> Patch:
+def _make_static(at: Boundary, slots: list[CallArgument]) -> Patch:
     count = len(slots) + sum(slot.static for slot in at.slots)
     if at.kind.startswith("custom") and not _custom_rules.expects_static(at, count):
         raise Decline("the derivative takes no static arguments")
     wanted = {slot.parameter: slot for slot in slots}
     for other in (slot for call in _boundary.siblings(at)[1:] for slot in call.slots if not slot.static):
-        if _written.outline(other.node).kind == "string":  # only that call passes it, and would fail next
+        if _from_source.outline(other.node).kind == "string":  # only that call passes it, and would fail next
             wanted.setdefault(other.parameter, other)
     hashed = slots if at.kind in ("jit", "pmap") else []
     edits = [edit for slot in hashed for edit in _hashable.hashable_edits(at, slot)]

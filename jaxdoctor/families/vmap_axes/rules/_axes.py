@@ -12,7 +12,7 @@ UNMAPPED = Tree("None")
 
 
 @dataclass(frozen=True)
-class Leaf:
+class MappedLeaf:
     path: Path
     tree: Tree
     axis: int | None
@@ -44,10 +44,10 @@ def is_prefix(axes: Tree, tree: Tree) -> bool:
     return is_alike and all(is_prefix(child, tree.children[key]) for key, child in axes.children.items())
 
 
-def assign(axes: Tree, tree: Tree, path: Path = ()) -> Iterator[Leaf]:
+def assign(axes: Tree, tree: Tree, path: Path = ()) -> Iterator[MappedLeaf]:
     """For axes that are a prefix of the tree."""
     if is_single(axes):
-        yield from (Leaf(below, leaf, axes.axis) for below, leaf in tree.leaves(path))
+        yield from (MappedLeaf(below, leaf, axes.axis) for below, leaf in tree.leaves(path))
     for key, child in axes.children.items():
         yield from assign(child, tree.children[key], (*path, key))
 

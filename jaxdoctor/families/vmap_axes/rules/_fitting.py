@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.families.vmap_axes.rules import _axes
 from jaxdoctor.families.vmap_axes.rules._axes import UNMAPPED
+from jaxdoctor.toolkit import naming
 
-# Words by which people call what all examples share, and what holds the examples.
-_SHARED = re.compile(r"(.*_)?(params?|parameters|weights?|bias|kernel|model|net|theta|variables|config|w\d?)", re.I)
-_BATCHED = re.compile(r".*batch.*|xs|ys|(.*_)?(keys|inputs|samples|examples|images|labels|targets)", re.I)
 _MOST_ALIGNMENTS = 30
 # A cost says how far axes depart from what was written. Changing one argument's costs about 1.
 _MOST_EXTRA_COST = 1.6
@@ -21,7 +18,7 @@ _TIE = 0.01  # all else being equal, the earlier entry or axis wins
 
 
 @dataclass(frozen=True)
-class Given:
+class Positional:
     """A positional argument."""
 
     tree: Tree
@@ -37,9 +34,9 @@ class Given:
         if self._is_stack_of_models:
             return -1.0
         words = (self.parameter, self.text)
-        if any(map(_BATCHED.fullmatch, words)) or self.text in (f"{self.parameter}s", f"{self.parameter}es"):
+        if naming.suggests(naming.Role.BATCH, *words) or naming.is_plural(self.text, self.parameter):
             return -1.0
-        if any(map(_SHARED.fullmatch, words)):
+        if naming.suggests(naming.Role.PARAMETERS, *words):
             return 1.0
         return 0.3 if self.text == self.parameter else 0.0  # one example is seldom called what the batch is
 
@@ -66,41 +63,51 @@ class Fit:
     axes: tuple[Tree, ...]
 
 
-def fits(in_axes: Tree, given: Sequence[Given]) -> list[Fit]:
+def fits(in_axes: Tree, given: Sequence[Positional]) -> list[Fit]:
     """Likeliest first."""
     ranked: dict[str, Fit] = {}
     for fit in sorted(_candidates(in_axes, given), key=lambda fit: (round(fit.cost, 3), -fit.size)):
-        if any(leaf.size for axes, each in zip(fit.axes, given, strict=True) for leaf in _axes.assign(axes, each.tree)):
+        if any(
+            leaf.size
+            for axes, argument in zip(fit.axes, given, strict=True)
+            for leaf in _axes.assign(axes, argument.tree)
+        ):
             ranked.setdefault(repr(fit.axes), fit)
     best = min((fit.cost for fit in ranked.values()), default=0)
     return [fit for fit in ranked.values() if fit.cost <= best + _MOST_EXTRA_COST]
 
 
-def _candidates(in_axes: Tree, given: Sequence[Given]) -> Iterator[Fit]:
+def _candidates(in_axes: Tree, given: Sequence[Positional]) -> Iterator[Fit]:
     is_explicit = bool(in_axes.children or in_axes.axis)
     for rank, entries in enumerate(itertools.islice(_alignments(in_axes, given), _MOST_ALIGNMENTS)):
         for size in _sizes(entries, given):
-            choices = [_choices(entry, each, size, is_explicit) for entry, each in zip(entries, given, strict=True)]
-            for picked in _best_and_neighbours([sorted(each, key=lambda choice: choice.cost) for each in choices]):
+            choices = [
+                _choices(entry, argument, size, is_explicit) for entry, argument in zip(entries, given, strict=True)
+            ]
+            for picked in _best_and_neighbours([sorted(ways, key=lambda choice: choice.cost) for ways in choices]):
                 axes = tuple(choice.axes for choice in picked)
-                cost = _TIE * rank + sum(choice.cost for choice in picked) - _likeness(axes, given)
+                cost = _TIE * rank + sum(choice.cost for choice in picked) - _shared_shape_bonus(axes, given)
                 yield Fit(cost, size, axes)
 
 
-def _likeness(axes: Sequence[Tree], given: Sequence[Given]) -> float:
+def _shared_shape_bonus(axes: Sequence[Tree], given: Sequence[Positional]) -> float:
     """A shared array that has the shape of one example, as a centre among points, is likely meant to be shared."""
-    shapes = [(entry.axis, each.tree.type.shape) for entry, each in zip(axes, given, strict=True) if each.tree.type]
+    shapes = [
+        (entry.axis, argument.tree.type.shape)
+        for entry, argument in zip(axes, given, strict=True)
+        if argument.tree.type
+    ]
     examples = {shape[1:] for axis, shape in shapes if axis == 0}
     return 0.3 * any(axis is None and shape and shape in examples for axis, shape in shapes)
 
 
 def _best_and_neighbours(choices: Sequence[Sequence[_Choice]]) -> Iterator[list[_Choice]]:
-    best = [each[0] for each in choices]
+    best = [ways[0] for ways in choices]
     yield best
-    yield from ([*best[:index], each[1], *best[index + 1 :]] for index, each in enumerate(choices) if len(each) > 1)
+    yield from ([*best[:index], ways[1], *best[index + 1 :]] for index, ways in enumerate(choices) if len(ways) > 1)
 
 
-def _alignments(in_axes: Tree, given: Sequence[Given]) -> Iterator[Sequence[Tree | None]]:
+def _alignments(in_axes: Tree, given: Sequence[Positional]) -> Iterator[Sequence[Tree | None]]:
     """The ways to deal the written entries out to the arguments, with None for an argument that gets none."""
     entries, count = list(in_axes.children.values()), len(given)
     if _axes.is_single(in_axes):
@@ -111,24 +118,24 @@ def _alignments(in_axes: Tree, given: Sequence[Given]) -> Iterator[Sequence[Tree
         yield from itertools.combinations(entries, count)
     else:
         for places in itertools.combinations(range(count), len(entries)):
-            dealt = dict(zip(places, entries, strict=True))
-            yield [dealt.get(index) for index in range(count)]
+            assigned = dict(zip(places, entries, strict=True))
+            yield [assigned.get(index) for index in range(count)]
 
 
-def _sizes(entries: Sequence[Tree | None], given: Sequence[Given]) -> set[int]:
+def _sizes(entries: Sequence[Tree | None], given: Sequence[Positional]) -> set[int]:
     """What the number of examples may be: the size of a mapped axis, or failing that of a first one."""
     mapped, first = set[int](), set[int]()
-    for entry, each in zip(entries, given, strict=True):
-        axes = entry if entry and _axes.is_prefix(entry, each.tree) else _axes.along(0)
-        leaves = list(_axes.assign(axes, each.tree))
+    for entry, argument in zip(entries, given, strict=True):
+        axes = entry if entry and _axes.is_prefix(entry, argument.tree) else _axes.along(0)
+        leaves = list(_axes.assign(axes, argument.tree))
         sizes = {leaf.size for leaf in leaves if leaf.size}
-        if len(sizes) == 1 or each.sharedness <= 0:
+        if len(sizes) == 1 or argument.sharedness <= 0:
             mapped |= sizes
         first |= {leaf.shape[0] for leaf in leaves if leaf.shape and leaf.shape[0]}
     return mapped or first
 
 
-def _choices(entry: Tree | None, given: Given, size: int, is_explicit: bool) -> Iterator[_Choice]:
+def _choices(entry: Tree | None, given: Positional, size: int, is_explicit: bool) -> Iterator[_Choice]:
     """Each way to give an argument `size` examples or none. An explicit `in_axes` is trusted more than the default."""
     tree, shared = given.tree, given.sharedness
     shapes = [leaf.type.shape if leaf.type else () for _, leaf in tree.leaves()]
@@ -154,10 +161,10 @@ def _choices(entry: Tree | None, given: Given, size: int, is_explicit: bool) -> 
     yield from (_Choice(moving + shared + _TIE * axis, _axes.along(axis)) for axis in fitting if axis != entry.axis)
     may_be_partly_mapped = tree.children and was_mapped and (entry.children or not fitting)
     if may_be_partly_mapped and (partly := _per_leaf(entry, tree, size)) != UNMAPPED:
-        yield _Choice(0.1 + 2 * max(shared, 0) + _doubt(entry, shapes, size), partly)
+        yield _Choice(0.1 + 2 * max(shared, 0) + _partial_map_cost(entry, shapes, size), partly)
 
 
-def _doubt(entry: Tree, shapes: Sequence[tuple[int, ...]], size: int) -> float:
+def _partial_map_cost(entry: Tree, shapes: Sequence[tuple[int, ...]], size: int) -> float:
     """Mapping part of a pytree is likely where the author wrote it so, or where the rest has no axis to map."""
     return 0 if entry.children or all(shape[:1] in ((), (size,)) for shape in shapes) else 0.5
 
@@ -165,6 +172,6 @@ def _doubt(entry: Tree, shapes: Sequence[tuple[int, ...]], size: int) -> float:
 def _per_leaf(entry: Tree, tree: Tree, size: int) -> Tree:
     def choose(written: Tree | None, leaf: Tree) -> Tree:
         axis = 0 if written is None else written.axis
-        return _axes.along(axis) if _axes.Leaf((), leaf, axis).size == size else UNMAPPED
+        return _axes.along(axis) if _axes.MappedLeaf((), leaf, axis).size == size else UNMAPPED
 
     return _axes.rebuilt(entry, tree, choose)

@@ -11,11 +11,11 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.families.vmap_axes.facts import MappedArgument, RefusedInputs
 from jaxdoctor.families.vmap_axes.rules import _axes, _mapped
-from jaxdoctor.families.vmap_axes.rules._axes import Leaf
-from jaxdoctor.families.vmap_axes.rules._fitting import Fit, Given
-from jaxdoctor.families.vmap_axes.rules._mapped import Mapped
+from jaxdoctor.families.vmap_axes.rules._axes import MappedLeaf
+from jaxdoctor.families.vmap_axes.rules._fitting import Fit, Positional
+from jaxdoctor.families.vmap_axes.rules._mapped import MapSite
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import containers
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
@@ -27,31 +27,33 @@ _MOST_LEAVES = 4
 @dataclass(frozen=True)
 class Inputs:
     fact: RefusedInputs
-    mapped: Mapped
+    mapped: MapSite
 
     @property
     def positional(self) -> list[MappedArgument]:
-        return [each for each in self.fact.arguments if not each.keyword]
+        return [argument for argument in self.fact.arguments if not argument.keyword]
 
     @property
     def keywords(self) -> list[MappedArgument]:
-        return [each for each in self.fact.arguments if each.keyword]
+        return [argument for argument in self.fact.arguments if argument.keyword]
 
     @cached_property
     def entries(self) -> list[Tree] | None:
         """The axes of each positional argument, or None if `in_axes` does not have their structure."""
         axes, count = self.fact.in_axes, len(self.positional)
         entries = [axes] * count if _axes.is_single(axes) else list(axes.children.values())
-        is_dealt = (_axes.is_single(axes) or axes.kind in ("tuple", "list")) and len(entries) == count
+        is_matched = (_axes.is_single(axes) or axes.kind in ("tuple", "list")) and len(entries) == count
         pairs = zip(entries, self.positional, strict=False)
-        return entries if is_dealt and all(_axes.is_prefix(entry, each.tree) for entry, each in pairs) else None
+        return (
+            entries if is_matched and all(_axes.is_prefix(entry, argument.tree) for entry, argument in pairs) else None
+        )
 
     @cached_property
-    def leaves(self) -> list[tuple[MappedArgument, Leaf]]:
+    def leaves(self) -> list[tuple[MappedArgument, MappedLeaf]]:
         """Keyword arguments are always mapped along axis 0."""
         entries = [*(self.entries or [_axes.UNMAPPED] * len(self.positional)), *[_axes.along(0)] * len(self.keywords)]
         pairs = zip(entries, self.fact.arguments, strict=True)
-        return [(each, leaf) for entry, each in pairs for leaf in _axes.assign(entry, each.tree)]
+        return [(argument, leaf) for entry, argument in pairs for leaf in _axes.assign(entry, argument.tree)]
 
     @cached_property
     def imports(self) -> Imports:
@@ -75,7 +77,9 @@ class Inputs:
 
     def sizes(self, *, keywords: bool) -> set[int | None]:
         """On the mapped axes, with None for an axis that does not exist."""
-        return {leaf.size for each, leaf in self.leaves if leaf.axis is not None and (keywords or not each.keyword)}
+        return {
+            leaf.size for argument, leaf in self.leaves if leaf.axis is not None and (keywords or not argument.keyword)
+        }
 
     def written(self, argument: MappedArgument) -> ast.expr | None:
         call = self.mapped.call
@@ -88,11 +92,16 @@ class Inputs:
         written = self.written(argument)
         return syntax.brief(written, 24) if written and argument.name.startswith("args[") else argument.name
 
-    def given(self, arguments: Sequence[MappedArgument]) -> list[Given]:
+    def given(self, arguments: Sequence[MappedArgument]) -> list[Positional]:
         inside = self.mapped.mapped_inside
         return [
-            Given(self.seen(each), each.name, ast.unparse(self.written(each) or ast.Constant("")), position in inside)
-            for position, each in enumerate(arguments)
+            Positional(
+                self.seen(argument),
+                argument.name,
+                ast.unparse(self.written(argument) or ast.Constant("")),
+                position in inside,
+            )
+            for position, argument in enumerate(arguments)
         ]
 
 
@@ -128,16 +137,22 @@ def fault(
 
 def describe(inputs: Inputs, arguments: Sequence[MappedArgument], fit: Fit) -> str:
     pairs = list(zip(arguments, fit.axes, strict=True))
-    shared = ", ".join(f"`{inputs.name(each)}`" for each, axes in pairs if axes == _axes.UNMAPPED)
+    shared = ", ".join(f"`{inputs.name(argument)}`" for argument, axes in pairs if axes == _axes.UNMAPPED)
     return f"maps over {fit.size} examples" + (f", which all get the whole of {shared}" if shared else "")
 
 
-def spell(inputs: Inputs, fit: Fit) -> str:
+def set_in_axes(inputs: Inputs, axes: Sequence[Tree], note: str) -> Patch:
+    text = spell(inputs, axes)
+    edits = inputs.mapped.set_axes("in_axes", text)
+    return basic.patch(f"set `in_axes={text}`", edits, inputs.imports.edits, note=note)
+
+
+def spell(inputs: Inputs, axes: Sequence[Tree]) -> str:
     """An entry that stays keeps its text, which may name a library's own kind of axis."""
     written = getattr(inputs.mapped.axes("in_axes"), "elts", [])
     kept = dict(zip(map(id, inputs.fact.in_axes.children.values()), written, strict=False))
-    members = [syntax.text(kept[id(entry)]) if id(entry) in kept else _axes.spell(entry) for entry in fit.axes]
-    for index, (entry, argument) in enumerate(zip(fit.axes, inputs.positional, strict=False)):
+    members = [syntax.text(kept[id(entry)]) if id(entry) in kept else _axes.spell(entry) for entry in axes]
+    for index, (entry, argument) in enumerate(zip(axes, inputs.positional, strict=False)):
         if entry.axis is not None and inputs.seen(argument) != argument.tree:
             members[index] = f"{inputs.imports.spell('equinox.if_array')}({entry.axis})"
     return containers.spell_tuple(members)
@@ -145,7 +160,7 @@ def spell(inputs: Inputs, fit: Fit) -> str:
 
 def _table(inputs: Inputs) -> Iterator[tuple[str, ...]]:
     for argument in inputs.fact.arguments:
-        name, leaves = inputs.name(argument), [leaf for each, leaf in inputs.leaves if each is argument]
+        name, leaves = inputs.name(argument), [leaf for owner, leaf in inputs.leaves if owner is argument]
         if inputs.entries is None or all(leaf.axis is None for leaf in leaves):
             state = "by keyword" if argument.keyword else "not mapped" if inputs.entries else ""
             yield name, str(argument.tree), state

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.families.vmap_axes.facts import MappedArgument
 from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
 from jaxdoctor.report import Patch
@@ -13,25 +14,32 @@ from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.source import dataflow, names, syntax
 
 
+def key_shape(leaf: Tree) -> tuple[int, ...] | None:
+    """The shape of an array of keys, typed or raw. None for any other array."""
+    if leaf.type and leaf.type.dtype.startswith("key<"):
+        return leaf.type.shape
+    return leaf.type.shape[:-1] if leaf.type and (leaf.type.dtype, leaf.type.shape[-1:]) == ("uint32", (2,)) else None
+
+
 def split_key(inputs: Inputs) -> Patch:
     key = _lone_key(inputs)
     counted = (
-        f"{basic.operand(written)}{each.tree.spell(leaf.path)}.shape[{leaf.axis}]"
-        for each, leaf in inputs.leaves
-        if each is not key and leaf.size and (written := inputs.written(each))
+        f"{basic.operand(written)}{argument.tree.spell(leaf.path)}.shape[{leaf.axis}]"
+        for argument, leaf in inputs.leaves
+        if argument is not key and leaf.size and (written := inputs.written(argument))
     )
-    count, node, kind = next(counted, None), inputs.written(key), key.tree.type
-    if count is None or node is None or kind is None or inputs.fact.call.depth:
+    count, node = next(counted, None), inputs.written(key)
+    if count is None or node is None or inputs.fact.call.depth:
         raise Decline("the arguments are not written out")
     note = "each example gets random numbers of its own"
-    if len(kind.shape) == (kind.dtype == "uint32"):
+    if not key_shape(key.tree):
         split = wrap_in(node, "jax.random.split", count)
         return basic.patch(f"split `{syntax.brief(node)}` into a key for each example", split, note=note)
     made = names.resolve(node)
     if not isinstance(made, ast.Call) or names.maker(made) != "jax.random.split" or not made.args:
         raise Decline("the keys do not come from a split")
-    is_at_hand = all(dataflow.is_bound_before(name, made) for name in syntax.names_in(ast.parse(count)))
-    if not is_at_hand or syntax.scope(made) is not syntax.scope(node):
+    is_in_scope = all(dataflow.is_bound_before(name, made) for name in syntax.names_in(ast.parse(count)))
+    if not is_in_scope or syntax.scope(made) is not syntax.scope(node):
         imports = Imports(node)  # the number of examples is only known here
         edit = basic.replace(node, f"{imports.spell('jax.random.split')}({basic.operand(node)}[0], {count})")
         return basic.patch("split as many keys as there are examples", edit, imports.edits, note=note)
@@ -42,12 +50,9 @@ def split_key(inputs: Inputs) -> Patch:
 
 def _lone_key(inputs: Inputs) -> MappedArgument:
     """A mapped argument that is one PRNG key, or too few or too many, beside others that agree on a size."""
-    for each, leaf in inputs.leaves:
-        kind = leaf.tree.type
-        is_key = kind is not None and (
-            kind.dtype.startswith("key<") or (kind.dtype, kind.shape[-1:]) == ("uint32", (2,))
-        )
-        others = {other.size for owner, other in inputs.leaves if owner is not each and other.axis is not None}
+    for argument, leaf in inputs.leaves:
+        is_key = key_shape(leaf.tree) is not None
+        others = {other.size for owner, other in inputs.leaves if owner is not argument and other.axis is not None}
         if is_key and not leaf.path and leaf.axis == 0 and len(others) == 1 and not others & {None, leaf.size}:
-            return each
+            return argument
     raise Decline("no key is the odd one out")

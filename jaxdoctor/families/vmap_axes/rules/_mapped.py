@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from jaxdoctor import transforms
 from jaxdoctor.families.vmap_axes.facts import MappedCall
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
@@ -14,13 +15,13 @@ from jaxdoctor.source.program import Program
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import innermost
 
-_MAPS = ("vmap", "pmap")
+_MAPS = tuple(kind for kind, row in transforms.TABLE.items() if "in_axes" in row.layout_options)
 _LINEN_ENTRIES = ("init", "apply", "init_with_output")
 _POSITIONS = {"in_axes": 1, "out_axes": 2}
 
 
 @dataclass(frozen=True)
-class Mapped:
+class MapSite:
     call: ast.AST  # where the mapped function is called
     applied: Transformation
 
@@ -37,9 +38,9 @@ class Mapped:
     @property
     def mapped_inside(self) -> list[int]:
         """The positions that an inner map runs over, if it shares the others, as for a table of all pairs."""
-        inner = next((each for each in transformations.layers(self.applied.targets[0]) if each.kind in _MAPS), None)
-        written = Mapped(self.call, inner).axes("in_axes") if inner and inner.node is not self.applied.node else None
-        entries = [ast.unparse(each) for each in getattr(written, "elts", [])]
+        inner = next((layer for layer in transformations.layers(self.applied.targets[0]) if layer.kind in _MAPS), None)
+        written = MapSite(self.call, inner).axes("in_axes") if inner and inner.node is not self.applied.node else None
+        entries = [ast.unparse(entry) for entry in getattr(written, "elts", [])]
         return [position for position, entry in enumerate(entries) if entry != "None" and "None" in entries]
 
     def place(self, option: str) -> ast.expr:
@@ -55,23 +56,23 @@ class Mapped:
     def plain_call(self) -> ast.Call:
         """The call, if its arguments are those that the map receives."""
         call = self.call
-        if not isinstance(call, ast.Call) or any(isinstance(each, ast.Starred) for each in call.args):
+        if not isinstance(call, ast.Call) or any(isinstance(argument, ast.Starred) for argument in call.args):
             raise Decline("the arguments are not written out")
         return call
 
 
-def find(fact: MappedCall, program: Program) -> Mapped | None:
+def find(fact: MappedCall, program: Program) -> MapSite | None:
     """None for a map that a library made for its own ends."""
     call = innermost(program, fact.stack)
     if call is None:
         return None
     made = wrappers.transformation(call)
     layers = [made] if made else list(transformations.layers(call.func)) if isinstance(call, ast.Call) else []
-    maps = [each for each in layers if each.kind in _MAPS]
+    maps = [layer for layer in layers if layer.kind in _MAPS]
     if not maps and isinstance(call, ast.Call) and syntax.identifier(call.func) in _LINEN_ENTRIES:
-        maps = [each for each in transformations.layers(getattr(call.func, "value", call)) if each.kind in _MAPS]
+        maps = [layer for layer in transformations.layers(getattr(call.func, "value", call)) if layer.kind in _MAPS]
     function = program.function(fact.function)
     if len(maps) <= fact.depth and function:  # the mapped function was handed here as a value
         maps = transformations.applied_to(function, *_MAPS)
-        return Mapped(call, maps[0]) if len(maps) == 1 else None
-    return Mapped(call, maps[fact.depth]) if len(maps) > fact.depth else None
+        return MapSite(call, maps[0]) if len(maps) == 1 else None
+    return MapSite(call, maps[fact.depth]) if len(maps) > fact.depth else None

@@ -1,7 +1,7 @@
 """A slice has made one mapped argument shorter than the others.
 
 All mapped arguments need one entry for each example. `x[1:]`, `x[:-1]` and their like drop some, so the others must
-lose as many, or the slice must go. No `in_axes` mends that: an argument that is not mapped goes whole to every example.
+lose as many, or the slice must go. No `in_axes` fixes that: an argument that is not mapped goes whole to every example.
 """
 
 from __future__ import annotations

@@ -35,7 +35,11 @@ jax.vmap(lambda x, scale: x * scale, in_axes=(0, None))(jnp.ones(4), 2.0)
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for inputs in _inputs.refused(evidence, program):
         sizes = inputs.sizes(keywords=False)
-        misfits = [each for each, leaf in inputs.leaves if each.keyword and (leaf.size is None or {leaf.size} != sizes)]
+        misfits = [
+            argument
+            for argument, leaf in inputs.leaves
+            if argument.keyword and (leaf.size is None or {leaf.size} != sizes)
+        ]
         is_counted = len(inputs.fact.in_axes.children) > len(inputs.positional)
         if inputs.keywords and (is_counted or (misfits and inputs.entries and len(sizes) == 1 and None not in sizes)):
             first = (misfits or inputs.keywords)[0]
@@ -51,7 +55,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _by_position(inputs: Inputs) -> Patch:
-    call, by_name = inputs.mapped.plain_call(), {each.name: each for each in inputs.keywords}
+    call, by_name = inputs.mapped.plain_call(), {argument.name: argument for argument in inputs.keywords}
     following = inputs.fact.call.parameters[len(inputs.positional) :][: len(by_name)]
     if set(following) != set(by_name):
         raise Decline("other parameters come between")
@@ -63,27 +67,27 @@ def _by_position(inputs: Inputs) -> Patch:
     alike = [
         node
         for node in program_of(call).nodes(ast.Call)
-        if {each.arg for each in node.keywords} == set(by_name)
+        if {keyword.arg for keyword in node.keywords} == set(by_name)
         if node is call or (isinstance(call.func, ast.Name) and ast.unparse(node.func) == call.func.id)
     ]
     edits = [
-        basic.replace(keyword, next(syntax.text(each.value) for each in node.keywords if each.arg == name))
+        basic.replace(keyword, next(syntax.text(keyword.value) for keyword in node.keywords if keyword.arg == name))
         for node in alike
         for keyword, name in zip(node.keywords, following, strict=True)
     ]
-    axes = inputs.mapped.set_axes("in_axes", _inputs.spell(inputs, found[0]))
+    axes = inputs.mapped.set_axes("in_axes", _inputs.spell(inputs, found[0].axes))
     title = f"pass {wording.quoted(following)} by position"
     return basic.patch(title, edits, axes, note=_inputs.describe(inputs, arguments, found[0]))
 
 
 def _bind(inputs: Inputs, shared: list[str]) -> Patch:
     call, applied = inputs.mapped.plain_call(), inputs.mapped.applied
-    keywords = [syntax.text(each) for each in call.keywords if each.arg in shared]
+    keywords = [syntax.text(keyword) for keyword in call.keywords if keyword.arg in shared]
     if not keywords or call not in syntax.ancestors(applied.node):
         raise Decline("the function is mapped before the value is known")
     count = len(inputs.positional)
     bound = wrap_in(applied.targets[0], "functools.partial", *keywords)
-    entries = [syntax.text(each) for each in getattr(inputs.mapped.axes("in_axes"), "elts", [])]
+    entries = [syntax.text(entry) for entry in getattr(inputs.mapped.axes("in_axes"), "elts", [])]
     kept = containers.spell_tuple(entries[:count])
     return basic.patch(
         f"bind {wording.quoted(shared)} before the function is mapped",

@@ -45,7 +45,9 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _use_vmap(inputs: Inputs) -> Patch:
     applied = inputs.mapped.applied
     given = applied.options
-    if given and (len(given.args) > 1 or {each.arg for each in given.keywords} - {"in_axes", "out_axes", "axis_name"}):
+    if given and (
+        len(given.args) > 1 or {keyword.arg for keyword in given.keywords} - {"in_axes", "out_axes", "axis_name"}
+    ):
         raise Decline("`vmap` lacks one of these options")
     imports = Imports(applied.node)
     edit = basic.replace(applied.callee, imports.spell("jax.vmap"))

@@ -13,15 +13,12 @@ from functools import partial
 
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.vmap_axes.facts import MappedArgument
 from jaxdoctor.families.vmap_axes.rules import _axes, _fitting, _inputs, _keys
 from jaxdoctor.families.vmap_axes.rules._fitting import Fit
 from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, containers
+from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -53,7 +50,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 _size_message(inputs),
                 "Example i is made of entry i of every mapped axis, so these axes must all have one size.",
                 "Set `in_axes` to the axis that holds the examples in each argument, and to `None` for a shared one.",
-                [partial(_keys.split_key, inputs), partial(_share_variables, inputs), *_fitting_axes(inputs)],
+                [partial(_keys.split_key, inputs), *_fitting_axes(inputs)],
             )
 
 
@@ -72,8 +69,8 @@ def _structure_message(inputs: Inputs) -> str:
 
 
 def _size_message(inputs: Inputs) -> str:
-    mapped = [(each, leaf) for each, leaf in inputs.leaves if leaf.axis is not None]
-    labels = [f"`{inputs.name(each)}{each.tree.spell(leaf.path)}`" for each, leaf in mapped]
+    mapped = [(argument, leaf) for argument, leaf in inputs.leaves if leaf.axis is not None]
+    labels = [f"`{inputs.name(argument)}{argument.tree.spell(leaf.path)}`" for argument, leaf in mapped]
     if not mapped:
         return f"`{inputs.mapped.name}` is given no argument to map"
     for name, (_, leaf) in zip(labels, mapped, strict=True):
@@ -87,16 +84,12 @@ def _size_message(inputs: Inputs) -> str:
 
 def _fitting_axes(inputs: Inputs) -> Sequence[Callable[[], Patch]]:
     found = _fitting.fits(inputs.in_axes, inputs.given(inputs.positional))
-    keyword_sizes = {leaf.size for each, leaf in inputs.leaves if each.keyword}
+    keyword_sizes = {leaf.size for argument, leaf in inputs.leaves if argument.keyword}
     return [partial(_set_axes, inputs, fit) for fit in found if keyword_sizes <= {fit.size}][:_MOST_FITS]
 
 
 def _set_axes(inputs: Inputs, fit: Fit) -> Patch:
-    text = _inputs.spell(inputs, fit)
-    note = _inputs.describe(inputs, inputs.positional, fit)
-    return basic.patch(
-        f"set `in_axes={text}`", inputs.mapped.set_axes("in_axes", text), inputs.imports.edits, note=note
-    )
+    return _inputs.set_in_axes(inputs, fit.axes, _inputs.describe(inputs, inputs.positional, fit))
 
 
 def _nest(inputs: Inputs) -> Patch:
@@ -104,27 +97,3 @@ def _nest(inputs: Inputs) -> Patch:
     if written is None or inputs.fact.in_axes.kind in ("tuple", "list"):
         raise Decline("the entries themselves are wrong")
     return basic.patch("put the axes of the one argument in a tuple", basic.wrap(written, "(", ",)"))
-
-
-def _share_variables(inputs: Inputs) -> Patch:
-    """An NNX module whose parameters are stacked may hold other kinds of variable that are not."""
-    axes, imports = [], Imports(inputs.mapped.applied.node)
-    written = getattr(inputs.mapped.axes("in_axes"), "elts", None)
-    for index, (entry, argument) in enumerate(zip(inputs.entries or (), inputs.positional, strict=True)):
-        if shared := _unstacked(argument) if entry.axis == 0 else []:
-            place = inputs.mapped.applied.node
-            kinds = (kind if names.bindings(kind, place) else imports.spell(f"flax.nnx.{kind}") for kind in shared)
-            listed = "".join(f"{kind}: None, " for kind in kinds)
-            axes.append(f"{imports.spell('flax.nnx.StateAxes')}({{{listed}...: 0}})")
-        else:
-            axes.append(syntax.text(written[index]) if written else _axes.spell(entry))
-    if not inputs.mapped.applied.qualified.startswith("flax.nnx.") or not any(map(_unstacked, inputs.positional)):
-        raise Decline("no module is stacked in part")
-    edits = inputs.mapped.set_axes("in_axes", containers.spell_tuple(axes))
-    return basic.patch("map only the variables that are stacked", imports.edits, edits)
-
-
-def _unstacked(argument: MappedArgument) -> list[str]:
-    sizes = {shape[:1] for kind, shape in argument.variables if kind == "Param"}
-    is_stacked = len(sizes) == 1 and () not in sizes
-    return sorted({kind for kind, shape in argument.variables if is_stacked and shape[:1] not in sizes})

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.evidence.trees import Tree
+from jaxdoctor.evidence.trees import Path, Tree
 from jaxdoctor.families.vmap_axes.facts import RefusedOutputs
 from jaxdoctor.families.vmap_axes.rules import _axes, _mapped
-from jaxdoctor.families.vmap_axes.rules._mapped import Mapped
+from jaxdoctor.families.vmap_axes.rules._mapped import MapSite
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.source.program import Program
@@ -36,19 +36,16 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield Fault(
                 message,
                 mapped.place("out_axes"),
-                table=[
-                    (
-                        "result" + fact.results.spell(path),
-                        str(leaf),
-                        "shared" if leaf.axis is None else "one for each example",
-                    )
-                    for path, leaf in fact.results.leaves()
-                ],
+                table=[_row(fact, path, leaf) for path, leaf in fact.results.leaves()],
                 notes=["Each result that differs between examples is stacked along the axis that `out_axes` gives it."],
                 advice="Give `out_axes` the structure of the results, with an axis for each one that varies.",
                 explains_error=True,
                 patches=[partial(_fit, mapped, fact)],
             )
+
+
+def _row(fact: RefusedOutputs, path: Path, leaf: Tree) -> tuple[str, str, str]:
+    return "result" + fact.results.spell(path), str(leaf), "shared" if leaf.axis is None else "one for each example"
 
 
 def _message(fact: RefusedOutputs) -> str | None:
@@ -70,6 +67,6 @@ def _choose(written: Tree | None, leaf: Tree) -> Tree:
     return _axes.along(written.axis if -rank - 1 <= written.axis <= rank else rank)
 
 
-def _fit(mapped: Mapped, fact: RefusedOutputs) -> Patch:
+def _fit(mapped: MapSite, fact: RefusedOutputs) -> Patch:
     text = _axes.spell(_axes.rebuilt(fact.out_axes, fact.results, _choose))
     return basic.patch(f"set `out_axes={text}`", mapped.set_axes("out_axes", text))

@@ -12,11 +12,9 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.vmap_axes.facts import MappedArgument, RefusedKey
-from jaxdoctor.families.vmap_axes.rules import _axes, _inputs, _mapped
-from jaxdoctor.families.vmap_axes.rules._fitting import Fit
+from jaxdoctor.families.vmap_axes.rules import _axes, _inputs, _keys, _mapped
 from jaxdoctor.families.vmap_axes.rules._inputs import Inputs
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
 
@@ -33,13 +31,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         if (mapped := _mapped.find(fact.inputs.call, program)) is None:
             continue
         inputs = Inputs(fact.inputs, mapped)
-        sizes = inputs.sizes(keywords=True)
+        counts = {(size,) for size in inputs.sizes(keywords=True) if size}
         shared = (argument for argument, leaf in inputs.leaves if leaf.axis is None and not leaf.path)
-        keys = [argument for argument in shared if (count := _key_count(argument)) and sizes == {count}]
+        keys = [argument for argument in shared if {_keys.key_shape(argument.tree)} == counts]
         if keys and inputs.entries:
             fault = _inputs.fault(
                 inputs,
-                f"`{mapped.name}` gives every example all {_key_count(keys[0])} keys as `{inputs.name(keys[0])}`",
+                f"`{mapped.name}` gives every example all {min(counts)[0]} keys as `{inputs.name(keys[0])}`",
                 "An argument whose entry in `in_axes` is `None` goes whole to each example.",
                 "Map the keys along axis 0.",
                 [partial(_map_keys, inputs, keys)],
@@ -47,17 +45,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield replace(fault, labels=[*fault.labels, (innermost(program, fact.draw), "takes one key")])
 
 
-def _key_count(argument: MappedArgument) -> int | None:
-    """The length of a vector of keys, typed or raw."""
-    if (kind := argument.tree.type) is None:
-        return None
-    is_raw = kind.dtype == "uint32" and kind.shape[1:] == (2,)
-    return kind.shape[0] if is_raw or (kind.dtype.startswith("key<") and len(kind.shape) == 1) else None
-
-
 def _map_keys(inputs: Inputs, keys: list[MappedArgument]) -> Patch:
     pairs = zip(inputs.entries or (), inputs.positional, strict=True)
     axes = tuple(_axes.along(0) if argument in keys else entry for entry, argument in pairs)
-    text = _inputs.spell(inputs, Fit(0, _key_count(keys[0]) or 0, axes))
-    edits = inputs.mapped.set_axes("in_axes", text)
-    return basic.patch(f"set `in_axes={text}`", edits, inputs.imports.edits, note="each example gets a key of its own")
+    return _inputs.set_in_axes(inputs, axes, "each example gets a key of its own")

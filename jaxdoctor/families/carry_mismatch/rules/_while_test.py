@@ -1,4 +1,4 @@
-"""Mends a number that a `while_loop` tests and its body returns as an array. A larger start would fail the test."""
+"""Fixes a number that a `while_loop` tests and its body returns as an array. A larger start would fail the test."""
 
 from __future__ import annotations
 
@@ -6,23 +6,24 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.trees import Path
-from jaxdoctor.families.carry_mismatch.rules._loop import Loop
+from jaxdoctor.families.carry_mismatch.rules._loop import CarryLoop
 from jaxdoctor.source import callees, dataflow, parts, syntax
-from jaxdoctor.toolkit.mismatch.remedies import Remedy, quoted
+from jaxdoctor.toolkit.fault import PatchOption, option
+from jaxdoctor.toolkit.mismatch.retyping import quoted
 
 _CONNECTIVES = ("logical_and", "logical_or", "logical_not")
 
 
-def reductions(loop: Loop, path: Path) -> Iterator[Remedy]:
+def reductions(loop: CarryLoop, path: Path) -> Iterator[PatchOption]:
     """The loop then goes on while any element asks for it."""
     end = loop.body.tree.at(path)
     read = _read_by_test(loop, path)
     if read and end and end.type and set(end.type.shape) != {1} and (name := _reduction(read)):
         title = f"carry the `{name}` of {quoted(loop.body, path)}, which the loop's test reads"
-        yield Remedy(title, loop.body.place(path), lambda: loop.body.arrays(loop.body.editable(path)).apply(name))
+        yield option(title, loop.body.place(path), lambda: loop.body.arrays(loop.body.editable(path)).apply(name))
 
 
-def _read_by_test(loop: Loop, path: Path) -> ast.expr | None:
+def _read_by_test(loop: CarryLoop, path: Path) -> ast.expr | None:
     """Where the test uses the part as it is, and does not reduce it."""
     given = loop.argument(0, "cond_fun") if loop.fact.call.construct == "while_loop" else None
     reached = callees.callee(given) if given else None
@@ -36,7 +37,7 @@ def _read_by_test(loop: Loop, path: Path) -> ast.expr | None:
         if syntax.text(node).replace("'", '"') in spelled:
             return node
         if not isinstance(node, ast.Call) or dataflow.called(node) in _CONNECTIVES:
-            pending += (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+            pending += (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
     return None
 
 

@@ -1,4 +1,4 @@
-"""Mends the place that failed, and those like it that would stop the next run.
+"""Fixes the place that failed, and those like it that would stop the next run.
 
 A fault of another kind is left alone, so that the trial meets it and it gets a finding of its own.
 """
@@ -9,9 +9,9 @@ import ast
 from collections.abc import Callable
 from contextlib import suppress
 
-from jaxdoctor.families.concretization.rules import _forks, _where
-from jaxdoctor.families.concretization.rules._forks import Fork
+from jaxdoctor.families.concretization.rules import _if_else, _where
 from jaxdoctor.families.concretization.rules._host_calls import HostCalls
+from jaxdoctor.families.concretization.rules._if_else import IfElse
 from jaxdoctor.families.concretization.rules._logic import ArrayLogic
 from jaxdoctor.families.concretization.rules._need import Need
 from jaxdoctor.report import Edit
@@ -20,29 +20,29 @@ from jaxdoctor.rewrite.expressions import Rewriter
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import syntax
 
-Conversion = Callable[[Fork, ArrayLogic], list[str]]
+Conversion = Callable[[IfElse, ArrayLogic], list[str]]
 
 
 def for_truth(logic: ArrayLogic, convert: Conversion = _where.with_where) -> list[Edit]:
     """`convert` rewrites each `if` statement."""
-    asker = logic.asker
-    if isinstance(asker, ast.If):
-        return [*_for_statements(Fork.at(asker), logic, convert), *logic.imports.edits]
-    if logic.text(asker) == syntax.text(asker):
+    truth_test = logic.truth_test
+    if isinstance(truth_test, ast.If):
+        return [*_for_statements(IfElse.at(truth_test), logic, convert), *logic.imports.edits]
+    if logic.text(truth_test) == syntax.text(truth_test):
         raise Decline("JAX has no counterpart")
-    function = syntax.function(asker)
+    function = syntax.function(truth_test)
     edits: list[Edit] = []
-    for part in syntax.body(function) if function else [asker]:
+    for part in syntax.body(function) if function else [truth_test]:
         with suppress(Decline):  # the next run reports it
             edits += list(Rewriter(logic.convert_logic).edits([part]))
     return [*edits, *logic.imports.edits]
 
 
-def _for_statements(first: Fork, logic: ArrayLogic, convert: Conversion) -> list[Edit]:
+def _for_statements(first: IfElse, logic: ArrayLogic, convert: Conversion) -> list[Edit]:
     edits = list(first.replace(convert(first, logic)))
-    for fork in _forks.traced_forks(syntax.following(first.last), logic):
+    for if_else in _if_else.traced_ifs(syntax.following(first.last), logic):
         with suppress(Decline):
-            edits += fork.replace(convert(fork, logic))
+            edits += if_else.replace(convert(if_else, logic))
     return edits
 
 

@@ -45,7 +45,7 @@ def only_raises(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert) or (isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise))
 
 
-def left_loop(node: ast.AST) -> ast.For | ast.While | None:
+def exited_loop(node: ast.AST) -> ast.For | ast.While | None:
     """The loop that an `if` leaves by `break` or `return`."""
     loop = syntax.parent(node)
     leaves = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Break | ast.Return)

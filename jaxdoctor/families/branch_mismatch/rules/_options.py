@@ -13,44 +13,45 @@ from jaxdoctor.families.branch_mismatch.rules._branches import Branches
 from jaxdoctor.rewrite import arrays, basic
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import program_of
-from jaxdoctor.toolkit.mismatch import columns, remedies, structures
-from jaxdoctor.toolkit.mismatch.remedies import Remedy
+from jaxdoctor.toolkit import naming
+from jaxdoctor.toolkit.fault import PatchOption, option
+from jaxdoctor.toolkit.mismatch import columns, retyping, structures
 from jaxdoctor.toolkit.mismatch.sides import Side
 
-Part = tuple[Side, Tree]
+_SidePart = tuple[Side, Tree]
 
 
-def options(branches: Branches) -> list[list[Remedy]]:
+def options(branches: Branches) -> list[list[PatchOption]]:
     """The alternatives for each thing to change, likeliest first."""
     if whole := list(_unused_result(branches)) or list(_reordering(branches)):
         return [whole]
-    found = [each for difference in branches.differences for each in _for_difference(branches, difference)]
+    found = [choices for difference in branches.differences for choices in _for_difference(branches, difference)]
     usual = found if all(found) else [_choice.outside_the_trace(branches)]
     first = branches.differences[0]
     is_one_shape = len(branches.differences) == 1 and first.aspect == "shape"
-    reduced = list(_reductions.remedies(branches, first)) if is_one_shape else []
+    reduced = list(_reductions.options(branches, first)) if is_one_shape else []
     return [reduced + (usual[0] if len(usual) == 1 else [])] if reduced else usual
 
 
 def odd_side(branches: Branches, difference: Difference) -> Side:
     """The last branch that differs from the likeliest to be right."""
     parts = list(zip(branches.sides, difference.parts, strict=True))
-    model = facet(max(parts, key=partial(_authority, branches, difference))[1], difference.aspect)
+    model = facet(max(parts, key=partial(_plausibility, branches, difference))[1], difference.aspect)
     return next(side for side, part in reversed(parts) if facet(part, difference.aspect) != model)
 
 
-def _for_difference(branches: Branches, difference: Difference) -> Iterator[list[Remedy]]:
+def _for_difference(branches: Branches, difference: Difference) -> Iterator[list[PatchOption]]:
     parts, path = list(zip(branches.sides, difference.parts, strict=True)), difference.path
     if difference.aspect == "dtype":
         yield from _casts(parts, path)
     elif difference.aspect == "varying":
-        yield from ([remedy] for remedy in remedies.vary(branches.sides, difference))
+        yield from ([choice] for choice in retyping.vary(branches.sides, difference))
     elif difference.aspect == "static":
         yield []
     elif all(part.kind == "dict" for part in difference.parts):
         yield from _entries(parts, path)
     else:
-        model = max(parts, key=partial(_authority, branches, difference))[1]
+        model = max(parts, key=partial(_plausibility, branches, difference))[1]
         for side, part in parts:
             if facet(part, difference.aspect) == facet(model, difference.aspect):
                 continue
@@ -60,23 +61,27 @@ def _for_difference(branches: Branches, difference: Difference) -> Iterator[list
                 yield list(_shapes.like(branches, side, path, part, model))
 
 
-def _restructured(side: Side, path: Path, part: Tree, model: Tree) -> list[Remedy]:
-    return list(remedies.at_source_first(side, path, partial(structures.restructure, have=part, want=model)))
+def _restructured(side: Side, path: Path, part: Tree, model: Tree) -> list[PatchOption]:
+    return list(retyping.at_source_first(side, path, partial(structures.restructure, have=part, want=model)))
 
 
-def _authority(branches: Branches, difference: Difference, candidate: Part) -> tuple[object, ...]:
+def _plausibility(branches: Branches, difference: Difference, candidate: _SidePart) -> tuple[object, ...]:
     """How likely a branch is to have the type that was meant."""
     side, part = candidate
     shape = part.type.shape if part.type else ()
     size = math.prod(shape) if difference.aspect == "shape" else sum(1 for _ in part.leaves())
-    is_computed = part.kind != "None" and not remedies.is_placeholder(side, difference.path)
-    votes = sum(facet(each, difference.aspect) == facet(part, difference.aspect) for each in difference.parts)
+    is_computed = part.kind != "None" and not retyping.is_placeholder(side, difference.path)
+    votes = sum(facet(other, difference.aspect) == facet(part, difference.aspect) for other in difference.parts)
     is_wrapped = len(part.children) == 1 and part.kind in ("tuple", "list")
     given = (operand.at(difference.path) for operand in branches.given)
-    is_as_given = side.hands_on(difference.path) or any(each is not None and each.matches(part) for each in given)
+    is_as_given = side.passes_through(difference.path) or any(
+        operand is not None and operand.matches(part) for operand in given
+    )
     outvotes = difference.aspect == "shape" and votes > 1 and _lacks_only_unit_axes(shape, difference)
     spelling = -len(shape), bool(part.fields), part.kind == "tuple"
-    is_sound = not columns.is_crossed(side, difference.path, max(_other_shapes(difference, part), key=len, default=()))
+    is_sound = not columns.is_outer_broadcast(
+        side, difference.path, max(_other_shapes(difference, part), key=len, default=())
+    )
     is_changed_by_others = difference.aspect == "shape" and _is_reshaped_by_others(branches, difference, candidate)
     return is_sound, outvotes, is_changed_by_others, is_computed, size, votes, is_as_given, not is_wrapped, *spelling
 
@@ -85,32 +90,28 @@ def _other_shapes(difference: Difference, part: Tree) -> list[tuple[int, ...]]:
     return [other.type.shape for other in difference.parts if other is not part and other.type]
 
 
-def _is_reshaped_by_others(branches: Branches, difference: Difference, candidate: Part) -> bool:
+def _is_reshaped_by_others(branches: Branches, difference: Difference, candidate: _SidePart) -> bool:
     """It hands an array on, from which the others make one that is shorter or has another axis of length 1."""
     (side, part), path = candidate, difference.path
     shape = part.type.shape if part.type else ()
-    others = [
-        (other.operations.get(path), its.type)
-        for other, its in zip(branches.sides, difference.parts, strict=True)
-        if other is not side
-    ]
-    return bool(shape and side.hands_on(path)) and all(
-        made
-        and kind
-        and (
-            remedies.differs_by_unit_axes(shape, kind.shape)
-            or (shape in made.shapes and math.prod(kind.shape) < math.prod(shape))
-        )
-        for made, kind in others
-    )
+
+    def is_reshaped(other: Side, result: Tree) -> bool:
+        made = other.operations.get(path)
+        if made is None or result.type is None:
+            return False
+        is_shortened = shape in made.shapes and math.prod(result.type.shape) < math.prod(shape)
+        return is_shortened or retyping.differs_by_unit_axes(shape, result.type.shape)
+
+    others = (pair for pair in zip(branches.sides, difference.parts, strict=True) if pair[0] is not side)
+    return bool(shape and side.passes_through(path)) and all(is_reshaped(*pair) for pair in others)
 
 
 def _lacks_only_unit_axes(shape: tuple[int, ...], difference: Difference) -> bool:
     others = (part.type.shape for part in difference.parts if part.type)
-    return all(len(shape) <= len(other) and remedies.differs_by_unit_axes(shape, other) for other in others)
+    return all(len(shape) <= len(other) and retyping.differs_by_unit_axes(shape, other) for other in others)
 
 
-def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
+def _casts(parts: Sequence[_SidePart], path: Path) -> Iterator[list[PatchOption]]:
     """A placeholder takes the dtype of the computed values where it can. Otherwise the narrower side is widened."""
     typed = [(side, part.type.dtype, side.fill_value(path)) for side, part in parts if part.type]
     target = arrays.common_dtype({dtype for _, dtype, value in typed if value is None} or {typed[0][1]})
@@ -118,31 +119,35 @@ def _casts(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
     if not (target and is_computed and all(value is None or arrays.holds(target, value) for _, _, value in typed)):
         target = arrays.common_dtype({dtype for _, dtype, _ in typed})
 
-    def cast(side: Side, part: Path) -> list[Remedy]:
-        return [remedies.cast(side, part, target)] if target else []
+    def cast(side: Side, part: Path) -> list[PatchOption]:
+        return [retyping.cast(side, part, target)] if target else []
 
-    yield from (list(remedies.at_source_first(side, path, cast)) for side, dtype, _ in typed if dtype != target)
+    yield from (list(retyping.at_source_first(side, path, cast)) for side, dtype, _ in typed if dtype != target)
 
 
-def _entries(parts: Sequence[Part], path: Path) -> Iterator[list[Remedy]]:
+def _entries(parts: Sequence[_SidePart], path: Path) -> Iterator[list[PatchOption]]:
     every = Tree("dict", children={key: child for _, part in parts for key, child in part.children.items()})
     odd = [key for key in every.children if any(key not in part.children for _, part in parts)]
-    if len(odd) == 2 and len({len(part.children) for _, part in parts}) == 1 and structures.is_misspelling(*odd):
+    if len(odd) == 2 and len({len(part.children) for _, part in parts}) == 1:
         wrong = min(reversed(odd), key=partial(_mentions, parts[0][0].call))
-        every = next(part for _, part in parts if wrong not in part.children)
+        parts = sorted(parts, key=lambda pair: wrong not in pair[1].children)
+        if naming.is_misspelling(*map(str, odd)):
+            every = parts[-1][1]
     for side, part in parts:
         if part.children.keys() != every.children.keys():
             yield _restructured(side, path, part, every)
 
 
 def _mentions(near: ast.AST, key: Key) -> int:
-    return sum(each.value == key for each in program_of(near).nodes(ast.Constant, containing=str(key)))
+    return sum(constant.value == key for constant in program_of(near).nodes(ast.Constant, containing=str(key)))
 
 
-def _reordering(branches: Branches) -> Iterator[Remedy]:
+def _reordering(branches: Branches) -> Iterator[PatchOption]:
     """One of two branches returns the right things in the wrong order. One that keeps the operands' order is right."""
     found = branches.differences
-    can_refill = all(any(side.fill_value(each.path) is not None for side in branches.sides) for each in found)
+    can_refill = all(
+        any(side.fill_value(difference.path) is not None for side in branches.sides) for difference in found
+    )
     if len(branches.sides) == 2 and not can_refill:
         first, second = branches.sides
         odd, model = (first, second) if any(map(second.tree.matches, branches.given)) else (second, first)
@@ -150,13 +155,13 @@ def _reordering(branches: Branches) -> Iterator[Remedy]:
         yield from structures.reorder(model, odd, found)
 
 
-def _unused_result(branches: Branches) -> Iterator[Remedy]:
+def _unused_result(branches: Branches) -> Iterator[PatchOption]:
     """The `cond` is there for a side effect, and a branch that does nothing returns a dummy."""
     others = [side for side in branches.sides if side.tree.kind != "None"]
     is_unused = isinstance(syntax.parent(branches.call), ast.Expr) and len(others) < len(branches.sides)
     dummies = [side.expression for side in others if side.expression and not _calls(side.expression)]
     if is_unused and len(dummies) == len(others):
-        yield Remedy("return `None` from every branch", dummies[0], lambda: [basic.replace(d, "None") for d in dummies])
+        yield option("return `None` from every branch", dummies[0], lambda: [basic.replace(d, "None") for d in dummies])
 
 
 def _calls(expression: ast.expr) -> bool:

@@ -15,7 +15,7 @@ _MOST_SHOWN = 8
 
 def describe(part: Tree, difference: Difference) -> str:
     if difference.aspect == "static":
-        changed = (name for name in part.static if len({each.static.get(name) for each in difference.parts}) > 1)
+        changed = (name for name in part.static if len({other.static.get(name) for other in difference.parts}) > 1)
         return f"{part.kind}({', '.join(f'{name}={part.static[name]}'.removeprefix('=')[:60] for name in changed)})"
     if difference.aspect == "varying":
         return f"{part} varying over {', '.join(part.varying) or 'no axis'}"
@@ -29,7 +29,7 @@ def table(sides: Sequence[Side], found: Sequence[Difference], root: str) -> Iter
             yield (root + sides[0].tree.spell(difference.path),)
         for side, part in zip(sides, difference.parts, strict=True):
             place = side.place(difference.path)
-            yield side.name, describe(part, difference), "" if _is_vague(place, side) else syntax.brief(place)
+            yield side.name, describe(part, difference), "" if _is_imprecise(place, side) else syntax.brief(place)
         if difference.aspect == "shape" and (marker := _axis_marker(difference)):
             yield "", marker
     if len(found) > _MOST_SHOWN:
@@ -54,14 +54,14 @@ def construct(call: ast.AST, facts: ControlFlow) -> str:
     return spelled if spelled.endswith(facts.construct) else facts.construct
 
 
-def _is_vague(place: ast.AST, side: Side) -> bool:
+def _is_imprecise(place: ast.AST, side: Side) -> bool:
     return place is side.call or isinstance(place, ast.FunctionDef)
 
 
 def _axis_marker(difference: Difference) -> str | None:
     types = [part.type for part in difference.parts if part.type]
-    if len({(each.dtype, len(each.shape)) for each in types}) > 1:
+    if len({(kind.dtype, len(kind.shape)) for kind in types}) > 1:
         return None
-    axis = next(i for i, sizes in enumerate(zip(*(each.shape for each in types), strict=True)) if len(set(sizes)) > 1)
+    axis = next(i for i, sizes in enumerate(zip(*(kind.shape for kind in types), strict=True)) if len(set(sizes)) > 1)
     before = "".join(f"{size}," for size in types[0].shape[:axis])
     return " " * len(f"{types[0].dtype}[{before}") + f"^ axis {axis}"

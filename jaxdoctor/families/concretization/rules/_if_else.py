@@ -14,7 +14,7 @@ from jaxdoctor.source import dataflow, syntax
 
 
 @dataclass(frozen=True)
-class Fork:
+class IfElse:
     """An `if`. Where one arm returns or continues, the rest of the block is part of the other."""
 
     statement: ast.If
@@ -22,10 +22,10 @@ class Fork:
     last: ast.stmt
 
     @classmethod
-    def at(cls, statement: ast.If, rest: Sequence[ast.stmt] | None = None) -> Fork:
+    def at(cls, statement: ast.If, rest: Sequence[ast.stmt] | None = None) -> IfElse:
         rest = syntax.following(statement) if rest is None else rest
         arms = statement.body, statement.orelse
-        leaves = any(isinstance(each, ast.Return | ast.Continue) for each in statements([statement]))
+        leaves = any(isinstance(node, ast.Return | ast.Continue) for node in statements([statement]))
         if not leaves or not rest:
             return cls(statement, arms, statement)
         first, second = (
@@ -38,7 +38,7 @@ class Fork:
         return set() if returns(self.last) else dataflow.read_after(self.last)
 
     def replace(self, lines: Sequence[str]) -> list[Edit]:
-        continues = any(isinstance(each, ast.Continue) for each in statements([*self.arms[0], *self.arms[1]]))
+        continues = any(isinstance(node, ast.Continue) for node in statements([*self.arms[0], *self.arms[1]]))
         if continues and not isinstance(syntax.parent(self.statement), ast.For | ast.While):
             raise Decline("`continue` skips more than the rest of this block")
         document = syntax.document(self.statement)
@@ -50,16 +50,16 @@ class Fork:
         return comments.rescued(document, [replace_span(document, span, code)])
 
 
-def traced_forks(block: Sequence[ast.stmt], logic: ArrayLogic) -> Iterator[Fork]:
+def traced_ifs(block: Sequence[ast.stmt], logic: ArrayLogic) -> Iterator[IfElse]:
     """The outermost `if`s on traced values in a block, and in the blocks inside it."""
     for index, statement in enumerate(block):
         if isinstance(statement, ast.If) and logic.is_traced(statement.test):
-            yield (fork := Fork.at(statement, block[index + 1 :]))
-            if fork.last is not statement:
+            yield (if_else := IfElse.at(statement, block[index + 1 :]))
+            if if_else.last is not statement:
                 return
         elif isinstance(statement, ast.If | ast.For | ast.With):
-            yield from traced_forks(statement.body, logic)
-            yield from traced_forks(getattr(statement, "orelse", ()), logic)
+            yield from traced_ifs(statement.body, logic)
+            yield from traced_ifs(getattr(statement, "orelse", ()), logic)
 
 
 def returns(statement: ast.stmt) -> bool:
@@ -70,7 +70,7 @@ def returns(statement: ast.stmt) -> bool:
 
 def statements(block: Sequence[ast.stmt]) -> list[ast.stmt]:
     """Those of a block and of the blocks inside it, but not of the functions that it defines."""
-    inside = (node for each in block for node in ast.walk(each) if isinstance(node, ast.stmt))
+    inside = (node for statement in block for node in ast.walk(statement) if isinstance(node, ast.stmt))
     return [node for node in inside if syntax.function(node) is syntax.function(block[0])]
 
 
@@ -84,7 +84,7 @@ def outcomes(node: ast.If | ast.IfExp) -> list[ast.expr]:
     if isinstance(node, ast.IfExp):
         return [node.body, node.orelse]
     found = []
-    for arm in Fork.at(node).arms:
+    for arm in IfElse.at(node).arms:
         match arm or node.body:
             case [ast.Assign(targets=[target])] if not arm:
                 found.append(target)

@@ -31,13 +31,11 @@ def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
             return Value("list", "list", parts=within(range(len(members))), hashing="none", pytree=True)
         case ast.ListComp() | ast.Call(func=ast.Name(id="list" | "sorted") | ast.Attribute(attr="tolist")):
             return Value("list", "list", hashing="none", pytree=True)
-        case ast.Dict(keys=written):
-            named = [each.value for each in written if isinstance(each, ast.Constant) and isinstance(each.value, str)]
-            return Value("dict", "dict", parts=within(named), hashing="none", pytree=True)
-        case ast.Call(func=ast.Name(id="dict"), keywords=given):
-            return Value(
-                "dict", "dict", parts=within([each.arg for each in given if each.arg]), hashing="none", pytree=True
-            )
+        case ast.Dict() | ast.Call(func=ast.Name(id="dict")):
+            written = [getattr(key, "value", None) for key in getattr(made, "keys", ())]
+            named = [*written, *(keyword.arg for keyword in getattr(made, "keywords", ()))]
+            entries = within([key for key in named if isinstance(key, str)])
+            return Value("dict", "dict", parts=entries, hashing="none", pytree=True)
         case ast.Set() | ast.SetComp() | ast.Call(func=ast.Name(id="set")):
             return Value("set", "set", hashing="none")
         case ast.Call() if cls := _class_made(made):
@@ -45,13 +43,13 @@ def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
             return Value("object", cls.name, None, within(classes.attributes(cls)), module, hashing=_hashing(cls))
         case ast.Call(func=ast.Name(id="tuple" | "int" | "float" | "bool" | "len")) | None:
             return _UNKNOWN
-    is_array = any(names.maker(each).startswith(("jax.numpy.", "jax.random.", "numpy.")) for each in ast.walk(made))
+    is_array = any(names.maker(inner).startswith(("jax.numpy.", "jax.random.", "numpy.")) for inner in ast.walk(made))
     return _ARRAY if is_array else _UNKNOWN
 
 
 def _class_made(call: ast.Call) -> ast.ClassDef | None:
     if original := parts.updated(call):
-        return next((_class_made(each) for each in origins.of(original) if isinstance(each, ast.Call)), None)
+        return next((_class_made(origin) for origin in origins.of(original) if isinstance(origin, ast.Call)), None)
     cls = names.resolve(call.func)
     return cls if isinstance(cls, ast.ClassDef) else None
 
