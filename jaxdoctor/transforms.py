@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Slot = tuple[int, str]  # an argument of a call: its position and its keyword
-# A "gradient" returns a function, and a "derivative" returns values.
+# A "wrapper", "map" or "gradient" returns a function. The others call theirs at once.
 Role = Literal["wrapper", "map", "gradient", "derivative", "loop", "branch", "caller"]
 
 # What each library puts before a kind to name its own version.
@@ -26,6 +26,7 @@ class Transform:
     functions: tuple[Slot, ...] = ((0, "fun"), (0, "f"), (0, "target"))  # under every library's keywords
     operands: tuple[Slot, ...] = ()  # the arguments that it passes to its function, where it calls that itself
     first_vararg: int | None = None  # the position from which it passes on all further arguments
+    stacked: Slot | None = None  # the operand of which each step gets one slice
     parameters: tuple[str, ...] = ()  # what the function gets for each of `operands`
     static_options: tuple[str, ...] = ()  # the keywords that declare static arguments: by number, then by name
     layout_options: tuple[str, ...] = ()  # those that lay out the arguments, then the results
@@ -86,9 +87,10 @@ _ROWS = (
         "loop",
         (NNX, LINEN, KERAS, NUMPYRO),
         operands=((1, "init"), (2, "xs")),
+        stacked=(2, "xs"),
         parameters=("carry", "x"),
     ),
-    Transform("jax.lax.map", "loop", (KERAS,), operands=((1, "xs"),), parameters=("x",)),
+    Transform("jax.lax.map", "loop", (KERAS,), operands=((1, "xs"),), stacked=(1, "xs"), parameters=("x",)),
     Transform(
         "jax.lax.fori_loop",
         "loop",
@@ -119,6 +121,7 @@ _ROWS = (
         (KERAS,),
         functions=((0, "fn"), (0, "f")),
         operands=((1, "elems"), (1, "elems")),
+        stacked=(1, "elems"),
         parameters=("a", "b"),
         is_eager=True,
     ),
@@ -128,6 +131,7 @@ _ROWS = (
         functions=((0, "func"),),
         operands=((1, "y0"), (2, "t")),
         first_vararg=3,
+        stacked=(2, "t"),
         parameters=("y", "t"),
     ),
 )

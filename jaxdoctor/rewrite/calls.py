@@ -10,6 +10,7 @@ from typing import TypeVar
 import libcst as cst
 
 from jaxdoctor.report import Edit, Span
+from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline, replace_span
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
@@ -70,6 +71,18 @@ def add_parameters(function: syntax.Function, added: Sequence[str], index: int |
         parameters = _inserted(parameters, at, cst.Param(cst.Name(name)))
     new = module.deep_replace(node.params, node.params.with_changes(params=parameters))
     return _difference(document, head, cst.ensure_type(new, cst.Module).code[len(prefix) : -len(suffix)])
+
+
+def append_parameters(function: syntax.Function, listed: str) -> Edit:
+    """Puts parameters, as written in `listed`, after all others but `**kwargs`."""
+    args, document = function.args, syntax.document(function)
+    if args.kwarg:
+        stars = document.text.rindex("**", 0, document.offset(syntax.span(args.kwarg).start))
+        return basic.insert(document, document.position(stars), f"{listed}, ")
+    if parts := (*syntax.parameters(function), *args.defaults, *filter(None, args.kw_defaults)):
+        return basic.insert(document, max(syntax.span(part).end for part in parts), f", {listed}")
+    opening = document.text.index("(", document.offset(syntax.span(function).start))
+    return basic.insert(document, document.position(opening + 1), listed)
 
 
 def _lambda_in(statement: cst.CSTNode) -> cst.Lambda:

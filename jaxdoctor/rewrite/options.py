@@ -13,16 +13,6 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import callees, dataflow, names, syntax
 from jaxdoctor.source.wrappers import Transformation
 
-# The options by which each transformation is told its static arguments: by number, and by name.
-STATIC_OPTIONS = {
-    "jit": ("static_argnums", "static_argnames"),
-    "checkpoint": ("static_argnums", "static_argnames"),
-    "make_jaxpr": ("static_argnums", ""),
-    "pmap": ("static_broadcasted_argnums", ""),
-    "custom_jvp": ("nondiff_argnums", "nondiff_argnames"),
-    "custom_vjp": ("nondiff_argnums", "nondiff_argnames"),
-}
-
 
 def set_options(applied: Transformation, options: Mapping[str, str | None]) -> list[Edit]:
     """Sets keywords, or removes those given as None. A decorator gains or loses its `partial` as needed."""
@@ -65,12 +55,12 @@ def spell_option(members: Iterable[int | str]) -> str | None:
 
 def static_arguments(applied: Transformation) -> tuple[list[int], list[str]]:
     """Those that are declared by number, and by name."""
-    members = [each for name in STATIC_OPTIONS.get(applied.kind, ()) if name for each in literal_option(applied, name)]
+    members = [each for name in applied.row.static_options if name for each in literal_option(applied, name)]
     return [each for each in members if isinstance(each, int)], [each for each in members if isinstance(each, str)]
 
 
 def set_static(applied: Transformation, numbers: Iterable[int], named: Iterable[str]) -> list[Edit]:
-    by_number, by_name = STATIC_OPTIONS[applied.kind]
+    by_number, by_name = applied.row.static_options
     numbers = sorted(set(numbers))
     lone = applied.kind != "jit" or isinstance(applied.option(by_number), ast.Tuple | ast.List)
     spelled = f"({numbers[0]},)" if len(numbers) == 1 and lone else spell_option(numbers)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import dataclasses
 from collections.abc import Iterable, Sequence
 
 from jaxdoctor import wording
@@ -56,10 +55,12 @@ class Generators:
         if not helpers:
             raise Decline("no layer makes this draw")
         helper = next((each for each in helpers if keras_layers.lambda_layers(each)), helpers[-1])
+        if helper.args.kwarg:
+            raise Decline("the helper passes its keywords on")
         if helper not in self._parameters:
             name = self._parameters[helper] = names.fresh("seed", helper)
             default = syntax.text(old_seed) if isinstance(old_seed, ast.Constant) else "None"
-            self._edits.append(_add_optional_parameter(helper, name, default))
+            self._edits.append(calls.append_parameters(helper, f"{name}={default}"))
             self._supply_callers(helper, name)
         return self._parameters[helper]
 
@@ -209,14 +210,3 @@ def drop_local_generator(replaced: Sequence[ast.expr]) -> list[Edit]:
     reads = (node for node in ast.walk(scope) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
     is_needed = any(names.follow(node) is made and node not in replaced for node in reads)
     return [] if is_needed else [basic.remove(syntax.statement(made))]
-
-
-def _add_optional_parameter(function: ast.FunctionDef, name: str, default: str) -> Edit:
-    if function.args.kwarg:
-        raise Decline("the helper passes its keywords on")
-    last = [*syntax.parameters(function), *function.args.defaults, *filter(None, function.args.kw_defaults)]
-    if not last:
-        added = calls.add_parameters(function, [name])
-        return dataclasses.replace(added, new=added.new.replace(name, f"{name}={default}"))
-    end = max(syntax.span(node).end for node in last)
-    return basic.insert(syntax.document(function), end, f", {name}={default}")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from jaxdoctor.source import callees, names, routes, syntax
+from jaxdoctor.source import callees, graphs, names, routes, syntax
 
 _STATIC_ATTRIBUTES = frozenset({"shape", "ndim", "size", "dtype"})
 _STATIC_CALLS = frozenset({"len", "isinstance", "hasattr", "callable", "type", "shape", "ndim", "size"})
@@ -100,19 +100,19 @@ def given_to(target: ast.AST) -> ast.expr | None:
     )
 
 
-def backward_slice(expression: ast.AST) -> list[ast.AST]:
-    """The value nodes of an expression, and of the local assignments behind it, as far back as the parameters."""
-    found = list(value_nodes(expression))
-    seen = set(found)
-    for node in found:
-        binding = names.definition(node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else None
-        if binding is None or binding in seen or syntax.function(binding) is None:
-            continue
-        value = given_to(binding)
-        more = [binding] if isinstance(binding, ast.arg) else value_nodes(value) if value else ()
-        found += [each for each in more if each not in seen]
-        seen.update(found, [binding])
-    return found
+def backward_slice(expression: ast.AST, follow: Callable[[ast.AST], object] = syntax.function) -> list[ast.AST]:
+    """The value nodes of an expression and of the assignments behind it, as far back as the parameters.
+
+    `follow` says which bindings to go through. By default it stops at globals.
+    """
+
+    def behind(node: ast.AST) -> Iterable[ast.AST]:
+        binding = names.definition(node) if isinstance(node, ast.Name) and syntax.is_load(node) else None
+        if binding is None or not follow(binding):
+            return ()
+        return [binding] if isinstance(binding, ast.arg) else value_nodes(value) if (value := given_to(binding)) else ()
+
+    return graphs.closure(value_nodes(expression), behind)
 
 
 def parameters_behind(expression: ast.AST) -> list[ast.arg]:

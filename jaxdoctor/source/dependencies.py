@@ -10,8 +10,9 @@ from jaxdoctor.report import Origin, Span
 from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition, Footprint
+from jaxdoctor.source.graphs import closure, dependencies_first
 from jaxdoctor.source.program import program_of
-from jaxdoctor.source.related import Related, dependencies_first
+from jaxdoctor.source.related import Related
 
 
 @dataclass(eq=False)
@@ -174,7 +175,7 @@ class Dependencies:
         now, later = footprint.footprints(node, "")
         is_definition = isinstance(node, Definition)
         reads = now.reads if is_definition and not now.calls else now.reads | later.reads
-        reaches = self._closure(reads) if now.calls or not is_definition else reads
+        reaches = set(closure(reads, self.held)) if now.calls or not is_definition else reads
         bodies = [self._bodies[name] for name in reaches if name in self._bodies] if now.calls else []
         stores, changes = set(now.stores), set()
         if is_definition:  # a decorator wraps the function and does not run it, but `@f.defjvp` changes `f`
@@ -214,14 +215,6 @@ class Dependencies:
         is_plain = isinstance(node, ast.ClassDef) or (isinstance(node, Definition) and not node.decorator_list)
         is_constant = isinstance(getattr(node, "value", None), ast.Constant)
         (self._objects.discard if is_data or is_plain or is_constant else self._objects.add)(name)
-
-    def _closure(self, start: set[str]) -> set[str]:
-        found, pending = set(start), list(start)
-        while pending:
-            more = self.held(pending.pop()) - found
-            found |= more
-            pending += more
-        return found
 
 
 def imported_names(node: ast.AST) -> Iterator[str]:

@@ -123,7 +123,7 @@ class _Reader:
         for target in _changed(node):
             if isinstance(root := syntax.root(target), ast.Name):
                 into.stores |= self._globals(target, local)
-                into.stores_on_parameter |= root.id in parameters and root.id != "self" and root is not target
+                into.stores_on_parameter |= root.id in parameters and not names.is_self(root) and root is not target
         match node:
             case ast.Name(ctx=ast.Load()) | ast.Attribute() | ast.Name(ctx=ast.Del()):
                 into.note_reads(self._globals(node, local))

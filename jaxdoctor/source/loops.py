@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from jaxdoctor.source import syntax
+from jaxdoctor.source import graphs, syntax
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,7 @@ class PythonLoop:
         )
 
     def _closure(self, names: set[str]) -> set[str]:
-        found = list(names)
-        for name in found:
-            found += self._sources.get(name, set()) - set(found)
-        return set(found)
+        return set(graphs.closure(names, lambda name: self._sources.get(name, ())))
 
 
 def around(node: ast.AST) -> Iterator[PythonLoop]:
@@ -76,12 +73,8 @@ def assigned_by(node: ast.AST) -> set[str]:
     """The names that an assignment or loop header binds, or stores into."""
     targets = getattr(node, "targets", None) or [getattr(node, "target", None)]
     stored = (each for target in filter(None, targets) for each in ast.walk(target))
-    roots = (syntax.root(each) for each in stored if isinstance(each, ast.expr) and _is_stored(each))
+    roots = (syntax.root(each) for each in stored if isinstance(each, ast.expr) and syntax.is_store(each))
     return {root.id for root in roots if isinstance(root, ast.Name)}
-
-
-def _is_stored(node: ast.expr) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Store)
 
 
 def is_only_shown(node: ast.AST) -> bool:

@@ -92,15 +92,15 @@ def definition(use: ast.Name) -> ast.AST | None:
 
 def reads(name: str, at: ast.AST) -> list[ast.Name]:
     """Every read of the variable that `name` stands for at a node."""
-    scope, document = scope_of(name, at), syntax.document(at)
-    documents = [document] if scope or document.path else [c for c in program_of(document).cells if name in c.text]
-    return [
-        node
-        for each in documents
-        for node in each.nodes
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-        if scope_of(name, node) is scope
-    ]
+    scope, home = scope_of(name, at), syntax.document(at)
+    documents = [home] if scope or home.path else [cell for cell in program_of(home).cells if name in cell.text]
+    mentions = (node for document in documents for node in document.mentions(name) if isinstance(node, ast.Name))
+    return [node for node in mentions if syntax.is_load(node) and scope_of(name, node) is scope]
+
+
+def reads_of(binding: ast.AST) -> list[ast.Name]:
+    """The reads that get their value from one target, parameter or definition."""
+    return [read for read in reads(bound_name(binding) or "", binding) if definition(read) is binding]
 
 
 def assigned_value(target: ast.AST) -> ast.expr | None:
@@ -179,12 +179,19 @@ def resolve(expression: ast.AST) -> ast.AST:
     return expression
 
 
+def is_self(node: ast.AST) -> bool:
+    """Whether a node is the first parameter of a method, or a use of it, whatever it is called."""
+    parameter = definition(node) if isinstance(node, ast.Name) else node
+    if not isinstance(parameter, ast.arg) or (method := syntax.function(parameter)) is None:
+        return False
+    return syntax.owner(method) is not None and syntax.positional_parameters(method)[:1] == [parameter.arg]
+
+
 def class_of(instance: ast.expr) -> ast.ClassDef | None:
     """The user's class that an expression is plainly an instance of: `self`, or the result of calling the class."""
     match resolve(instance):
-        case ast.arg(arg=name) as parameter:
-            method = syntax.function(parameter)
-            return syntax.owner(method) if method and syntax.positional_parameters(method)[:1] == [name] else None
+        case ast.arg() as parameter if is_self(parameter):
+            return syntax.enclosing(parameter, ast.ClassDef)
         case ast.Call(func=callee):
             made = resolve(callee)
             return made if isinstance(made, ast.ClassDef) else None
@@ -207,14 +214,8 @@ def without_type_arguments(base: ast.expr) -> ast.expr:
 def members(cls: ast.ClassDef, name: str) -> list[ast.AST]:
     """The definitions of an attribute: stores on `self` in any method, then those of the class body."""
     found: list[ast.AST] = []
-    for each in lineage(cls):
-        for node in _attribute_stores(each):
-            match node:
-                case ast.Attribute(value=ast.Name(id=base), attr=attr) if attr == name:
-                    method = syntax.function(node)
-                    if method and syntax.positional_parameters(method)[:1] == [base]:
-                        found.append(node)
-        found += bindings_in(each, name)
+    for ancestor in lineage(cls):
+        found += [store for store in _stores_on_self(ancestor) if store.attr == name] + bindings_in(ancestor, name)
     return found
 
 
@@ -242,8 +243,14 @@ def _latest_bindings(name: str, at: ast.AST) -> Iterator[ast.AST]:
 
 
 @remembered
-def _attribute_stores(cls: ast.ClassDef) -> list[ast.Attribute]:
-    return [node for node in ast.walk(cls) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
+def _stores_on_self(cls: ast.ClassDef) -> list[ast.Attribute]:
+    stores = (node for node in ast.walk(cls) if isinstance(node, ast.Attribute) and syntax.is_store(node))
+    return [
+        store
+        for store in stores
+        if isinstance(store.value, ast.Name) and (method := syntax.function(store))
+        if syntax.positional_parameters(method)[:1] == [store.value.id]
+    ]
 
 
 def _declarations(function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:

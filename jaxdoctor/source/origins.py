@@ -1,6 +1,7 @@
-"""Finds every expression that may have made a value, or a part of one, in any call and on any turn of a loop.
+"""Where a value, or one part of it, was made.
 
-`parts` follows only the one way that is certain.
+`of` gives every place that it may come from. `trail` follows only the steps that are certain, as a patch needs.
+`source` continues from there into the callers, along the calls that were running.
 """
 
 from __future__ import annotations
@@ -93,7 +94,7 @@ def source(node: ast.expr, keys: Path, running: Sequence[ast.Call]) -> Source | 
         if isinstance(binding, ast.arg):
             step = _argument(binding, keys, calls)
             function = syntax.function(binding)
-            is_state |= step is not None and _is_start(step[0])
+            is_state |= step is not None and _is_loop_operand(step[0])
             has_other_callers |= function is not None and len(transformations.calls_to(function)) > 1
         elif isinstance(node, ast.Call) and (result := _result_of(node)):
             step = result, keys
@@ -103,7 +104,7 @@ def source(node: ast.expr, keys: Path, running: Sequence[ast.Call]) -> Source | 
             members = placements(node, keys[:1])
             step, is_shared = (members[0], keys[1:]) if len(members) == 1 else None, False
         else:
-            step = _one_step(node, keys, binding)
+            step = _step_back(node, keys, binding)
             is_shared |= isinstance(node, ast.Name) and not keys and not _is_only_use(node)
         if step is None:
             break
@@ -175,9 +176,12 @@ def _result_of(call: ast.Call) -> ast.expr | None:
 def _is_only_use(expression: ast.expr) -> bool:
     if isinstance(expression, ast.Name):
         binding = names.definition(expression)
-        same = [read for read in names.reads(expression.id, expression) if names.definition(read) is binding]
         is_chained = binding is not None and len(getattr(syntax.parent(binding), "targets", ())) > 1  # `a = b = value`
-        return not isinstance(binding, ast.alias) and not is_chained and same == [expression]
+        return (
+            isinstance(binding, ast.Name | ast.arg | ast.FunctionDef)
+            and not is_chained
+            and names.reads_of(binding) == [expression]
+        )
     if isinstance(expression, ast.Call) and (reached := callees.callee(expression.func)):
         if isinstance(expression.func, ast.Name):
             return _is_only_use(expression.func)
@@ -185,7 +189,7 @@ def _is_only_use(expression: ast.expr) -> bool:
     return parts.updated(expression) is not None
 
 
-def _is_start(node: ast.expr) -> bool:
+def _is_loop_operand(node: ast.expr) -> bool:
     above = syntax.parent(node)
     call = syntax.parent(above) if isinstance(above, ast.keyword) else above
     applied = wrappers.transformation(call) if call else None
@@ -199,20 +203,17 @@ def _argument(parameter: ast.arg, keys: Path, calls: Sequence[ast.Call]) -> tupl
         targets = map(callees.callee, applied.targets if applied else [call.func])
         if any(reached and reached.function is function for reached in targets):
             passed = routes.route(call, function).passed.get(parameter.arg)
-            is_sliced = (
-                applied is not None
-                and applied.kind in ("scan", "map")
-                and passed is not syntax.argument(call, 1, "init")
-            )
+            stacked = applied.row.stacked if applied else None
+            is_sliced = stacked and passed is syntax.argument(call, *stacked)
             return (passed, keys) if passed and not is_sliced else None
     return None
 
 
-def _one_step(node: ast.expr, keys: Path, binding: ast.AST | None) -> tuple[ast.expr, Path] | None:
+def _step_back(node: ast.expr, keys: Path, binding: ast.AST | None) -> tuple[ast.expr, Path] | None:
     match node:
         case ast.Subscript(value=holder, slice=ast.Constant(value=int() | str() as key)):
             return holder, (key, *keys)
-        case ast.Attribute(value=holder, attr=key) if ast.unparse(holder) != "self" and not names.qualified(holder):
+        case ast.Attribute(value=holder, attr=key) if not names.is_self(holder) and not names.qualified(holder):
             return holder, (key, *keys)
     if isinstance(value := names.follow(node), ast.expr):
         return value, keys

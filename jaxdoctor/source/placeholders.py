@@ -6,7 +6,7 @@ import ast
 import math
 import re
 
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import names, origins, syntax
 
 _LIBRARIES = ("jax.numpy", "numpy", "keras.ops", "math")
 _FILLED = {"zeros": 0, "empty": 0, "ones": 1}
@@ -55,7 +55,22 @@ def dimensions(node: ast.AST | None) -> list[ast.expr] | None:
     """The sizes that `zeros`, `ones` or `full` is given one by one."""
     if not isinstance(node, ast.Call) or array_function(node) not in (*_FILLED, "full"):
         return None
-    shape = syntax.argument(node, 0, "shape")
+    return sizes_in(syntax.argument(node, 0, "shape"))
+
+
+def sizes_in(shape: ast.expr | None) -> list[ast.expr] | None:
+    """The sizes of a shape argument, where it lists them or is a single size."""
     if isinstance(shape, ast.Tuple | ast.List):
-        return None if any(isinstance(each, ast.Starred) for each in shape.elts) else shape.elts
-    return None if shape is None or "shape" in ast.unparse(shape).split(".")[-1:] else [shape]
+        return None if any(isinstance(size, ast.Starred) for size in shape.elts) else shape.elts
+    return None if shape is None or any(map(_is_whole_shape, origins.of(shape))) else [shape]
+
+
+def _is_whole_shape(node: ast.expr) -> bool:
+    match node:
+        case ast.BinOp(left=left, right=right):
+            return _is_whole_shape(left) or _is_whole_shape(right)
+        case (
+            ast.Attribute(attr="shape") | ast.Call(func=ast.Attribute(attr="shape")) | ast.Subscript(slice=ast.Slice())
+        ):
+            return True
+    return isinstance(node, ast.Tuple | ast.List)

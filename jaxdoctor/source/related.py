@@ -5,14 +5,12 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping
 
 from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.document import Document
+from jaxdoctor.source.graphs import dependencies_first
 from jaxdoctor.source.program import program_of
-
-Item = TypeVar("Item", bound=Hashable)
 
 
 class Related:
@@ -168,23 +166,6 @@ class Related:
         unplaced = statements.keys() - placed
         before = [node for cell in placed[:-1] for node in statements[cell]]
         return before, [node for cell in statements if cell in unplaced for node in statements[cell]]
-
-
-def dependencies_first(items: Iterable[Item], dependencies: Callable[[Item], Iterable[Item]]) -> list[Item]:
-    """The items in their order, but each after those that it depends on. A cycle is cut where it is met."""
-    ordered: list[Item] = []
-    started: set[Item] = set()
-
-    def place(item: Item) -> None:
-        if item not in started:
-            started.add(item)
-            for dependency in dependencies(item):
-                place(dependency)
-            ordered.append(item)
-
-    for item in items:
-        place(item)
-    return ordered
 
 
 def _now(node: ast.stmt) -> footprint.Footprint:

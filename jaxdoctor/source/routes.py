@@ -9,19 +9,7 @@ from dataclasses import dataclass, field
 from jaxdoctor.source import callees, names, syntax, transformations
 from jaxdoctor.source.callees import LinenEntry, Partial, Receiver, Way, Wrapper
 from jaxdoctor.source.wrappers import Transformation, transformation
-
-# For transformations that call their function themselves: the arguments that it gets, or the index of the first.
-_OPERANDS: dict[str, int | tuple[tuple[int, str], ...]] = {
-    "scan": ((1, "init"), (2, "xs")),
-    "map": ((1, "xs"),),
-    "while_loop": ((2, "init_val"),),
-    "fori_loop": ((0, "lower"), (3, "init_val")),
-    "cond": 3,
-    "switch": 2,
-    "eval_shape": 1,
-    "vjp": 1,
-    "linearize": 1,
-}
+from jaxdoctor.transforms import Transform
 
 
 @dataclass(frozen=True)
@@ -59,10 +47,10 @@ class Route:
 def route(call: ast.Call, known: syntax.Function | None = None) -> Route:
     """`known` is the function that the call was seen to reach, for where the text does not tell."""
     applied = transformation(call)
-    if applied and applied.kind in _OPERANDS and applied.qualified.startswith("jax."):
+    if applied and (applied.row.operands or applied.row.first_vararg) and applied.qualified.startswith("jax."):
         ways = [callees.way(target) for target in applied.targets]
         way = next((way for way in ways if known and way.function is known), ways[-1])
-        return _along(Route(call, _operands(call, _OPERANDS[applied.kind]), {}), (applied, *way.steps), way)
+        return _along(Route(call, _operands(call, applied.row), {}), (applied, *way.steps), way)
     way = callees.way(call.func)
     if known is not None and way.function is not known:
         way = _way_to(known, call.func)
@@ -119,10 +107,10 @@ def _along(found: Route, steps: Iterable[Wrapper], way: Way) -> Route:
     return found
 
 
-def _operands(call: ast.Call, places: int | tuple[tuple[int, str], ...]) -> list[ast.expr]:
-    if isinstance(places, int):
-        return [*_positional(call.args[places:]), *(named.value for named in call.keywords if named.arg == "operand")]
-    return [node for place in places if (node := syntax.argument(call, *place))]
+def _operands(call: ast.Call, row: Transform) -> list[ast.expr]:
+    """What a transformation that calls its function passes to it."""
+    named = [syntax.argument(call, *slot) for slot in (*row.operands, (None, "operand"))]
+    return [*filter(None, named), *(_positional(call.args[row.first_vararg :]) if row.first_vararg else ())]
 
 
 def _positional(arguments: list[ast.expr]) -> list[ast.expr]:

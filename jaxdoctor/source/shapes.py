@@ -39,13 +39,8 @@ def written(node: ast.AST | None) -> list[ast.expr] | None:
 
 
 def _sizes(shape: ast.expr | None) -> list[ast.expr] | None:
-    if isinstance(shape, ast.Tuple | ast.List):
-        return None if any(isinstance(size, ast.Starred) for size in shape.elts) else shape.elts
     made = names.resolve(shape) if shape else None
-    if shape is None or isinstance(made, ast.Tuple | ast.List) or "shape" in ast.unparse(shape).partition("[")[0]:
-        is_one_size = isinstance(shape, ast.Subscript) and not isinstance(shape.slice, ast.Slice)
-        return [shape] if shape and is_one_size else _sizes(made) if isinstance(made, ast.Tuple) else None
-    return [shape]
+    return placeholders.sizes_in(made if isinstance(made, ast.Tuple) else shape)
 
 
 def _whole(count: ast.expr) -> ast.expr:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jaxdoctor.source import names, syntax
+from jaxdoctor.source import graphs, names, syntax
 from jaxdoctor.source.program import Program
 
 ADDERS = frozenset({"append", "appendleft", "extend", "insert", "add", "put", "update", "setdefault", "__setitem__"})
@@ -44,15 +44,14 @@ class Store:
         statement = syntax.statement(self.node)
         if isinstance(statement, ast.AugAssign) or not isinstance(statement, ast.Assign | ast.AnnAssign):
             return isinstance(statement, ast.AugAssign)
-        pending, wanted = [statement.value] if statement.value else [], ast.unparse(self.place)
-        for expression in pending:
-            for node in ast.walk(expression):
-                if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and ast.unparse(node) == wanted:
-                    return True
-                if isinstance(node, ast.Name) and names.scope_of(node.id, node) is self.function:
-                    sources = (getattr(syntax.statement(each), "value", None) for each in names.bindings(node.id, node))
-                    pending += [each for each in sources if each and each not in pending]
-        return False
+        used = graphs.closure(ast.walk(statement.value) if statement.value else (), self._assigned_to)
+        return ast.unparse(self.place) in (ast.unparse(node) for node in used if isinstance(node, type(self.place)))
+
+    def _assigned_to(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The nodes of every value that a local variable is given."""
+        if isinstance(node, ast.Name) and names.scope_of(node.id, node) is self.function:
+            values = (getattr(syntax.statement(binding), "value", None) for binding in names.bindings(node.id, node))
+            yield from (part for value in filter(None, values) for part in ast.walk(value))
 
 
 def keys_of(place: ast.expr) -> tuple[str | None, ...]:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from jaxdoctor.source import callees, names, syntax, wrappers
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import program_of
-from jaxdoctor.transforms import BRANCHES, LOOPS
 
 _METHODS = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min", "max", "apply")
 METHOD_FOR = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "power"}
@@ -57,7 +56,7 @@ def _unconditional(scope: syntax.Function | ast.Module) -> Iterator[ast.AST]:
 def _run_by(node: ast.AST) -> Iterator[syntax.Function]:
     if isinstance(node, ast.Call):
         applied = wrappers.transformation(node)
-        runs_at_once = applied and applied.kind in LOOPS + BRANCHES
+        runs_at_once = applied and applied.row.role in ("loop", "branch", "caller")
         for each in applied.targets if applied and runs_at_once else [node.func]:
             if reached := callees.callee(each):
                 yield reached.function

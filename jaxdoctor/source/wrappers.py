@@ -9,24 +9,6 @@ from jaxdoctor import transforms
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import remembered
 
-_LIBRARIES = ("jax.", "flax.", "equinox.", "keras.", "numpyro.")
-_SYNONYMS = {"remat": "checkpoint", "pjit": "jit"}
-_WRAPPERS = (
-    *("jit", "grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "vmap", "pmap", "shard_map"),
-    *("checkpoint", "custom_jvp", "custom_vjp", "jvp", "vjp", "linearize", "eval_shape", "make_jaxpr"),
-    "checkify",
-)
-# Where each transformation takes its functions: (position, keyword).
-_FUNCTION_SLOTS: dict[str, tuple[tuple[int, str], ...]] = {
-    **dict.fromkeys(_WRAPPERS, ((0, "fun"), (0, "f"), (0, "target"))),
-    "scan": ((0, "f"), (0, "target")),
-    "map": ((0, "f"),),
-    "cond": ((1, "true_fun"), (2, "false_fun"), (1, "true_fn"), (2, "false_fn")),
-    "switch": ((1, "branches"),),
-    "while_loop": ((0, "cond_fun"), (1, "body_fun")),
-    "fori_loop": ((2, "body_fun"),),
-}
-
 
 @dataclass(frozen=True)
 class Transformation:
@@ -64,10 +46,11 @@ def transformation(node: ast.AST) -> Transformation | None:
         return _configured(node, node, (above,))
     if not isinstance(node, ast.Call):
         return None
-    if kind := _kind(node.func):
-        slots = (syntax.argument(node, *slot) for slot in _FUNCTION_SLOTS[kind[0]])
+    qualified = names.maker(node)
+    if row := transforms.lookup(qualified):
+        slots = (syntax.argument(node, *slot) for slot in row.functions)
         given = dict.fromkeys(function for slot in slots if slot for function in _elements(slot))
-        return Transformation(*kind, node, node.func, node, tuple(given)) if given else None
+        return Transformation(row.kind, qualified, node, node.func, node, tuple(given)) if given else None
     if isinstance(node.func, ast.Call) and len(node.args) == 1 and not transformation(node.func):
         return _configured(node, node.func, (node.args[0],))
     return None
@@ -78,20 +61,12 @@ def is_partial(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and bool(node.args) and names.qualified(node.func) in partials
 
 
-def _kind(expression: ast.AST) -> tuple[str, str] | None:
-    qualified = names.qualified(expression) or ""
-    module, _, last = qualified.rpartition(".")
-    kind = _SYNONYMS.get(last.removeprefix("filter_"), last.removeprefix("filter_"))
-    known = qualified.startswith(_LIBRARIES) and kind in _FUNCTION_SLOTS and not module.endswith(("tree", "linalg"))
-    return (kind, qualified) if known else None
-
-
 def _configured(node: ast.expr, wrapper: ast.expr, targets: tuple[ast.AST, ...]) -> Transformation | None:
     """`wrapper` is `jax.jit`, `jax.jit(options)` or `partial(jax.jit, options)`."""
     options = wrapper if isinstance(wrapper, ast.Call) else None
     named = wrapper if options is None else options.args[0] if is_partial(options) else options.func
-    kind = _kind(named)
-    return Transformation(*kind, node, named, options, targets) if kind else None
+    row = transforms.lookup(qualified := names.qualified(named) or "")
+    return Transformation(row.kind, qualified, node, named, options, targets) if row else None
 
 
 def _elements(slot: ast.expr) -> list[ast.expr]:

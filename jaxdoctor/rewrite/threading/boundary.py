@@ -15,10 +15,9 @@ from jaxdoctor.rewrite.threading.inside import Held
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import syntax
-from jaxdoctor.transforms import MAPS
+from jaxdoctor.transforms import CARRY_LOOPS, MAPS
 
 _Item = TypeVar("_Item")
-_CARRY_INDEX = {"scan": 0, "fori_loop": 1, "while_loop": 0}
 _RESULT_NAMES = {
     "scan": ("carry", "ys"),
     "value_and_grad": ("value", "grads"),
@@ -101,8 +100,9 @@ def _writer(parts: Sequence[Use], state: State) -> Use:
 def _passage(use: Use, state: State, locally: bool) -> Passage:
     kind = use.control.kind if use.control else None
     is_argument = use.takes(state.root)
+    carry_path = (0,) if kind == "scan" else ()
     if state.is_module:
-        return Passage(state, not is_argument, {"scan": (0,), "fori_loop": (), "while_loop": ()}.get(kind or ""))
+        return Passage(state, not is_argument, carry_path if kind in CARRY_LOOPS else None)
     is_fresh = not state.is_log and state.is_set_first(use.function)
     if use.control and kind in ("scan", "map") and (state.is_log or (is_fresh and locally)):
         if use.control.option("reverse"):
@@ -113,7 +113,7 @@ def _passage(use: Use, state: State, locally: bool) -> Passage:
             raise Decline("the number of entries is not known until the code runs")
         if is_fresh and not entries.has_first_value(state, use.function):
             raise Decline("the state has no value to start from")
-        return Passage(state, True, (0,) if kind == "scan" else ())
+        return Passage(state, True, carry_path)
     is_passed = not (state.is_log or is_fresh or (state.is_copied and is_argument))
     return Passage(state, is_passed, wrappers.inner_path(use), _arrival(use, state, is_passed))
 
@@ -162,7 +162,7 @@ def _result_names(site: Use, paths: Sequence[shapes.Path]) -> Sequence[str]:
 
 def _is_void(path: shapes.Path, parts: Sequence[Use], sites: Sequence[tuple[Use, ast.Call]]) -> bool:
     """Nothing but None is there, and nobody looks at it."""
-    is_carry = parts[0].control is not None and parts[0].control.kind in _CARRY_INDEX and path != (1,)
+    is_carry = parts[0].control is not None and parts[0].control.kind in CARRY_LOOPS and path != (1,)
     is_unread = all(outside.is_ignored(call, wrappers.outer_path(path, site.layers)) for site, call in sites)
     return not is_carry and is_unread and all(inside.returns_none(part.function, path) for part in parts)
 
@@ -179,8 +179,8 @@ def _take_state(use: Use, passages: Sequence[Passage], held: Sequence[Held]) -> 
     function = use.function
     passed = [each.name for passage, each in zip(passages, held, strict=True) if passage.is_passed]
     entry = [line for each in held for line in each.on_entry]
-    if use.control and use.control.kind in _CARRY_INDEX and passed:
-        edits, first = inside.unpack_carry(function, _CARRY_INDEX[use.control.kind] + use.reached.bound, passed)
+    if use.control and (index := use.control.row.carry_index) is not None and passed:
+        edits, first = inside.unpack_carry(function, index + use.reached.bound, passed)
         entry = first + entry
         yield from edits
     else:

@@ -53,7 +53,7 @@ def has_first_value(state: State, traced: syntax.Function) -> bool:
                 given = [v for k, v in zip(keys, values, strict=True) if isinstance(k, ast.Constant) and k.value == key]
             case ast.keyword(name, value) if name == key:
                 given = [value]
-            case ast.expr() if isinstance(getattr(node, "ctx", None), ast.Store) and syntax.last_key(node) == key:
+            case ast.expr() if syntax.is_store(node) and syntax.last_key(node) == key:
                 given = [] if syntax.function(node) in inside else [names.assigned_value(node) or node]
             case _:
                 given = []
@@ -70,7 +70,7 @@ def is_alike_on_devices(state: State, mapped: syntax.Function) -> bool:
 
 
 def _is_only_read(place: ast.expr) -> bool:
-    is_stored = any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (place, *syntax.ancestors(place)))
+    is_stored = any(syntax.is_store(each) for each in (place, *syntax.ancestors(place)))
     return not is_stored and not isinstance(syntax.statement(place), ast.Expr)
 
 

@@ -142,10 +142,9 @@ def _is_handed_to_library(mention: ast.AST) -> bool:
 
 
 def _solve_of(use: Use) -> ast.Call | None:
-    """The call of `odeint` that is given the function. It hands its last arguments on."""
-    call = syntax.parent(use.whole)
-    is_solve = isinstance(call, ast.Call) and names.maker(call) == "jax.experimental.ode.odeint"
-    return call if isinstance(call, ast.Call) and is_solve and signatures.takes_positionally(use.function) else None
+    """The call of `odeint` that is given the function. It passes its last arguments on."""
+    is_plain = not use.partials and signatures.takes_positionally(use.function)
+    return use.control.options if use.control and use.control.kind == "odeint" and is_plain else None
 
 
 def _add_input(

@@ -11,6 +11,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import prepare
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import syntax
+from jaxdoctor.transforms import TABLE
 
 
 def as_scan(use: Use) -> list[Edit]:
@@ -28,7 +29,7 @@ def as_scan(use: Use) -> list[Edit]:
 
 def scan_arguments(call: ast.Call, imports: Imports) -> tuple[str, str]:
     """The first carry of a `fori_loop`, and the array of its indices."""
-    lower, upper, initial = (syntax.argument(call, *slot) for slot in ((0, "lower"), (1, "upper"), (3, "init_val")))
+    lower, initial, upper = (syntax.argument(call, *slot) for slot in (*TABLE["fori_loop"].operands, (1, "upper")))
     if not (lower and upper and initial):
         raise Decline("the loop's arguments are not plain")
     bounds = f"{syntax.text(lower)}, {syntax.text(upper)}".removeprefix("0, ")

@@ -29,8 +29,7 @@ from jaxdoctor.transforms import BRANCHES, GRADIENTS
 
 _MOST_STEPS = 60
 _MOST_STATES = 24
-# What a control-flow transformation calls its functions with, and a name for each function.
-_PARAMETERS = {"scan": ["carry", "x"], "map": ["x"], "fori_loop": ["i", "carry"], "while_loop": ["carry"]}
+# Names for the lambdas that become functions.
 _ROLES = {"cond": ["if_true", "if_false"], "switch": ["branch"], "while_loop": ["keep_going", "body"]}
 
 Written = dict[syntax.Function, list[State | None]]
@@ -203,9 +202,9 @@ def _own_function(target: ast.AST, control: Transformation, states: Sequence[Sta
     reached = uses.denoted(target)
     if reached and _is_exclusive(use := uses.use_at(target, reached)) and all(_is_shared(each, use) for each in states):
         return []
-    count = len(getattr(control.node, "args", ())) - (3 if control.kind == "cond" else 2)
+    count = len(getattr(control.node, "args", ())) - (control.row.first_vararg or 0)
     parameters: list[str] = []
-    for name in _PARAMETERS.get(control.kind) or (["x"] if count == 1 else [f"x{i}" for i in range(count)]):
+    for name in control.row.parameters or (["x"] if count == 1 else [f"x{i}" for i in range(count)]):
         parameters.append(spelling.unused([name], target, [*parameters, *(state.root for state in states)]))
     return prepare.adapter(target, parameters, parameters, returns=True)
 

@@ -24,8 +24,6 @@ Arrival = Literal["whole", "stacked", "by_device", "last", "sum", "max", "min"]
 The values of all devices stay together, as one entry of a log.
 """
 
-_INITIAL_CARRY = {"scan": (1, "init"), "fori_loop": (3, "init_val"), "while_loop": (2, "init_val")}
-
 
 @dataclass
 class Received:
@@ -108,7 +106,7 @@ def pass_to_control(control: Transformation, places: Sequence[str]) -> list[Edit
         return []
     if control.kind in BRANCHES:
         return [signatures.append_arguments(call, places)]
-    initial = syntax.argument(call, *_INITIAL_CARRY[control.kind]) if control.kind in _INITIAL_CARRY else None
+    initial = syntax.argument(call, *slot) if (slot := control.row.initial_carry) else None
     if initial is None:
         raise Decline("the loop has no carry")
     return containers.pair(initial, shapes.group(places))

@@ -6,24 +6,19 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic, calls, options
+from jaxdoctor.rewrite import calls, options
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import syntax
 
 
 def add_parameters(function: syntax.Function, added: Sequence[str]) -> list[Edit]:
     """They go last, so that no argument's number changes. After a default or `*args` they are keyword-only."""
-    args, document = function.args, syntax.document(function)
     if not added:
         return []
     if takes_positionally(function):
         return [calls.add_parameters(function, added)]
-    listed = ", ".join([*([] if args.vararg or args.kwonlyargs else ["*"]), *added])
-    if args.kwarg:
-        stars = document.text.rindex("**", 0, document.offset(syntax.span(args.kwarg).start))
-        return [basic.insert(document, document.position(stars), f"{listed}, ")]
-    parts = (*syntax.parameters(function), *args.defaults, *filter(None, args.kw_defaults))
-    return [basic.insert(document, max(syntax.span(part).end for part in parts), f", {listed}")]
+    star = [] if function.args.vararg or function.args.kwonlyargs else ["*"]
+    return [calls.append_parameters(function, ", ".join([*star, *added]))]
 
 
 def takes_positionally(function: syntax.Function) -> bool:
@@ -85,7 +80,6 @@ def untraced_defaults(use: Use) -> Callable[[str, ast.expr], bool]:
     static: set[int | str] = set(syntax.positional_parameters(use.function) if not use.layers else ())
     static |= {arg.arg for arg in use.function.args.kwonlyargs if not use.layers}
     if [applied.kind for applied in use.layers] == ["jit"]:
-        numbers = options.literal_option(use.layers[0], "static_argnums")
-        static |= {name for number, name in enumerate(use.unbound) if number in numbers}
-        static |= set(options.literal_option(use.layers[0], "static_argnames"))
+        numbers, named = options.static_arguments(use.layers[0])
+        static |= {*named, *(name for number, name in enumerate(use.unbound) if number in numbers)}
     return lambda name, value: name in static and (use.reference is use.function or isinstance(value, ast.Constant))

@@ -127,7 +127,7 @@ class State:
         """The function alone touches it, always by this name, so that a local variable can stand in."""
         own = self.mentions(function)
         helpers = (each for each in uses.below(function)[1:] if function not in syntax.ancestors(each))
-        if self.writing and not any(isinstance(getattr(node, "ctx", None), ast.Store) for node in own):
+        if self.writing and not any(syntax.is_store(node) for node in own):
             return False
         is_plain = all(self.is_at(n) and (syntax.function(n) is function or not _is_written(n)) for n in own)
         return is_plain and not any(self.mentions(helper) for helper in helpers)
@@ -140,7 +140,7 @@ class State:
             if own or helpers:
                 if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr | ast.Return):
                     return False
-                if any(not isinstance(getattr(node, "ctx", None), ast.Store) for node in own):
+                if any(not syntax.is_store(node) for node in own):
                     return False
                 return not helpers or (depth > 0 and self.is_set_first(helpers[0], depth - 1))
             if any(isinstance(node, ast.Return) and syntax.function(node) is function for node in ast.walk(statement)):
@@ -225,7 +225,7 @@ def _may_be(node: ast.expr, place: ast.expr) -> bool:
 
 
 def _is_written(node: ast.expr) -> bool:
-    return not isinstance(getattr(node, "ctx", None), ast.Load) or addition(node) is not None
+    return not syntax.is_load(node) or addition(node) is not None
 
 
 def _reduction(statement: ast.stmt) -> Reduction | None:

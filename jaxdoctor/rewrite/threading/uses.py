@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.source import callees, names, origins, syntax, transformations, wrappers
+from jaxdoctor.source import callees, graphs, names, origins, syntax, transformations, wrappers
 from jaxdoctor.source.callees import Callee
 from jaxdoctor.source.program import program_of, remembered
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import BRANCHES, GRADIENTS, LOOPS, MAPS
 
 _WRAPPERS = ("jit", "checkpoint", "checkify", *MAPS, *GRADIENTS)
+_CONTROL = (*LOOPS, *BRANCHES, "odeint")
 _CALL_METHODS = ("__call__", "call", "__next__")
 
 
@@ -26,7 +27,7 @@ class Use:
     whole: ast.AST
     layers: tuple[Transformation, ...] = ()  # innermost first
     partials: tuple[ast.Call, ...] = ()
-    control: Transformation | None = None  # the loop or conditional that is given the whole
+    control: Transformation | None = None  # the loop, conditional or solver that is given the whole
 
     @property
     def function(self) -> syntax.Function:
@@ -87,7 +88,8 @@ def use_at(reference: ast.AST, reached: Callee) -> Use:
     whole, layers, partials = reference, [], []
     while isinstance(call := _call_given(whole), ast.Call):
         applied = wrappers.transformation(call)
-        if applied and applied.kind not in LOOPS + BRANCHES and whole in applied.targets:
+        # `associative_scan` opens no trace: it calls its function as plain Python does.
+        if applied and applied.kind not in (*_CONTROL, "associative_scan") and whole in applied.targets:
             layers.append(applied)
         elif wrappers.is_partial(call) and call.args[0] is whole:
             partials.append(call)
@@ -141,10 +143,7 @@ def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee
 @remembered
 def below(function: syntax.Function) -> list[syntax.Function]:
     """The function, and those of the user's that it may run."""
-    found = [function]
-    for current in found:
-        found += [each for each in dict.fromkeys(run_by(current)) if each not in found]
-    return found
+    return graphs.closure([function], run_by)
 
 
 def run_by(node: ast.AST) -> Iterator[syntax.Function]:
@@ -230,4 +229,4 @@ def _control_given(whole: ast.AST) -> Transformation | None:
         syntax.call_of(node) for node in syntax.document(whole).nodes if listed and syntax.identifier(node) == "switch"
     )
     applied = (wrappers.transformation(call) for call in (_call_given(whole), *switches) if call)
-    return next((each for each in applied if each and each.kind in LOOPS + BRANCHES and whole in each.targets), None)
+    return next((each for each in applied if each and each.kind in _CONTROL and whole in each.targets), None)

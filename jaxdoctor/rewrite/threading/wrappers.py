@@ -15,14 +15,6 @@ from jaxdoctor.source import names, syntax
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import GRADIENTS
 
-# The options that say how each argument and each result is laid out, and their default where it must be overridden.
-_LAYOUT_OPTIONS = {
-    "vmap": ("in_axes", "out_axes", "0"),
-    "pmap": ("in_axes", "out_axes", "0"),
-    "shard_map": ("in_specs", "out_specs", ""),
-    "jit": ("in_shardings", "out_shardings", ""),
-}
-
 
 def inner_path(use: Use) -> shapes.Path:
     """Where the function's own result takes the state: with its auxiliary data, if a gradient expects any."""
@@ -45,7 +37,7 @@ def configure(use: Use, added: int, stacked: Sequence[bool] = ()) -> list[Edit]:
     for number, applied in enumerate(use.layers):
         if applied.kind in GRADIENTS and stacked and inner_path(use) == ():
             edits += options.set_options(applied, {"has_aux": "True"})
-        elif applied.kind in _LAYOUT_OPTIONS:
+        elif applied.row.layout_options:
             path = outer_path(inner_path(use), use.layers[:number]) if stacked else ()
             edits += _extend_layouts(applied, len(use.unbound), added, path, stacked)
     return edits
@@ -54,7 +46,8 @@ def configure(use: Use, added: int, stacked: Sequence[bool] = ()) -> list[Edit]:
 def _extend_layouts(
     applied: Transformation, count: int, added: int, path: shapes.Path, stacked: Sequence[bool]
 ) -> list[Edit]:
-    in_name, out_name, default = _LAYOUT_OPTIONS[applied.kind]
+    in_name, out_name = applied.row.layout_options
+    default = "0" if in_name == "in_axes" else ""  # axis 0 must be overridden for what is not mapped
     if applied.is_filtered and default:
         raise Decline("its axes follow other rules")
     given = {in_name: _option(applied, 1, in_name), out_name: _option(applied, 2, out_name)}

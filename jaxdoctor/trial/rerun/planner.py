@@ -14,8 +14,8 @@ from jaxdoctor.source import footprint, names, syntax
 from jaxdoctor.source.dependencies import Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.footprint import Definition
+from jaxdoctor.source.graphs import dependencies_first
 from jaxdoctor.source.program import program_of
-from jaxdoctor.source.related import dependencies_first
 from jaxdoctor.trial.rerun.lineage import Import, Lineage, called_method
 
 

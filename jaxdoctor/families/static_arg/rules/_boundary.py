@@ -15,7 +15,7 @@ from jaxdoctor.source import dataflow, routes, syntax, usage
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.routes import Crossing, Route
 from jaxdoctor.source.wrappers import Transformation
-from jaxdoctor.transforms import BRANCHES, LOOPS
+from jaxdoctor.transforms import BRANCHES, LOOPS, TABLE
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Boundary:
 
     @property
     def takes_static(self) -> bool:
-        return self.kind in options.STATIC_OPTIONS
+        return self.kind in TABLE and bool(TABLE[self.kind].static_options)
 
     @property
     def positional(self) -> list[CallArgument]:
@@ -186,7 +186,7 @@ def declared(applied: Transformation) -> tuple[list[int], list[str]]:
 
 def declaration(applied: Transformation) -> ast.AST:
     """The option that lists the static arguments, or else the transformation."""
-    spellings = options.STATIC_OPTIONS.get(applied.kind, ())
+    spellings = applied.row.static_options
     given = [syntax.keyword(applied.options, name) for name in spellings if applied.options]
     return next(filter(None, given), applied.node)
 
