@@ -85,6 +85,7 @@ def _candidates(evidence: Evidence, program: Program) -> Iterator[LoopBody]:
         ):
             continue
         is_in_order = _is_unpacked_like_start(body, body.gets_carry) or _is_updated(body, body.gets_carry)
+        is_in_order |= _is_scalar(fact.start) and _needs_axes(body.gets_item)
         if not (is_in_order or _is_symmetric(body) or _returns_item(body)):
             yield body
 
@@ -101,8 +102,7 @@ def _is_seen_swapped(body: LoopBody) -> bool:
     if fact.returned is None:  # the body raised
         is_index_misplaced = fact.construct == "fori_loop" and _is_an_index(carry) and not _is_an_index(item)
         return _is_updated(body, item) or (is_index_misplaced and "int" not in fact.start.outline)
-    is_scalar = fact.start.type is not None and not fact.start.type.shape
-    return is_scalar and fact.returned.matches(fact.item) and _needs_axes(carry) and not _needs_axes(item)
+    return _is_scalar(fact.start) and fact.returned.matches(fact.item) and _needs_axes(carry)
 
 
 def _body(fact: FailedLoop, program: Program) -> LoopBody | None:
@@ -171,6 +171,10 @@ def _is_unpacked_like_start(body: LoopBody, parameter: ast.arg) -> bool:
 def _is_an_index(parameter: ast.arg) -> bool:
     lookups = ((use, syntax.enclosing(use, ast.Subscript)) for use in variables.uses(parameter))
     return any(lookup and use in ast.walk(lookup.slice) for use, lookup in lookups)
+
+
+def _is_scalar(tree: Tree) -> bool:
+    return tree.type is not None and not tree.type.shape
 
 
 def _needs_axes(parameter: ast.arg) -> bool:

@@ -126,4 +126,5 @@ def _by_lambda(binding: ast.Call, meant: list[str], free: list[str]) -> Patch:
         raise Decline("a parameter would hide a variable")
     passed = [*(bound.get(name, name) for name in free), *map(syntax.text, binding.keywords)]
     code = f"lambda {', '.join(left)}: {syntax.text(binding.args[0])}({', '.join(passed)})"
+    code = f"({code})" if getattr(syntax.parent(binding), "func", None) is binding else code
     return basic.patch("put each argument in its place with a `lambda`", basic.replace(binding, code))
