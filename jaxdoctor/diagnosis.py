@@ -14,7 +14,7 @@ from jaxdoctor.family import named
 from jaxdoctor.patches import PatchBuilder
 from jaxdoctor.quoting import with_sources
 from jaxdoctor.report import Finding, Label, Report, Span
-from jaxdoctor.rules import catalog, lasting, silencing
+from jaxdoctor.rules import catalog, lasting, silencing, unplaced
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
@@ -44,7 +44,7 @@ def find(evidence: Evidence, program: Program, cell: Document | None = None) -> 
     program = Reach(program, cell, evidence)
     found = list(_faults(evidence, program, notes))
     found += [pair for trace in evidence.of(FaultyTrace) for pair in _lasting_faults(trace, program, notes)]
-    notes += _changed_files(program)
+    notes += [*_changed_files(program), *unplaced.notes(evidence, program, {finding.family for finding, _ in found})]
     chosen = [pair for pair in _one_for_each_fault(found) if not silencing.is_silenced(pair[0], program)]
     if len(chosen) > MOST_FINDINGS:
         notes.append(f"{len(chosen) - MOST_FINDINGS} more findings are left out")

@@ -74,6 +74,11 @@ def _captures(pending: list[tuple[CodeType, dict[str, Any], Mapping[str, Callabl
     return found
 
 
+def names_in(code: CodeType) -> list[str]:
+    """The globals and attributes that a function mentions, those of its nested functions too."""
+    return [*code.co_names, *(name for inner in code.co_consts if type(inner) is CodeType for name in names_in(inner))]
+
+
 @lru_cache(maxsize=512)
 def _cached_reads(code: CodeType, _filename: str) -> tuple[Read, ...]:
     return tuple(_reads(code))

@@ -7,6 +7,7 @@ import re
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -14,7 +15,7 @@ from jaxdoctor import transforms
 from jaxdoctor.compat import check, jax_objects, libraries
 from jaxdoctor.evidence.compiled import CompiledUse, Identity, identity_of, unseen_note
 from jaxdoctor.evidence.core import Site, Trace
-from jaxdoctor.runtime import frames, loop_calls, values
+from jaxdoctor.runtime import captures, frames, loop_calls, objects, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.history import history_of
 from jaxdoctor.runtime.hooks import Hooks
@@ -119,27 +120,33 @@ def _uses(cell: Document, context: ObserverContext, watched: set[Identity]) -> I
         yield CompiledUse(name, identity, _was_traced(name, code, context), identity in watched)
 
 
-def _reachable(pending: list[tuple[str, Any]], words: set[str]) -> Iterator[tuple[str, Any, CodeType | None]]:
+def _reachable(roots: list[objects.Member], words: set[str]) -> Iterator[tuple[str, Any, CodeType | None]]:
     """Follows the names that the user's code mentions, and stops at each compiled function that has run."""
-    seen: set[int] = set()
-    while pending and len(seen) < _MOST_OBJECTS:
-        name, value = pending.pop(0)
-        if type(value) is MethodType:
-            pending += [(name, value.__func__), (name, value.__self__)]
-        elif id(value) not in seen:
-            seen.add(id(value))
-            function = values.unwrap(value) if callable(value) else None
-            code = function.__code__ if function and frames.is_user(function.__code__) else None
-            if _has_run_compiled(value):
-                if not function or frames.library_of(function.__code__.co_filename) != "jax":
-                    yield name, value, code
-            elif function and code:
-                mentioned = _mentioned(code)
-                words |= mentioned
-                pending += [*_members(function.__globals__, mentioned), *values.closed_over(function).items()]
-            else:
-                yield from _keras_steps(name, value, words)
-                pending += _attributes(value, words)
+    for node in objects.Walk(partial(_inside, words), _MOST_OBJECTS).breadth_first(roots):
+        if node.is_repeat:
+            continue
+        name, function = next(step.key for step in (node, *node.ancestors()) if step.key), _function_in(node.value)
+        if not _has_run_compiled(node.value):
+            yield from _keras_steps(name, node.value, words)
+        elif not function or frames.library_of(function.__code__.co_filename) != "jax":
+            yield name, node.value, function.__code__ if function and frames.is_user(function.__code__) else None
+
+
+def _inside(words: set[str], value: Any) -> list[objects.Member]:
+    """Adds to `words` the names that a function of the user's mentions."""
+    if type(value) is MethodType:
+        return objects.hidden(value.__func__, value.__self__)
+    if _has_run_compiled(value):
+        return []
+    if (function := _function_in(value)) and frames.is_user(function.__code__):
+        mentioned, closure = set(captures.names_in(function.__code__)), values.closed_over(function)
+        words |= mentioned
+        return [*_members(function.__globals__, mentioned), *_members(closure, set(closure))]
+    return _attributes(value, words)
+
+
+def _function_in(value: object) -> FunctionType | None:
+    return values.unwrap(value) if callable(value) else None
 
 
 def _has_run_compiled(value: Any) -> bool:
@@ -162,7 +169,7 @@ def _keras_steps(name: str, model: Any, words: set[str]) -> Iterator[tuple[str, 
             yield from ((f"{name}.{method}", own[step], None) for method in called)
 
 
-def _attributes(value: Any, words: set[str]) -> list[tuple[str, Any]]:
+def _attributes(value: Any, words: set[str]) -> list[objects.Member]:
     if type(value) is ModuleType:
         return _members(vars(value), words) if is_user_module(value) else []
     classes = type.__getattribute__(value, "__mro__") if issubclass(type(value), type) else type(value).__mro__
@@ -172,12 +179,8 @@ def _attributes(value: Any, words: set[str]) -> list[tuple[str, Any]]:
     return [member for holder in holders for member in _members(values.attributes(holder), words | {"__call__"})]
 
 
-def _members(scope: Mapping[str, Any], names: set[str]) -> list[tuple[str, Any]]:
-    return [(name, scope[name]) for name in sorted(names) if name in scope]
-
-
-def _mentioned(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_mentioned(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+def _members(scope: Mapping[str, Any], names: set[str]) -> list[objects.Member]:
+    return [("attribute", name, scope[name]) for name in sorted(names) if name in scope]
 
 
 def _was_traced(name: str, code: CodeType | None, context: ObserverContext) -> bool:

@@ -71,7 +71,7 @@ class UnfitRule:
 
     role: Literal["jvp", "forward", "backward"]
     function: Site
-    inputs: int | None  # how many cotangents a backward rule owes
+    inputs: int | None  # how many cotangents a backward rule must return
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class AccumulatedTensorArray:
 
 @dataclass(frozen=True)
 class NanResult:
-    """What a statement that differentiated left behind holds NaN."""
+    """A result of a statement that took a derivative holds NaN."""
 
     name: str
     derivative: Derivative

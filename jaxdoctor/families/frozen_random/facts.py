@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Site, Stack, Trace
+from jaxdoctor.evidence.suspicion import Suspicion
 
 NUMPY = "numpy.random"
 STDLIB = "random"
@@ -21,6 +22,8 @@ class UnseededDraw:
 
 @dataclass(frozen=True)
 class IntegerSeedDraw:
+    """Keras drew with an integer as its seed."""
+
     stack: Stack
     seed: int
     trace: Trace
@@ -43,6 +46,11 @@ class HostGeneratorUse:
     trace: Trace
     ran: tuple[Stack, ...] = ()  # the user's frames under the trace, at the operations that it recorded
 
+    @property
+    def suspicion(self) -> Suspicion | None:
+        seen = f"`{self.generator}` drew numbers while `{self.trace.transformation}` traced"
+        return Suspicion(seen, self.trace.function) if self.trace.function else None
+
 
 @dataclass(frozen=True)
 class EntropyUse:
@@ -59,3 +67,7 @@ class ConstantDraw:
     stack: Stack  # newer versions of JAX record it only as far out as the innermost `jit` or loop
     called_at: Stack
     is_dropout: bool  # a library's layer draws a mask
+
+    @property
+    def suspicion(self) -> Suspicion:
+        return Suspicion("a compiled function draws the same numbers on every call", self.stack[-1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jaxdoctor.evidence.core import Site, Stack
+from jaxdoctor.evidence.suspicion import Suspicion
 
 Action = Literal["draw", "split", "call"]
 """call: the key decides a draw inside the compiled function that is called."""
@@ -24,7 +25,7 @@ class Sampling:
 class KeyUse:
     action: Action
     stack: Stack
-    argument: tuple[int | str, ...] = ()  # for a call: the way from its arguments to the key; empty if built in
+    argument: tuple[int | str, ...] = ()  # for a call: the path from its arguments to the key; empty if built in
     draw: Site | None = None  # for a call: the draw inside
     repeated: bool = False  # the same stack used the same key again
     handed_back: bool = False  # for a call: its result holds the key as it came
@@ -40,6 +41,10 @@ class KeyReuse:
     numbers: frozenset[str]  # the user's variables that held one real number at a repeat
     choices: frozenset[str]  # and those that held a string, a function or a class
 
+    @property
+    def suspicion(self) -> Suspicion:
+        return Suspicion("one PRNG key was used more than once", self.uses[-1].stack[-1])
+
 
 @dataclass(frozen=True)
 class KeyOnShards:
@@ -48,6 +53,10 @@ class KeyOnShards:
     use: KeyUse
     axes: tuple[str, ...]  # of the mesh, along which it is the same; empty for the unnamed axis of a `pmap`
     shards: int  # how many get the same numbers
+
+    @property
+    def suspicion(self) -> Suspicion:
+        return Suspicion(f"{self.shards} shards draw the same numbers", self.use.stack[-1])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jaxdoctor.evidence.core import Site, Stack, Trace
+from jaxdoctor.evidence.suspicion import Suspicion
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class ArgumentChange:
 
     kind: Literal["type", "value", "identity"]  # identity: equal objects that are told apart by `id`
     parameter: str
-    within: str  # the way from the parameter to the part: ".weights[0]"
+    within: str  # the path from the parameter to the part: ".weights[0]"
     shown: tuple[str, ...]  # in each of the traces that were examined
     sizes: tuple[int, ...] = ()  # for a type: its number of elements in each
     methods: Site | None = None  # for an identity: a place in the object's class
@@ -31,6 +32,10 @@ class Retraced:
     programs: int  # how many sequences of operations the examined traces came to
     changes_shapes: bool  # the shapes within them differ
     differences: tuple[ArgumentChange, ...]
+
+    @property
+    def suspicion(self) -> Suspicion:
+        return Suspicion(f"one function was compiled {self.traces} times", self.function)
 
 
 @dataclass(frozen=True)

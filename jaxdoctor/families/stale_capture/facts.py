@@ -5,12 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from jaxdoctor.evidence.core import Site, Stack
+from jaxdoctor.evidence.suspicion import Suspicion
 
 
 @dataclass(frozen=True)
 class ChangedValue:
+    """A value that a function reads, as it was when traced and as it is now."""
+
     read: Site  # in the function, or a helper that it calls
-    within: tuple[str, ...]  # the way on from there to what changed: (".kernel", "[0]")
+    within: tuple[str, ...]  # the path from there to what changed: (".kernel", "[0]")
     then: str
     now: str
     is_certain: bool  # false for a member of a container, which the function may never have looked at
@@ -36,6 +39,10 @@ class StaleCapture:
     was_seen: bool  # false where the change was found after a loop whose later calls were not watched
     loop: str | None = None  # the `lax` loop that reused the function's trace; `traced_at` is then its first seen call
     by_keras: bool = False  # Keras compiled the step, and `function` is a layer's or a loss
+
+    @property
+    def suspicion(self) -> Suspicion:
+        return Suspicion("a value that a compiled function reads has changed since it was traced", self.function)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
+from jaxdoctor.evidence.suspicion import Suspicion
 from jaxdoctor.report import Span
 
 # A closure's variable follows the function that closes over it, and a suspended one its generator.
@@ -14,7 +15,7 @@ _SPELLINGS = {"item": "[{}]", "element": "[{}]", "local": " → {}", "suspended"
 
 @dataclass(frozen=True)
 class Access:
-    """One link on the way from a name to a value."""
+    """One step on the path from a name to a value."""
 
     kind: Literal["global", "local", "suspended", "attribute", "item", "element", "cache"]
     key: str  # a name, or an item's key as source text
@@ -23,6 +24,8 @@ class Access:
 
 @dataclass(frozen=True)
 class Holder:
+    """The path from a name to a tracer."""
+
     steps: tuple[Access, ...]
 
     def __str__(self) -> str:
@@ -51,6 +54,10 @@ class Leak:
     raised: bool  # the cell's error is about this tracer
     library: str | None = None  # the package whose own code made it, below the user's line
 
+    @property
+    def suspicion(self) -> Suspicion | None:
+        return Suspicion(f"`{self.holder}` holds a tracer that has outlived its trace") if self.holder else None
+
 
 @dataclass(frozen=True)
 class LostUpdate:
@@ -61,6 +68,11 @@ class LostUpdate:
     nnx_variable: str | None  # its class, if the leaf is an NNX Variable
     is_returned: bool  # the new value is among the results, in its object or alone
 
+    @property
+    def suspicion(self) -> Suspicion | None:
+        seen = f"a traced function changed its own copy of `{self.holder}`"
+        return Suspicion(seen, self.origin.function) if self.origin.function and not self.is_returned else None
+
 
 @dataclass(frozen=True)
 class TraceTimeUpdate:
@@ -70,6 +82,10 @@ class TraceTimeUpdate:
     before: str
     after: str | None  # None for a tracer
     origin: OwningTrace
+
+    @property
+    def suspicion(self) -> Suspicion:
+        return Suspicion(f"a value outside the function changed while `{self.origin.transformation}` traced", self.read)
 
 
 @dataclass(frozen=True)

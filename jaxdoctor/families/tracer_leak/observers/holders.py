@@ -6,11 +6,11 @@ import functools
 import gc
 from collections import deque
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, GeneratorType, ModuleType
+from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from jaxdoctor.families.tracer_leak.facts import Access, Holder
-from jaxdoctor.runtime import frames, objects, values
+from jaxdoctor.runtime import captures, frames, objects, values
 from jaxdoctor.runtime.objects import Member, hidden
 from jaxdoctor.source.ownership import is_user_class, is_user_module
 
@@ -108,11 +108,4 @@ def _function_members(function: FunctionType) -> Iterator[Member]:
     defaults = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
     yield from (("local", name, held) for name, held in (*cells.items(), *defaults))
     yield from objects.attributes(function)
-    yield from (("global", name, module[name]) for name in _names(code) if name in module)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _names(inner)
+    yield from (("global", name, module[name]) for name in captures.names_in(code) if name in module)
