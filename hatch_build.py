@@ -14,6 +14,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PANEL = Path(__file__).parent / "labextension"
 BUNDLE = PANEL / "dist"
 STAMP = BUNDLE / "sources.sha256"
+INSTALLED = "share/jupyter/labextensions/jaxdoctor"
 OLDEST_NODE = (20, 19)
 # The markers keep pip from compiling Node on a platform that has no wheel of it.
 NODE_FROM_PYPI = (
@@ -38,7 +39,8 @@ class PanelHook(BuildHookInterface[Any]):
         if self.target_name == "sdist":
             build_data["artifacts"].append("/labextension/dist")
         else:
-            build_data["shared_data"][str(BUNDLE)] = "share/jupyter/labextensions/jaxdoctor"
+            build_data["shared_data"][str(BUNDLE)] = INSTALLED
+            build_data["shared_data"][str(PANEL / "install.json")] = f"{INSTALLED}/install.json"
 
 
 def _mode() -> str:

@@ -8,10 +8,16 @@ if TYPE_CHECKING:
     from jaxdoctor.api import diagnose, watch
 
 __all__ = ["diagnose", "watch"]
+__version__: str
 
 
 def __getattr__(name: str) -> Any:
     # Nothing is imported up front: a trial's child must confine itself first, and `%load_ext` must be quick.
+    if name == "__version__":
+        from importlib.metadata import distributions
+
+        for installed in distributions(name="jaxdoctor"):
+            return installed.version
     if name not in __all__:
         raise AttributeError(f"module 'jaxdoctor' has no attribute {name!r}")
     from jaxdoctor import api
