@@ -4,14 +4,16 @@ BIN := .venv/bin
 PYTEST_FLAGS ?= -n 2 --dist worksteal
 RESPELL ?= all
 SAMPLE ?= --sample
+STACK ?= wide
+CASES ?= --set casebook
 
 # Only the modules that the tests import are compiled, and each once, though hundreds of processes import them.
 INSTALL := install -q --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lab docs screenshot bench
+.PHONY: demo test lint lab docs screenshot bench accuracy
 .PHONY: test-colab test-frontends test-install test-newest test-respelled test-tensorflow
-.PHONY: sample-colab sample-newest sample-wide
+.PHONY: sample-colab sample-newest sample-latest
 
 # `jaxdoctor check` exits 1 when it finds something, which the tour is written to make it do.
 demo: .venv/demo.stamp
@@ -43,21 +45,24 @@ screenshot: .venv/dev.stamp
 bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks
 
+accuracy: .venv-$(STACK)/stamp
+	.venv-$(STACK)/bin/python -m accuracy $(CASES)
+
 test-respelled: .venv/dev.stamp
-	RESPELL=$(RESPELL) $(BIN)/pytest $(PYTEST_FLAGS) tests/test_respelled.py
+	RESPELL=$(RESPELL) $(BIN)/pytest $(PYTEST_FLAGS) tests/test_respelled.py tests/test_renamed.py
 
 test-install: .venv/dev.stamp
 	$(BIN)/python -m scripts.check_install
 
 # On another stack, in process: each rule's examples, the tests that read frames and bytecode, and a tenth of the cases.
-sample-colab sample-wide sample-newest: sample-%: .venv-%/stamp
+sample-colab sample-latest sample-newest: sample-%: .venv-%/stamp
 	.venv-$*/bin/pytest $(SAMPLE) tests/test_cases.py tests/rules/test_examples.py tests/runtime tests/test_compiled_calls.py
 
 test-colab: sample-colab .venv/dev.stamp
 	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks --ignore tests/browser
 	JAXDOCTOR_TEST_KERNEL="$(CURDIR)/.venv-colab/bin/python" $(BIN)/pytest tests/browser/test_colab.py
 
-# Its IPython is the one that `make test` has, so of the hosts only the magics are repeated.
+# Its IPython is the one that `make test` has, so of the front ends only the magics are repeated.
 test-newest: sample-newest
 	.venv-newest/bin/pytest $(PYTEST_FLAGS) -m stacks tests/frontends/test_magics.py tests/trial
 
@@ -81,6 +86,8 @@ $(BIN)/python:
 	$(BIN)/pip $(INSTALL) -r tests/requirements.txt
 	PATH="$(CURDIR)/$(BIN):$$PATH" JAXDOCTOR_PANEL=require $(BIN)/pip $(INSTALL) -e ".[all]"
 	touch $@
+
+.venv-wide/stamp: tests/stacks/latest.txt
 
 .venv-%/stamp: pyproject.toml tests/stacks/%.txt
 	$(PYTHON) -m venv .venv-$*

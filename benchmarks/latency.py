@@ -26,9 +26,9 @@ def load() -> None:
 
 
 def findings(folder: Path, every: int) -> None:
-    loaded = (cases.load(path) for path in sorted(folder.rglob("*.py")) if not path.name.endswith(".fixed.py"))
+    loaded = (cases.load(path) for path in cases.find(folder))
     waits, ratios = [], []
-    for case in [case for case in loaded if case.faults][::every]:
+    for case in [case for case in loaded if case.faults and case.has_rules][::every]:
         with kernel(KERAS_BACKEND="jax") as running:
             if timed := _time_case(running, case):
                 waits.append(timed[0])

@@ -1,4 +1,4 @@
-"""Every case under cases/: its finding, its exact output where a .txt stands beside it, and its first patch."""
+"""The cases, in process: each one's finding, exact output (where a .txt stands beside it), first patch and fix."""
 
 import re
 import sys
@@ -12,19 +12,45 @@ from tests.support.notebook import run_cells
 from tests.support.reports import CPU
 
 ONE_IN = 10
+POSTMORTEM_ONE_IN = 16
 
 
-def is_in_sample(path):
+def checksum(path):
+    return zlib.crc32(path.name.encode())
+
+
+def is_in_sample(path, case):
     """Each version of Python takes another tenth of the cases, and all that say that they depend on a version."""
-    header = cases.load(path).header
-    names_a_version = "|" in header["today"] or any(re.search("[<=>]", need) for need in header.get("needs", ()))
-    is_drawn = zlib.crc32(path.name.encode()) % ONE_IN == sys.version_info.minor % ONE_IN
-    return names_a_version or is_drawn
+    names_a_version = len(case.results) > 1 or any(re.search("[<=>]", need) for need in case.header.get("needs", ()))
+    return names_a_version or checksum(path) % ONE_IN == sys.version_info.minor % ONE_IN
+
+
+def is_in_postmortem_sample(path, case):
+    is_one_error = case.raises and len(case.faults) == 1 and case.has_rules and "miss" not in case.header
+    return is_one_error and checksum(path) // ONE_IN % POSTMORTEM_ONE_IN == 0
 
 
 def pytest_generate_tests(metafunc):
-    paths = [path for path in cases.paths() if not metafunc.config.getoption("--sample") or is_in_sample(path)]
+    is_wanted = {
+        test_case: lambda path, case: case.has_rules,
+        test_case_without_rules: lambda path, case: not case.has_rules,
+        test_fixed_notebook_is_quiet: lambda path, case: case.fixed,
+        test_postmortem: is_in_postmortem_sample,
+    }[metafunc.function]
+    is_sampled = metafunc.config.getoption("--sample")
+    paths = [
+        path
+        for path, case in cases.in_process().items()
+        if is_wanted(path, case) and (not is_sampled or is_in_sample(path, case))
+    ]
     metafunc.parametrize("path", paths, ids=lambda path: f"{path.parent.name}/{path.stem}")
+
+
+@pytest.fixture
+def case(path):
+    loaded = cases.in_process()[path]
+    cases.skip_unless_installed(loaded.header.get("needs", ()))
+    return loaded
 
 
 def jits(cells):
@@ -58,11 +84,9 @@ def assert_mended(case, outcome):
     assert jits(cells) >= jits(case.cells)
 
 
-def test_case(path, request):
-    case = cases.load(path)
-    cases.skip_unless_installed(case.header.get("needs", ()))
+def test_case(path, case, request):
     outcome = run_cells(case.cells, case.header.get("flow", "magic"))
-    assert outcome.result in re.split(r"\s*\|\s*", case.header["today"]), repr(outcome.error)
+    assert outcome.result in case.results, repr(outcome.error)
     if reason := case.header.get("miss"):
         request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
     if not case.faults:
@@ -79,7 +103,26 @@ def test_case(path, request):
         if request.config.getoption("--bless"):
             expected.write_text(shown, encoding="utf-8")
         assert shown == expected.read_text(encoding="utf-8")
-    if case.header.get("patch", True):
+    if case.expects_patch:
         assert_mended(case, outcome)
     else:
         assert outcome.findings[0].advice
+
+
+def test_case_without_rules(case):
+    outcome = run_cells(case.cells)
+    assert outcome.result in case.results, repr(outcome.error)
+    assert_nothing_broke(outcome)
+
+
+def test_fixed_notebook_is_quiet(case):
+    outcome = run_cells(case.fixed)
+    assert outcome.result == "clean", repr(outcome.error)
+    assert not outcome.findings, outcome.findings[0].message
+    assert_nothing_broke(outcome)
+
+
+def test_postmortem(case):
+    outcome = run_cells(case.cells, "postmortem")
+    assert outcome.result in case.results, repr(outcome.error)
+    assert_located(case, outcome)

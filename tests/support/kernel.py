@@ -7,6 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from queue import Empty
 from subprocess import DEVNULL
 
 from jupyter_client.manager import KernelManager
@@ -29,7 +30,7 @@ class Cell:
     is_idle: bool = False
 
     def of(self, kind):
-        return [content for each, content in self.outputs if each == kind]
+        return [content for message_type, content in self.outputs if message_type == kind]
 
     @property
     def count(self):
@@ -65,12 +66,14 @@ class Cell:
 
     @property
     def next_input(self):
-        return next((each["text"] for each in self.reply["payload"] if each["source"] == "set_next_input"), None)
+        offers = (payload["text"] for payload in self.reply["payload"] if payload["source"] == "set_next_input")
+        return next(offers, None)
 
 
 class Kernel:
     def __init__(self, manager, client, folder):
         self.manager, self.client, self.folder = manager, client, folder
+        self.timeout = TIMEOUT  # seconds that the kernel may stay silent
         self.watching = None  # as the panel last heard
         self._cells, self._displays = {}, {}
 
@@ -98,14 +101,20 @@ class Kernel:
         """Waits until the kernel is free. A trial may still be running."""
         self.until(lambda: cell.is_idle)
         while not cell.reply:
-            reply = self.client.get_shell_msg(timeout=TIMEOUT)
+            reply = self._receive(self.client.get_shell_msg)
             if waiting := self._cells.get(reply["parent_header"]["msg_id"]):
                 waiting.reply = reply["content"]
         return cell
 
     def until(self, condition):
         while not condition():
-            self._take(self.client.get_iopub_msg(timeout=TIMEOUT))
+            self._take(self._receive(self.client.get_iopub_msg))
+
+    def _receive(self, get_message):
+        try:
+            return get_message(timeout=self.timeout)
+        except Empty:
+            raise TimeoutError(f"the kernel sent nothing for {self.timeout} s") from None
 
     def _take(self, message):
         kind, content = message["msg_type"], message["content"]

@@ -26,9 +26,9 @@ _MUTATIONS = {
 }
 
 
-def sample(variable, each_folder, is_wanted=lambda case: True):
+def sample(variable, per_folder, is_wanted=lambda case: True):
     """The same few cases of every folder on each run. An environment variable asks for more."""
-    count, chosen = int(os.environ.get(variable, each_folder)), []
+    count, chosen = int(os.environ.get(variable, per_folder)), []
     for folder in sorted({path.parent for path in cases.paths()}):
         paths = sorted(path for path in cases.paths() if path.parent == folder)
         paths.sort(key=lambda path: random.Random(path.stem).random())
@@ -37,8 +37,7 @@ def sample(variable, each_folder, is_wanted=lambda case: True):
 
 
 def _is_patched(case):
-    header = case.header
-    return len(case.faults) == 1 and header.get("patch", True) and not header.keys() & {"miss", "flow"}
+    return len(case.faults) == 1 and case.expects_patch and not case.header.keys() & {"miss", "flow"}
 
 
 def checks_only_results(case):
