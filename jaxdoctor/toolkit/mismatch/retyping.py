@@ -30,9 +30,8 @@ def patches(options: Sequence[Sequence[PatchOption]]) -> list[Callable[[], Patch
     count = max(map(len, options), default=0)
     # Where the likeliest patch changes what plain Python would give, agreeing with plain Python proves nothing.
     has_oracle = all(choices[0].exact for choices in options)
-    return [
-        partial(_combined, [choices[min(n, len(choices) - 1)] for choices in options], has_oracle) for n in range(count)
-    ]
+    combinations = ([choices[min(n, len(choices) - 1)] for choices in options] for n in range(count))
+    return [partial(_combined, chosen, has_oracle) for chosen in combinations]
 
 
 def _combined(chosen: Sequence[PatchOption], has_oracle: bool) -> Patch:

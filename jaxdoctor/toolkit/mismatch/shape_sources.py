@@ -14,7 +14,7 @@ from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.sizes import Sizes
 from jaxdoctor.source import dataflow, names, parts, shapes, syntax, wrappers
-from jaxdoctor.toolkit import variables
+from jaxdoctor.toolkit.mismatch import variables
 
 if TYPE_CHECKING:
     from jaxdoctor.toolkit.mismatch.sides import Side
@@ -117,11 +117,7 @@ def _branch_arguments(side: Side, other: Side, node: ast.AST) -> str | None:
     if len(branches) != len(side.peers) or side.facts.library not in ("jax", "keras", "nnx"):
         return None
     branch = syntax.text(branches[other.name])
-    is_given = len(side.parameters) == len(other.parameters) and all(
-        side.receives(name, node) for name in side.parameters
-    )
+    is_given = len(side.parameters) == len(other.parameters) and all(side.receives(n, node) for n in side.parameters)
     is_plain = isinstance(side.call, ast.Call) and not any(isinstance(given, ast.Starred) for given in side.call.args)
-    is_visible = variables.is_same_value(branch, branches[other.name], node)
-    return (
-        ", ".join([branch, *side.parameters]) if is_given and is_plain and is_visible and "\n" not in branch else None
-    )
+    is_visible = variables.is_same_value(branch, branches[other.name], node) and "\n" not in branch
+    return ", ".join([branch, *side.parameters]) if is_given and is_plain and is_visible else None

@@ -12,9 +12,8 @@ from jaxdoctor.rewrite.arrays import Arrays
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import adapters, names, origins, placeholders, shapes, syntax
 from jaxdoctor.source.program import Program, program_of
-from jaxdoctor.toolkit import variables
 from jaxdoctor.toolkit.fault import innermost
-from jaxdoctor.toolkit.mismatch import shape_sources
+from jaxdoctor.toolkit.mismatch import shape_sources, variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,9 +146,7 @@ def returned(program: Program, result: Result, function: syntax.Function | None)
     results = syntax.results(function) if function else []
     sites = (site for made in result.operations.values() for site in made.stack if program.function(site) is function)
     ran = max((syntax.span(node).line for site in sites if (node := program.node(site))), default=None)
-    candidates = (
-        results[-1:] if ran is None else [candidate for candidate in results if syntax.span(candidate).end_line >= ran]
-    )
+    candidates = results[-1:] if ran is None else [node for node in results if syntax.span(node).end_line >= ran]
     return candidates[0] if candidates else None
 
 

@@ -13,9 +13,9 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import arrays, basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import dataflow, names, parts, syntax
-from jaxdoctor.toolkit import naming, variables
+from jaxdoctor.toolkit import naming
 from jaxdoctor.toolkit.fault import PatchOption, option
-from jaxdoctor.toolkit.mismatch import flags
+from jaxdoctor.toolkit.mismatch import flags, variables
 from jaxdoctor.toolkit.mismatch.retyping import quoted
 from jaxdoctor.toolkit.mismatch.sides import Side
 
@@ -227,9 +227,7 @@ def _placed(side: Side, path: Path, given: Mapping[ast.expr, Tree], want: Tree) 
     named = {key: _received(side, (*path, key), wanted, first) or "" for key, wanted in want.children.items()}
     ways = itertools.islice(itertools.combinations(want.children, len(given)), _MOST_PLACINGS)
     placings = (dict(zip(keys, given, strict=True)) for keys in ways)
-    fitting = [
-        placing for placing in placings if all(given[node].matches(want.children[key]) for key, node in placing.items())
-    ]
+    fitting = [way for way in placings if all(given[node].matches(want.children[key]) for key, node in way.items())]
     if not fitting:
         raise Decline("the members do not line up")
     scores = [sum(_resemblance(node, named[key]) for key, node in placing.items()) for placing in fitting]
@@ -240,9 +238,8 @@ def _placed(side: Side, path: Path, given: Mapping[ast.expr, Tree], want: Tree) 
 
 def _resemblance(expression: ast.expr, name: str) -> int:
     """How much an expression looks like the next value of a name: `new_speed + push` more than `push + speed`."""
-    read = sorted(
-        (node for node in ast.walk(expression) if isinstance(node, ast.Name)), key=lambda n: syntax.span(n).start
-    )
+    found = (node for node in ast.walk(expression) if isinstance(node, ast.Name))
+    read = sorted(found, key=lambda node: syntax.span(node).start)
     alike = [naming.is_derived(node.id, name) for node in read]
     return any(alike) + any(alike[:1])
 

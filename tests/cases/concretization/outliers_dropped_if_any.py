@@ -1,5 +1,6 @@
 # /// case
 # today = "TracerBoolConversionError"
+# patch = false
 # why = "The test only spares a selection that would keep everything."
 # ///
 # %%

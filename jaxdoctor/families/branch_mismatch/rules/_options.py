@@ -74,20 +74,13 @@ def _plausibility(branches: Branches, difference: Difference, candidate: _SidePa
     votes = sum(facet(other, difference.aspect) == facet(part, difference.aspect) for other in difference.parts)
     is_wrapped = len(part.children) == 1 and part.kind in ("tuple", "list")
     given = (operand.at(difference.path) for operand in branches.given)
-    is_as_given = side.passes_through(difference.path) or any(
-        operand is not None and operand.matches(part) for operand in given
-    )
+    is_as_given = side.passes_through(difference.path) or any(tree and tree.matches(part) for tree in given)
     outvotes = difference.aspect == "shape" and votes > 1 and _lacks_only_unit_axes(shape, difference)
     spelling = -len(shape), bool(part.fields), part.kind == "tuple"
-    is_sound = not columns.is_outer_broadcast(
-        side, difference.path, max(_other_shapes(difference, part), key=len, default=())
-    )
+    others = (other.type.shape for other in difference.parts if other is not part and other.type)
+    is_sound = not columns.is_outer_broadcast(side, difference.path, max(others, key=len, default=()))
     is_changed_by_others = difference.aspect == "shape" and _is_reshaped_by_others(branches, difference, candidate)
     return is_sound, outvotes, is_changed_by_others, is_computed, size, votes, is_as_given, not is_wrapped, *spelling
-
-
-def _other_shapes(difference: Difference, part: Tree) -> list[tuple[int, ...]]:
-    return [other.type.shape for other in difference.parts if other is not part and other.type]
 
 
 def _is_reshaped_by_others(branches: Branches, difference: Difference, candidate: _SidePart) -> bool:
@@ -145,9 +138,8 @@ def _mentions(near: ast.AST, key: Key) -> int:
 def _reordering(branches: Branches) -> Iterator[PatchOption]:
     """One of two branches returns the right things in the wrong order. One that keeps the operands' order is right."""
     found = branches.differences
-    can_refill = all(
-        any(side.fill_value(difference.path) is not None for side in branches.sides) for difference in found
-    )
+    paths = [difference.path for difference in found]
+    can_refill = all(any(side.fill_value(path) is not None for side in branches.sides) for path in paths)
     if len(branches.sides) == 2 and not can_refill:
         first, second = branches.sides
         odd, model = (first, second) if any(map(second.tree.matches, branches.given)) else (second, first)

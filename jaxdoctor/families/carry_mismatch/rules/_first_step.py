@@ -29,7 +29,7 @@ def options(loop: CarryLoop, path: Path, end: Tree) -> Iterator[PatchOption]:
         yield from zeros
     if fallback is None:
         return
-    steps = loop.argument(2, "xs")
+    steps = loop.argument("xs")
     if steps is not None and _is_element(loop, fallback) and loop.fact.element and loop.fact.element.matches(end):
         first = f"{basic.operand(steps)}[0]"
         yield option(f"start from `{first}`", place, lambda: [basic.replace(loop.start.editable(path), first)], True)
@@ -56,7 +56,7 @@ def _is_element(loop: CarryLoop, value: ast.AST) -> bool:
 def _peel(loop: CarryLoop) -> list[Edit]:
     start = loop.start.expression
     if loop.fact.call.construct == "fori_loop":
-        lower, body = loop.argument(0, "lower"), loop.argument(2, "body_fun")
+        lower, body = loop.argument("lower"), loop.argument("body_fun")
         if lower is None or start is None or not isinstance(body, ast.Name | ast.Attribute):
             raise Decline("the loop's arguments are not plain")
         is_number = isinstance(lower, ast.Constant) and isinstance(lower.value, int)
@@ -66,7 +66,7 @@ def _peel(loop: CarryLoop) -> list[Edit]:
 
 
 def _peel_scan(loop: CarryLoop) -> list[Edit]:
-    body, start, steps, whole = loop.argument(0, "f"), loop.start.expression, loop.argument(2, "xs"), loop.fact.returned
+    body, start, steps, whole = loop.argument("f"), loop.start.expression, loop.argument("xs"), loop.fact.returned
     statement, element = syntax.statement(loop.call), loop.fact.element
     if not (isinstance(body, ast.Name | ast.Attribute) and start and steps and whole and element and element.type):
         raise Decline("the loop's arguments are not plain")

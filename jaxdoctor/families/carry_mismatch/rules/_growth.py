@@ -22,10 +22,8 @@ def is_resized(loop: CarryLoop, path: Path, before: Shape, after: Shape) -> bool
     """Whether the body joins something to the carry, or cuts something off it."""
     made = loop.body.operations.get(path)
     is_from_carry = made is not None and any(operand.shape == before for operand in made.operands)
-    is_cut = made is not None and made.primitive in joins.RESIZING
-    return len(before) == len(after) and (
-        0 in before or (is_from_carry and (is_cut or bool(joins.pieces(loop.body, path))))
-    )
+    is_cut = (made is not None and made.primitive in joins.RESIZING) or bool(joins.pieces(loop.body, path))
+    return len(before) == len(after) and (0 in before or (is_from_carry and is_cut))
 
 
 def options(loop: CarryLoop, path: Path, before: Shape, after: Shape) -> Iterator[PatchOption]:
@@ -54,14 +52,12 @@ def _is_carried(loop: CarryLoop, piece: ast.expr) -> bool:
 
 def _preallocate(loop: CarryLoop, path: Path, node: ast.AST, joined: list[ast.expr], row: Shape) -> list[Edit]:
     history, entry = joined
-    lower, upper, start = loop.argument(0, "lower"), loop.argument(1, "upper"), loop.start.editable(path)
+    lower, upper, start = loop.argument("lower"), loop.argument("upper"), loop.start.editable(path)
     made, end = loop.body.operations[path], loop.body.tree.at(path)
     if not (lower and upper and len(loop.inputs) > 1 and end and end.type and _is_carried(loop, history)):
         raise Decline("the loop is not plain")
-    binding = names.definition(history) if isinstance(history, ast.Name) else None
-    readers = names.reads(history.id, history) if isinstance(history, ast.Name) else []
-    counter = loop.inputs[-2]
-    if sum(names.definition(reader) is binding for reader in readers) > 1 or not loop.body.receives(counter, node):
+    binding, counter = names.definition(history) if isinstance(history, ast.Name) else None, loop.inputs[-2]
+    if (binding and names.reads_of(binding)[1:]) or not loop.body.receives(counter, node):
         raise Decline("the body reads what it has collected")
     if syntax.function(start) is not syntax.function(loop.call):
         raise Decline("the bounds are not known where the carry starts")

@@ -18,6 +18,7 @@ from jaxdoctor.toolkit.mismatch import messages, sides
 from jaxdoctor.toolkit.mismatch.sides import Side
 
 _START_POSITIONS = {kind: row.initial_carry[0] for kind, row in transforms.TABLE.items() if row.initial_carry}
+_OTHER_SLOTS = ((1, "upper"), (3, "length"), (4, "reverse"))
 _START_KEYWORDS = ("init", "init_val", "loop_vars", "initial_carry")
 
 
@@ -60,10 +61,12 @@ class CarryLoop:
         is_reduced = bool(start.type.shape) and whole.children[0].type is not None and not whole.children[0].type.shape
         return second and bool(sources[0]) and (not first or is_reduced)
 
-    def argument(self, position: int, keyword: str) -> ast.expr | None:
+    def argument(self, keyword: str) -> ast.expr | None:
         """Of a direct call to JAX's or Keras's loop."""
         if not isinstance(self.call, ast.Call) or self.fact.call.library not in ("jax", "keras"):
             return None
+        row = transforms.TABLE[self.fact.call.construct]
+        position = {name: index for index, name in (*row.functions, *row.operands, *_OTHER_SLOTS)}.get(keyword)
         return syntax.argument(self.call, position, keyword) if wrappers.transformation(self.call) else None
 
 

@@ -44,9 +44,8 @@ def _dtype(loop: CarryLoop, difference: Difference) -> Iterator[PatchOption]:
     # A constant that the body puts in is the placeholder there, as in `return total, 0`.
     is_placeholder = value is not None and arrays.holds(after, value) and loop.body.fill_value(path) is None
     if widest == after or is_placeholder:
-        casts = retyping.at_source_first(
-            *outermost_start(loop.start, path), lambda side, part: [retyping.cast(side, part, after)]
-        )
+        start, inner = outermost_start(loop.start, path)
+        casts = retyping.at_source_first(start, inner, lambda side, part: [retyping.cast(side, part, after)])
         yield from (replace(cast, at=loop.start.place(path)) for cast in casts)
     if widest == before:
         yield retyping.cast(loop.body, path, before)
@@ -79,9 +78,8 @@ def _shape(loop: CarryLoop, difference: Difference) -> Iterator[PatchOption]:
         at = (widened[0].at if widened else loop.body.operation(path)) or loop.body.place(path)
         yield from (*(() if before else _reduced_loss(loop, path, at)), *widened)
     else:
-        refilled = list(
-            retyping.at_source_first(loop.start, path, partial(retyping.refill, have=start, want=end, exact=False))
-        )
+        refill = partial(retyping.refill, have=start, want=end, exact=False)
+        refilled = list(retyping.at_source_first(loop.start, path, refill))
         yield from (*refilled, *retyping.reshape(loop.body, path, after, start))
         yield from () if refilled else python_loop(loop, exact=False)
 
@@ -118,7 +116,7 @@ def _whole_sequence(loop: CarryLoop, path: Path, start: Tree, end: Tree) -> Iter
     others = (*start.dimensions, *steps.dimensions[1:]) if steps else ()
     if not (steps and steps.dimensions and function) or steps.dimensions[0] in others:
         return
-    sequence, element = loop.argument(2, "xs"), loop.inputs[-1]
+    sequence, element = loop.argument("xs"), loop.inputs[-1]
     if steps.dimensions[0] in end.dimensions and isinstance(sequence, ast.Name):
         behind = dataflow.backward_slice(loop.body.place(path))
         reads = [node for node in behind if isinstance(node, ast.Name) and node.id == sequence.id]
@@ -146,9 +144,8 @@ def _outer_broadcast(loop: CarryLoop, path: Path, start: Tree) -> Iterator[Patch
 
 def _structure(loop: CarryLoop, difference: Difference) -> Iterator[PatchOption]:
     path, (start, end) = difference.path, difference.parts
-    to_start = partial(
-        retyping.at_source_first, loop.start, path, partial(structures.restructure, have=start, want=end)
-    )
+    restructure = partial(structures.restructure, have=start, want=end)
+    to_start = partial(retyping.at_source_first, loop.start, path, restructure)
     to_body = partial(structures.restructure, loop.body, path, end, start)
     if start.kind == "None":
         yield from _first_step.options(loop, path, end)

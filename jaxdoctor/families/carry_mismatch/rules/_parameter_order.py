@@ -14,7 +14,7 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import callees, dataflow, names, parts, shapes, syntax, wrappers
 from jaxdoctor.source.program import Program, program_of
-from jaxdoctor.toolkit import naming, variables
+from jaxdoctor.toolkit import naming
 from jaxdoctor.toolkit.fault import innermost
 from jaxdoctor.toolkit.mismatch import sides
 
@@ -54,9 +54,9 @@ def swapped_by_name(evidence: Evidence, program: Program, call: ast.AST) -> Loop
     """A body that may be in order for all that its code shows, but whose names suggest a swap as the first patch."""
     for body in _candidates(evidence, program):
         carry, item = body.gets_carry.arg, body.gets_item.arg
-        is_named = naming.suggests(naming.Role.CARRY, item) or naming.suggests(naming.Role.LOOP_ITEM, carry)
-        is_unused = carry == "_" and not naming.suggests(naming.Role.CARRY, item)
-        if body.call is call and is_named and not is_unused and not naming.suggests(naming.Role.CARRY, carry):
+        is_stepped = carry != "_" and naming.suggests(naming.Role.LOOP_ITEM, carry)
+        is_named = is_stepped or naming.suggests(naming.Role.CARRY, item)
+        if body.call is call and is_named and not naming.suggests(naming.Role.CARRY, carry):
             return body
     return None
 
@@ -77,12 +77,8 @@ def _candidates(evidence: Evidence, program: Program) -> Iterator[LoopBody]:
     """The bodies that a swap could fix, and whose code says nothing against one."""
     for fact in evidence.of(FailedLoop):
         body = _body(fact, program)
-        if (
-            body is None
-            or fact.start.kind == "None"
-            or fact.start.matches(fact.item)
-            or not _is_involved(body, program)
-        ):
+        could_differ = fact.start.kind != "None" and not fact.start.matches(fact.item)
+        if body is None or not could_differ or not _is_involved(body, program):
             continue
         is_in_order = _is_unpacked_like_start(body, body.gets_carry) or _is_updated(body, body.gets_carry)
         is_in_order |= _is_scalar(fact.start) and _needs_axes(body.gets_item)
@@ -94,11 +90,9 @@ def _is_seen_swapped(body: LoopBody) -> bool:
     fact, carry, item = body.fact, body.gets_carry, body.gets_item
     if _is_unpacked_like_start(body, item):
         return True
-    if not variables.uses(
-        carry
-    ):  # a scan may just map over its elements, but neither an index nor `None` is worth mapping
+    if not names.reads_of(carry):  # a scan may just map its elements, but an index or `None` is not worth mapping
         has_no_data = fact.construct == "fori_loop" or fact.item.kind == "None"
-        return has_no_data and bool(variables.uses(item)) and not _is_an_index(item)
+        return has_no_data and bool(names.reads_of(item)) and not _is_an_index(item)
     if fact.returned is None:  # the body raised
         is_index_misplaced = fact.construct == "fori_loop" and _is_an_index(carry) and not _is_an_index(item)
         return _is_updated(body, item) or (is_index_misplaced and "int" not in fact.start.outline)
@@ -115,11 +109,8 @@ def _body(fact: FailedLoop, program: Program) -> LoopBody | None:
         return None
     function, required = sides.behind_adapters(reached.function)
     passed = reached.unfilled[:2] if function is reached.function else required[-2:]
-    found = (
-        [parameter for name in passed for parameter in syntax.parameters(function) if parameter.arg == name]
-        if function
-        else []
-    )
+    parameters = {parameter.arg: parameter for parameter in syntax.parameters(function)} if function else {}
+    found = [parameters[name] for name in passed if name in parameters]
     if function is None or len(found) != 2:
         return None
     return LoopBody(fact, call, given, function, *(found if fact.construct == "scan" else found[::-1]))
@@ -165,11 +156,11 @@ def _is_unpacked_like_start(body: LoopBody, parameter: ast.arg) -> bool:
                 return (tree.type.shape[:1] if tree.type else (len(tree.children),)) == (len(targets),)
         return syntax.last_key(syntax.parent(use)) in tree.children
 
-    return any(fits(body.fact.start, use) and not fits(body.fact.item, use) for use in variables.uses(parameter))
+    return any(fits(body.fact.start, use) and not fits(body.fact.item, use) for use in names.reads_of(parameter))
 
 
 def _is_an_index(parameter: ast.arg) -> bool:
-    lookups = ((use, syntax.enclosing(use, ast.Subscript)) for use in variables.uses(parameter))
+    lookups = ((use, syntax.enclosing(use, ast.Subscript)) for use in names.reads_of(parameter))
     return any(lookup and use in ast.walk(lookup.slice) for use, lookup in lookups)
 
 
@@ -179,5 +170,5 @@ def _is_scalar(tree: Tree) -> bool:
 
 def _needs_axes(parameter: ast.arg) -> bool:
     """The body reduces it, which would do nothing to a scalar."""
-    users = (syntax.parent(use) for use in variables.uses(parameter))
+    users = (syntax.parent(use) for use in names.reads_of(parameter))
     return any((syntax.identifier(user) or dataflow.called(user)) in _NEED_AXES for user in users if user)

@@ -25,7 +25,7 @@ def reductions(loop: CarryLoop, path: Path) -> Iterator[PatchOption]:
 
 def _read_by_test(loop: CarryLoop, path: Path) -> ast.expr | None:
     """Where the test uses the part as it is, and does not reduce it."""
-    given = loop.argument(0, "cond_fun") if loop.fact.call.construct == "while_loop" else None
+    given = loop.argument("cond_fun") if loop.fact.call.construct == "while_loop" else None
     reached = callees.callee(given) if given else None
     result = syntax.only_result(reached.function) if reached else None
     if reached is None or result is None or len(reached.unfilled) != 1:

@@ -20,17 +20,14 @@ _PARTIAL_FUNCTIONS = ("sqrt", "log", "log1p", "log2", "log10", "exp", "expm1", "
 def is_preferred(need: Need, node: ast.If | ast.IfExp) -> bool:
     """`where` is clumsy on pytrees, and differentiates the arm that is left out too, whose NaN spoils the gradient."""
     has_pytree = any(need.is_pytree(ast.unparse(outcome)) for outcome in _if_else.outcomes(node))
-    takes_gradient = need.is_differentiated or any(
-        applied.kind in GRADIENTS for applied in transformations.all_in_program(node)
-    )
+    kinds = {applied.kind for applied in transformations.all_in_program(node)}
+    takes_gradient = need.is_differentiated or not kinds.isdisjoint(GRADIENTS)
     return has_pytree or (takes_gradient and _may_be_undefined(node))
 
 
 def logic_for(need: Need, node: ast.If | ast.IfExp) -> ArrayLogic:
     # `cond` does not promote an integer to the other arm's float.
-    whole = [
-        outcome for outcome in _if_else.outcomes(node) if ast.unparse(outcome).isdigit() and _may_be_undefined(node)
-    ]
+    whole = [value for value in _if_else.outcomes(node) if ast.unparse(value).isdigit() and _may_be_undefined(node)]
     given: dict[ast.AST, str] = {outcome: f"{ast.unparse(outcome)}.0" for outcome in whole}
     logic = ArrayLogic(need, node, given)
     if isinstance(node, ast.IfExp):

@@ -12,6 +12,8 @@ from jaxdoctor.rewrite import comments
 from jaxdoctor.rewrite.basic import Decline, indent, replace_span
 from jaxdoctor.source import dataflow, syntax
 
+_JUMPS = ast.Return | ast.Continue
+
 
 @dataclass(frozen=True)
 class IfElse:
@@ -25,12 +27,10 @@ class IfElse:
     def at(cls, statement: ast.If, rest: Sequence[ast.stmt] | None = None) -> IfElse:
         rest = syntax.following(statement) if rest is None else rest
         arms = statement.body, statement.orelse
-        leaves = any(isinstance(node, ast.Return | ast.Continue) for node in statements([statement]))
+        leaves = any(isinstance(node, _JUMPS) for node in statements([statement]))
         if not leaves or not rest:
             return cls(statement, arms, statement)
-        first, second = (
-            arm if arm and isinstance(arm[-1], ast.Return | ast.Continue) else [*arm, *rest] for arm in arms
-        )
+        first, second = (arm if arm and isinstance(arm[-1], _JUMPS) else [*arm, *rest] for arm in arms)
         return cls(statement, (first, second), rest[-1])
 
     @property

@@ -87,9 +87,7 @@ class ArrayLogic(Rewriter):
             raise Decline("an operand guards the others, which would all be evaluated")
         is_and = isinstance(node.op, ast.And)
         if all(map(self._is_boolean, node.values)):
-            parts = (
-                self.text(value) if isinstance(value, ast.UnaryOp) else self.operand(value) for value in node.values
-            )
+            parts = (self.text(term) if isinstance(term, ast.UnaryOp) else self.operand(term) for term in node.values)
             return (" & " if is_and else " | ").join(parts)
         is_test = isinstance(above := syntax.parent(node), TESTS) and above.test is node
         if not is_test and not any(map(self._is_boolean, node.values)):
@@ -119,10 +117,8 @@ class ArrayLogic(Rewriter):
 
     def _is_boolean(self, node: ast.expr) -> bool:
         held = self._need.operand(node).type
-        is_call = dataflow.called(node) in _BOOLEAN_CALLS
-        return (
-            isinstance(node, ast.Compare) or is_operator(node) or is_call or (held is not None and held.dtype == "bool")
-        )
+        is_test = isinstance(node, ast.Compare) or is_operator(node) or dataflow.called(node) in _BOOLEAN_CALLS
+        return is_test or (held is not None and held.dtype == "bool")
 
 
 def _is_text(node: ast.AST) -> bool:

@@ -151,9 +151,8 @@ def _flagged_body(
             frozen = kept
         elif isinstance(statement, ast.If) and logic.is_traced(statement.test):
             if_else = IfElse.at(statement, ())
-            yield from if_else.replace(
-                [str(_frozen(selection, done, frozen, logic)) for selection in _where.selections(if_else, logic)]
-            )
+            stores = _where.selections(if_else, logic)
+            yield from if_else.replace([str(_frozen(store, done, frozen, logic)) for store in stores])
         elif set(dataflow.assigned(statement)) & set(frozen):
             yield replace(statement, str(_frozen(_where.assignment(statement, logic), done, frozen, logic)))
         else:

@@ -27,9 +27,8 @@ def masked_window(need: Need) -> Patch:
     if need.operand(lookup.value).kind == "numbers" or need.fact.demand != "slice":
         raise Decline("it is no window on a JAX array")
     imports = Imports(need.node)
-    edits = _masking.masked(
-        need, imports, lookup.slice, partial(_window_mask, need, imports), partial(_has_window, need)
-    )
+    mask_of = partial(_window_mask, need, imports)
+    edits = _masking.masked(need, imports, lookup.slice, mask_of, partial(_has_window, need))
     title = "take a window of fixed length, and mask what overruns the end"
     return patch(title, edits, imports.edits, oracle="uncompiled")
 

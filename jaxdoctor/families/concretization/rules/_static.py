@@ -55,9 +55,8 @@ def _mark_static(need: Need) -> Patch:
     }
     listed = wording.quoted(sorted(marked))
     edits += [edit for applied, arguments in groups.items() for edit in _declare(applied, arguments)]
-    return patch(
-        f"mark {listed} as static", edits, oracle="uncompiled", note="each new value compiles the function again"
-    )
+    note = "each new value compiles the function again"
+    return patch(f"mark {listed} as static", edits, oracle="uncompiled", note=note)
 
 
 def _static_field(program: Program, owner: str, name: str) -> list[Edit]:

@@ -46,9 +46,8 @@ def assignment(statement: ast.stmt, logic: ArrayLogic) -> Assignment:
             targets = tuple(map(syntax.text, _members(target)))
             return Assignment(targets, tuple(map(logic.text, _members(value) if targets[1:] else [value])))
         case ast.AugAssign(target=target, op=sign, value=value):
-            return Assignment(
-                (syntax.text(target),), (f"{syntax.text(target)} {syntax.symbol(sign)} {logic.operand(value)}",)
-            )
+            name = syntax.text(target)
+            return Assignment((name,), (f"{name} {syntax.symbol(sign)} {logic.operand(value)}",))
     raise Decline("the statement gives no value to select")
 
 

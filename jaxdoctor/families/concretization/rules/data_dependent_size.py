@@ -20,7 +20,6 @@ from jaxdoctor.rewrite.calls import change_arguments
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.program import Program
-from jaxdoctor.toolkit import variables
 from jaxdoctor.toolkit.fault import Fault
 
 WRONG = """
@@ -115,7 +114,7 @@ def _as_long_as_partner(need: Need, call: ast.Call, option: str) -> Patch:
     """Totals that are combined with another array, element by element, must be as many as that has."""
     above = syntax.parent(call)
     target = above.targets[0] if isinstance(above, ast.Assign) else None
-    for use in (call, *(variables.uses(target) if isinstance(target, ast.Name) else ())):
+    for use in (call, *(names.reads_of(target) if isinstance(target, ast.Name) else ())):
         operation = syntax.parent(use)
         if option == "size" or not isinstance(operation, ast.BinOp) or isinstance(operation.op, ast.MatMult):
             continue
@@ -135,9 +134,7 @@ def _length(need: Need, array: ast.expr, at: ast.Call) -> str | None:
     if isinstance(made, ast.Call) and dataflow.called(made) in ("arange", "zeros", "ones") and len(made.args) == 1:
         size = made.args[0]
         roots = (node for node in ast.walk(size) if isinstance(node, ast.Name))
-        is_known = all(
-            names.scope_of(root.id, root) is not syntax.function(at) or _is_parameter(root) for root in roots
-        )
+        is_known = all(_is_parameter(root) for root in roots if names.scope_of(root.id, root) is syntax.function(at))
         is_length = not isinstance(names.resolve(size), ast.Tuple | ast.List) and syntax.identifier(size) != "shape"
         return syntax.text(size) if is_known and is_length and not need.is_traced(size) else None
     return f"{syntax.text(array)}.shape[0]" if _is_parameter(syntax.root(array)) else None

@@ -77,6 +77,6 @@ def _record(need: Need) -> Patch:
         case ast.Expr(ast.Call(ast.Attribute(log, "append"))) if _host_calls.is_stored_outside(need.node):
             function = syntax.function(need.node)
             if isinstance(function, ast.FunctionDef) and not need.is_traced(log):
-                edits = _callback.on_the_host(need, statement, "record", "ordered=True")
-                return patch("record the value in a callback", edits, oracle="uncompiled", note=CALLBACK_NOTE)
+                title = "record the value in a callback"
+                return _callback.on_the_host(title, need, statement, "record", "ordered=True", note=CALLBACK_NOTE)
     raise Decline("the number is not simply recorded")

@@ -69,9 +69,7 @@ def _in_callback(need: Need) -> Patch:
     statement = syntax.statement(need.node)
     if not isinstance(statement, ast.Expr) or statement.value is not need.print_call:
         raise Decline("the text is not simply printed")
-    return patch(
-        "print in a callback, on every call", _callback.on_the_host(need, statement, "show"), oracle="uncompiled"
-    )
+    return _callback.on_the_host("print in a callback, on every call", need, statement, "show")
 
 
 def _field(node: ast.expr, shown: list[str], spec: str = "") -> str:

@@ -17,10 +17,10 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.rules import (
     _callback,
     _cond,
-    _guarded_masks,
     _if_else,
     _jax_edits,
     _masked_slices,
+    _masks,
     _static,
     _truth_tests,
 )
@@ -72,12 +72,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _if_fault(need: Need, node: ast.If | ast.IfExp) -> Fault:
     fault = partial(need.fault, f"`if` needs the value of `{syntax.brief(node.test)}`, which is traced", at=node.test)
-    if isinstance(node, ast.If) and (selection := _guarded_masks.guarded_selection(node)):
-        return fault(
-            "drop the test, keep the full shape, and pass the mask to the reduction as `where=`",
-            [partial(_guarded_masks.always_mask, need, node, selection)],
-            note=f"The size of `{syntax.brief(selection)}` would depend on the data too.",
-        )
+    assigned = (statement.value for statement in ast.iter_child_nodes(node) if isinstance(statement, ast.Assign))
+    for value in assigned:
+        if isinstance(value, ast.Subscript) and _masks.is_traced_mask(need, value.slice):
+            advice = "keep the full shape whatever the test gives, and pass the mask to the reduction as `where=`"
+            return fault(advice, note=f"The size of `{syntax.brief(value)}` would depend on the data too.")
     if isinstance(node, ast.If) and _only_prints(node):
         advice = "test and print in `jax.debug.callback`, or return the values and print them outside the trace"
         return fault(advice, _static.ordered(need, partial(_print_in_callback, need, node)))
@@ -117,22 +116,18 @@ def _array_logic(need: Need, node: ast.AST) -> Patch:
 
 
 def _only_prints(node: ast.If) -> bool:
-    prints = all(
-        isinstance(statement, ast.Expr) and dataflow.builtin(statement.value) == "print" for statement in node.body
-    )
+    prints = all(isinstance(line, ast.Expr) and dataflow.builtin(line.value) == "print" for line in node.body)
     return prints and not node.orelse and not syntax.text(node).startswith("elif")
 
 
 def _print_in_callback(need: Need, node: ast.If) -> Patch:
-    edits, note = _callback.on_the_host(need, node, "show"), "the values are copied to the host on every call"
-    return patch("test and print in a callback", edits, oracle="uncompiled", note=note)
+    note = "the values are copied to the host on every call"
+    return _callback.on_the_host("test and print in a callback", need, node, "show", note=note)
 
 
 def _select(need: Need, node: ast.If | ast.IfExp) -> Patch:
-    note = "both outcomes are computed"
-    return patch(
-        "select the outcome with `where`", _jax_edits.for_truth(ArrayLogic(need, node)), oracle="uncompiled", note=note
-    )
+    edits = _jax_edits.for_truth(ArrayLogic(need, node))
+    return patch("select the outcome with `where`", edits, oracle="uncompiled", note="both outcomes are computed")
 
 
 def _choose(need: Need, node: ast.If | ast.IfExp) -> Patch:
@@ -156,6 +151,5 @@ def _pad(need: Need, node: ast.If | ast.IfExp, short: ast.Subscript) -> Patch:
     if len(edits) != 1:
         raise Decline("the slice does not start at the beginning")
     selected = _jax_edits.for_truth(ArrayLogic(need, node, {short: edits[0].new}))
-    return patch(
-        "pad the short outcome with zeros, and select with `where`", selected, note=padding.NOTE, differs_by_design=True
-    )
+    title = "pad the short outcome with zeros, and select with `where`"
+    return patch(title, selected, note=padding.NOTE, differs_by_design=True)

@@ -14,7 +14,7 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.rules import _callback, _static, _truth_tests
 from jaxdoctor.families.concretization.rules._need import Need
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite.basic import Decline, patch
+from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -58,6 +58,5 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _in_callback(need: Need, node: ast.If | ast.Assert) -> Patch:
     if getattr(node, "orelse", None) or syntax.text(node).startswith("elif"):
         raise Decline("the `if` does more than raise")
-    edits = _callback.on_the_host(need, node, "check")
     note = "the values are copied to the host, and a failure surfaces as a runtime error of JAX's"
-    return patch("check in a callback, on every call", edits, oracle="uncompiled", note=note)
+    return _callback.on_the_host("check in a callback, on every call", need, node, "check", note=note)

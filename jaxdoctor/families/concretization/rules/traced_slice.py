@@ -60,10 +60,8 @@ def _is_seen_to_fit(need: Need) -> bool:
         return False
     index = syntax.index_parts(need.lookup)
     position = index.index(need.slices[0])
-    is_from_end = "..." in map(ast.unparse, index[:position])
-    return (
-        "None" not in map(ast.unparse, index) and need.fact.largest <= held.shape[position - len(index) * is_from_end]
-    )
+    axis = position - len(index) if "..." in map(ast.unparse, index[:position]) else position
+    return "None" not in map(ast.unparse, index) and need.fact.largest <= held.shape[axis]
 
 
 def _dynamic_slice(need: Need) -> Patch:
@@ -72,9 +70,8 @@ def _dynamic_slice(need: Need) -> Patch:
     imports = Imports(need.node)
     edits = list(Rewriter(partial(_window, need, imports)).edits([syntax.function(need.node) or need.node]))
     note = "a window that would overrun the end is moved back, and not cut short"
-    return patch(
-        "take a window of fixed length", edits, imports.edits, oracle="uncompiled", note=note, differs_by_design=True
-    )
+    title = "take a window of fixed length"
+    return patch(title, edits, imports.edits, oracle="uncompiled", note=note, differs_by_design=True)
 
 
 def _static_length(need: Need) -> Patch:

@@ -13,7 +13,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import names, syntax, transformations, wrappers
 from jaxdoctor.source.wrappers import Transformation
 
-FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")
+FILTERED = ("jit", "grad", "value_and_grad", "vmap", "checkpoint")  # those whose Equinox form is a drop-in replacement
 AROUND_BODY = {
     "scan": """\
 def {on_arrays}({carry}, {item}):
@@ -60,9 +60,8 @@ def carry_only_arrays(at: Boundary, slot: CallArgument) -> Patch:
         raise Decline("the module is not in the carry of a loop whose result is assigned")
     body, imports = at.applied.targets[0], Imports(call)
     spelled = {name: imports.spell(f"equinox.{name}") for name in ("partition", "combine", "filter", "is_array_like")}
-    new = {
-        name: names.fresh(name, call) for name in ("arrays", "static", "on_arrays", "carry", "item", "index", "output")
-    }
+    wanted = ("arrays", "static", "on_arrays", "carry", "item", "index", "output")
+    new = {name: names.fresh(name, call) for name in wanted}
     code = "{arrays}, {static} = {partition}({start}, {is_array_like})\n\n" + AROUND_BODY[at.kind]
     edits = [
         basic.insert_before(

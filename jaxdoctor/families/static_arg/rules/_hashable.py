@@ -163,9 +163,7 @@ def _give_hash(cls: ast.ClassDef | None) -> Edit:
 
 
 def _hash_like_equality(cls: ast.ClassDef) -> Edit:
-    equality = next(
-        (member for member in cls.body if isinstance(member, ast.FunctionDef) and member.name == "__eq__"), None
-    )
+    equality = next((node for node in cls.body if isinstance(node, ast.FunctionDef) and node.name == "__eq__"), None)
     read = {node.attr for node in ast.walk(equality) if isinstance(node, ast.Attribute)} if equality else set()
     compared = [name for name in classes.attributes(cls) if name in read]
     if equality is None or not compared:

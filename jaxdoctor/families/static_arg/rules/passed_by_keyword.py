@@ -76,6 +76,5 @@ def _declared_the_other_way(at: Boundary, slot: CallArgument) -> Iterator[Fault]
 
 
 def _by_position(at: Boundary, count: int) -> Patch:
-    return basic.patch(
-        "pass the static arguments by position", _declare.pass_by_position(at, count), oracle="uncompiled"
-    )
+    edits = _declare.pass_by_position(at, count)
+    return basic.patch("pass the static arguments by position", edits, oracle="uncompiled")

@@ -52,9 +52,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _may_be_refused(at: Boundary, slot: CallArgument) -> bool:
     """A number outside becomes a tracer where an outer transformation of the same call takes it."""
     if at.applied is None:  # a library's function: its options are the scalars after the first argument
-        return slot.position != 0 and (
-            slot.value is None or (_values.holds_data(slot.value) and _values.is_scalar(slot.value))
-        )
+        is_scalar = slot.value is None or (_values.holds_data(slot.value) and _values.is_scalar(slot.value))
+        return slot.position != 0 and is_scalar
     is_innermost_of_several = at.applied is not at.route.crossings[0].applied
     return slot.static and (slot.value is None or _values.holds_data(slot.value) or is_innermost_of_several)
 
@@ -91,9 +90,8 @@ def _fault(failed: FailedStack, at: Boundary, slot: CallArgument) -> Fault:
     options = []
     if sources and all(_is_setting(failed, *source) for source in sources):
         outermost, traced = sources[-1]
-        options.append(
-            PatchOption(outermost.declaration, f"traces `{traced.parameter}`", partial(_static_outside, sources))
-        )
+        label = f"traces `{traced.parameter}`"
+        options.append(PatchOption(outermost.declaration, label, partial(_static_outside, sources)))
     elif not (outer or dataflow.parameters_behind(slot.node)) and _from_source.outline(slot.node).kind == "array":
         made = origins.of(slot.node)[0]
         options.append(PatchOption(made, "computed under the trace", partial(_compute_early, made, slot)))

@@ -101,9 +101,7 @@ def _from_error(at: Boundary, slot: CallArgument, refusal: Refusal) -> Value:
     if written.type_name == refusal.hashed and _values.unhashable(written):
         return written
     kind = _KINDS.get(refusal.hashed, "object")
-    lists_members = isinstance(slot.node, ast.Call) and any(
-        isinstance(argument, ast.List) for argument in slot.node.args
-    )
+    lists_members = isinstance(slot.node, ast.Call) and any(isinstance(node, ast.List) for node in slot.node.args)
     is_count = kind == "array" and at.needs_value(slot) and not lists_members
     return Value(kind, refusal.hashed, ArrayType("int32", ()) if is_count else None, hashing="none")
 
@@ -113,9 +111,8 @@ def _options(at: Boundary, slot: CallArgument, found: NestedValue, program: Prog
     nesting, leaf = found
     hashable = partial(_hashable.make_hashable, at, slot)
     if cls := _values.definition(leaf, program):
-        options = [
-            PatchOption(classes.dataclass_decorator(cls) or cls, "compared by value, so it has no hash", hashable)
-        ]
+        label = "compared by value, so it has no hash"
+        options = [PatchOption(classes.dataclass_decorator(cls) or cls, label, hashable)]
     else:
         # Other calls may pass a value that is hashable as it is written.
         places = _hashable.edited_places(slot.node, nesting, leaf)

@@ -106,9 +106,8 @@ def _options(
             return
     column = dict(nesting[0][0].parts)[nesting[0][1]] if nesting and nesting[0][0].kind == "dict" else None
     if column and has_data and _values.is_text_column(column):
-        yield PatchOption(
-            slot.node, f"holds text under `{nesting[0][1]!r}`", partial(_traceable.leave_out_text, at, slot)
-        )
+        label = f"holds text under `{nesting[0][1]!r}`"
+        yield PatchOption(slot.node, label, partial(_traceable.leave_out_text, at, slot))
     is_in_module = any("equinox" in holder.libraries for holder, _ in nesting)
     if is_in_module and at.kind in _equinox.FILTERED:
         yield traces(partial(_equinox.filter_transformations, at))

@@ -44,9 +44,8 @@ class Inputs:
         entries = [axes] * count if _axes.is_single(axes) else list(axes.children.values())
         is_matched = (_axes.is_single(axes) or axes.kind in ("tuple", "list")) and len(entries) == count
         pairs = zip(entries, self.positional, strict=False)
-        return (
-            entries if is_matched and all(_axes.is_prefix(entry, argument.tree) for entry, argument in pairs) else None
-        )
+        is_matched = is_matched and all(_axes.is_prefix(entry, argument.tree) for entry, argument in pairs)
+        return entries if is_matched else None
 
     @cached_property
     def leaves(self) -> list[tuple[MappedArgument, MappedLeaf]]:
@@ -77,9 +76,8 @@ class Inputs:
 
     def sizes(self, *, keywords: bool) -> set[int | None]:
         """On the mapped axes, with None for an axis that does not exist."""
-        return {
-            leaf.size for argument, leaf in self.leaves if leaf.axis is not None and (keywords or not argument.keyword)
-        }
+        counted = (leaf for argument, leaf in self.leaves if keywords or not argument.keyword)
+        return {leaf.size for leaf in counted if leaf.axis is not None}
 
     def written(self, argument: MappedArgument) -> ast.expr | None:
         call = self.mapped.call

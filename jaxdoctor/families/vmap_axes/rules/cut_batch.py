@@ -82,6 +82,5 @@ def _cut_the_others(inputs: Inputs, full: int, cuts: list[ast.expr]) -> Patch:
         raise Decline("which entries to drop is the author's choice")
     cut = spelled.pop()
     edits = [basic.replace(node, f"{basic.operand(node)}[{cut}]") for node in longer if node]
-    return basic.patch(
-        f"take `[{cut}]` of the other arguments too", edits, note="the same entries are dropped from all"
-    )
+    note = "the same entries are dropped from all"
+    return basic.patch(f"take `[{cut}]` of the other arguments too", edits, note=note)

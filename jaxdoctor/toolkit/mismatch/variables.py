@@ -1,16 +1,10 @@
-"""Where a variable's value is read, and whether a name means the same at two places."""
+"""Whether a variable has the same value at two places."""
 
 from __future__ import annotations
 
 import ast
 
 from jaxdoctor.source import names, syntax
-
-
-def uses(binding: ast.Name | ast.arg) -> list[ast.Name]:
-    """The reads that get the value which one assignment or parameter gives."""
-    name = binding.id if isinstance(binding, ast.Name) else binding.arg
-    return [use for use in names.reads(name, binding) if names.definition(use) is binding]
 
 
 def last_binding(name: str, at: ast.AST) -> ast.AST | None:
