@@ -1,4 +1,4 @@
-"""Puts the sides of a mismatch into words and a table."""
+"""The messages and the table that show the sides of a mismatch."""
 
 from __future__ import annotations
 

@@ -62,7 +62,7 @@ def differs_by_unit_axes(have: Shape, want: Shape) -> bool:
 def at_source_first(
     side: Side, path: Path, fix: Callable[[Side, Path], Iterable[PatchOption]]
 ) -> Iterator[PatchOption]:
-    """A value that the side only hands on is best fixed where it was made."""
+    """A value that the side only passes through is best fixed where it was made."""
     source, part = side.initial_value(path), side.tree.at(path)
     if source and part and source.is_editable:
         yield from fix(replace(side, tree=part, expression=source.origin, function=None, operations={}), ())
@@ -70,7 +70,7 @@ def at_source_first(
 
 
 def is_placeholder(side: Side, path: Path) -> bool:
-    """The part is one, or was made as one and handed on."""
+    """The part is a constant filler, such as `0.0` or `zeros(3)`, here or where it was made."""
     source = side.initial_value(path)
     value = placeholders.fill_value(source.origin) if source else None
     return value not in (None, 1) or side.fill_value(path) is not None  # ones often stand for data

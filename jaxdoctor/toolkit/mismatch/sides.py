@@ -65,7 +65,7 @@ class Side:
         return trail is not None and origins.is_handed_on(trail.origin)
 
     def source(self, path: Path) -> origins.Source | None:
-        """Where a part that is only handed on was made, which may be several calls out and cells earlier."""
+        """Where a part that is only passed through was made, which may be several calls out and cells earlier."""
         trail = self.trail(path)
         if trail is None or not self.passes_through(path):
             return None
@@ -110,7 +110,7 @@ class Side:
         return (self.operation(path) if trail.rest and not self.is_pullback(path) else None) or trail.use
 
     def is_pullback(self, path: Path) -> bool:
-        """The part lies in a function that `vjp` or `linearize` made, whose leaves are JAX's own business."""
+        """The part lies in a function that `vjp` or `linearize` made, whose leaves are internal to JAX."""
         trail = self.trail(path)
         holder = trail.origin if trail and trail.rest[:1] == (1,) else None
         return names.maker(holder) in ("jax.vjp", "jax.linearize")
@@ -134,7 +134,7 @@ class Side:
 
 
 def behind_adapters(function: syntax.Function | None) -> tuple[syntax.Function | None, list[str]]:
-    """The function behind any adapter, and its name for each argument that JAX passes: "" if it does not get it."""
+    """The function behind any wrapping lambda, and its parameter for each argument of JAX's ("" if it has none)."""
     if function is None:
         return None, []
     worker = adapters.worker(function)

@@ -1,4 +1,4 @@
-"""Takes the choice between branches out of the trace, so that they need not agree."""
+"""Replaces a `cond` or `switch` by a Python `if` or look-up, so that the branches need not agree."""
 
 from __future__ import annotations
 

@@ -84,7 +84,7 @@ def _plausibility(branches: Branches, difference: Difference, candidate: _SidePa
 
 
 def _is_reshaped_by_others(branches: Branches, difference: Difference, candidate: _SidePart) -> bool:
-    """It hands an array on, from which the others make one that is shorter or has another axis of length 1."""
+    """It passes an array through, from which the others make one that is shorter or has another axis of length 1."""
     (side, part), path = candidate, difference.path
     shape = part.type.shape if part.type else ()
 

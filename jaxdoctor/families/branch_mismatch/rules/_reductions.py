@@ -59,7 +59,7 @@ def _reduction(side: Side, path: Path) -> ast.Call | None:
 
 
 def _is_computed(side: Side, path: Path) -> bool:
-    """Not a placeholder, and not an array that the branch only hands on."""
+    """Not a placeholder, and not an array that the branch only passes through."""
     return side.operation(path) is not None and side.fill_value(path) is None
 
 

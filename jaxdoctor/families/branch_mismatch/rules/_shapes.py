@@ -70,7 +70,7 @@ def _positions_of(side: Side, path: Path, array: ast.expr) -> list[Edit]:
 
 
 def _cause(side: Side, path: Path, part: Tree) -> ast.AST:
-    """The line to change, where one side is shorter. A branch that only hands a value on is never that."""
+    """The line to change, where one side is shorter. A branch that only passes a value through is never that."""
     shape = part.type.shape if part.type else ()
     others = [peer for peer in side.peers if peer is not side and (its := peer.tree.at(path)) and not its.matches(part)]
     if len(others) == 1 and len(side.peers) == 2 and not side.initial_value(path):

@@ -20,7 +20,7 @@ from jaxdoctor.toolkit.mismatch.structures import restructure
 
 
 def options(loop: CarryLoop, path: Path, end: Tree) -> Iterator[PatchOption]:
-    """Each is exact only if a trial says so: what `None` stood for is the body's business."""
+    """All are marked exact, so that a trial compares them with plain Python: only the body knows what `None` meant."""
     place = loop.start.place(path)
     filled = at_source_first(loop.start, path, partial(restructure, have=Tree("None"), want=end))
     zeros = [replace(choice, exact=True) for choice in filled]

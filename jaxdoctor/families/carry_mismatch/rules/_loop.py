@@ -62,7 +62,7 @@ class CarryLoop:
         return second and bool(sources[0]) and (not first or is_reduced)
 
     def argument(self, keyword: str) -> ast.expr | None:
-        """Of a direct call to JAX's or Keras's loop."""
+        """An argument of the loop, where the user calls JAX's or Keras's loop directly."""
         if not isinstance(self.call, ast.Call) or self.fact.call.library not in ("jax", "keras"):
             return None
         row = transforms.TABLE[self.fact.call.construct]

@@ -1,4 +1,4 @@
-"""Decides which end of a carry is the wrong one, and how to make it like the other."""
+"""Decides whether the initial or the returned carry is wrong, and how to make it like the other."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ def _reshaped_start(loop: CarryLoop, path: Path, start: Tree, end: Tree, *, exac
 
 
 def _reduced_loss(loop: CarryLoop, path: Path, at: ast.AST) -> Iterator[PatchOption]:
-    """A running loss is one number, so its term lacks a reduction. Only names say so, and they must not move `at`."""
+    """A running loss is one number, so its term lacks a reduction. Names only suggest that, so `at` is given."""
     match loop.body.operation(path):
         case ast.BinOp(total, ast.Add(), term) | ast.AugAssign(total, ast.Add(), term):
             is_loss = naming.suggests(naming.Role.RUNNING_LOSS, *syntax.names_in(total), *syntax.names_in(term))

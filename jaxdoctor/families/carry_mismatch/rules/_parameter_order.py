@@ -137,7 +137,7 @@ def _is_symmetric(body: LoopBody) -> bool:
 
 
 def _returns_item(body: LoopBody) -> bool:
-    """Unchanged, as a body does that compares each element with the one before."""
+    """The body returns its element unchanged, as one does that compares each element with the one before."""
     return isinstance(body.result, ast.Name) and names.definition(body.result) is body.gets_item
 
 

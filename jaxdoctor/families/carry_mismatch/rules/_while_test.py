@@ -1,4 +1,4 @@
-"""Fixes a number that a `while_loop` tests and its body returns as an array. A larger start would fail the test."""
+"""Reduces a carry that `while_loop`'s condition needs as a scalar, but that the body returns as an array."""
 
 from __future__ import annotations
 

@@ -31,6 +31,6 @@ def on_the_host(title: str, need: Need, statement: ast.stmt, name: str, *options
 
 
 def _is_given(name: ast.Name, statement: ast.stmt) -> bool:
-    """It has its value before the statement runs."""
+    """Whether the name has its value before the statement runs."""
     binding = names.definition(name)
     return binding is not None and statement not in syntax.ancestors(binding)

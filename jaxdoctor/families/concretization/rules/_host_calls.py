@@ -1,4 +1,4 @@
-"""Spells in JAX what the user asked of NumPy, SciPy, `math`, `int`, `float` and Python's lists."""
+"""Rewrites calls of NumPy, SciPy, `math`, `int` and `float`, and look-ups in lists, as JAX operations."""
 
 from __future__ import annotations
 
@@ -129,7 +129,7 @@ def _is_number(node: ast.expr) -> bool:
 
 
 def is_stored_outside(node: ast.AST) -> bool:
-    """If so, the tracer itself would escape in place of the number."""
+    """Whether the statement stores outside its function, where a tracer would escape in place of the number."""
     match syntax.statement(node):
         case ast.Expr(value=ast.Call(func=holder)) | ast.Assign(targets=[holder]) | ast.AugAssign(target=holder):
             root = syntax.root(holder)

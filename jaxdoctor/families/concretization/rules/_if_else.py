@@ -69,7 +69,7 @@ def returns(statement: ast.stmt) -> bool:
 
 
 def statements(block: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """Those of a block and of the blocks inside it, but not of the functions that it defines."""
+    """The statements of a block and of the blocks inside it, but not of the functions that it defines."""
     inside = (node for statement in block for node in ast.walk(statement) if isinstance(node, ast.stmt))
     return [node for node in inside if syntax.function(node) is syntax.function(block[0])]
 

@@ -1,4 +1,4 @@
-"""Spells Python's logic on traced values as array operations."""
+"""Rewrites Python's logic on traced values as array operations."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _BUILTINS = {"min": "minimum", "max": "maximum"}
 
 
 class ArrayLogic(Rewriter):
-    """Spells `and`, `or`, `not`, chains, `in`, conditionals, `min` and `max` with `jnp`, and host calls too."""
+    """Rewrites `and`, `or`, `not`, chains, `in`, conditionals, `min` and `max` with `jnp`, and host calls too."""
 
     def __init__(self, need: Need, truth_test: ast.AST, given: Mapping[ast.AST, str] = {}) -> None:
         """`given` has the new text of some nodes."""

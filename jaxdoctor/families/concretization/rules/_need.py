@@ -78,7 +78,7 @@ class Need:
 
     @property
     def slices(self) -> list[ast.Slice]:
-        """Those of the subscript that have a traced bound."""
+        """The subscript's slices that have a traced bound."""
         parts = syntax.index_parts(self.lookup) if self.lookup else []
         return [part for part in parts if isinstance(part, ast.Slice) and self.is_traced(part)]
 
@@ -175,6 +175,6 @@ def all_needs(evidence: Evidence, program: Program) -> Iterator[Need]:
 
 
 def needs(evidence: Evidence, program: Program, *demands: Demand) -> Iterator[Need]:
-    """Those of some kinds. A value that depends on no input is left to `traced-constant`, whatever needed it."""
+    """The needs of some kinds. A value that depends on no input is left to `traced-constant`, whatever needed it."""
     found = all_needs(evidence, program)
     return (need for need in found if need.fact.demand in demands and not need.fact.origin.is_constant)

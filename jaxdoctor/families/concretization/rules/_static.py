@@ -26,7 +26,7 @@ def builder(need: Need) -> Callable[[], Patch]:
 
 
 def ordered(need: Need, *rewrites: Callable[[], Patch]) -> list[Callable[[], Patch]]:
-    """A flag is best made static. For a number, a rewrite that needs no second compilation comes first."""
+    """Orders the patches. A flag is best made static. For a number, a rewrite saves compiling again."""
     given = [argument.constant for argument in need.fact.origin.arguments if not argument.forwarded]
     is_flag = all(value in ("True", "False") for value in given)
     return [builder(need), *rewrites] if is_flag else [*rewrites, builder(need)]

@@ -99,7 +99,7 @@ class FailedStack:
 
     @property
     def boundaries(self) -> tuple[Boundary, ...]:
-        """Those of the call that was refused."""
+        """The transformations of the call that JAX refused."""
         return self.calls[-1].boundaries if self.calls and self.calls[-1].route.call is self.node else ()
 
     @property

@@ -1,4 +1,4 @@
-"""Outlines a value from its text: one that was made in the refused call is gone when the error is seen."""
+"""Describes a value from its source: one made inside the failed call no longer exists when the error is seen."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _ARRAY = Value("array", "Array", hashing="none")
 
 
 def outline(node: ast.expr, keys: Sequence[Key] = ()) -> Value:
-    """Of the part that `keys` lead to. What cannot be told is taken for a harmless number."""
+    """Describes the part that `keys` lead to. What the source does not show is taken for a number."""
     made = next(iter(origins.of(node, keys)), None) if len(keys) < _MOST_DEPTH else None
 
     def within(inner: Sequence[Key]) -> tuple[tuple[Key, Value], ...]:

@@ -46,7 +46,7 @@ def hold_static(instance: Value, cls: ast.ClassDef) -> Patch:
 
 
 def broadcast(at: Boundary, slots: list[CallArgument]) -> Patch:
-    """`vmap` hands on whatever it does not map."""
+    """`vmap` passes an unmapped argument through untraced."""
     applied = at.applied
     if applied is None or applied.kind != "vmap" or any(slot.position is None for slot in slots):
         raise Decline("only a positional argument of vmap can be left unmapped")

@@ -1,4 +1,4 @@
-"""Questions about the outline of a value."""
+"""Finds the parts of a recorded value that are data, have no hash, or cannot be traced."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def unhashable_leaf(value: Value) -> NestedValue | None:
 
 
 def untraceable(value: Value) -> NestedValue | None:
-    """A leaf that is no array or number. In a class, which may hold it static, only JAX's word counts."""
+    """A leaf that is no array or number. A class may keep it static, so inside one only a leaf that JAX rejected."""
     rejected = (part for part in walk(value, lambda holder: holder.pytree) if part[1].rejected)
     leaves = walk(value, lambda holder: holder.pytree and holder.kind != "object")
     odd = (part for part in leaves if part[1].kind in ("string", "function", "set", "object") and not part[1].pytree)

@@ -128,7 +128,7 @@ def _sources(failed: FailedStack, nearest: list[tuple[Boundary, CallArgument]]) 
 
 
 def _is_setting(failed: FailedStack, at: Boundary, slot: CallArgument) -> bool:
-    """It could be static: a Python value, or one that is a tracer only because of a transformation further out."""
+    """The argument could be static: it is a Python value, or a tracer only because of an outer transformation."""
     is_handed_on = any(failed.traced_from(slot.node))
     return at.takes_static and (is_handed_on or not _values.holds_data(slot.value))
 

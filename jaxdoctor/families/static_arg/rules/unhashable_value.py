@@ -62,7 +62,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _seen(failed: FailedStack) -> list[_Unhashable]:
-    """Among the arguments whose values outlived the call."""
+    """The unhashable arguments, among those whose values outlived the call."""
     found = []
     for at, slot in _candidates(failed):
         if slot.value is None:
@@ -78,7 +78,7 @@ def _seen(failed: FailedStack) -> list[_Unhashable]:
 
 
 def _guessed(failed: FailedStack) -> list[_Unhashable]:
-    """Among those that were computed in the call itself. One whose text shows the fault comes first."""
+    """The same among those computed in the call itself. One whose source shows the fault comes first."""
     found = []
     for at, slot in _candidates(failed):
         is_option = at.applied is None and slot.position != 0 and _from_source.outline(slot.node).hashing == "none"

@@ -23,7 +23,7 @@ class MappedLeaf:
 
     @property
     def size(self) -> int | None:
-        """On the mapped axis. None if the leaf is not mapped, or has no such axis."""
+        """The size of the mapped axis. None if the leaf is not mapped, or has no such axis."""
         has_axis = self.axis is not None and -len(self.shape) <= self.axis < len(self.shape)
         return self.shape[self.axis] if has_axis and self.axis is not None else None
 
@@ -45,7 +45,7 @@ def is_prefix(axes: Tree, tree: Tree) -> bool:
 
 
 def assign(axes: Tree, tree: Tree, path: Path = ()) -> Iterator[MappedLeaf]:
-    """For axes that are a prefix of the tree."""
+    """Each leaf with its axis. `axes` must be a prefix of the tree."""
     if is_single(axes):
         yield from (MappedLeaf(below, leaf, axes.axis) for below, leaf in tree.leaves(path))
     for key, child in axes.children.items():
@@ -74,7 +74,7 @@ def rebuilt(axes: Tree, tree: Tree, choose: Callable[[Tree | None, Tree], Tree])
 
 
 def only_arrays(tree: Tree) -> Tree:
-    """As Equinox's maps see a module."""
+    """The tree without its non-array leaves, as Equinox's maps see a module."""
     kept = {key: only_arrays(child) for key, child in tree.children.items() if child.type or child.index is None}
     return replace(tree, children=kept)
 

@@ -1,4 +1,4 @@
-"""Ranks the `in_axes` that would fit a call's arguments. Sizes rarely settle it, so names have a say."""
+"""Ranks the `in_axes` that would fit a call's arguments. Sizes rarely settle it, so names count too."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ def _best_and_neighbours(choices: Sequence[Sequence[_Choice]]) -> Iterator[list[
 
 
 def _alignments(in_axes: Tree, given: Sequence[Positional]) -> Iterator[Sequence[Tree | None]]:
-    """The ways to deal the written entries out to the arguments, with None for an argument that gets none."""
+    """The ways to assign the written entries to the arguments, with None for an argument that gets none."""
     entries, count = list(in_axes.children.values()), len(given)
     if _axes.is_single(in_axes):
         yield [in_axes] * count

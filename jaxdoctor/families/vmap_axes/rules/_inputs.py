@@ -75,7 +75,7 @@ class Inputs:
         return _axes.only_arrays(argument.tree) if self.mapped.applied.is_filtered else argument.tree
 
     def sizes(self, *, keywords: bool) -> set[int | None]:
-        """On the mapped axes, with None for an axis that does not exist."""
+        """The sizes of the mapped axes, with None for an axis that does not exist."""
         counted = (leaf for argument, leaf in self.leaves if keywords or not argument.keyword)
         return {leaf.size for leaf in counted if leaf.axis is not None}
 

@@ -1,4 +1,4 @@
-"""Finds a refused map in the user's text, and sets its axes."""
+"""Finds a failed `vmap` or `pmap` in the user's code, and sets its axes."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class MapSite:
 
 
 def find(fact: MappedCall, program: Program) -> MapSite | None:
-    """None for a map that a library made for its own ends."""
+    """None for a map that a library made internally."""
     call = innermost(program, fact.stack)
     if call is None:
         return None
