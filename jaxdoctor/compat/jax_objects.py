@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from types import CodeType
 from typing import Any
@@ -38,6 +38,7 @@ frame("jax._src.pjit:_cpp_pjit", options="_jit_info", function="_fun")
 
 ARRAY_CLASSES = ("ArrayImpl", "PRNGKeyArray")
 COMPILED_CLASSES = ("PjitFunction", "PmapFunction")
+FLAT_TREE_CLASSES = ("Flat", "FT")  # how their names begin
 KEY_DTYPE_CLASS = "KeyTy"
 BATCH_TRACER, JAXPR_TRACER = "BatchTracer", "DynamicJaxprTracer"
 # Which transformation made a tracer: by its class, or else by a word in the `traced_for` of its debug information.
@@ -98,12 +99,12 @@ def equations(trace: Any) -> list[Any]:
     return list(recorder.get_eqns()) if recorder else []
 
 
-def tangent_equations(trace: Any) -> list[Any] | None:
+def tangent_equations(trace: Any) -> Iterator[Any] | None:
     """Those that a reverse-mode trace has recorded. None for any other trace."""
     if (tangents := getattr(trace, "tangent_trace", None)) is None:
         return None
     held = (entry() if type(entry) is weakref.ref else entry for entry in tangents.frame.tracing_eqns)
-    return list(filter(None, held))
+    return filter(None, held)
 
 
 def input_path(tracer: Any) -> str | None:

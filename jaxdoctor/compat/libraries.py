@@ -28,12 +28,12 @@ KERAS_WHILE_LOOP = frame(
     _KERAS_JAX + "ops.core:while_loop", _KERAS_JAX + "core:while_loop", is_tuple="is_tuple", limit="maximum_iterations"
 )
 frame(_LAYER + "_flatten_layers", sublayers="_layers")
-# The attributes of a Keras object that hold its layers, its operations, its value, and whether its steps are compiled.
-KERAS_LAYERS, KERAS_OPERATIONS, KERAS_VALUE, KERAS_IS_COMPILED = "_layers", "_operations", "_value", "_jit_compile"
+# The attributes of a Keras object that hold its layers, its operations, and whether its steps are compiled.
+KERAS_LAYERS, KERAS_OPERATIONS, KERAS_IS_COMPILED = "_layers", "_operations", "_jit_compile"
 KERAS_TRAINER_FILE = "trainer.py"
 
 LINEN_FOLD_IN = frame(_SCOPE + "_fold_in_static", layer="hash_int")
-LINEN_OPEN_SCOPE = (frame(_SCOPE + "apply.wrapper"), frame(_SCOPE + "init.wrapper"))
+LINEN_OPEN_SCOPE = frame(_SCOPE + "apply.wrapper")
 LINEN_VMAP = frame(_LIFT + "vmap.inner", scopes="scope_fn")
 VMAP_CALLS = (
     LINEN_VMAP,
@@ -59,6 +59,11 @@ NUMPYRO_SAMPLERS = ("sample", "rsample", "_sample", "sample_with_intermediates")
 IPYTHON_RECORD_ERROR = attribute("IPython.core.interactiveshell:InteractiveShell._get_exc_info")
 IPYTHON_SHOW_TRACEBACK = attribute("IPython.core.interactiveshell:InteractiveShell._showtraceback")
 AUTORELOAD_MODULE, AUTORELOAD_CLASS = "IPython.extensions.deduperreload.deduperreload", "__autoreload_class__"
+
+
+def sublayers(layer: Mapping[str, Any]) -> Any:
+    """From a Keras layer's attributes."""
+    return layer.get(KERAS_LAYERS, ())
 
 
 def autoreloader(shell: Any) -> Any:

@@ -10,6 +10,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.runtime import objects, values
 
 SCALARS = objects.SCALARS
@@ -111,7 +112,7 @@ def lookup(name: str, namespace: dict[str, Any]) -> Any:
 
 def keras_layers(model: object) -> list[Any]:
     """A Keras layer or model, and all the layers inside it."""
-    walk = objects.Walk(lambda layer: objects.hidden(*values.attributes(layer).get("_layers", ())), _MOST_LAYERS)
+    walk = objects.Walk(lambda layer: objects.hidden(*libraries.sublayers(values.attributes(layer))), _MOST_LAYERS)
     return [node.value for node in walk.breadth_first(objects.hidden(model)) if not node.is_repeat]
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.trees import Tree
 from jaxdoctor.runtime import jaxprs, values
 
@@ -38,7 +39,7 @@ class Dimensions:
 
     def of(self, value: Any, history: int = _MOST_HISTORY) -> Axes:
         """The axes of a live array or tracer."""
-        is_staged = type(value).__name__ == "DynamicJaxprTracer"
+        is_staged = type(value).__name__ == jax_objects.JAXPR_TRACER
         key = value.val if is_staged else value
         if id(key) not in self._seen and is_staged and history and (equation := value.parent) is not None:
             made = self._apply(equation, [self.of(tracer, history - 1) for tracer in equation.in_tracers])

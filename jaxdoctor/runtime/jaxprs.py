@@ -85,12 +85,6 @@ def opened(jaxpr: Any) -> Any:
     return getattr(jaxpr, "jaxpr", jaxpr)
 
 
-def recorded_by(jax_trace: Any) -> list[Any]:
-    """The equations of a trace that is closing. Empty for one that records none, as that of `vmap`."""
-    recorder = getattr(jax_trace, "frame", None)
-    return list(recorder.get_eqns()) if recorder else []
-
-
 def is_jax_jaxpr(jaxpr: Any) -> bool:
     """One of `jnp`'s is traced once, so its equations name whichever line called it first."""
     debug = getattr(jaxpr, "debug_info", None)

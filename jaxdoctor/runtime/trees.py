@@ -57,7 +57,7 @@ def _node(treedef: Any, leaves: Iterator[Tree]) -> Tree:
         fields = tuple(cls._fields)
         keys = list(fields)
     elif dataclasses.is_dataclass(cls) and len(dynamic := _field_names(cls, static=False)) == len(children):
-        fields, keys = tuple(each.name for each in dataclasses.fields(cls)), list(dynamic)
+        fields, keys = tuple(field.name for field in dataclasses.fields(cls)), list(dynamic)
         fixed = _field_names(cls, static=True)
         is_listed = type(extra) is tuple and len(extra) == len(fixed)
         static = dict(zip(fixed, map(_text, extra), strict=True)) if is_listed else {"": _text(extra)}
@@ -72,9 +72,9 @@ def _node(treedef: Any, leaves: Iterator[Tree]) -> Tree:
 def _field_names(cls: Any, *, static: bool) -> list[str]:
     """JAX and Equinox mark a static field one way, and Flax another."""
     return [
-        each.name
-        for each in dataclasses.fields(cls)
-        if bool(each.metadata.get("static") or not each.metadata.get("pytree_node", True)) == static
+        field.name
+        for field in dataclasses.fields(cls)
+        if bool(field.metadata.get("static") or not field.metadata.get("pytree_node", True)) == static
     ]
 
 
@@ -83,7 +83,7 @@ def _text(value: Any, depth: int = 4) -> str:
     if type(value) in _PLAIN:
         return repr(value)
     if type(value) in (tuple, list) and depth:
-        return f"({', '.join(_text(each, depth - 1) for each in value)})"
+        return f"({', '.join(_text(member, depth - 1) for member in value)})"
     if values.is_instance(value, "enum", "Enum"):
         return f"{type(value).__name__}.{values.attribute(value, '_name_')}"
     function = values.unwrap(value)

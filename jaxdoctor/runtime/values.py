@@ -11,6 +11,7 @@ from functools import partial
 from types import CellType, FrameType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import ArrayType
 
 MISSING: Any = object()
@@ -24,12 +25,12 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 
 def is_tracer(value: object) -> bool:
-    return is_instance(value, "jax._src.core", "Tracer")
+    return is_instance(value, "jax.core", "Tracer")
 
 
 def is_jax_array(value: object) -> bool:
     """A concrete one, typed keys included."""
-    return type(value).__name__ in ("ArrayImpl", "PRNGKeyArray") and type(value).__module__.startswith("jax")
+    return type(value).__name__ in jax_objects.ARRAY_CLASSES and type(value).__module__.startswith("jax")
 
 
 def is_array(value: object) -> bool:
@@ -45,7 +46,7 @@ def is_pytree_class(cls: type) -> bool:
     if is_tree_node := getattr(sys.modules["jax"].tree_util, "is_tree_node", None):
         return bool(is_tree_node(cls))
     is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
-    return is_named_tuple or cls in sys.modules["jax._src.tree_util"]._registry  # JAX 0.7 has no public way to ask
+    return is_named_tuple or cls in jax_objects.PYTREE_REGISTRY.get()  # JAX 0.7 has no public way to ask
 
 
 def array_type(value: Any) -> ArrayType | None:
@@ -53,7 +54,7 @@ def array_type(value: Any) -> ArrayType | None:
     if is_tracer(value) or is_jax_array(value):
         value = value.aval
     is_numpy = is_instance(value, "numpy", "ndarray") or is_instance(value, "numpy", "generic")
-    if is_numpy or is_instance(value, "jax._src.core", "ShapedArray"):
+    if is_numpy or is_instance(value, "jax.core", "ShapedArray"):
         return ArrayType(str(value.dtype), tuple(value.shape), bool(getattr(value, "weak_type", False)))
     return None
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import itertools
-import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.autodiff.facts import Derivative, NanResult
 from jaxdoctor.families.autodiff.observers import nans
@@ -26,11 +26,10 @@ class NanGradients(Observer):
         self._recorded: dict[TraceSite, list[Any]] = {}
 
     def closed(self, trace: OpenTrace) -> None:
-        tangents = getattr(trace.jax_trace, "tangent_trace", None)
         is_new = trace.site not in self._recorded and len(self._recorded) < _MOST_DERIVATIVES
-        if tangents is not None and trace.site and is_new and not trace.failed:
-            listed = (entry() if type(entry) is weakref.ref else entry for entry in tangents.frame.tracing_eqns)
-            equations = jaxprs.equations(filter(None, listed), enters=lambda inner: not jaxprs.is_jax_jaxpr(inner))
+        listed = jax_objects.tangent_equations(trace.jax_trace) if is_new and not trace.failed else None
+        if listed is not None and trace.site:
+            equations = jaxprs.equations(listed, enters=lambda inner: not jaxprs.is_jax_jaxpr(inner))
             sources = (equation.source_info for equation in equations)
             self._recorded[trace.site] = list(itertools.islice(sources, _MOST_EQUATIONS))
 

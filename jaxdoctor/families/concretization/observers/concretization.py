@@ -11,6 +11,7 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, jax_objects, messages
 from jaxdoctor.families.concretization.facts import Demand, Operand, ValueNeeded
 from jaxdoctor.families.concretization.observers import provenance
 from jaxdoctor.runtime import objects, values
@@ -23,9 +24,8 @@ _CONVERSIONS: dict[str, Demand] = {
     "__bool__": "truth",
     "__index__": "index",
     "__array__": "array",
-    **dict.fromkeys(("__int__", "__float__", "__complex__", "_item", "tolist"), "number"),
+    **dict.fromkeys(("__int__", "__float__", "__complex__", jax_frames.ARRAY_ITEM.name, "tolist"), "number"),
 }
-_SIZE_CHECKS = ("canonicalize_shape", "_verify_params_are_hashable")
 # These are raised in C, so that only their text tells.
 _NATIVE_ERRORS: dict[str, Demand] = {
     "unhashable type": "hash",
@@ -74,8 +74,8 @@ class Concretization(Observer):
 
 
 def _largest(bounds: list[Any]) -> int | None:
-    while any(type(bound).__name__ == "BatchTracer" for bound in bounds):
-        bounds = [bound.val if type(bound).__name__ == "BatchTracer" else bound for bound in bounds]
+    while any(type(bound).__name__ == jax_objects.BATCH_TRACER for bound in bounds):
+        bounds = [bound.val if type(bound).__name__ == jax_objects.BATCH_TRACER else bound for bound in bounds]
     if any(map(values.is_tracer, bounds)):
         return None
     import jax
@@ -92,7 +92,7 @@ def _instruction(call: Call) -> int:
 
 
 def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, list[Any]]:
-    tail = [call for call in crash.tail if call.name != "meth"]  # a tracer's methods pass through `meth`
+    tail = [call for call in crash.tail if not call.is_one_of(jax_frames.TRACER_METHOD)]
     if "AttributeError" in crash.kinds and isinstance(node, ast.Attribute) and node.attr == "numpy":  # as in TensorFlow
         return "array", _nearest(crash.tail)
     if not tail or "unsupported operand type(s) for *: 'list'" in crash.text:
@@ -101,7 +101,7 @@ def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, l
     asked = [call for call in tail if call.library == "jax" and call.name in _CONVERSIONS]
     if "NonConcreteBooleanIndexError" in crash.kinds:
         return "mask", [tracer for tracer in _nearest(tail) if tracer.aval.dtype == bool]
-    if "IndexError" in crash.kinds and "static" in crash.text:
+    if "IndexError" in crash.kinds and messages.DYNAMIC_SLICE in crash.text:
         found = (_tracers(call.locals.values(), only_slices=True) for call in reversed(tail))
         return "slice", next(filter(None, found), [])
     if asked and asked[-1] in tail[-2:]:
@@ -111,10 +111,10 @@ def _demand(crash: Crash, caller: Call, node: ast.AST) -> tuple[Demand | None, l
         elif asked[-1] is not tail[0] and (demand != "array" or tail[0].library == "jax"):
             demand = "option"
         return demand, _nearest(asked[-1:])
-    if is_refusal or (tail[-1].name in _SIZE_CHECKS and "Tracer" in crash.text):
+    if is_refusal or (tail[-1].is_one_of(*jax_frames.CHECK_SIZES) and "Tracer" in crash.text):
         return "option", _nearest(tail)
-    if tail[-1].name == "default_process_primitive" and "Tracer" in crash.text:  # it hashes an operation's options
-        return "option", _tracers([tail[-1].locals["params"]])
+    if tail[-1].is_one_of(jax_frames.RECORD_EQUATION) and "Tracer" in crash.text:  # it hashes the options
+        return "option", _tracers([jax_frames.RECORD_EQUATION.read(tail[-1].locals, "options")])
     return None, []
 
 

@@ -132,7 +132,7 @@ def _constant(value: Any) -> str | None:
         return str(value)
     if issubclass(type(value), tuple):
         members = list(tuple.__iter__(value))
-    elif getattr(vars(type(value)).get("__dataclass_params__"), "frozen", False):
+    elif values.is_frozen_dataclass(value):
         members = list(values.attributes(value).values())
     else:
         return None

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import Stack
 from jaxdoctor.families.frozen_random.facts import NUMPY, STDLIB, EntropyUse, HostGeneratorUse
-from jaxdoctor.runtime import captures, contents, frames, jaxprs, values
+from jaxdoctor.runtime import captures, contents, frames, values
 from jaxdoctor.runtime.hooks import AnyFunction, Hooks
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.runtime.tracing import OpenTrace, Tracing
@@ -68,7 +69,8 @@ class HostRandom(Observer):
 
 
 def _stacks(trace: OpenTrace) -> tuple[Stack, ...]:
-    equations, outside = jaxprs.recorded_by(trace.jax_trace)[:_MOST_EQUATIONS], trace.site.stack if trace.site else ()
+    equations = jax_objects.equations(trace.jax_trace)[:_MOST_EQUATIONS]
+    outside = trace.site.stack if trace.site else ()
     stacks = (frames.recorded_stack(equation.source_info) for equation in equations)
     return tuple(dict.fromkeys(tuple(site for site in stack if site not in outside) for stack in stacks))
 

@@ -80,5 +80,6 @@ def _runs_every_step(frame: FrameType) -> bool:
 
 def _is_inference(frame: FrameType) -> bool:
     """A layer that is told it is not training may well fix its seed on purpose."""
-    scopes = (caller.f_locals for caller in frames.outward(frame) if frames.is_user(caller.f_code))
+    users = (caller for caller in frames.outward(frame) if frames.is_user(caller.f_code))
+    scopes = (caller.f_locals for caller in users if caller.f_code.co_name == "call")
     return next((scope["training"] for scope in scopes if "training" in scope), None) is False

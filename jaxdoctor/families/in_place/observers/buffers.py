@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import linecache
-import re
 import sys
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from types import CodeType
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, jax_objects, messages
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.in_place.facts import DeletedBuffer, DroppedUpdate, ItemAssignment, Owner, ReadOnlyView
 from jaxdoctor.runtime import frames, objects, values
@@ -19,9 +19,6 @@ from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import syntax, updates
 
-# These come from JAX's native code, so there is no frame to read.
-_DELETED = re.compile(r"has been deleted|deleted or donated|deleted/donated")
-_TWICE = re.compile(r"donate the same buffer twice|previously donated|donate a buffer which is used by the same")
 _MOST_OBJECTS = 5000
 
 
@@ -29,8 +26,7 @@ class DroppedUpdates(Observer):
     def attach(self) -> None:
         self._callers: set[tuple[CodeType, int]] = set()
         # Wrapping the update itself would put our frame in the stacks that JAX records.
-        helper = sys.modules["jax._src.numpy.array_methods"]._IndexUpdateHelper
-        self.hooks.wrap(helper, "__getitem__", self._noting_caller)
+        self.hooks.wrap_private(jax_objects.INDEX_AT, self._noting_caller)
 
     def _noting_caller(self, index: AnyFunction) -> AnyFunction:
         def wrapper(helper: Any, key: Any) -> Any:
@@ -72,25 +68,26 @@ class BufferErrors(Observer):
 
 
 def _read(crash: Crash, users: list[Call], context: ObserverContext) -> object:
-    if crash.kinds & {"RuntimeError", "ValueError"} and (_DELETED.search(crash.text) or _TWICE.search(crash.text)):
+    is_twice = bool(messages.DONATED_TWICE.search(crash.text))
+    if crash.kinds & {"RuntimeError", "ValueError"} and (is_twice or messages.BUFFER_DELETED.search(crash.text)):
         holders = tuple((call.site, text) for call in users for text in _deleted_on_line(call, context))
-        return DeletedBuffer(crash.stack, holders, twice=bool(_TWICE.search(crash.text)))
+        return DeletedBuffer(crash.stack, holders, twice=is_twice)
     node, scope = context.program.node(users[0].site), values.scope_of(users[0].frame)
     target = node.target if isinstance(node, ast.AugAssign) else node
     last, is_traced = crash.calls[-1], bool(crash.transformations)
-    stored = last.locals if last.name == "_unimplemented_setitem" else {}
-    refused = stored.get("self")
+    stored = last.locals if last.is_one_of(jax_frames.SET_ITEM) else {}
+    refused = jax_frames.SET_ITEM.read(stored, "array")
     if not (isinstance(target, ast.Subscript) and isinstance(target.ctx, ast.Store)):
         is_in_place = last.library == "jax" and last.locals.get("inplace") is True  # as `jnp.put` is by default
         return ItemAssignment(crash.stack, None, 1, "mutable", 0, is_traced, False) if stored or is_in_place else None
     if "ValueError" in crash.kinds and "read-only" in crash.text:
         viewer = values.evaluate(_indexed(target, scope)[0], scope)
         return ReadOnlyView(crash.stack) if _views_jax_array(viewer) else None
-    if refused is None and not ("TypeError" in crash.kinds and "_IndexUpdate" in crash.text):
+    if refused is None and not ("TypeError" in crash.kinds and messages.ASSIGNED_TO_AT in crash.text):
         return None
     array, depth = _indexed(target, scope)
     kind = values.array_type(values.evaluate(array, scope)) or values.array_type(refused)
-    index = values.array_type(stored["i"] if "i" in stored else values.evaluate(target.slice, scope))
+    index = values.array_type(jax_frames.SET_ITEM.read(stored, "index", values.evaluate(target.slice, scope)))
     mask_rank = len(index.shape) if index and index.dtype == "bool" else 0
     arrays = tuple(_assigned_arrays(target, scope))
     return ItemAssignment(crash.stack, kind, depth, _owner(array, scope), mask_rank, is_traced, True, arrays)

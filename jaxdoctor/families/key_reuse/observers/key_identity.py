@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.runtime import objects, values
 from jaxdoctor.runtime.identity import IdentityMap
 
@@ -38,7 +39,8 @@ class Keys:
     def of(self, array: Any) -> KeyIdentity:
         if known := self._known.get(array):
             return known
-        return self._known.put(array, KeyIdentity.unique(id(array._trace) if values.is_tracer(array) else None))
+        trace = id(jax_objects.trace_of(array)) if values.is_tracer(array) else None
+        return self._known.put(array, KeyIdentity.unique(trace))
 
     def note(self, array: Any, key: KeyIdentity) -> None:
         self._known.put(array, key)
@@ -49,7 +51,7 @@ def is_key(value: Any) -> bool:
     if not (values.is_jax_array(value) or values.is_tracer(value)):
         return False
     dtype, shape = getattr(value.aval, "dtype", None), getattr(value.aval, "shape", ())
-    return type(dtype).__name__ == "KeyTy" or (shape[-1:] == (2,) and dtype == "uint32")
+    return type(dtype).__name__ == jax_objects.KEY_DTYPE_CLASS or (shape[-1:] == (2,) and dtype == "uint32")
 
 
 def keys_in(value: object) -> Iterator[tuple[Path, Any]]:

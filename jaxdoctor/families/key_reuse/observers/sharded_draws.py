@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.families.key_reuse.facts import KeyOnShards, KeyUse
 from jaxdoctor.runtime import frames, jaxpr_draws, jaxprs
 from jaxdoctor.runtime.hooks import Hooks
@@ -37,7 +38,9 @@ class ShardedDraws(Observer):
         if self._has_shards and trace.parent is None:
             self._has_shards = False
             if not trace.failed and len(self._found) < _MOST_FACTS:
-                found = _shared_draws(jaxprs.recorded_by(trace.jax_trace), is_pmap=trace.transformation == "jax.pmap")
+                found = _shared_draws(
+                    jax_objects.equations(trace.jax_trace), is_pmap=trace.transformation == "jax.pmap"
+                )
                 self._found |= dict.fromkeys(found)
 
     def facts(self, context: ObserverContext) -> list[object]:

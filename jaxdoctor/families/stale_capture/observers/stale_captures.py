@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from types import FrameType, MethodType
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, jax_objects
 from jaxdoctor.evidence.core import Site, Stack
 from jaxdoctor.families.stale_capture.facts import ChangedValue, OldDefinition, StaleCapture
 from jaxdoctor.families.stale_capture.observers import fingerprints, targets
@@ -66,7 +67,8 @@ class StaleCaptureObserver(Observer):
 
     def attach(self) -> None:
         on_loop(self.hooks, self.tracing, self._looped)
-        self.on_import("jax.experimental.ode", lambda ode: self.hooks.wrap(ode, "_odeint_wrapper", self._on_solve))
+        solve = jax_objects.SOLVE_ODE
+        self.on_import(solve.module, lambda _: self.hooks.wrap_private(solve, self._on_solve))
 
     def _on_solve(self, solve: AnyFunction) -> AnyFunction:
         """`odeint` keeps the trace of its function too, and has it by the time that it calls this."""
@@ -78,7 +80,8 @@ class StaleCaptureObserver(Observer):
                 with self.guard():
                     held = (part for part in values.closed_over(traced).values() if type(part) in (list, tuple))
                     constants = [constant for part in held for constant in part]
-                    self._looped(odeint.f_back, iter([LoopBody("odeint", odeint.f_locals["func"], traced, constants)]))
+                    function = jax_frames.ODEINT.require(odeint.f_locals, "function")
+                    self._looped(odeint.f_back, iter([LoopBody("odeint", function, traced, constants)]))
             return solve(traced, *arguments)
 
         return wrapper

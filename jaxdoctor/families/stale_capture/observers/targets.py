@@ -7,6 +7,7 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
+from jaxdoctor.compat import jax_frames
 from jaxdoctor.runtime import contents, frames, objects, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.source.ownership import is_user_class
@@ -95,5 +96,5 @@ def of_function(function: Any, statics: Mapping[int | str, Any]) -> list[Target]
 
 def _checked_function(function: Any) -> Any:
     """`checkify` keeps the function that it wraps in a closure."""
-    is_checked = type(function) is FunctionType and function.__module__ == "jax._src.checkify"
-    return values.closed_over(function).get("f") if is_checked else None
+    is_checked = type(function) is FunctionType and function.__module__ == jax_frames.CHECKIFY_CALL.module
+    return jax_frames.CHECKIFY_CALL.read(values.closed_over(function), "function") if is_checked else None

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, messages
+from jaxdoctor.compat.private import Private
 from jaxdoctor.families.static_arg.facts import Complaint, OpenCall, Refusal, Value
 from jaxdoctor.families.static_arg.observers.outlines import Outliner
 from jaxdoctor.runtime import frames, objects, values
@@ -16,27 +18,20 @@ from jaxdoctor.runtime.observer import Observer, ObserverContext
 from jaxdoctor.source import routes, syntax
 from jaxdoctor.source.program import Program
 
-_RAISED_IN: dict[str, Complaint] = {
-    "resolve_argnums": "declaration",
-    "_remat_static_argnums": "position",
-    "_check_for_tracers": "nondiff",
-    "ir_constant": "captured",
-    "_ir_constant": "captured",
+_RAISED_IN: dict[Private, Complaint] = {
+    jax_frames.RESOLVE_STATICS: "declaration",
+    jax_frames.CHECKPOINT_STATICS: "position",
+    jax_frames.CHECK_NONDIFF: "nondiff",
+    **dict.fromkeys(jax_frames.LOWER_CONSTANT, "captured"),
 }
-# These come from JAX's compiled code or from several places, so only their words tell them apart.
 _SAID: dict[str, Complaint] = {
-    "Non-hashable static arguments": "unhashable",
-    "equality of metadata fields": "metadata",
-    "must be passed positionally": "position",
-    "as an abstract array": "untraceable",
-    "as a JAX value": "untraceable",
-    "during abstractification": "untraceable",
-    "not a valid JAX type": "untraceable",
-    "not a valid JAX array type": "untraceable",
-    "Tracer has no attribute": "attribute",
+    messages.UNHASHABLE_STATIC: "unhashable",
+    messages.UNCOMPARABLE_METADATA: "metadata",
+    messages.STATIC_BY_KEYWORD: "position",
+    **dict.fromkeys(messages.UNTRACEABLE, "untraceable"),
+    messages.TRACER_ATTRIBUTE: "attribute",
 }
 _CONCRETIZATIONS = {"ConcretizationTypeError", "TracerIntegerConversionError", "TracerArrayConversionError"}
-_FUNCTIONS = ("fun", "f", "true_fun", "false_fun", "branches", "cond_fun", "body_fun")
 _MOST_CALLS = 24
 _MOST_NEARBY = 2000
 
@@ -55,9 +50,9 @@ def _is_wrapped(crashes: tuple[Crash, ...]) -> bool:
 
 
 def _complaint(crash: Crash) -> Complaint | None:
-    raised_in = (_RAISED_IN.get(call.name) for call in crash.tail if call.library == "jax")
+    raised_in = (complaint for call in crash.tail for check, complaint in _RAISED_IN.items() if call.is_one_of(check))
     said = (complaint for words, complaint in _SAID.items() if words in crash.text)
-    if found := next(filter(None, raised_in), None) or next(said, None):
+    if found := next(raised_in, None) or next(said, None):
         return found
     if _unhashable_function(crash) is not None:
         return "callable"
@@ -70,7 +65,7 @@ def _refusal(complaint: Complaint, crash: Crash, program: Program) -> Refusal:
     rejected = _rejected(crash) if complaint == "untraceable" else values.MISSING
     users = [index for index, call in enumerate(crash.calls) if call.is_user][-_MOST_CALLS:]
     calls = (_open_call(crash, index, program, Outliner(rejected)) for index in users)
-    hashed = re.search(r"of type <class '(?:[^']*\.)?(\w+)'>", crash.text)
+    hashed = messages.UNHASHABLE_STATIC_CLASS.search(crash.text)
     leaf = re.findall(r"unhashable type: '(?:[^']*\.)?(\w+)'", crash.text)
     nearby = _pytrees([crash.calls[index] for index in users]) if complaint in ("metadata", "leak") else ()
     return Refusal(
@@ -89,13 +84,15 @@ def _unhashable_function(crash: Crash) -> object:
     if "TypeError" not in crash.kinds or not crash.text.startswith("unhashable type"):
         return None
     hashing = [call.locals.get("self") for call in crash.tail if call.name == "__hash__"]
-    held: list[Any] = [call.locals.get(name) for call in crash.tail if call.library == "jax" for name in _FUNCTIONS]
+    scopes = (call.locals for call in crash.tail if call.library == "jax")
+    held: list[Any] = [scope.get(name) for scope in scopes for name in jax_frames.FUNCTION_VARIABLES]
     given = (part for value in held for part in (value if type(value) in (list, tuple) else [value]) if callable(part))
     return next((part for part in given if type(part).__hash__ is None or id(part) in map(id, hashing)), None)
 
 
 def _rejected(crash: Crash) -> object:
-    held = (call.locals[name] for call in reversed(crash.tail) for name in ("x", "arg") if name in call.locals)
+    scopes = (call.locals for call in reversed(crash.tail))
+    held = (scope[name] for scope in scopes for name in jax_frames.REJECTED_VARIABLES if name in scope)
     return next(held, values.MISSING)
 
 

@@ -11,6 +11,8 @@ from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from jaxdoctor.compat import libraries
+from jaxdoctor.compat.jax_objects import trace_of
 from jaxdoctor.families.tracer_leak.facts import Access, ForeignMutation, Holder, Leak, OwningTrace
 from jaxdoctor.families.tracer_leak.observers import tracers
 from jaxdoctor.families.tracer_leak.observers.holders import TracerSearch
@@ -76,7 +78,9 @@ class Leaks(Observer):
     def _is_related(self, tracer: Any, culprits: Iterable[Any]) -> bool:
         """It leaked in this run, or from the trace or the line of a tracer that the error is about."""
         return any(
-            layer._trace in self._sites or layer._trace is culprit._trace or _made_at(layer) == _made_at(culprit)
+            trace_of(layer) in self._sites
+            or trace_of(layer) is trace_of(culprit)
+            or _made_at(layer) == _made_at(culprit)
             for culprit in culprits
             for layer in tracers.layers(tracer)
         )
@@ -86,22 +90,22 @@ class Leaks(Observer):
     ) -> Leak | ForeignMutation:
         made = tracers.creation(tracer)
         below = [code for code, _ in itertools.takewhile(lambda entry: not frames.is_user(entry[0]), made)]
-        libraries = (frames.library_of(code.co_filename) for code in reversed(below))
-        library = next((name for name in libraries if name not in (None, "jax")), None)
+        owners = (frames.library_of(code.co_filename) for code in reversed(below))
+        library = next((name for name in owners if name not in (None, "jax")), None)
         created_at = frames.stack_of(made)
         # What a global holds has outlived the outermost of its traces.
         is_global = holder is not None and holder.steps[0].kind == "global"
         origin = self._origin(context, [*tracers.layers(tracer)][-1] if is_global else tracer)
-        # Made by a scope that was open before the trace, and not by one that `apply` or `init` opens in its `wrapper`.
+        # Made by a scope that was open before the trace, and not by one that `apply` or `init` opens.
         in_scope = [code.co_name for code in below if code.co_filename.endswith(_LINEN_SCOPE)]
-        is_linens = bool(in_scope) and "wrapper" not in in_scope
+        is_linens = bool(in_scope) and libraries.LINEN_OPEN_SCOPE.name not in in_scope
         created_at = tuple(site for site in created_at if site not in origin.started_at)
         if raised and is_linens and created_at:
             return ForeignMutation("linen", "parameter", created_at, origin)
         return Leak(values.array_type(tracer), holder, origin, created_at, raised, library)
 
     def _origin(self, context: ObserverContext, tracer: Any) -> OwningTrace:
-        if site := self._sites.get(tracer._trace):
+        if site := self._sites.get(trace_of(tracer)):
             guess = None if site.function else tracers.origin(tracer).function
             return OwningTrace(site.transformation, site.stack, site.function or guess)
         origin = tracers.origin(tracer)
@@ -118,7 +122,7 @@ class Leaks(Observer):
 
 
 def _dead_layer(tracer: Any, in_use: set[int]) -> Any:
-    return next((layer for layer in tracers.layers(tracer) if id(layer._trace) not in in_use), None)
+    return next((layer for layer in tracers.layers(tracer) if id(trace_of(layer)) not in in_use), None)
 
 
 def _made_at(tracer: Any) -> object:

@@ -10,6 +10,8 @@ from functools import cached_property, lru_cache
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
+from jaxdoctor.compat import jax_frames, jax_objects
+from jaxdoctor.compat.jax_objects import trace_of
 from jaxdoctor.families.tracer_leak.facts import Access, Holder, LostUpdate, OwningTrace, TraceTimeUpdate
 from jaxdoctor.families.tracer_leak.observers import holders, tracers
 from jaxdoctor.runtime import captures, frames, values
@@ -22,7 +24,6 @@ from jaxdoctor.transforms import EAGER, kind_of
 _BUDGET = 5_000
 _STORE_ITEM = dis.opmap["STORE_SUBSCR"]
 _NAME_LOADS = ("LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF", "LOAD_GLOBAL")
-_RESULT_NAMES = ("ans", "aux", "outs", "out")  # what JAX's frames call the traced function's result
 _SHAPES_ONLY = ("jax.eval_shape", "jax.make_jaxpr")
 
 
@@ -56,7 +57,7 @@ class Updates(Observer):
             if _can_hold_state(value) or (sets_items and type(value) is dict)
         ]
         copies = [] if _is_under_lifted_transform(frame, trace.opener) else copies
-        leaves = {holder: leaf for holder, leaf in _leaves(copies) if leaf._trace is trace.jax_trace}
+        leaves = {holder: leaf for holder, leaf in _leaves(copies) if trace_of(leaf) is trace.jax_trace}
         self._open[trace] = _AtEntry(copies, leaves, [(capture, value) for capture, value in read if _is_value(value)])
 
     def closed(self, trace: OpenTrace) -> None:
@@ -134,8 +135,11 @@ def _leaves(copies: list[tuple[Access, Any]]) -> Iterator[tuple[Holder, Any]]:
 def _results(opener: FrameType) -> set[int] | None:
     """The ids of the leaves that the traced function returned, or None if they cannot be found."""
     jax = sys.modules["jax"]
-    results = [opener.f_locals[name] for name in _RESULT_NAMES if name in opener.f_locals]
-    flat = [list(result) if type(result).__name__.startswith(("Flat", "FT")) else result for result in results]
+    results = [opener.f_locals[name] for name in jax_frames.TRACE_RESULTS if name in opener.f_locals]
+    flat = [
+        list(result) if type(result).__name__.startswith(jax_objects.FLAT_TREE_CLASSES) else result
+        for result in results
+    ]
     leaves = (layer for leaf in jax.tree.leaves(flat) for layer in tracers.layers(leaf))
     return set(map(id, leaves)) if results else None
 
