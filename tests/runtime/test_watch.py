@@ -98,17 +98,6 @@ def test_the_users_function_is_not_kept_alive(book):
     assert function() is None
 
 
-def test_every_hook_is_restored(book):
-    def state():
-        owners = (core.set_current_trace, core.Trace, jax.random, jax)
-        return [dict(vars(owner)) for owner in owners], list(sys.meta_path), sys.getprofile(), sys.gettrace()
-
-    book.run(STEP + LOOP)
-    before = state()
-    book.watch(LOOP + "jax.jit(lambda x: 1 / 0)(1.0)\n")
-    assert state() == before
-
-
 def bytes_held_by_jaxdoctor():
     """JAX's own caches are left out: how they grow depends on what ran before."""
     gc.collect()

@@ -48,8 +48,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for trace, draws in groups.values():
         first, *others = sorted(draws, key=lambda call: syntax.span(call).start)
         unit = {"jax.jit": "call", "jax.pmap": "call", "jax.checkpoint": "call", "jax.vmap": "example"}
-        # A derivative runs the Python on every call, so it is not what freezes the draw.
-        freezing = [each for each in (*trace.outer, trace.transformation) if kind_of(each) not in DERIVATIVES][-1]
+        rerunning = (*DERIVATIVES, "checkify")  # these run the Python on every call, so they freeze no draw
+        freezing = [each for each in (*trace.outer, trace.transformation) if kind_of(each) not in rerunning][-1]
         yield Fault(
             f"`{syntax.brief(first.func)}` draws once, while `{freezing}` traces,"
             f" and every {unit.get(freezing, 'step')} gets the same numbers",
