@@ -1,4 +1,4 @@
-"""The evidence that every rule can use. Each family adds its own kinds of fact in a module beside this one."""
+"""The evidence that every rule can use. Each family adds its own kinds of fact in its `facts` module."""
 
 from __future__ import annotations
 

@@ -79,7 +79,9 @@ class Difference:
 
 def differences(trees: Sequence[Tree], path: Path = ()) -> Iterator[Difference]:
     """Every place at which the trees are not all alike, outermost first."""
-    if aspect := next((each for each in ASPECTS if len({facet(tree, each) for tree in trees}) > 1), None):
+    if aspect := next(
+        (candidate for candidate in ASPECTS if len({facet(tree, candidate) for tree in trees}) > 1), None
+    ):
         yield Difference(aspect, path, tuple(trees))
     # Where sequences differ in length, members at one position need not correspond.
     if not any(tree.kind in SEQUENCES for tree in trees) or len({len(tree.children) for tree in trees}) == 1:

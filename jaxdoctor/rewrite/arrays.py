@@ -47,7 +47,7 @@ def holds(dtype: str, value: float) -> bool:
 
 
 class Arrays:
-    """Spells arrays at one node."""
+    """Writes array expressions in the names that are in scope at one node."""
 
     def __init__(self, node: ast.AST, dialect: Dialect, sizes: Sizes | None = None) -> None:
         self.node, self.imports = node, Imports(node)
@@ -71,7 +71,7 @@ class Arrays:
         """Replaces a placeholder, and keeps the names in which it gave its sizes."""
         written = placeholders.dimensions(self.node) or []
         pairs = zip(have.shape, written, strict=True) if len(written) == len(have.shape) else ()
-        return self.become(self.full(wanted, value, {size: syntax.text(each) for size, each in pairs}))
+        return self.become(self.full(wanted, value, {size: syntax.text(written_size) for size, written_size in pairs}))
 
     def broadcast(self, wanted: Tree) -> list[Edit]:
         return self.apply("broadcast_to", self.shape(wanted))
@@ -88,7 +88,7 @@ class Arrays:
         return [*wrap(self.node, opening, closing), *self.imports.edits]
 
     def reshape(self, have: tuple[int, ...], wanted: Tree) -> list[Edit]:
-        """Between shapes of one size."""
+        """Converts between two shapes with the same number of elements."""
         want = wanted.type.shape if wanted.type else ()
         extra = [axis for axis in range(len(have)) if have[:axis] + have[axis + 1 :] == want]
         missing = [axis for axis in range(len(want)) if want[:axis] + want[axis + 1 :] == have]
@@ -111,7 +111,7 @@ class Arrays:
         return wrap_in(self.node, f"jax.lax.{name}", spelled + option)
 
     def apply(self, function: str, *arguments: str) -> list[Edit]:
-        closing = "".join(f", {each}" for each in arguments) + ")"
+        closing = "".join(f", {argument}" for argument in arguments) + ")"
         return [*wrap(self.node, f"{self.name(function)}(", closing), *self.imports.edits]
 
     def become(self, text: str) -> list[Edit]:
@@ -172,7 +172,7 @@ def keeps_unit_axis(node: ast.AST) -> bool:
 
 
 def drop_unit_axis(node: ast.AST) -> list[Edit]:
-    """For a node of which `keeps_unit_axis` holds."""
+    """Removes the axis that `keeps_unit_axis` found."""
     if isinstance(node, ast.Call):
         return [calls.change_arguments(node, keywords={"keepdims": None})]
     if isinstance(node, ast.Subscript):

@@ -1,4 +1,4 @@
-"""The smallest moves, and putting edits together into a patch."""
+"""The basic text edits, and the joining of edits into a patch."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def patch(
     title: str, *edits: Edit | Iterable[Edit], oracle: Oracle = "none", note: str = "", differs_by_design: bool = False
 ) -> Patch:
     """Repeated edits count once, and insertions at one place are joined in the order given."""
-    flat = dict.fromkeys(each for group in edits for each in ([group] if isinstance(group, Edit) else group))
+    flat = dict.fromkeys(edit for group in edits for edit in ([group] if isinstance(group, Edit) else group))
     merged: list[Edit] = []
     for edit in sorted(flat, key=lambda e: (e.span.path or "", e.span.cell or 0, e.span.start, bool(e.old))):
         last = merged[-1] if merged and merged[-1].span.origin == edit.span.origin else None

@@ -46,9 +46,14 @@ def code_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
 
 
 def _lines(statements: Sequence[ast.stmt]) -> Iterator[int]:
-    """Those whose indentation may change, which the inner lines of a string's may not."""
+    """The lines that may be indented, which excludes those inside a multi-line string."""
     document = syntax.document(statements[0])
-    strings = (node for each in statements for node in ast.walk(each) if isinstance(node, ast.Constant | ast.JoinedStr))
+    strings = (
+        node
+        for statement in statements
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant | ast.JoinedStr)
+    )
     fixed = {line for node in strings for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
     for line in range(syntax.first_line(statements[0]), syntax.span(statements[-1]).end_line + 1):
         if line not in fixed and document.lines[line - 1].strip():

@@ -29,18 +29,18 @@ def change_arguments(
         raise Decline("a bare generator takes no second argument")
     arguments = list(parsed.args)
     for index, code in sorted(insert.items(), reverse=True):
-        if index > len(call.args) or any(each.star or each.keyword for each in arguments[:index]):
+        if index > len(call.args) or any(argument.star or argument.keyword for argument in arguments[:index]):
             raise Decline("the argument's position is not plain")
         arguments = _inserted(arguments, index, cst.Arg(cst.parse_expression(code)))
     for name, value in keywords.items():
-        found = next((i for i, each in enumerate(arguments) if each.keyword and each.keyword.value == name), None)
+        found = next((i for i, arg in enumerate(arguments) if arg.keyword and arg.keyword.value == name), None)
         if value is None:
             arguments = arguments if found is None else _removed(arguments, found)
         elif found is not None:
             arguments[found] = arguments[found].with_changes(value=cst.parse_expression(value))
         else:
             added = cst.Arg(cst.parse_expression(value), cst.Name(name), cst.AssignEqual(_NO_SPACE, _NO_SPACE))
-            end = next((i for i, each in enumerate(arguments) if each.star == "**"), len(arguments))
+            end = next((i for i, arg in enumerate(arguments) if arg.star == "**"), len(arguments))
             arguments = _inserted(arguments, end, added)
     new = cst.Module([]).code_for_node(parsed.with_changes(args=arguments))[1:-1]
     return _difference(syntax.document(call), syntax.span(call), new)
@@ -63,9 +63,9 @@ def add_parameters(function: syntax.Function, added: Sequence[str], index: int |
     statement = module.body[0]
     node = statement if isinstance(statement, cst.FunctionDef) else _lambda_in(statement)
     parameters = list(node.params.params)
-    required = sum(each.default is None for each in parameters)
+    required = sum(parameter.default is None for parameter in parameters)
     at = required if index is None else index - len(node.params.posonly_params)
-    if not 0 <= at <= required or any(each.default for each in node.params.posonly_params):
+    if not 0 <= at <= required or any(parameter.default for parameter in node.params.posonly_params):
         raise Decline("a required parameter cannot stand there")
     for name in reversed(added):
         parameters = _inserted(parameters, at, cst.Param(cst.Name(name)))
@@ -92,7 +92,7 @@ def _lambda_in(statement: cst.CSTNode) -> cst.Lambda:
 
 def _inserted(items: list[_Item], index: int, item: _Item) -> list[_Item]:
     # One item a line stays one item a line, but no comment is copied.
-    commas = [each.comma for each in items[:-1] if isinstance(each.comma, cst.Comma)]
+    commas = [other.comma for other in items[:-1] if isinstance(other.comma, cst.Comma)]
     plain = (comma for comma in commas[::-1] if "#" not in cst.Module([]).code_for_node(comma))
     separator = next(plain, cst.MaybeSentinel.DEFAULT)
     if index < len(items) or not items:
@@ -131,6 +131,6 @@ def _difference(document: Document, span: Span, new: str) -> Edit:
 
 
 def _shared(first: list[str], second: list[str]) -> int:
-    """The length of their common start."""
+    """The length of the common prefix of two lists."""
     pairs = list(zip(first, second, strict=False))
     return next((index for index, (one, other) in enumerate(pairs) if one != other), len(pairs))

@@ -20,7 +20,7 @@ def rescued(document: Document, edits: Iterable[Edit]) -> list[Edit]:
         if edit.span.origin == document.origin and "#" in edit.old:
             line = document.lines[edit.span.line - 1]
             margin = line[: len(line) - len(line.lstrip())]
-            inside = (each.string for each in _comments(document) if edit.span.start <= each.start < edit.span.end)
+            inside = (token.string for token in _comments(document) if edit.span.start <= token.start < edit.span.end)
             lost = [comment for comment in inside if not any(comment in other.new for other in edits)]
             saved += [basic.insert(document, (edit.span.line, 0), f"{margin}{comment}\n") for comment in lost]
     return saved + edits

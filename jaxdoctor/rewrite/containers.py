@@ -76,7 +76,7 @@ def pair(node: ast.expr, second: str) -> list[Edit]:
 
 
 def stands_alone(node: ast.expr) -> bool:
-    """A whole result, or a whole side of an assignment, where a tuple needs no brackets."""
+    """Whether a tuple needs no brackets here: it is a whole result, or one side of an assignment."""
     return isinstance(syntax.parent(node), ast.Return | ast.Assign)
 
 
@@ -107,12 +107,12 @@ def add_entries(node: ast.expr, entries: Mapping[Key, str]) -> list[Edit]:
     last = node.keys[-1] or node.values[-1]
     above = document.lines[span.end_line - 2]
     if last.lineno > span.line and above.partition("#")[0].rstrip().endswith(",") and last.lineno < span.end_line:
-        lines = "".join(f"\n{syntax.indentation(last)}{each}," for each in pairs)
+        lines = "".join(f"\n{syntax.indentation(last)}{entry}," for entry in pairs)
         return [insert(document, (span.end_line - 1, len(above)), lines)]
     end = document.offset(span.start) + len(syntax.text(node)[:-1].rstrip().removesuffix(","))
     if "#" in document.text[document.offset(syntax.span(node.values[-1]).end) : end]:
         raise Decline("a comment ends the dict")
-    return [insert(document, document.position(end), "".join(f", {each}" for each in pairs))]
+    return [insert(document, document.position(end), "".join(f", {entry}" for entry in pairs))]
 
 
 def rename_key(node: ast.expr, old: Key, new: Key) -> list[Edit]:
@@ -125,7 +125,7 @@ def rename_key(node: ast.expr, old: Key, new: Key) -> list[Edit]:
 
 
 def is_bare(node: ast.expr) -> bool:
-    """A tuple without brackets of its own. `(a), (b)` is one."""
+    """Whether a node is a tuple without brackets of its own, as `(a), (b)` is."""
     if not isinstance(node, ast.Tuple):
         return False
     try:

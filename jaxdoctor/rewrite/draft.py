@@ -13,7 +13,7 @@ from jaxdoctor.source.copies import Copy
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 
-Mark = tuple[Origin, int, type[ast.AST]]
+FunctionMark = tuple[Origin, int, type[ast.AST]]
 """Stands for a function from one step to the next, as long as its first character is not replaced."""
 
 
@@ -30,12 +30,12 @@ class Draft(Copy):
         found = {*super().documents(containing), *map(self._document, self._identities)}
         return (document for document in self.in_order(found) if containing in document.text)
 
-    def mark(self, node: syntax.Function) -> Mark:
-        """For a function of the current text, which before the first step is the original's too."""
+    def mark(self, node: syntax.Function) -> FunctionMark:
+        """A handle on a function of the current text, by which `function_at` finds it after later edits."""
         document = syntax.document(node)
         return document.origin, self._identities_of(document)[document.offset(syntax.span(node).start)], type(node)
 
-    def function_at(self, mark: Mark) -> syntax.Function:
+    def function_at(self, mark: FunctionMark) -> syntax.Function:
         origin, identity, kind = mark
         document = self._document(origin)
         identities = self._identities_of(document)

@@ -32,14 +32,14 @@ class Rewriter:
         return self.text(node) if operand(node) == syntax.text(node) else f"({self.text(node)})"
 
     def arguments(self, call: ast.Call) -> str:
-        return ", ".join(self.text(each) for each in (*call.args, *call.keywords))
+        return ", ".join(self.text(argument) for argument in (*call.args, *call.keywords))
 
 
 def spliced(node: ast.AST, edits: Iterable[Edit]) -> str:
     """A node's text after edits that lie inside it."""
     document, span = syntax.document(node), syntax.span(node)
     pieces, done = [], span.start
-    for edit in sorted(edits, key=lambda each: each.span.start):
+    for edit in sorted(edits, key=lambda edit: edit.span.start):
         pieces += [document.text_at(document.span(done, edit.span.start)), edit.new]
         done = edit.span.end
     return "".join(pieces) + document.text_at(document.span(done, span.end))

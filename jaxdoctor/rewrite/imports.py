@@ -56,7 +56,7 @@ class Imports:
             return []
         document, code = syntax.document(self._at), "\n".join(self._needed)
         above = document.tree.body[: document.tree.body.index(syntax.top_level(self._at))]
-        if imports := [each for each in above if isinstance(each, ast.Import | ast.ImportFrom)]:
+        if imports := [node for node in above if isinstance(node, ast.Import | ast.ImportFrom)]:
             return [insert_after(imports[-1], code)]
         if above and ast.get_docstring(document.tree):
             return [insert_after(above[0], code)]
@@ -85,7 +85,7 @@ class Imports:
         return is_in_scope and self._ends_up_meaning(alias, names.imported_name(node))
 
     def _ends_up_meaning(self, alias: str, module: str) -> bool:
-        """If so, importing the module under that alias here hides nothing."""
+        """Whether an alias is last bound to a module, so that importing it here hides nothing."""
         last = names.last_binding(alias, self._at)
         return isinstance(last, ast.alias) and names.imported_name(last) == module
 
@@ -93,7 +93,7 @@ class Imports:
 def wrap_in(node: ast.AST, qualified: str, *arguments: str) -> list[Edit]:
     """Makes a node the first argument of a library's function, with the import that this needs."""
     imports = Imports(node)
-    opening, closing = f"{imports.spell(qualified)}(", "".join(f", {each}" for each in arguments) + ")"
+    opening, closing = f"{imports.spell(qualified)}(", "".join(f", {argument}" for argument in arguments) + ")"
     return [*imports.edits, *wrap(node, opening, closing)]
 
 

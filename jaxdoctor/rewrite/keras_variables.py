@@ -24,18 +24,18 @@ def assign_to_weights(stores: Sequence[ast.expr]) -> Patch:
         if not isinstance(store, ast.Attribute) or cls is None or names.class_of(store.value) is not cls:
             raise Decline("this is no attribute of a layer")
         members = names.members(cls, store.attr)
-        made = [each for each in members if getattr(syntax.function(each), "name", "") in ("__init__", "build")]
-        values = [value for each in made if (value := names.assigned_value(each)) and syntax.text(value) != "None"]
+        made = [member for member in members if getattr(syntax.function(member), "name", "") in ("__init__", "build")]
+        values = [value for target in made if (value := names.assigned_value(target)) and syntax.text(value) != "None"]
         if not values:
             raise Decline("the attribute has no first value to give a variable its shape")
-        later = [each for each in members if each not in made and isinstance(each, ast.Attribute)]
-        edits += [edit for each in later for edit in _as_assign(each)]
+        later = [member for member in members if member not in made and isinstance(member, ast.Attribute)]
+        edits += [edit for target in later for edit in _as_assign(target)]
         edits += [edit for value in values if not _is_variable(value) for edit in _as_variable(value, later)]
     return basic.patch("keep the state in a Keras variable, and assign to it", edits)
 
 
 def setting_as_variable(read: ast.expr) -> Patch:
-    """For a number on a layer that other code changes, as a callback does."""
+    """Makes a variable of a layer's number that other code changes, as a callback does."""
     cls = names.class_of(read.value) if isinstance(read, ast.Attribute) else None
     if not isinstance(read, ast.Attribute) or cls is None or not keras_layers.layer_method(read):
         raise Decline("this is no attribute of a layer")

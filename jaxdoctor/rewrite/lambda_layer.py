@@ -58,7 +58,9 @@ def as_subclass(layer: ast.Call, keyword: str | None, others: list[Edit]) -> lis
         parameters=parameters,
         result=f"({result})" if "\n" in result else result,
     )
-    kept = [syntax.text(each) for each in layer.keywords if each.arg not in ("function", "output_shape", "arguments")]
+    kept = [
+        syntax.text(option) for option in layer.keywords if option.arg not in ("function", "output_shape", "arguments")
+    ]
     return [
         *(edit for edit in others if edit not in inside),
         *imports.edits,

@@ -21,9 +21,9 @@ def set_options(applied: Transformation, options: Mapping[str, str | None]) -> l
         given = "".join(f", {name}={value}" for name, value in options.items() if value is not None)
         wrapped = f"{imports.spell('functools.partial')}({syntax.text(applied.callee)}{given})"
         return [*imports.edits, replace(applied.node, wrapped)]
-    left = {each.arg for each in applied.options.keywords} - set(options)
+    left = {keyword.arg for keyword in applied.options.keywords} - set(options)
     is_bare = not left and all(value is None for value in options.values())
-    if applied.is_decorator and is_bare and all(each is applied.callee for each in applied.options.args):
+    if applied.is_decorator and is_bare and all(argument is applied.callee for argument in applied.options.args):
         return [replace(applied.node, syntax.text(applied.callee))]
     return [calls.change_arguments(applied.options, keywords=options)]
 
@@ -49,14 +49,16 @@ def _literal(node: ast.expr) -> Any:
 
 def spell_option(members: Iterable[int | str]) -> str | None:
     """The text of such an option, or None where it is empty."""
-    spelled = [f'"{each}"' if isinstance(each, str) else str(each) for each in members]
+    spelled = [f'"{member}"' if isinstance(member, str) else str(member) for member in members]
     return None if not spelled else spelled[0] if len(spelled) == 1 else f"({', '.join(spelled)})"
 
 
 def static_arguments(applied: Transformation) -> tuple[list[int], list[str]]:
-    """Those that are declared by number, and by name."""
-    members = [each for name in applied.row.static_options if name for each in literal_option(applied, name)]
-    return [each for each in members if isinstance(each, int)], [each for each in members if isinstance(each, str)]
+    """The static arguments that are declared by number, and those declared by name."""
+    members = [member for name in applied.row.static_options if name for member in literal_option(applied, name)]
+    return [member for member in members if isinstance(member, int)], [
+        member for member in members if isinstance(member, str)
+    ]
 
 
 def set_static(applied: Transformation, numbers: Iterable[int], named: Iterable[str]) -> list[Edit]:
@@ -85,7 +87,7 @@ def mark_traced(applied: Transformation, parameters: Collection[str]) -> list[Ed
     """Takes parameters of the transformed function out of its static arguments."""
     positions = [number for number, name in enumerate(_numbering(applied)) if name in parameters]
     numbers, named = static_arguments(applied)
-    left = [each for each in numbers if each not in positions], [each for each in named if each not in parameters]
+    left = [number for number in numbers if number not in positions], [name for name in named if name not in parameters]
     if left == (numbers, named):
         raise Decline("they are not declared static")
     return set_static(applied, *left)

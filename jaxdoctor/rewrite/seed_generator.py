@@ -43,18 +43,18 @@ class Generators:
 
     def at(self, node: ast.AST, old_seed: ast.expr | None = None) -> str:
         """An expression for the generator that is valid at a node."""
-        wrapped = (each for each in syntax.ancestors(node) if isinstance(each, ast.Lambda))
-        if layers := [layer for each in wrapped for layer in keras_layers.lambda_layers(each)]:
+        wrapped = (above for above in syntax.ancestors(node) if isinstance(above, ast.Lambda))
+        if layers := [layer for function in wrapped for layer in keras_layers.lambda_layers(function)]:
             self._lambdas.update(dict.fromkeys(layers))
             return f"self.{lambda_layer.ATTRIBUTE}"
         if method := keras_layers.layer_method(node):
             if method.name in _STATELESS_METHODS:
                 raise Decline("Keras does not carry state through this method")
             return f"{syntax.positional_parameters(method)[0]}.{self._attribute(method, old_seed)}"
-        helpers = [each for each in syntax.ancestors(node) if isinstance(each, ast.FunctionDef)]
+        helpers = [above for above in syntax.ancestors(node) if isinstance(above, ast.FunctionDef)]
         if not helpers:
             raise Decline("no layer makes this draw")
-        helper = next((each for each in helpers if keras_layers.lambda_layers(each)), helpers[-1])
+        helper = next((outer for outer in helpers if keras_layers.lambda_layers(outer)), helpers[-1])
         if helper.args.kwarg:
             raise Decline("the helper passes its keywords on")
         if helper not in self._parameters:
@@ -110,7 +110,9 @@ class Generators:
 
     def _add_generator(self, cls: ast.ClassDef, old_seed: ast.expr | None) -> str:
         name = "seed_generator" if not names.members(cls, "seed_generator") else "own_seed_generator"
-        init = next((each for each in cls.body if isinstance(each, ast.FunctionDef) and each.name == "__init__"), None)
+        init = next(
+            (member for member in cls.body if isinstance(member, ast.FunctionDef) and member.name == "__init__"), None
+        )
         imports = Imports(cls.body[-1])
         made = f"{imports.spell(_GENERATOR)}({_seed_to_keep(init, old_seed) if init else ''})"
         self._edits += [*imports.edits, keep_in_layer(cls, name, made)]
@@ -119,8 +121,8 @@ class Generators:
 
 def keep_in_layer(cls: ast.ClassDef, attribute: str, value: str) -> Edit:
     """Stores a value in the layer's `__init__`, which is written if there is none."""
-    methods = [each for each in cls.body if isinstance(each, ast.FunctionDef)]
-    if init := next((each for each in methods if each.name == "__init__"), None):
+    methods = [member for member in cls.body if isinstance(member, ast.FunctionDef)]
+    if init := next((method for method in methods if method.name == "__init__"), None):
         store = f"{syntax.positional_parameters(init)[0]}.{attribute} = {value}"
         return basic.insert_after(_last_setup_statement(init), store)
     is_plain = all(keras_layers.keras_name(base).endswith(("Layer", "Model")) for base in cls.bases)
@@ -131,7 +133,7 @@ def keep_in_layer(cls: ast.ClassDef, attribute: str, value: str) -> Edit:
 
 
 def with_unseeded(draws: Sequence[ast.Call]) -> list[ast.Call]:
-    return list(dict.fromkeys([*draws, *(each for draw in draws for each in _unseeded_beside(draw))]))
+    return list(dict.fromkeys([*draws, *(other for draw in draws for other in _unseeded_beside(draw))]))
 
 
 def _unseeded_beside(draw: ast.Call) -> list[ast.Call]:
@@ -150,7 +152,7 @@ def _unseeded_beside(draw: ast.Call) -> list[ast.Call]:
 
 
 def runs_in_layer(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bool:
-    functions = [each for each in syntax.ancestors(node) if isinstance(each, syntax.Function) and each not in seen]
+    functions = [above for above in syntax.ancestors(node) if isinstance(above, syntax.Function) and above not in seen]
     if any(map(keras_layers.lambda_layers, functions)):
         return True
     if method := keras_layers.layer_method(node):
@@ -164,7 +166,9 @@ def _stores(function: syntax.Function) -> Iterable[ast.Attribute]:
 
 
 def _existing_generator(cls: ast.ClassDef) -> str | None:
-    setup = (each for name in _SETUP_METHODS for each in names.members(cls, name) if isinstance(each, ast.FunctionDef))
+    setup = (
+        member for name in _SETUP_METHODS for member in names.members(cls, name) if isinstance(member, ast.FunctionDef)
+    )
     stores = (store for method in setup for store in _stores(method))
     return next((store.attr for store in stores if keras_layers.is_generator(names.assigned_value(store))), None)
 

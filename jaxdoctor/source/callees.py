@@ -1,6 +1,6 @@
 """The one resolver of calls: follows an expression to the function that calling it runs.
 
-`way` takes the steps that the text makes certain. `possible_ways` goes on where only the running code knows for sure.
+`chain` takes the steps that the text makes certain. `possible_chains` goes on where only a run can tell.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ Wrapper = Transformation | Partial | Receiver | LinenEntry
 
 @dataclass(frozen=True)
 class Callee:
-    """What calling an expression comes to."""
+    """The user's function that a call runs, and what wraps it."""
 
     function: syntax.Function
     transformations: tuple[Transformation, ...]  # outermost first, its decorators included
@@ -58,7 +58,7 @@ class Callee:
 
 
 @dataclass(frozen=True)
-class Way:
+class CallChain:
     steps: tuple[Wrapper, ...]  # outermost first, decorators included
     end: ast.AST  # one of the user's functions, or else the node from which the text leads no further
     lookup: ast.Attribute | None = None  # the `self.method` that named the function
@@ -69,7 +69,7 @@ class Way:
 
     @property
     def transformations(self) -> tuple[Transformation, ...]:
-        """Those outside a linen module's `apply` or `init`."""
+        """The transformations outside a linen module's `apply` or `init`."""
         outside = self.steps[: self.steps.index(LinenEntry())] if LinenEntry() in self.steps else self.steps
         return tuple(step for step in outside if isinstance(step, Transformation))
 
@@ -83,28 +83,28 @@ class Way:
 
 
 @remembered
-def way(expression: ast.AST) -> Way:
-    """Through names, partials, transformations, factories, instances and methods."""
+def chain(expression: ast.AST) -> CallChain:
+    """Follows an expression through names, partials, transformations, factories, instances and methods."""
     return _walk(expression, ())
 
 
 @remembered
-def possible_ways(expression: ast.AST) -> list[Way]:
-    """Also from a parameter to what its callers give, to overrides, and to the classes of a collection's members."""
+def possible_chains(expression: ast.AST) -> list[CallChain]:
+    """Like `chain`, but also follows a parameter to its arguments, overrides, and the members of a collection."""
     if is_advanced(expression) and isinstance(expression, ast.expr) and (cls := names.class_of(expression)):
         return list(_into_method((), expression, cls, "__next__"))
-    return list(_continued(way(expression), _MOST_CALLERS))
+    return list(_continued(chain(expression), _MOST_CALLERS))
 
 
 def callee(expression: ast.AST) -> Callee | None:
     """The user's function behind an expression, where the text leaves no doubt."""
-    return way(expression).callee
+    return chain(expression).callee
 
 
 @remembered
 def candidates(expression: ast.AST) -> list[Callee]:
     """The user's functions that an expression may stand for, the certain one first."""
-    return [reached for possible in possible_ways(expression) if (reached := possible.callee)]
+    return [reached for possible in possible_chains(expression) if (reached := possible.callee)]
 
 
 def takes_self(function: ast.AST | None) -> bool:
@@ -139,7 +139,7 @@ def collection_of(member: ast.AST) -> ast.expr | None:
     return None
 
 
-def _walk(node: ast.AST, before: tuple[Wrapper, ...]) -> Way:
+def _walk(node: ast.AST, before: tuple[Wrapper, ...]) -> CallChain:
     steps, lookup = list(before), None
     for _ in range(_MOST_STEPS):
         if isinstance(node, syntax.Function | ast.ClassDef):
@@ -152,7 +152,7 @@ def _walk(node: ast.AST, before: tuple[Wrapper, ...]) -> Way:
         steps += [step] if step else []
         lookup = node if isinstance(node, ast.Attribute) and isinstance(step, Receiver) else None
         node = following
-    return Way(tuple(steps), node, lookup)
+    return CallChain(tuple(steps), node, lookup)
 
 
 def _step(node: ast.AST, steps: list[Wrapper]) -> tuple[ast.AST | None, Wrapper | None]:
@@ -178,8 +178,8 @@ def _step(node: ast.AST, steps: list[Wrapper]) -> tuple[ast.AST | None, Wrapper 
     return names.follow(node), None
 
 
-def _continued(found: Way, callers: int) -> Iterator[Way]:
-    """A way itself if it ends at a function, and the ways that go on from where it may lead."""
+def _continued(found: CallChain, callers: int) -> Iterator[CallChain]:
+    """A chain itself if it ends at a function, and the chains that go on from where it may lead."""
     steps, end = found.steps, found.end
     if found.function:
         yield found
@@ -199,7 +199,7 @@ def _continued(found: Way, callers: int) -> Iterator[Way]:
             yield from _into_method(steps, end.value, cls, end.attr)
 
 
-def _overrides(found: Way) -> Iterator[Way]:
+def _overrides(found: CallChain) -> Iterator[CallChain]:
     """In a base class, `self.method` may be that of a subclass."""
     lookup = found.lookup
     if lookup is None or not isinstance(names.resolve(lookup.value), ast.arg):
@@ -212,7 +212,7 @@ def _overrides(found: Way) -> Iterator[Way]:
             )
 
 
-def _into_method(before: tuple[Wrapper, ...], instance: ast.expr, cls: ast.ClassDef, name: str) -> Iterator[Way]:
+def _into_method(before: tuple[Wrapper, ...], instance: ast.expr, cls: ast.ClassDef, name: str) -> Iterator[CallChain]:
     for member in names.members(cls, name)[:1]:
         if isinstance(member, ast.FunctionDef):
             yield _walk(member, (*before, Receiver(instance)) if takes_self(member) else before)
@@ -227,7 +227,7 @@ def _possible_classes(instance: ast.expr) -> list[ast.ClassDef]:
 
 
 def _classes_in(collection: ast.expr) -> list[ast.ClassDef]:
-    """Those that are made where the collection is written out. If it is filled later, any class of the user's."""
+    """The classes of a collection's members. If it is filled later, that may be any of the user's classes."""
     while isinstance(collection, ast.Subscript) and isinstance(collection.slice, ast.Slice):
         collection = collection.value
     listed = names.resolve(collection)

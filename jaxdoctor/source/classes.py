@@ -28,17 +28,17 @@ def call_method(cls: ast.ClassDef) -> ast.AST | None:
 
 
 def constructor(cls: ast.ClassDef) -> ast.FunctionDef | None:
-    return next((each for each in names.members(cls, "__init__") if isinstance(each, ast.FunctionDef)), None)
+    return next((member for member in names.members(cls, "__init__") if isinstance(member, ast.FunctionDef)), None)
 
 
 def fields(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
     """The annotated fields of a class, its bases' first."""
-    annotated = (node for each in reversed(list(names.lineage(cls))) for node in each.body)
+    annotated = (node for ancestor in reversed(list(names.lineage(cls))) for node in ancestor.body)
     return {n.target.id: n for n in annotated if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)}
 
 
 def attributes(cls: ast.ClassDef) -> list[str]:
-    """Its fields, and what its `__init__` stores."""
+    """The names of a class's fields, and of the attributes that its `__init__` sets."""
     init = constructor(cls)
     used = (node for node in syntax.walk_scope(init) if isinstance(node, ast.Attribute)) if init else ()
     return list(dict.fromkeys([*fields(cls), *(node.attr for node in used if isinstance(node.ctx, ast.Store))]))
@@ -61,8 +61,8 @@ def is_frozen(cls: ast.ClassDef) -> bool:
 
 
 def decorators(cls: ast.ClassDef) -> dict[str, ast.expr]:
-    """By the imported name that each one is, or calls."""
-    return {names.qualified(getattr(each, "func", each)) or "": each for each in cls.decorator_list}
+    """A class's decorators, by their qualified names."""
+    return {names.qualified(getattr(decorator, "func", decorator)) or "": decorator for decorator in cls.decorator_list}
 
 
 def dataclass_decorator(cls: ast.ClassDef) -> ast.expr | None:

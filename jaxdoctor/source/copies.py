@@ -1,4 +1,4 @@
-"""A program that stands still while the kernel goes on, so that what is worked out about it can be kept."""
+"""A snapshot of the program. It does not change while the kernel goes on, so analyses of it can be cached."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ def builtin(node: ast.AST | None) -> str:
 
 def read(*nodes: ast.AST) -> set[str]:
     found = set()
-    for node in (inner for each in nodes for inner in ast.walk(each)):
+    for node in (inner for root in nodes for inner in ast.walk(root)):
         match node:
             case ast.Name(id=name, ctx=ast.Load()) | ast.AugAssign(target=ast.Name(id=name)):
                 found.add(name)
@@ -41,20 +41,20 @@ def assigned(*nodes: ast.AST) -> list[str]:
     """The names that statements bind in their own scope, in the order of the text."""
     targets = (
         node
-        for each in nodes
-        for node in ast.walk(each)
+        for root in nodes
+        for node in ast.walk(root)
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-        if syntax.function(node) is syntax.function(each) and not syntax.enclosing(node, ast.comprehension)
+        if syntax.function(node) is syntax.function(root) and not syntax.enclosing(node, ast.comprehension)
     )
     return list(dict.fromkeys(node.id for node in sorted(targets, key=lambda node: (node.lineno, node.col_offset))))
 
 
 def is_bound_before(name: str, node: ast.AST) -> bool:
-    """In the node's own function, on some path."""
+    """Whether the node's own function binds a name above the node, on some path."""
     found = names.bindings(name, node) if names.scope_of(name, node) is syntax.function(node) else []
     return any(
-        syntax.document(each) is not syntax.document(node) or syntax.span(each).start < syntax.span(node).start
-        for each in found
+        syntax.document(binding) is not syntax.document(node) or syntax.span(binding).start < syntax.span(node).start
+        for binding in found
     )
 
 
@@ -71,7 +71,7 @@ def read_after(statement: ast.stmt) -> set[str]:
 
 
 def is_static(node: ast.AST) -> bool:
-    """Known while tracing, whatever it is asked of: `x.shape`, `len(x)`, `x is None`."""
+    """Whether an expression is concrete even for a tracer: `x.shape`, `len(x)`, `x is None`."""
     match node:
         case ast.Attribute(attr=attribute):
             return attribute in _STATIC_ATTRIBUTES
@@ -81,7 +81,7 @@ def is_static(node: ast.AST) -> bool:
 
 
 def value_nodes(expression: ast.AST) -> Iterator[ast.AST]:
-    """The parts of an expression whose values count, which leaves out the static ones."""
+    """The subexpressions whose values affect an expression. Static ones are left out."""
     if not is_static(expression) and not isinstance(expression, ast.Lambda):
         yield expression
         for child in ast.iter_child_nodes(expression):
@@ -92,7 +92,7 @@ def value_nodes(expression: ast.AST) -> Iterator[ast.AST]:
 def given_to(target: ast.AST) -> ast.expr | None:
     """The expression that a target takes its value from, whole or in part."""
     holders = ast.Assign | ast.AugAssign | ast.For | ast.comprehension
-    holder = next((each for each in syntax.ancestors(target) if not isinstance(each, ast.Tuple | ast.List)), None)
+    holder = next((above for above in syntax.ancestors(target) if not isinstance(above, ast.Tuple | ast.List)), None)
     if not isinstance(target, ast.Name) or not isinstance(holder, holders):
         return names.assigned_value(target)
     return (
@@ -117,7 +117,7 @@ def backward_slice(expression: ast.AST, follow: Callable[[ast.AST], object] = sy
 
 def parameters_behind(expression: ast.AST) -> list[ast.arg]:
     """The parameters whose values an expression is computed from. Their shapes do not count."""
-    return [each for each in backward_slice(expression) if isinstance(each, ast.arg)]
+    return [node for node in backward_slice(expression) if isinstance(node, ast.arg)]
 
 
 class Taint:
@@ -145,7 +145,7 @@ class Taint:
                     self._names.add((function, node.id))
             elif isinstance(node, ast.Call) and self.reaches(node) and (reached := callees.callee(node.func)):
                 passed = dict(zip(reached.unfilled, node.args, strict=False))
-                passed |= {each.arg: each.value for each in node.keywords if each.arg}
+                passed |= {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
                 self._names |= {(reached.function, name) for name, value in passed.items() if self.reaches(value)}
                 self.functions += [] if reached.function in self.functions else [reached.function]
 
@@ -155,20 +155,22 @@ def varies(expression: ast.AST, seen: set[ast.AST] | None = None) -> bool:
     seen = set() if seen is None else seen
     for node in value_nodes(expression):
         if isinstance(node, ast.Attribute) and (cls := names.class_of(node.value)):
-            if any(isinstance(syntax.parent(each), ast.AugAssign) for each in names.members(cls, node.attr)):
+            if any(isinstance(syntax.parent(member), ast.AugAssign) for member in names.members(cls, node.attr)):
                 return True
         elif isinstance(node, ast.Name):
-            fresh = [each for each in _reaching(node) if each not in seen]
+            fresh = [binding for binding in _reaching(node) if binding not in seen]
             seen.update(fresh)
-            if any(_binding_varies(each, seen) for each in fresh):
+            if any(_binding_varies(binding, seen) for binding in fresh):
                 return True
     return False
 
 
 def _reaching(use: ast.Name) -> list[ast.AST]:
-    loops = {each for each in syntax.ancestors(use) if isinstance(each, ast.For | ast.While)}
+    loops = {above for above in syntax.ancestors(use) if isinstance(above, ast.For | ast.While)}
     last = names.definition(use)
-    return [each for each in names.bindings(use.id, use) if each is last or loops & set(syntax.ancestors(each))]
+    return [
+        binding for binding in names.bindings(use.id, use) if binding is last or loops & set(syntax.ancestors(binding))
+    ]
 
 
 def _binding_varies(binding: ast.AST, seen: set[ast.AST]) -> bool:
@@ -182,6 +184,6 @@ def _binding_varies(binding: ast.AST, seen: set[ast.AST]) -> bool:
         swept = names.resolve(value)
         return not (isinstance(swept, ast.List | ast.Tuple) and len(swept.elts) <= _MOST_SWEPT)
     in_loop = syntax.enclosing(binding, ast.For) or syntax.enclosing(binding, ast.While)
-    is_computed = any(isinstance(each, ast.Call) and not builtin(each) for each in value_nodes(value))
+    is_computed = any(isinstance(node, ast.Call) and not builtin(node) for node in value_nodes(value))
     is_updated = isinstance(holder, ast.AugAssign) or names.bound_name(binding) in read(value)
     return bool(in_loop and (is_updated or is_computed)) or varies(value, seen)

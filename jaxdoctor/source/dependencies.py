@@ -45,7 +45,7 @@ class Statement:
 
 @dataclass
 class ReplayPlan:
-    """What to replay."""
+    """The statements that a trial runs again, and the saved values that replace others."""
 
     steps: list[Statement] = field(default_factory=list)
     skipped: set[Statement] = field(default_factory=set)  # stand in `steps` only for what they load

@@ -84,14 +84,14 @@ class Document:
         return found
 
     def copy_for(self, owner: object) -> Document:
-        """With a tree of its own, since a node leads to its program."""
+        """A copy for another program. It needs its own tree, since each node points back to its document."""
         other = copy.copy(self)
         other.forget_syntax()
         other.owner = owner
         return other
 
     def forget_syntax(self) -> None:
-        """So that a cell which runs a thousand times does not keep a thousand trees."""
+        """Drops the cached tree, so that a cell which runs a thousand times does not keep a thousand."""
         for name in ("tree", "nodes", "lines", "_mentions"):
             vars(self).pop(name, None)
 

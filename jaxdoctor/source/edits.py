@@ -18,7 +18,7 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     for line in lines:
         starts.append(starts[-1] + len(line) + 1)
     pieces, done, last_start = [], 0, -1
-    for edit in sorted(edits, key=lambda each: each.span.start):
+    for edit in sorted(edits, key=lambda edit: edit.span.start):
         span = edit.span
         if not 0 < span.line <= span.end_line <= len(lines):
             raise EditError(f"line {span.end_line} does not exist")

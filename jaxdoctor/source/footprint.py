@@ -72,7 +72,7 @@ def is_display(statement: ast.stmt) -> bool:
 
 
 def is_setting(statement: ast.stmt) -> bool:
-    """Changes a library's own state: a seed, an option, the import path."""
+    """Whether a statement changes a library's global state: a seed, an option, the import path."""
     if isinstance(statement, ast.Assign):
         return any(isinstance(t, ast.Subscript) and names.qualified(t.value) == "os.environ" for t in statement.targets)
     if isinstance(statement, ast.ImportFrom):
@@ -84,7 +84,7 @@ def is_setting(statement: ast.stmt) -> bool:
 
 
 def is_effect(statement: ast.stmt) -> bool:
-    """Is there for its effect outside the process alone."""
+    """Whether a statement only has an effect outside the process, as a download or a save does."""
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) and _is_effect(statement.value)
 
 
@@ -171,14 +171,16 @@ def _deferred(node: ast.AST) -> list[ast.AST]:
 
 def _locals(node: ast.AST) -> set[str]:
     if isinstance(node, syntax.Comprehension):
-        return {name for each in node.generators for name in syntax.names_in(each.target)}
+        return {name for generator in node.generators for name in syntax.names_in(generator.target)}
     if isinstance(node, ast.ClassDef):
-        return {name for each in node.body for n in (each, *_targets(each)) if (name := names.bound_name(n))}
+        return {
+            name for statement in node.body for n in (statement, *_targets(statement)) if (name := names.bound_name(n))
+        }
     if not isinstance(node, syntax.Function):
         return set()
     inside = [*syntax.parameters(node), *syntax.walk_scope(node)]
-    declared = {name for each in inside if isinstance(each, ast.Global) for name in each.names}
-    return {name for each in inside if (name := names.bound_name(each))} - declared
+    declared = {name for part in inside if isinstance(part, ast.Global) for name in part.names}
+    return {name for part in inside if (name := names.bound_name(part))} - declared
 
 
 def _targets(statement: ast.stmt) -> list[ast.AST]:

@@ -43,7 +43,9 @@ def layer_method(node: ast.AST) -> ast.FunctionDef | None:
     """The method of a layer or model that a node lies in, however deep."""
     for above in syntax.ancestors(node):
         if isinstance(above, ast.FunctionDef) and (cls := syntax.owner(above)):
-            is_unbound = any(syntax.text(each) in ("staticmethod", "classmethod") for each in above.decorator_list)
+            is_unbound = any(
+                syntax.text(decorator) in ("staticmethod", "classmethod") for decorator in above.decorator_list
+            )
             return above if is_layer(cls) and not is_unbound else None
     return None
 

@@ -1,4 +1,4 @@
-"""Python loops and comprehensions, and what changes from one turn of them to the next."""
+"""Python loops and comprehensions, and what changes from one iteration to the next."""
 
 from __future__ import annotations
 
@@ -33,13 +33,13 @@ class PythonLoop:
 
     def inputs(self, *expressions: ast.AST) -> set[str]:
         """The names that expressions depend on, through the loop's own assignments."""
-        return self._closure({name for each in expressions for name in syntax.names_in(each)})
+        return self._closure({name for expression in expressions for name in syntax.names_in(expression)})
 
     def binds(self, expression: ast.AST) -> bool:
         return bool(syntax.names_in(expression) & (self.targets | self._sources.keys()))
 
     def varies(self, *expressions: ast.AST) -> bool:
-        """They depend on the loop's variable, or on something that one turn hands to the next."""
+        """Whether expressions depend on the loop variable, or on a value carried between iterations."""
         return any(
             name in self.targets or name in self._closure(self._sources.get(name, set()))
             for name in self.inputs(*expressions)
@@ -64,20 +64,20 @@ def around(node: ast.AST) -> Iterator[PythonLoop]:
 
 
 def is_repeated(node: ast.AST) -> bool:
-    """Whether a loop or comprehension of its own function holds the node, be it only in the header."""
-    loops = (each for each in syntax.ancestors(node) if isinstance(each, ast.For | ast.While | syntax.Comprehension))
-    return any(syntax.function(each) is syntax.function(node) for each in loops)
+    """Whether the node is inside a loop or comprehension of its own function, the header included."""
+    loops = (above for above in syntax.ancestors(node) if isinstance(above, ast.For | ast.While | syntax.Comprehension))
+    return any(syntax.function(loop) is syntax.function(node) for loop in loops)
 
 
 def assigned_by(node: ast.AST) -> set[str]:
     """The names that an assignment or loop header binds, or stores into."""
     targets = getattr(node, "targets", None) or [getattr(node, "target", None)]
-    stored = (each for target in filter(None, targets) for each in ast.walk(target))
-    roots = (syntax.root(each) for each in stored if isinstance(each, ast.expr) and syntax.is_store(each))
+    stored = (part for target in filter(None, targets) for part in ast.walk(target))
+    roots = (syntax.root(part) for part in stored if isinstance(part, ast.expr) and syntax.is_store(part))
     return {root.id for root in roots if isinstance(root, ast.Name)}
 
 
 def is_only_shown(node: ast.AST) -> bool:
-    """Its value goes straight to `print` or `display`."""
-    calls = (each for each in syntax.ancestors(node) if isinstance(each, ast.Call))
+    """Whether the node's value is only passed to `print` or `display`."""
+    calls = (above for above in syntax.ancestors(node) if isinstance(above, ast.Call))
     return any(isinstance(call.func, ast.Name) and call.func.id in ("print", "display") for call in calls)

@@ -34,7 +34,7 @@ class Modules:
         self._imports: dict[str, _Import] = {}  # by path
 
     def paths(self) -> dict[str, str]:
-        """By the name that each is imported as. No file is read."""
+        """The paths of the user's modules, by module name. No file is read."""
         if self._count != len(sys.modules) or not all(map(sys.modules.get, self._paths)):
             imported = sys.modules.copy().items()  # another thread may be importing
             self._paths = {
@@ -83,7 +83,7 @@ def stamp_of(path: str) -> Stamp | None:
 
 
 def digest(code: CodeType) -> int:
-    """The same, in one process, for code that was compiled from the same text at the same place."""
+    """A hash that is equal, in one process, for code compiled from the same text at the same place."""
     constants = tuple(map(_constant_digest, code.co_consts))
     variables = code.co_names, code.co_varnames, code.co_freevars
     return hash((code.co_qualname, code.co_firstlineno, code.co_code, code.co_linetable, variables, constants))
@@ -98,7 +98,7 @@ def _constant_digest(constant: object) -> object:
 
 @lru_cache(maxsize=32)
 def _digests(text: str) -> frozenset[int]:
-    """Of a module and of all the functions in it."""
+    """The digests of a module's code and of all the functions in it."""
     try:
         with parsing.quietly():
             module = compile(text, parsing.QUIET, "exec", dont_inherit=True)

@@ -31,7 +31,7 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
     function = syntax.function(at)
     while function is not None:
         declared = declarations(name, function)
-        if any(isinstance(each, ast.Global) for each in declared):
+        if any(isinstance(statement, ast.Global) for statement in declared):
             return None
         if not declared and bindings_in(function, name):
             return function
@@ -41,7 +41,7 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
 
 def declarations(name: str, function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
     """The function's `global` and `nonlocal` statements that list a name."""
-    return [each for each in _declarations(function) if name in each.names]
+    return [statement for statement in _declarations(function) if name in statement.names]
 
 
 def bindings(name: str, at: ast.AST) -> list[ast.AST]:
@@ -72,7 +72,7 @@ def global_bindings(name: str, document: Document) -> list[ast.AST]:
 
 
 def latest_global_bindings(name: str, document: Document) -> Iterator[ast.AST]:
-    """The last first, so that a caller who stops early has no earlier cell parsed."""
+    """A global's bindings, latest first, so that a caller who stops early parses no earlier cell."""
     for binder in [document] if document.path else program_of(document).binders(name):
         yield from reversed(bindings_in(binder.tree, name))
 
@@ -111,7 +111,7 @@ def assigned_value(target: ast.AST) -> ast.expr | None:
         case ast.Tuple(elts=targets) | ast.List(elts=targets) as group:
             values = assigned_value(group)
             if isinstance(values, ast.Tuple | ast.List) and len(values.elts) == len(targets):
-                return next(value for each, value in zip(targets, values.elts, strict=True) if each is target)
+                return next(value for member, value in zip(targets, values.elts, strict=True) if member is target)
     return None
 
 
@@ -221,7 +221,7 @@ def members(cls: ast.ClassDef, name: str) -> list[ast.AST]:
 
 def fresh(wanted: str, at: ast.AST) -> str:
     """`wanted`, or a numbered form of it, that hides nothing from a node's function and is not used there."""
-    outermost = [each for each in (at, *syntax.ancestors(at)) if isinstance(each, syntax.Function)][-1:]
+    outermost = [above for above in (at, *syntax.ancestors(at)) if isinstance(above, syntax.Function)][-1:]
     used = {getattr(node, "id", None) or bound_name(node) for scope in outermost for node in ast.walk(scope)}
     name, number = wanted, 1
     while name in used or (not outermost and any(latest_global_bindings(name, syntax.document(at)))):
@@ -263,7 +263,9 @@ def _declarations(function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
 
 
 def _is_comprehension_target(node: ast.AST) -> bool:
-    above = next((each for each in syntax.ancestors(node) if not isinstance(each, ast.Tuple | ast.List)), None)
+    above = next(
+        (ancestor for ancestor in syntax.ancestors(node) if not isinstance(ancestor, ast.Tuple | ast.List)), None
+    )
     return isinstance(above, ast.comprehension)
 
 

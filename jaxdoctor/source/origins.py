@@ -21,9 +21,9 @@ _MOST_STEPS = 48
 def of(node: ast.expr, keys: Sequence[Key] = (), steps: int = _MOST_DEPTH) -> list[ast.expr]:
     """Where the part of a value that `keys` lead to was made, through names, loops, parameters and constructors."""
     found: list[ast.expr] = []
-    for each in placements(node, keys, steps):
-        earlier = _sources(each, steps) if steps else []
-        found += [made for source in earlier for made in of(source, (), steps - 1)] or [each]
+    for placed in placements(node, keys, steps):
+        earlier = _sources(placed, steps) if steps else []
+        found += [made for source in earlier for made in of(source, (), steps - 1)] or [placed]
     return list(dict.fromkeys(found))
 
 
@@ -37,7 +37,7 @@ def placements(node: ast.expr, keys: Sequence[Key], steps: int = _MOST_DEPTH) ->
 
 @dataclass(frozen=True)
 class Trail:
-    """The expressions that stand for a part, from where it is used back to where it is made."""
+    """The expressions that hold one part of a value, from its use back to its origin."""
 
     nodes: tuple[ast.expr, ...]
     editable: ast.expr  # the nearest to the origin that nothing else depends on
@@ -53,7 +53,7 @@ class Trail:
 
 
 def trail(expression: ast.expr, tree: Tree, path: Path = ()) -> Trail:
-    """`tree` describes the value of `expression`."""
+    """Follows the part at `path` back while each step is certain. `tree` describes the value of `expression`."""
     nodes, editable, shared = [expression], expression, False
     for _ in range(_MOST_STEPS):
         if path and (part := parts.member(nodes[-1], tree, path[0])) is not None:
@@ -76,7 +76,7 @@ class Source:
 
 
 def is_handed_on(expression: ast.expr) -> bool:
-    """A variable, or a member of one, as opposed to something that is computed."""
+    """Whether an expression is a variable or a member of one, and not a computation."""
     if isinstance(expression, ast.Subscript):
         return isinstance(expression.slice, ast.Constant) and is_handed_on(expression.value)
     if isinstance(expression, ast.Attribute):
@@ -113,7 +113,7 @@ def source(node: ast.expr, keys: Path, running: Sequence[ast.Call]) -> Source | 
 
 
 def _sources(node: ast.AST, steps: int) -> list[ast.expr]:
-    """One step back."""
+    """The expressions that a node may get its value from, one step back."""
     match node:
         case ast.Name():
             return _given_to(names.definition(node), steps) or _followed(node)
@@ -137,7 +137,7 @@ def _given_to(binding: ast.AST | None, steps: int) -> list[ast.expr]:
     loop = syntax.parent(binding) if binding else None
     if isinstance(loop, ast.For | ast.comprehension) and binding is loop.target:
         listed = of(loop.iter, (), steps - 1)
-        return [member for each in listed if isinstance(each, ast.List | ast.Tuple) for member in each.elts]
+        return [member for display in listed if isinstance(display, ast.List | ast.Tuple) for member in display.elts]
     return []
 
 

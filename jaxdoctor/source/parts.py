@@ -27,7 +27,7 @@ def displayed(display: ast.expr, key: Key) -> ast.expr | None:
     """One member of a tuple, list or dict that is written out."""
     match display:
         case ast.Tuple(elts=members) | ast.List(elts=members) if isinstance(key, int) and key < len(members):
-            return None if any(isinstance(each, ast.Starred) for each in members[: key + 1]) else members[key]
+            return None if any(isinstance(element, ast.Starred) for element in members[: key + 1]) else members[key]
         case ast.Dict(keys=keys, values=members):
             pairs = zip(keys, members, strict=True)
             return next((value for k, value in pairs if isinstance(k, ast.Constant) and k.value == key), None)

@@ -45,7 +45,7 @@ def fill_value(node: ast.AST | None) -> float | None:
 
 
 def is_literal(node: ast.AST) -> bool:
-    """A placeholder, or an array whose elements are written out."""
+    """Whether an expression is a placeholder, or an array whose elements are written out."""
     is_converted = isinstance(node, ast.Call) and _CONVERSION.fullmatch(array_function(node) or "")
     written = syntax.argument(node, 0) if isinstance(node, ast.Call) and is_converted else None
     return isinstance(written, ast.List | ast.Tuple) or fill_value(node) is not None

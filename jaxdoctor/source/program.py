@@ -21,7 +21,7 @@ Answer = TypeVar("Answer")
 
 class Program:
     answers: dict[object, Any] | None = None
-    """What has been worked out about a program that stands still: see `remembered`."""
+    """The cache of `remembered`. Only a snapshot has one."""
 
     def __init__(self) -> None:
         self.history: list[Document] = []  # every run of a cell
@@ -33,7 +33,7 @@ class Program:
 
     @property
     def live(self) -> Program:
-        """The one that the kernel adds cells to, of which this may be a copy."""
+        """The program that the kernel adds cells to. This one may be a snapshot of it."""
         return self
 
     def add_cell(self, count: int, text: str, filename: str, cell_id: str | None = None) -> Document:
@@ -74,7 +74,7 @@ class Program:
         return self.file(path) if path else None
 
     def module_paths(self) -> dict[str, str]:
-        """Of the user's imported modules, by name. No file is read."""
+        """The paths of the user's imported modules, by name. No file is read."""
         return self._modules.paths()
 
     def note_imports(self) -> None:
@@ -99,7 +99,7 @@ class Program:
         return (document for document in (*files, *self.cells) if containing in document.text)
 
     def nodes(self, kind: type[syntax.Node], containing: str = "") -> Iterator[syntax.Node]:
-        """All of one kind in those documents, in the order of the text."""
+        """All the nodes of one class in `documents`, in the order of the text."""
         return (node for document in self.documents(containing) for node in document.nodes if isinstance(node, kind))
 
     def binders(self, name: str) -> Iterator[Document]:
@@ -114,7 +114,7 @@ class Program:
         return (document for document in (*files, *self.cells) if name in document.vocabulary.words)
 
     def in_order(self, documents: Collection[Document]) -> list[Document]:
-        """As `documents` gives them."""
+        """Sorts documents into the order of `documents`."""
         rank = {path: index for index, path in enumerate(self.module_paths().values())}
         files = sorted((file for file in documents if file.path), key=lambda file: rank.get(file.path or "", len(rank)))
         return [*files, *(cell for cell in self.cells if cell in documents)]
@@ -201,7 +201,7 @@ def program_of(part: ast.AST | Document) -> Program:
 
 
 def remembered(question: Callable[[syntax.Node], Answer]) -> Callable[[syntax.Node], Answer]:
-    """Keeps what a function says of a node for as long as the node's program stands still. Change no answer."""
+    """Caches a function of a node, where the node's program is a snapshot. Callers must not mutate the result."""
 
     @functools.wraps(question)
     def ask(node: syntax.Node) -> Answer:

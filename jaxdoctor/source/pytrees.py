@@ -8,11 +8,13 @@ from jaxdoctor.source import classes, names, syntax
 
 
 def static_fields(cls: ast.ClassDef) -> dict[str, ast.AST]:
-    """Each with the text that makes it static."""
+    """The names of a class's static fields, with the node that declares each one static."""
     found: dict[str, ast.AST] = {name: field for name, field in classes.fields(cls).items() if static_mark(field)}
     for call in classes.registrations(cls, "register_dataclass"):
         listed = syntax.argument(call, 2, "meta_fields")
-        found |= {str(each.value): each for each in getattr(listed, "elts", ()) if isinstance(each, ast.Constant)}
+        found |= {
+            str(member.value): member for member in getattr(listed, "elts", ()) if isinstance(member, ast.Constant)
+        }
     for flatten, _ in flatteners(cls):
         found |= {node.attr: node for node in attributes_in(flatten, halves(flatten)[1])}
     return found
@@ -40,8 +42,8 @@ def flatteners(cls: ast.ClassDef) -> list[tuple[syntax.Function, ast.AST | None]
 
 
 def halves(flatten: syntax.Function) -> list[ast.AST]:
-    """The children and the auxiliary data."""
-    match [names.resolve(each) for each in syntax.results(flatten)]:
+    """The two results of a flatten function: the children and the auxiliary data."""
+    match [names.resolve(result) for result in syntax.results(flatten)]:
         case [ast.Tuple(elts=[children, static])]:
             return [names.resolve(half) if isinstance(half, ast.Name) else half for half in (children, static)]
     return []

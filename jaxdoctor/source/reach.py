@@ -23,7 +23,7 @@ NEAREST_USES = 8  # of the cells that use a global, the first this many after it
 
 
 class Reach(Copy):
-    """A program that stands still, and whose `documents` are only those that have to do with one run.
+    """A snapshot whose `documents` are only those that have to do with one run.
 
     Those are the documents that the evidence points at, the definitions that their names lead to, and the cells that
     use the same globals. A name can still be followed anywhere, and the file that it leads to is read then.
@@ -147,7 +147,7 @@ def _globals_behind(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _global_bound_by(node: ast.AST) -> str | None:
-    """Not by an import, since `jax` would then join every cell to every other."""
+    """The global that a node binds. Imports do not count, or `jax` would link every cell to every other."""
     name = None if isinstance(node, ast.alias) else names.bound_name(node)
     return name if name and node in names.bindings_in(syntax.document(node).tree, name) else None
 

@@ -29,11 +29,11 @@ class Related:
         self._covered: set[tuple[str, ast.stmt | None]] = set()  # a name, and where it was looked up from
         self._own: set[str] = set()  # the watched cell makes these for itself
         for node in reversed(self._watched.tree.body):
-            self._own = (self._own | _now(node).binds) - _now(node).needs
+            self._own = (self._own | _footprint(node).binds) - _footprint(node).needs
         self._spread([*self._watched.tree.body, *self._settings(), *self._imports_of_the_users()])
         self._spread(node for cell in patched.values() for node in cell.tree.body)
-        while givers := self._outdated_givers():
-            self._spread(givers)
+        while producers := self._outdated_producers():
+            self._spread(producers)
         self.before, self.after = self._ordered()
 
     def _spread(self, statements: Iterable[ast.stmt]) -> None:
@@ -61,7 +61,7 @@ class Related:
         return found
 
     def _same_value(self, name: str, at: ast.stmt) -> list[ast.stmt]:
-        """The statements that meet the same value as `at`. Notebooks give a name such as `x` many in turn."""
+        """The statements that see the same value of a name as `at`. Notebooks reuse names such as `x`."""
         found: list[ast.stmt] = []
         count, is_made = _time(at)[0], _replaces(at, name)
         earlier = [cell for cell in reversed(self._cells) if (cell.cell or 0) <= count]
@@ -97,7 +97,7 @@ class Related:
             return None
         store = re.compile(rf"\b{re.escape(name)}[.\[][^\s(]*\s*=[^=]")
         cells = (cell for cell in self._cells if name in cell.vocabulary.words and store.search(cell.text))
-        return binders + [node for cell in cells for node in cell.tree.body if name in _now(node).stores]
+        return binders + [node for cell in cells for node in cell.tree.body if name in _footprint(node).stores]
 
     def _settings(self) -> Iterator[ast.stmt]:
         for cell in self._cells:
@@ -118,33 +118,33 @@ class Related:
         sources = (alias.name if isinstance(node, ast.Import) else names.imported_name(alias) for alias in node.names)
         return not any(source in modules or source.rpartition(".")[0] in modules for source in sources)
 
-    def _outdated_givers(self) -> list[ast.stmt]:
+    def _outdated_producers(self) -> list[ast.stmt]:
         """The statements of edited-away texts that bound a name which no present text binds before its use."""
         if not self._earlier_texts:
             return []
-        givers: list[ast.stmt] = []
+        producers: list[ast.stmt] = []
         first_bound: dict[str, tuple[int, int, int]] = {}
         for node in sorted(self._found, key=_time):
-            for name in _now(node).binds - _now(node).needs:
+            for name in _footprint(node).binds - _footprint(node).needs:
                 first_bound.setdefault(name, _time(node))
         end = (self._watched.cell or 0) + 1, 0, 0
         for node in self._followed:
             now, later = footprint.footprints(node, "")
             for name, time in {**dict.fromkeys(later.reads, end), **dict.fromkeys(now.needs, _time(node))}.items():
                 if time <= end and not first_bound.get(name, end) < time and not hasattr(builtins, name):
-                    givers += self._last_givers(name, time[0])
-        self.outdated |= set(map(syntax.document, givers))
-        return [node for node in givers if node not in self._followed]
+                    producers += self._last_producers(name, time[0])
+        self.outdated |= set(map(syntax.document, producers))
+        return [node for node in producers if node not in self._followed]
 
-    def _last_givers(self, name: str, count: int) -> list[ast.stmt]:
+    def _last_producers(self, name: str, count: int) -> list[ast.stmt]:
         for cell in reversed(self._earlier_texts):
             if (cell.cell or 0) <= count and name in cell.vocabulary.words and cell.vocabulary.binds(name):
                 binders = _binders(cell, name)
-                present = (node for node in self._found if name in _now(node).binds and node not in binders)
+                present = (node for node in self._found if name in _footprint(node).binds and node not in binders)
                 if {ast.dump(node) for node in binders} <= {ast.dump(node) for node in present}:
                     return []  # the edit left these statements as they were
-                if any(name not in _now(node).needs for node in binders):
-                    return [node for node in cell.tree.body if name in _now(node).binds | _now(node).stores]
+                if any(name not in _footprint(node).needs for node in binders):
+                    return [node for node in cell.tree.body if name in _footprint(node).binds | _footprint(node).stores]
         return []
 
     def _ordered(self) -> tuple[list[ast.stmt], list[ast.stmt]]:
@@ -153,22 +153,22 @@ class Related:
         first_binder: dict[str, Document] = {}
         for node in sorted(self._found, key=_time):
             statements.setdefault(cell := syntax.document(node), []).append(node)
-            for name in _now(node).binds - _now(node).needs if cell is not self._watched else ():
+            for name in _footprint(node).binds - _footprint(node).needs if cell is not self._watched else ():
                 first_binder.setdefault(name, cell)
 
-        def givers(cell: Document) -> list[Document]:
-            prints = [_now(node) for node in statements[cell]]
+        def producers(cell: Document) -> list[Document]:
+            prints = [_footprint(node) for node in statements[cell]]
             needed = {name for now in prints for name in now.reads} - {name for now in prints for name in now.binds}
             return [first_binder[name] for name in sorted(needed) if name in first_binder]
 
         earlier = [cell for cell in statements if (cell.cell or 0) < (self._watched.cell or 0)]
-        placed = dependencies_first([*earlier, self._watched], givers)
+        placed = dependencies_first([*earlier, self._watched], producers)
         unplaced = statements.keys() - placed
         before = [node for cell in placed[:-1] for node in statements[cell]]
         return before, [node for cell in statements if cell in unplaced for node in statements[cell]]
 
 
-def _now(node: ast.stmt) -> footprint.Footprint:
+def _footprint(node: ast.stmt) -> footprint.Footprint:
     return footprint.footprints(node, "")[0]
 
 
@@ -177,13 +177,13 @@ def _mentions(node: ast.stmt) -> set[str]:
 
 
 def _replaces(node: ast.stmt, name: str) -> bool:
-    """Whether the statement surely gives the name a value that owes nothing to its last one."""
+    """Whether the statement surely rebinds the name without reading its old value."""
     is_certain = isinstance(node, footprint.Definition | ast.Assign) and not syntax.document(node).failed
-    return is_certain and name in _now(node).binds - _now(node).needs
+    return is_certain and name in _footprint(node).binds - _footprint(node).needs
 
 
 def _binders(cell: Document, name: str) -> list[ast.stmt]:
-    return [node for node in cell.tree.body if name in _now(node).binds]
+    return [node for node in cell.tree.body if name in _footprint(node).binds]
 
 
 def _is_import(node: ast.stmt) -> bool:

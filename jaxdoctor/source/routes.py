@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from jaxdoctor.source import callees, names, syntax, transformations
-from jaxdoctor.source.callees import LinenEntry, Partial, Receiver, Way, Wrapper
+from jaxdoctor.source.callees import CallChain, LinenEntry, Partial, Receiver, Wrapper
 from jaxdoctor.source.wrappers import Transformation, transformation
 from jaxdoctor.transforms import Transform
 
@@ -45,16 +45,16 @@ class Route:
 
 
 def route(call: ast.Call, known: syntax.Function | None = None) -> Route:
-    """`known` is the function that the call was seen to reach, for where the text does not tell."""
+    """How a call's arguments reach its function. `known` is the one seen at run time, if the text is unclear."""
     applied = transformation(call)
     if applied and (applied.row.operands or applied.row.first_vararg) and applied.qualified.startswith("jax."):
-        ways = [callees.way(target) for target in applied.targets]
-        way = next((way for way in ways if known and way.function is known), ways[-1])
-        return _along(Route(call, _operands(call, applied.row), {}), (applied, *way.steps), way)
-    way = callees.way(call.func)
-    if known is not None and way.function is not known:
-        way = _way_to(known, call.func)
-    return _along(Route(call, _positional(call.args), _keywords(call)), way.steps, way)
+        chains = [callees.chain(target) for target in applied.targets]
+        chain = next((chain for chain in chains if known and chain.function is known), chains[-1])
+        return _along(Route(call, _operands(call, applied.row), {}), (applied, *chain.steps), chain)
+    chain = callees.chain(call.func)
+    if known is not None and chain.function is not known:
+        chain = _chain_to(known, call.func)
+    return _along(Route(call, _positional(call.args), _keywords(call)), chain.steps, chain)
 
 
 def through(applied: Transformation) -> list[Route]:
@@ -70,23 +70,23 @@ def passed_for(parameter: ast.arg) -> list[ast.expr]:
     return [arguments[parameter.arg] for arguments in passed if parameter.arg in arguments]
 
 
-def _way_to(known: syntax.Function, called: ast.expr) -> Way:
-    """The one way that may lead there, or else the function's only wrapper, or else the function itself."""
-    possible = [way for way in callees.possible_ways(called) if way.function is known]
+def _chain_to(known: syntax.Function, called: ast.expr) -> CallChain:
+    """The one chain that may lead there, or else the function's only wrapper, or else the function itself."""
+    possible = [chain for chain in callees.possible_chains(called) if chain.function is known]
     if len(possible) == 1:
         return possible[0]
     wrappers = [applied.node for applied in transformations.applied_to(known) if not applied.is_decorator]
     if len(wrappers) == 1:
-        return callees.way(wrappers[0])
-    way = callees.way(known)
+        return callees.chain(wrappers[0])
+    chain = callees.chain(known)
     is_on_instance = isinstance(called, ast.Attribute) and not isinstance(names.resolve(called.value), ast.ClassDef)
     if isinstance(called, ast.Attribute) and is_on_instance and callees.takes_self(known):
-        return Way((Receiver(called.value), *way.steps), known)
-    return way
+        return CallChain((Receiver(called.value), *chain.steps), known)
+    return chain
 
 
-def _along(found: Route, steps: Iterable[Wrapper], way: Way) -> Route:
-    """Does to the arguments what each step does."""
+def _along(found: Route, steps: Iterable[Wrapper], chain: CallChain) -> Route:
+    """Applies each wrapper's effect to the arguments."""
     for step in steps:
         match step:
             case Transformation():
@@ -101,9 +101,9 @@ def _along(found: Route, steps: Iterable[Wrapper], way: Way) -> Route:
             case LinenEntry():
                 found.through_linen = True
                 del found.positional[:1]
-    if isinstance(way.end, ast.ClassDef) and found.receiver is None:  # making an instance runs no transformation
+    if isinstance(chain.end, ast.ClassDef) and found.receiver is None:  # making an instance runs no transformation
         found.crossings.clear()
-    found.function = way.function
+    found.function = chain.function
     return found
 
 
@@ -114,7 +114,7 @@ def _operands(call: ast.Call, row: Transform) -> list[ast.expr]:
 
 
 def _positional(arguments: list[ast.expr]) -> list[ast.expr]:
-    """Up to the first `*args` whose members are not written out."""
+    """The positional arguments, up to the first `*args` whose members are not written out."""
     found: list[ast.expr] = []
     for node in arguments:
         if not isinstance(node, ast.Starred):

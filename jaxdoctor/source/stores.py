@@ -22,7 +22,7 @@ class Store:
 
     @property
     def sets_attribute(self) -> bool:
-        """By assignment, by `setattr`, or through the object's `__dict__`."""
+        """Whether it sets an attribute: by assignment, by `setattr`, or through `__dict__`."""
         match self.node:
             case ast.Call(func=callee):
                 return syntax.identifier(callee) in _SETTERS or self.place is not getattr(callee, "value", None)

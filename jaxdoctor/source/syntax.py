@@ -25,7 +25,7 @@ def parent(node: ast.AST) -> ast.AST | None:
 
 
 def ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    """Innermost first."""
+    """The nodes above a node, innermost first."""
     above = parent(node)
     while above is not None:
         yield above
@@ -34,7 +34,7 @@ def ancestors(node: ast.AST) -> Iterator[ast.AST]:
 
 def enclosing(node: ast.AST, kind: type[Node]) -> Node | None:
     """The node itself or its nearest ancestor of a kind."""
-    return next((each for each in (node, *ancestors(node)) if isinstance(each, kind)), None)
+    return next((above for above in (node, *ancestors(node)) if isinstance(above, kind)), None)
 
 
 def statement(node: ast.AST) -> ast.stmt:
@@ -51,7 +51,9 @@ def top_level(node: ast.AST) -> ast.stmt:
 
 def block(node: ast.stmt) -> list[ast.stmt]:
     """A statement and its neighbours: the body, `else` or `finally` that it stands in."""
-    return next(each for _, each in ast.iter_fields(parent(node) or node) if isinstance(each, list) and node in each)
+    return next(
+        value for _, value in ast.iter_fields(parent(node) or node) if isinstance(value, list) and node in value
+    )
 
 
 def following(node: ast.stmt) -> list[ast.stmt]:
@@ -77,7 +79,7 @@ def body(function: Function) -> list[ast.AST]:
 
 
 def first_statement(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
-    """The first below the docstring, unless that is all there is."""
+    """The first statement below the docstring, or the docstring if that is all."""
     return function.body[ast.get_docstring(function) is not None and len(function.body) > 1]
 
 
@@ -109,8 +111,8 @@ def name(definition: Function | ast.ClassDef) -> str:
 
 
 def first_line(node: ast.stmt | ast.Lambda) -> int:
-    """As a code object counts it: the first decorator's line."""
-    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+    """The first line as a code object counts it, which is that of the first decorator."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def owner(function: Function) -> ast.ClassDef | None:
@@ -124,7 +126,7 @@ def positional_parameters(function: Function) -> list[str]:
 
 
 def required_parameters(function: Function) -> list[str]:
-    """The positional ones without a default."""
+    """The positional parameters that have no default."""
     return positional_parameters(function)[: -len(function.args.defaults) or None]
 
 
@@ -134,7 +136,7 @@ def parameters(function: Function) -> list[ast.arg]:
 
 
 def keyword(call: ast.Call, name: str) -> ast.keyword | None:
-    return next((each for each in call.keywords if each.arg == name), None)
+    return next((keyword for keyword in call.keywords if keyword.arg == name), None)
 
 
 def argument(call: ast.Call, index: int | None, name: str | None = None) -> ast.expr | None:
@@ -175,7 +177,7 @@ def is_store(node: ast.AST) -> bool:
 
 
 def names_in(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def call_of(node: ast.AST) -> ast.Call | None:
@@ -194,7 +196,7 @@ def symbol(operator: ast.operator) -> str:
 
 
 def encloses(node: ast.AST, start: tuple[int, int], end: tuple[int, int]) -> bool:
-    """Positions are the interpreter's, in UTF-8 bytes."""
+    """Whether a node covers a range. Columns are the interpreter's, in UTF-8 bytes."""
     at = vars(node)
     return (at["lineno"], at["col_offset"]) <= start and end <= (at["end_lineno"], at["end_col_offset"])
 

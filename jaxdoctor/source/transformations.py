@@ -13,7 +13,7 @@ from jaxdoctor.source.wrappers import Transformation, transformation
 
 def layers(expression: ast.AST) -> Iterator[Transformation]:
     """The transformations that calling an expression passes through, outermost first, whoever wrote the function."""
-    return iter(callees.way(expression).transformations)
+    return iter(callees.chain(expression).transformations)
 
 
 def applied_to(function: syntax.Function | None, *kinds: str) -> list[Transformation]:
@@ -76,7 +76,7 @@ def reachable(
         for node in syntax.walk_scope(current):
             named = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
             is_run = isinstance(node, ast.Lambda) or (named and _is_called_or_passed(node))
-            reached = callees.way(node).function if is_run else None
+            reached = callees.chain(node).function if is_run else None
             if reached and reached not in found and not skip(node, reached):
                 found.append(reached)
     return found
@@ -95,7 +95,7 @@ def _holders(mention: ast.AST, target: ast.AST, known: list[ast.AST]) -> list[as
     """The globals that a statement binds, if the target can be called through them."""
 
     def leads_there(value: ast.expr) -> bool:
-        found = callees.way(value)
+        found = callees.chain(value)
         is_crossed = any(applied.node is target for applied in found.transformations)
         return found.end is target or is_crossed or names.class_of(value) in known
 

@@ -28,7 +28,7 @@ def without_at(expression: ast.expr) -> ast.expr:
 
 
 def always_dropped(cell: Document) -> Iterator[ast.Call]:
-    """The updates that stand as statements, and that a cell which ran to its end cannot have gone round."""
+    """The `.at` updates whose result is discarded, and which must have run if the cell finished."""
     if not any(_STARTS_LINE.search(document.text) for document in program_of(cell).live.documents(containing=".at[")):
         return
     scopes: list[syntax.Function | ast.Module] = [cell.tree]
@@ -46,7 +46,7 @@ def _unconditional(scope: syntax.Function | ast.Module) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop(0)
         if isinstance(node, ast.If | ast.Try | ast.Match):
-            if any(isinstance(each, ast.Return) for each in ast.walk(node)):
+            if any(isinstance(part, ast.Return) for part in ast.walk(node)):
                 return
         elif not isinstance(node, syntax.Function | ast.ClassDef | ast.IfExp | ast.BoolOp):
             yield node
@@ -57,8 +57,8 @@ def _run_by(node: ast.AST) -> Iterator[syntax.Function]:
     if isinstance(node, ast.Call):
         applied = wrappers.transformation(node)
         runs_at_once = applied and applied.row.role in ("loop", "branch", "caller")
-        for each in applied.targets if applied and runs_at_once else [node.func]:
-            if reached := callees.callee(each):
+        for target in applied.targets if applied and runs_at_once else [node.func]:
+            if reached := callees.callee(target):
                 yield reached.function
 
 

@@ -28,12 +28,15 @@ def needs_value(function: syntax.Function | None, parameter: str, depth: int = 0
     return any(
         is_looked_at(use, depth)
         for use in uses
-        if any(each.arg == parameter and syntax.function(each) is function for each in dataflow.parameters_behind(use))
+        if any(
+            behind.arg == parameter and syntax.function(behind) is function
+            for behind in dataflow.parameters_behind(use)
+        )
     )
 
 
 def is_looked_at(use: ast.AST, depth: int = 0) -> bool:
-    """As in an `if`, a slice or a shape."""
+    """Whether Python needs the concrete value here, as in an `if`, a slice or a shape."""
     child = use
     for above in syntax.ancestors(use):
         if dataflow.is_static(above):

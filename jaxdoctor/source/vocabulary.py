@@ -13,7 +13,7 @@ _WORD = re.compile(r"\w+|(?<=import )\*")
 
 
 class Vocabulary:
-    """Of a text that is not plain Python, as with a magic in it, every word counts as bound and used."""
+    """The globals that a text binds and uses. If it is not plain Python, every word counts as both."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -23,7 +23,7 @@ class Vocabulary:
         return frozenset(_WORD.findall(self._text))
 
     def prepare(self) -> None:
-        """Does the work now, which is a fraction of a millisecond for one cell and a wait for hundreds."""
+        """Fills the caches now. One cell takes under a millisecond, but hundreds at once would be noticed."""
         _ = self.words, self._globals
 
     def binds(self, name: str) -> bool:
@@ -31,12 +31,12 @@ class Vocabulary:
         return name in self.words and (name == "*" or name in self._globals[0])
 
     def uses(self, name: str) -> bool:
-        """At the top level, or in a function that has no variable of that name."""
+        """Whether the text reads a global, at the top level or in a function."""
         return name in self.words and name in self._globals[1]
 
     @cached_property
     def _globals(self) -> tuple[frozenset[str], frozenset[str]]:
-        """Those that are bound, and those that are used."""
+        """The globals that are bound, and those that are used."""
         try:
             with parsing.quietly():
                 scope = symtable.symtable(self._text, parsing.QUIET, "exec")
@@ -48,7 +48,7 @@ class Vocabulary:
 
 @lru_cache(maxsize=2**13)
 def vocabulary_of(text: str) -> Vocabulary:
-    """One for all the copies of a document."""
+    """Cached, so that all the copies of a document share one."""
     return Vocabulary(text)
 
 

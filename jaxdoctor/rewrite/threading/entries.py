@@ -27,21 +27,21 @@ def can_be_returned(value: ast.expr, hops: int = _MOST_HOPS) -> bool:
         case ast.Constant(str()) | ast.JoinedStr():
             return False
         case ast.Tuple(members) | ast.List(members) | ast.Dict(_, members):
-            return all(can_be_returned(each, hops) for each in members)
+            return all(can_be_returned(member, hops) for member in members)
         case ast.Call(ast.Name("dict"), _, keywords):
-            return all(can_be_returned(each.value, hops) for each in keywords)
+            return all(can_be_returned(keyword.value, hops) for keyword in keywords)
         case ast.arg() if hops:
-            return all(can_be_returned(each, hops - 1) for each in routes.passed_for(made))
+            return all(can_be_returned(passed, hops - 1) for passed in routes.passed_for(made))
     return not is_plain_object(made)
 
 
 def is_plain_object(made: ast.AST) -> bool:
-    """A new instance of a class of the user's that nothing makes a pytree."""
+    """Whether an expression makes an instance of a user's class that is not a pytree."""
     cls = names.resolve(made.func) if isinstance(made, ast.Call) else None
     if not isinstance(cls, ast.ClassDef) or classes.library_bases(cls):
         return False
     is_registered = any(True for _ in program_of(cls).documents(containing="register_"))
-    return not is_registered and all(each == "dataclasses.dataclass" for each in classes.decorators(cls))
+    return not is_registered and all(decorator == "dataclasses.dataclass" for decorator in classes.decorators(cls))
 
 
 def has_first_value(state: State, traced: syntax.Function) -> bool:
@@ -57,33 +57,33 @@ def has_first_value(state: State, traced: syntax.Function) -> bool:
                 given = [] if syntax.function(node) in inside else [names.assigned_value(node) or node]
             case _:
                 given = []
-        if any(ast.unparse(each) != "None" for each in given):
+        if any(ast.unparse(value) != "None" for value in given):
             return True
     return not key
 
 
 def is_alike_on_devices(state: State, mapped: syntax.Function) -> bool:
-    """Whatever goes into it from a device's own arguments has passed a collective, such as `pmean`."""
+    """Whether all devices store the same value, since their own data passes a collective such as `pmean`."""
     mentions = (node for function in uses.below(mapped) for node in state.mentions(function))
     changes = (syntax.statement(node) for node in mentions if not _is_only_read(node))
-    return not any(_is_own_to_device(change, state, set()) for change in changes)
+    return not any(_differs_by_device(change, state, set()) for change in changes)
 
 
 def _is_only_read(place: ast.expr) -> bool:
-    is_stored = any(syntax.is_store(each) for each in (place, *syntax.ancestors(place)))
+    is_stored = any(syntax.is_store(node) for node in (place, *syntax.ancestors(place)))
     return not is_stored and not isinstance(syntax.statement(place), ast.Expr)
 
 
-def _is_own_to_device(node: ast.AST, state: State, seen: set[ast.AST]) -> bool:
+def _differs_by_device(node: ast.AST, state: State, seen: set[ast.AST]) -> bool:
     if node in seen or state.is_at(node) or dataflow.is_static(node) or dataflow.called(node) in _COLLECTIVES:
         return False
     seen.add(node)
     if not isinstance(node, ast.Name):
         parts = ast.iter_child_nodes(node)
-        return dataflow.called(node) == "axis_index" or any(_is_own_to_device(each, state, seen) for each in parts)
+        return dataflow.called(node) == "axis_index" or any(_differs_by_device(part, state, seen) for part in parts)
     binding = names.definition(node) if isinstance(node.ctx, ast.Load) else None
     if binding is None or syntax.function(binding) is None:
         return False
     value = dataflow.given_to(binding)
     is_updated = isinstance(syntax.parent(binding), ast.AugAssign)
-    return value is None or is_updated or _is_own_to_device(value, state, seen)
+    return value is None or is_updated or _differs_by_device(value, state, seen)

@@ -10,9 +10,9 @@ from typing import Literal
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.draft import Draft, Mark
+from jaxdoctor.rewrite.draft import Draft, FunctionMark
 from jaxdoctor.rewrite.imports import wrap_in
-from jaxdoctor.rewrite.threading import inside, prepare, signatures, spelling, uses, wrappers
+from jaxdoctor.rewrite.threading import inside, layouts, prepare, signatures, spelling, uses
 from jaxdoctor.rewrite.threading.state import State
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import loops, names, syntax
@@ -26,10 +26,10 @@ Kept = Literal["all", "compiled", "none"]
 
 
 @dataclass(frozen=True)
-class _Need:
+class _MissingInput:
     """A function uses a name that it does not have yet."""
 
-    function: Mark
+    function: FunctionMark
     name: str
     value: str  # as the function would spell it
 
@@ -42,18 +42,18 @@ def pass_in(
     With `each_run` no value may serve twice, as for random draws: a loop or a vmap in between is declined.
     """
     draft = Draft(program_of(reads[0]))
-    needs: list[_Need] = []
+    needs: list[_MissingInput] = []
     edits = []
     for read in reads:
         function, value = _function_around(read, each_run), syntax.text(read)
         mark = draft.mark(function)
-        need = next((each for each in needs if (each.function, each.value) == (mark, value) and not each_run), None)
+        need = next((other for other in needs if (other.function, other.value) == (mark, value) and not each_run), None)
         if need is None:
-            needs.append(need := _Need(mark, _name_for(value, _suggested(read), function, needs), value))
+            needs.append(need := _MissingInput(mark, _name_for(value, _suggested(read), function, needs), value))
         edits.append(basic.replace(read, need.name))
     if any(edit.old != edit.new for edit in edits):
         draft.apply(edits)
-    return _meet(draft, needs, each_run, is_static, kept)
+    return _add_inputs(draft, needs, each_run, is_static, kept)
 
 
 def supply(
@@ -61,9 +61,9 @@ def supply(
 ) -> list[Edit]:
     """`edits` make the code at a node use a new name. It is given `value`, spelled as at that node, on every call."""
     draft = Draft(program_of(at))
-    need = _Need(draft.mark(_function_around(at, each_run)), name, value)
+    need = _MissingInput(draft.mark(_function_around(at, each_run)), name, value)
     draft.apply(edits)
-    return _meet(draft, [need], each_run, is_static, "all")
+    return _add_inputs(draft, [need], each_run, is_static, "all")
 
 
 def to_helpers(state: State, function: syntax.Function) -> list[Edit]:
@@ -73,11 +73,11 @@ def to_helpers(state: State, function: syntax.Function) -> list[Edit]:
         if own and state.is_variable and function not in syntax.ancestors(helper):
             calls = [(use, call) for use in uses.uses(helper) for call in use.calls()]
             given = (signatures.add_arguments(call, use, {state.place: state.place}) for use, call in calls)
-            return [*signatures.add_parameters(helper, [state.place]), *(edit for each in given for edit in each)]
+            return [*signatures.add_parameters(helper, [state.place]), *(edit for group in given for edit in group)]
     return []
 
 
-def _meet(draft: Draft, needs: list[_Need], each_run: bool, is_static: bool, kept: Kept) -> list[Edit]:
+def _add_inputs(draft: Draft, needs: list[_MissingInput], each_run: bool, is_static: bool, kept: Kept) -> list[Edit]:
     met = 0
     for _ in range(_MOST_STEPS):
         if met == len(needs):
@@ -91,7 +91,7 @@ def _meet(draft: Draft, needs: list[_Need], each_run: bool, is_static: bool, kep
         if outer and uses.is_compiled(outer) and not _uses_own_names(need.value, function):
             if each_run and len(found) > 1:
                 raise Decline("every call would get the same value")
-            if (enclosed := _Need(draft.mark(outer), need.name, need.value)) not in needs:
+            if (enclosed := _MissingInput(draft.mark(outer), need.name, need.value)) not in needs:
                 needs.append(enclosed)
         elif edits := next(filter(None, _preparations(function, found, kept)), None):
             draft.apply(edits)
@@ -111,18 +111,18 @@ def _mark_static(function: syntax.Function, name: str) -> Iterator[Edit]:
 
 
 def _preparations(function: syntax.Function, found: Sequence[Use], kept: Kept) -> Iterator[list[Edit]]:
-    """Keeps the names that later cells may call as they are."""
+    """The edits that keep the signature of each function that later cells may call."""
     if not found:
         raise Decline("no caller was found")
     for use in found:
         uses.require_known(use)
         if use.layers and not use.control and kept != "none":
-            yield prepare.thin_outer(use)
+            yield prepare.add_forwarder(use)
         elif use.layers and not use.control:
             _require_all_callers(use)
     moved = [use for use in found if use.is_traced or uses.is_compiled(syntax.function(use.whole))]
     is_public = isinstance(function, ast.FunctionDef) and not prepare.is_private(function, function.name)
-    if kept == "all" and is_public and moved and all(use.is_direct for use in moved) and not _solve_of(moved[0]):
+    if kept == "all" and is_public and moved and all(use.is_direct for use in moved) and not _odeint_call(moved[0]):
         yield prepare.split(*moved)
 
 
@@ -136,19 +136,24 @@ def _require_all_callers(use: Use) -> None:
 
 
 def _is_handed_to_library(mention: ast.AST) -> bool:
-    """As to a solver of SciPy's, which calls it before it returns."""
+    """Whether a function is passed to a SciPy solver, which does not keep it."""
     above = syntax.parent(mention)
     return names.maker(syntax.parent(above) if isinstance(above, ast.keyword) else above).startswith("scipy.")
 
 
-def _solve_of(use: Use) -> ast.Call | None:
+def _odeint_call(use: Use) -> ast.Call | None:
     """The call of `odeint` that is given the function. It passes its last arguments on."""
     is_plain = not use.partials and signatures.takes_positionally(use.function)
     return use.control.options if use.control and use.control.kind == "odeint" and is_plain else None
 
 
 def _add_input(
-    draft: Draft, function: syntax.Function, found: Sequence[Use], need: _Need, needs: list[_Need], each_run: bool
+    draft: Draft,
+    function: syntax.Function,
+    found: Sequence[Use],
+    need: _MissingInput,
+    needs: list[_MissingInput],
+    each_run: bool,
 ) -> Iterator[Edit]:
     yield from signatures.add_parameters(function, [need.name])
     yield from inside.undeclare(function, [need.name])
@@ -161,18 +166,18 @@ def _add_input(
             yield from spelling.imports_for(given, site)
             if (caller := syntax.function(site)) and (uses.is_compiled(caller) or _is_shared_call(given, caller)):
                 mark = draft.mark(caller)
-                known = (each for each in needs if (each.function, each.value) == (mark, given) and not each_run)
+                known = (other for other in needs if (other.function, other.value) == (mark, given) and not each_run)
                 if (passed_on := next(known, None)) is None:
-                    own = [each for each in needs if each.function == mark]
-                    needs.append(passed_on := _Need(mark, _name_for(given, [need.name], caller, own), given))
+                    own = [other for other in needs if other.function == mark]
+                    needs.append(passed_on := _MissingInput(mark, _name_for(given, [need.name], caller, own), given))
                 given = passed_on.name
             if call:
                 yield from signatures.add_arguments(call, use, {need.name: given})
-            elif solve := _solve_of(use):
+            elif solve := _odeint_call(use):
                 yield signatures.append_arguments(solve, [given])
             else:
                 yield from wrap_in(mention, "functools.partial", f"{need.name}={given}")
-        yield from wrappers.configure(use, 1) if is_called else ()
+        yield from layouts.configure(use, 1) if is_called else ()
 
 
 def _is_shared_call(value: str, function: syntax.Function) -> bool:
@@ -182,7 +187,7 @@ def _is_shared_call(value: str, function: syntax.Function) -> bool:
 
 
 def _repeats(use: Use) -> bool:
-    """One run of the compiled code runs the function many times."""
+    """Whether one run of the compiled code runs the function many times."""
     is_mapped = any(applied.kind in MAPS for applied in use.layers)
     is_looped = any(loops.is_repeated(call) and uses.is_compiled(syntax.function(call)) for call in use.calls())
     return is_mapped or is_looped or (use.control is not None and use.control.kind in LOOPS)
@@ -211,8 +216,8 @@ def _suggested(read: ast.expr) -> list[str]:
     )
 
 
-def _name_for(value: str, candidates: Sequence[str], function: syntax.Function, others: Sequence[_Need]) -> str:
+def _name_for(value: str, candidates: Sequence[str], function: syntax.Function, others: Sequence[_MissingInput]) -> str:
     if value.isidentifier() and not _uses_own_names(value, function):
         return value
-    outermost = [each for each in (function, *syntax.ancestors(function)) if isinstance(each, syntax.Function)][-1]
-    return spelling.unused(candidates, outermost, [each.name for each in others])
+    outermost = [above for above in (function, *syntax.ancestors(function)) if isinstance(above, syntax.Function)][-1]
+    return spelling.unused(candidates, outermost, [other.name for other in others])

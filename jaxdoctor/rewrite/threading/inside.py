@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.threading import shapes, spelling, uses
+from jaxdoctor.rewrite.threading import spelling, tuples, uses
 from jaxdoctor.rewrite.threading.state import State, addition
+from jaxdoctor.rewrite.threading.tuples import ResultPath
 from jaxdoctor.source import names, syntax
 
-_DECLARING = ("global ", "nonlocal ")
+_DECLARATIONS = ("global ", "nonlocal ")
 
 
 @dataclass
-class Held:
+class HeldState:
     """How one function holds one piece of state."""
 
     name: str  # the parameter that brings it in
@@ -29,26 +30,28 @@ class Held:
     entry: ast.expr | None = None  # the one value that it logs; None where the result is a list of them
 
 
-def hold(function: syntax.Function, state: State, *, is_passed: bool, locally: bool, taken: Collection[str]) -> Held:
-    """In a local variable where one can stand in. Otherwise the state is put in its place on entry, for helpers."""
+def hold(
+    function: syntax.Function, state: State, *, is_passed: bool, locally: bool, taken: Collection[str]
+) -> HeldState:
+    """Keeps the state in a local variable if it can. Otherwise it is stored on entry, where helpers see it."""
     mentions = state.mentions(function)
     is_local = locally and state.is_only_in(function) and (is_passed or not state.is_copied)
     if state.is_log:
         return _hold_log(function, state, mentions if is_local else [], taken)
     if is_local and state.is_variable and not _is_bound_in(function, state.place):
-        return Held(state.place, state.place)
+        return HeldState(state.place, state.place)
     if is_local:
         name = spelling.unused(state.names, function, taken)
-        return Held(name, name, [basic.replace(node, name) for node in mentions])
+        return HeldState(name, name, [basic.replace(node, name) for node in mentions])
     name = spelling.unused([state.names[0], f"old_{state.names[0]}", *state.names], function, [*taken, state.root])
     entry = [*declaration(function, state), state.set_to(name, function)] if is_passed else []
-    return Held(name, state.value, on_entry=entry, is_local=False)
+    return HeldState(name, state.value, on_entry=entry, is_local=False)
 
 
 def undeclare(function: syntax.Function, variables: Collection[str]) -> list[Edit]:
     """Takes names out of the function's `global` and `nonlocal` statements."""
     edits = []
-    for statement in dict.fromkeys(each for name in variables for each in names.declarations(name, function)):
+    for statement in dict.fromkeys(declared for name in variables for declared in names.declarations(name, function)):
         left = ", ".join(name for name in statement.names if name not in variables)
         keyword = type(statement).__name__.lower()
         edits.append(basic.replace(statement, f"{keyword} {left}") if left else basic.remove(statement))
@@ -70,12 +73,15 @@ def at_entry(function: syntax.Function, lines: Sequence[str]) -> list[Edit]:
     if isinstance(function, ast.Lambda):
         raise Decline("a lambda holds no statement")
     body = function.body[ast.get_docstring(function) is not None :]
-    first = next((each for each in body if not isinstance(each, ast.Global | ast.Nonlocal)), function.body[-1])
+    first = next(
+        (statement for statement in body if not isinstance(statement, ast.Global | ast.Nonlocal)), function.body[-1]
+    )
     declared = {
-        word: [line.removeprefix(word) for line in dict.fromkeys(lines) if line.startswith(word)] for word in _DECLARING
+        word: [line.removeprefix(word) for line in dict.fromkeys(lines) if line.startswith(word)]
+        for word in _DECLARATIONS
     }
     ordered = [word + ", ".join(listed) for word, listed in declared.items() if listed]
-    ordered += [line for line in dict.fromkeys(lines) if not line.startswith(_DECLARING)]
+    ordered += [line for line in dict.fromkeys(lines) if not line.startswith(_DECLARATIONS)]
     above = function.body[function.body.index(first) - 1] if first is not function.body[0] else None
     code = "\n".join(ordered)
     return [basic.insert_after(above, code) if isinstance(above, ast.Expr) else basic.insert_before(first, code)]
@@ -85,24 +91,24 @@ def unpack_carry(function: syntax.Function, index: int, added: Sequence[str]) ->
     """The edit and the first line by which a loop's function takes `(carry, state)` for its carry."""
     parameter = syntax.parameters(function)[index]
     name = parameter.arg if parameter.arg == "carry" else spelling.unused(["carry", "both"], function, added)
-    return [basic.replace(parameter, name)], [f"{parameter.arg}, {shapes.group(added)} = {name}"]
+    return [basic.replace(parameter, name)], [f"{parameter.arg}, {tuples.group(added)} = {name}"]
 
 
-def unready_return(
-    function: syntax.Function, results: Mapping[shapes.Path, Sequence[Held]], void: Collection[shapes.Path]
+def unprepared_return(
+    function: syntax.Function, results: Mapping[ResultPath, Sequence[HeldState]], void: Collection[ResultPath]
 ) -> ast.Return | None:
     """A `return` that hides where the state goes, or that would run a helper after the state was read."""
-    held = [each for group in results.values() for each in group]
+    held = [holder for group in results.values() for holder in group]
     for returned in _returns(function) if () not in void else ():
-        parts = [shapes.part(returned.value, path) for path in results]
+        parts = [tuples.part(returned.value, path) for path in results]
         if returned.value is None or not all(parts):
             return returned
         first_read = min(syntax.span(part).end for part in parts if part)
         for call in (node for node in ast.walk(returned.value) if isinstance(node, ast.Call)):
             is_late = (
-                syntax.span(call).end > first_read and not all(each.is_local for each in held) and _may_write(call)
+                syntax.span(call).end > first_read and not all(holder.is_local for holder in held) and _may_write(call)
             )
-            if is_late or any(each.on_exit for each in held):
+            if is_late or any(holder.on_exit for holder in held):
                 return returned
     return None
 
@@ -112,27 +118,27 @@ def _may_write(call: ast.Call) -> bool:
     return not is_arithmetic or any(uses.run_by(call))
 
 
-def returns_none(function: syntax.Function, path: shapes.Path) -> bool:
-    parts = (shapes.part(result, path) for result in syntax.results(function))
+def returns_none(function: syntax.Function, path: ResultPath) -> bool:
+    parts = (tuples.part(result, path) for result in syntax.results(function))
     return all(isinstance(part, ast.Constant) and part.value is None for part in parts)
 
 
 def return_state(
-    function: syntax.Function, results: Mapping[shapes.Path, Sequence[Held]], void: Collection[shapes.Path]
+    function: syntax.Function, results: Mapping[ResultPath, Sequence[HeldState]], void: Collection[ResultPath]
 ) -> list[Edit]:
     """Pairs the state with the part of each result at its path. At a `void` path it takes the place of None."""
-    added = {path: shapes.group([each.result for each in group]) for path, group in results.items()}
-    leaving = [line for group in results.values() for each in group for line in each.on_exit]
+    added = {path: tuples.group([holder.result for holder in group]) for path, group in results.items()}
+    leaving = [line for group in results.values() for holder in group for line in holder.on_exit]
     edits = [basic.insert_before(returned, "\n".join(leaving)) for returned in _returns(function) if leaving]
     for result in syntax.results(function):
         for path, text in added.items():
-            part = shapes.part(result, path)
+            part = tuples.part(result, path)
             assert part is not None
-            edits += [shapes.stand_in(part, text)] if path in void else containers.pair(part, text)
+            edits += [tuples.stand_in(part, text)] if path in void else containers.pair(part, text)
     if isinstance(function, ast.Lambda):
         return edits
-    alone = f"return {shapes.ungrouped(added.get((), ''))}"
-    edits += [basic.replace(each, alone) for each in _returns(function) if each.value is None]
+    alone = f"return {tuples.ungrouped(added.get((), ''))}"
+    edits += [basic.replace(returned, alone) for returned in _returns(function) if returned.value is None]
     if _may_fall_through(function.body):
         if () not in void:
             raise Decline("the function does not always return a value")
@@ -140,13 +146,15 @@ def return_state(
     return [*edits, *_without_annotation(function)]
 
 
-def _hold_log(function: syntax.Function, state: State, mentions: Sequence[ast.expr], taken: Collection[str]) -> Held:
+def _hold_log(
+    function: syntax.Function, state: State, mentions: Sequence[ast.expr], taken: Collection[str]
+) -> HeldState:
     statements = {syntax.statement(node) for node in mentions}
     added = addition(mentions[0]) if len(statements) == 1 else None
     if added and added[0] == "append" and _always_runs(statement := statements.pop(), function):
         value = added[1]
         if isinstance(value, ast.Name) and is_final(value, function) and statement is not syntax.body(function)[-1]:
-            return Held(value.id, value.id, [basic.remove(statement)], entry=value)
+            return HeldState(value.id, value.id, [basic.remove(statement)], entry=value)
         name = spelling.unused(["entry", f"{state.names[0]}_entry"], function, taken)
         document, whole, inner = syntax.document(value), syntax.span(statement), syntax.span(value)
         before, after = ("(", ")") if inner.line != inner.end_line else ("", "")
@@ -154,26 +162,28 @@ def _hold_log(function: syntax.Function, state: State, mentions: Sequence[ast.ex
             basic.replace_span(document, document.span(whole.start, inner.start), f"{name} = {before}"),
             basic.replace_span(document, document.span(inner.end, whole.end), after),
         ]
-        return Held(name, name, edits, entry=value)
-    lists = (names.resolve(node) for each in uses.below(function) for node in state.mentions(each))
+        return HeldState(name, name, edits, entry=value)
+    lists = (names.resolve(node) for callee in uses.below(function) for node in state.mentions(callee))
     if any(names.maker(made) == "collections.deque" for made in lists):
         raise Decline("the new entries cannot be cut off a deque")
     name = spelling.unused([f"new_{state.names[0]}"], function, taken)
     start = spelling.unused([f"{state.names[0]}_start"], function, taken)
     leaving = [f"{name} = {state.place}[{start}:]", f"del {state.place}[{start}:]"]
-    return Held(name, name, [], [f"{start} = len({state.place})"], leaving, is_local=False)
+    return HeldState(name, name, [], [f"{start} = len({state.place})"], leaving, is_local=False)
 
 
 def _always_runs(statement: ast.stmt, function: syntax.Function) -> bool:
     start = syntax.span(statement).start
-    return statement in syntax.body(function) and all(syntax.span(each).start > start for each in _returns(function))
+    return statement in syntax.body(function) and all(
+        syntax.span(returned).start > start for returned in _returns(function)
+    )
 
 
 def is_final(variable: ast.Name, function: syntax.Function) -> bool:
-    """Nothing assigns the variable from here on."""
+    """Whether nothing assigns the variable from here on."""
     bound = names.bindings(variable.id, variable)
     start = syntax.span(variable).start
-    return _is_bound_in(function, variable.id) and all(syntax.span(each).start < start for each in bound)
+    return _is_bound_in(function, variable.id) and all(syntax.span(binding).start < start for binding in bound)
 
 
 def _is_bound_in(function: syntax.Function, name: str) -> bool:
@@ -196,7 +206,7 @@ def _may_fall_through(block: Sequence[ast.stmt]) -> bool:
 
 
 def _without_annotation(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[Edit]:
-    """What it said of the result no longer holds."""
+    """Removes the return annotation, which no longer holds."""
     if function.returns is None:
         return []
     document, span = syntax.document(function), syntax.span(function.returns)

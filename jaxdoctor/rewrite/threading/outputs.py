@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.draft import Draft, Mark
+from jaxdoctor.rewrite.draft import Draft, FunctionMark
 from jaxdoctor.rewrite.threading import (
     boundary,
     inputs,
@@ -39,7 +39,7 @@ Written = dict[syntax.Function, list[State | None]]
 @dataclass
 class Threaded:
     draft: Draft
-    functions: list[Mark] = field(default_factory=list)  # those that now take and return state, innermost first
+    functions: list[FunctionMark] = field(default_factory=list)  # those that now take and return state, innermost first
     states: list[State] = field(default_factory=list)  # as the outermost caller spells them
     is_guess: bool = False  # a value under a map is kept for every example, which the author may not have meant
 
@@ -52,12 +52,12 @@ def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bo
     pending = [(draft.mark(function), state) for function, state in writes]
     for mark in dict.fromkeys(mark for mark, _ in pending if mark[2] is ast.Lambda):
         named = _give_name(draft, mark)
-        pending = [(named if each == mark else each, state) for each, state in pending]
+        pending = [(named if other == mark else other, state) for other, state in pending]
     for _ in range(_MOST_STEPS):
-        sealed = [draft.function_at(mark) for mark in done.functions]
-        written, traced = _spread([(draft.function_at(mark), state) for mark, state in pending], sealed)
+        finished = [draft.function_at(mark) for mark in done.functions]
+        written, traced = _propagate([(draft.function_at(mark), state) for mark, state in pending], finished)
         if not traced:
-            if not sealed:
+            if not finished:
                 raise Decline("no transformation was found above the store")
             return done
         step, parts = _next_step(*_innermost(traced, written), locally)
@@ -71,10 +71,10 @@ def thread_state(writes: Iterable[tuple[syntax.Function, State]], *, locally: bo
     raise Decline("the calls form a cycle")
 
 
-def _give_name(draft: Draft, mark: Mark) -> Mark:
+def _give_name(draft: Draft, mark: FunctionMark) -> FunctionMark:
     """Turns a lambda that writes state into a `def`, which a mark can follow through the later steps."""
     function = draft.function_at(mark)
-    if not isinstance(function, ast.Lambda) or prepare.surfaced(function):
+    if not isinstance(function, ast.Lambda) or prepare.hoisted(function):
         raise Decline("the lambda lies too deep")
     definition, mention = prepare.as_def(function, ["compute"])
     draft.apply([definition, mention])
@@ -83,14 +83,16 @@ def _give_name(draft: Draft, mark: Mark) -> Mark:
     return draft.mark(next(node for node in made if node.lineno == definition.span.line))
 
 
-def _spread(writes: list[tuple[syntax.Function, State | None]], sealed: Sequence[ast.AST]) -> tuple[Written, list[Use]]:
+def _propagate(
+    writes: list[tuple[syntax.Function, State | None]], finished: Sequence[ast.AST]
+) -> tuple[Written, list[Use]]:
     """Follows plain calls upwards, and finds the transformations at which they end."""
     written: Written = {}
     known: dict[syntax.Function, list[Use]] = {}
     traced = []
     for function, state in writes:
-        states, state = written.setdefault(function, []), state and state.of_each(function)
-        if function in sealed or state in states:
+        states, state = written.setdefault(function, []), state and state.for_all_members(function)
+        if function in finished or state in states:
             continue
         if len(states) > _MOST_STATES:
             raise Decline("the calls form a cycle")
@@ -119,10 +121,12 @@ def _lifted(state: State, use: Use) -> State:
 def _innermost(traced: Sequence[Use], written: Written) -> tuple[Use, list[State]]:
     """A transformation with no other below it, and the state that crosses it."""
     functions = {use.function for use in traced}
-    lowest = (use for use in traced if not any(functions & set(uses.below(each)[1:]) for each in _functions(use)))
+    lowest = (
+        use for use in traced if not any(functions & set(uses.below(function)[1:]) for function in _functions(use))
+    )
     use = next(lowest, traced[0])
     uses.require_known(use)
-    together = [each for each in traced if each == use or (use.control and each.control == use.control)]
+    together = [other for other in traced if other == use or (use.control and other.control == use.control)]
     states: dict[tuple[str, str], State] = {}
     for part in dict.fromkeys(together):
         for state in written[part.function]:
@@ -163,7 +167,7 @@ def _preparations(use: Use, states: Sequence[State], locally: bool) -> Iterator[
         if use.control.kind == "fori_loop" and any(state.is_log for state in states):
             yield loops.as_scan(use)
     elif not all(state.is_module and use.takes(state.root) for state in states):
-        yield prepare.thin_outer(use)
+        yield prepare.add_forwarder(use)
         yield _own_wrapped_function(use, states, locally)
     for function in _functions(use):
         yield from (inputs.to_helpers(state, function) for state in states if state.is_module)
@@ -178,8 +182,8 @@ def _own_wrapped_function(use: Use, states: Sequence[State], locally: bool) -> l
         is_gradient = use.layers[0].kind in GRADIENTS
         return prepare.as_def(function, ["objective" if is_gradient else "compute"])
     if use.is_direct and isinstance(function, ast.FunctionDef) and not function.decorator_list:
-        others = [each for each in uses.uses(function) if each.reference is not use.reference]
-        is_plain = all(not each.is_traced and syntax.call_of(each.reference) and each.is_direct for each in others)
+        others = [other for other in uses.uses(function) if other.reference is not use.reference]
+        is_plain = all(not other.is_traced and syntax.call_of(other.reference) and other.is_direct for other in others)
         cls = syntax.owner(function)  # after `self.f = jit(self.f)`, the method has no other name
         is_hidden = cls is not None and isinstance(names.members(cls, function.name)[0], ast.Attribute)
         if (is_hidden or prepare.is_private(function, function.name)) and is_plain and len(others) < 2:
@@ -194,13 +198,17 @@ def _own_wrapped_function(use: Use, states: Sequence[State], locally: bool) -> l
 def _own_function(target: ast.AST, control: Transformation, states: Sequence[State]) -> list[Edit]:
     """Makes a loop's or a conditional's function a plain `def` that nothing else uses."""
     if isinstance(target, ast.Lambda):
-        is_idle = not any(state.mentions(each) for state in states for each in uses.below(target))
+        is_idle = not any(state.mentions(callee) for state in states for callee in uses.below(target))
         if control.kind in BRANCHES and is_idle and signatures.takes_positionally(target):
             return []
         roles = _ROLES.get(control.kind, ["body"])
         return prepare.as_def(target, [roles[min(control.targets.index(target), len(roles) - 1)]])
     reached = uses.denoted(target)
-    if reached and _is_exclusive(use := uses.use_at(target, reached)) and all(_is_shared(each, use) for each in states):
+    if (
+        reached
+        and _is_exclusive(use := uses.use_at(target, reached))
+        and all(_is_shared(state, use) for state in states)
+    ):
         return []
     count = len(getattr(control.node, "args", ())) - (control.row.first_vararg or 0)
     parameters: list[str] = []

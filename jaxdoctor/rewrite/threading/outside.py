@@ -11,9 +11,10 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import inside, shapes, signatures, spelling
-from jaxdoctor.rewrite.threading.inside import Held
+from jaxdoctor.rewrite.threading import inside, signatures, spelling, tuples
+from jaxdoctor.rewrite.threading.inside import HeldState
 from jaxdoctor.rewrite.threading.state import State
+from jaxdoctor.rewrite.threading.tuples import ResultPath
 from jaxdoctor.source import dataflow, names, syntax
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import BRANCHES
@@ -32,7 +33,9 @@ class Received:
     first: list[str] = field(default_factory=list)  # and those that precede it
 
 
-def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: ast.Call, taken: list[str]) -> Received:
+def receive(
+    state: State, held: HeldState, arrival: Arrival, imports: Imports, call: ast.Call, taken: list[str]
+) -> Received:
     place, arrival = state.place, "whole" if arrival == "by_device" else arrival
     if state.is_module:
         return Received("_")
@@ -64,26 +67,26 @@ def receive(state: State, held: Held, arrival: Arrival, imports: Imports, call: 
 
 
 def store(
-    call: ast.Call, received: Mapping[shapes.Path, Sequence[Received]], void: Collection[shapes.Path]
+    call: ast.Call, received: Mapping[ResultPath, Sequence[Received]], void: Collection[ResultPath]
 ) -> list[Edit]:
     """Extends the target of the call's assignment. At a `void` path the state takes the place of what was None."""
     statement = syntax.statement(call)
     assert isinstance(statement, ast.Assign)
     edits = []
     for path, group in received.items():
-        part, targets = shapes.part(statement.targets[0], path), shapes.group([each.target for each in group])
+        part, targets = (tuples.part(statement.targets[0], path), tuples.group([value.target for value in group]))
         assert part is not None
-        edits += [shapes.stand_in(part, targets)] if path in void else containers.pair(part, targets)
-    first = [line for group in received.values() for each in group for line in each.first]
+        edits += [tuples.stand_in(part, targets)] if path in void else containers.pair(part, targets)
+    first = [line for group in received.values() for value in group for line in value.first]
     edits += [basic.insert_before(statement, "\n".join(first))] if first else []
-    then = [line for group in received.values() for each in group for line in each.then]
+    then = [line for group in received.values() for value in group for line in value.then]
     return [*edits, basic.insert_after(statement, "\n".join(then))] if then else edits
 
 
-def is_ignored(call: ast.Call, path: shapes.Path) -> bool:
+def is_ignored(call: ast.Call, path: ResultPath) -> bool:
     match syntax.statement(call):
         case ast.Assign(targets=[target]):
-            if isinstance(name := shapes.part(target, path), ast.Name):
+            if isinstance(name := tuples.part(target, path), ast.Name):
                 scope = names.scope_of(name.id, call)
                 return name.id == "_" or (scope is not None and name.id not in dataflow.read(scope))
     return False
@@ -99,7 +102,7 @@ def declare(call: ast.Call, states: Sequence[State]) -> list[Edit]:
 
 
 def pass_to_control(control: Transformation, places: Sequence[str]) -> list[Edit]:
-    """As further operands of a conditional, or paired with a loop's first carry."""
+    """Passes state as further operands of a conditional, or paired with a loop's initial carry."""
     call = control.node
     assert isinstance(call, ast.Call)
     if not places:
@@ -109,7 +112,7 @@ def pass_to_control(control: Transformation, places: Sequence[str]) -> list[Edit
     initial = syntax.argument(call, *slot) if (slot := control.row.initial_carry) else None
     if initial is None:
         raise Decline("the loop has no carry")
-    return containers.pair(initial, shapes.group(places))
+    return containers.pair(initial, tuples.group(places))
 
 
 def with_operands(control: Transformation) -> list[Edit]:

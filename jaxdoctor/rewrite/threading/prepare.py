@@ -1,4 +1,4 @@
-"""Moves that change no behaviour, and bring a traced function and its calls into a form that is easy to extend.
+"""Refactorings that change no behaviour, and bring a traced function and its calls into a form that is easy to extend.
 
 Each returns no edits where there is nothing to do.
 """
@@ -13,7 +13,8 @@ from dataclasses import replace as changed
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.threading import shapes, signatures, spelling, uses
+from jaxdoctor.rewrite.threading import signatures, spelling, tuples, uses
+from jaxdoctor.rewrite.threading.tuples import ResultPath
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 from jaxdoctor.transforms import GRADIENTS
@@ -21,13 +22,13 @@ from jaxdoctor.transforms import GRADIENTS
 _MAYBE_RUN = syntax.Comprehension | ast.Lambda | ast.IfExp | ast.BoolOp | ast.While | ast.Assert
 
 
-def thin_outer(use: Use) -> list[Edit]:
+def add_forwarder(use: Use) -> list[Edit]:
     """Puts a plain function in front of a transformed one, unless every call of that one is known and may change."""
     callers = use.callers()
-    all_called = all(syntax.call_of(each) for each in callers)
+    all_called = all(syntax.call_of(caller) for caller in callers)
     if isinstance(use.whole, ast.FunctionDef):
         is_settled = is_private(use.whole, use.whole.name) and all_called and all(map(is_always_run, callers))
-        is_settled = is_settled and all(syntax.identifier(each) == use.whole.name for each in callers)
+        is_settled = is_settled and all(syntax.identifier(caller) == use.whole.name for caller in callers)
         return [] if is_settled and not _outer_decorators(use) else split(use)
     holder = use.holder
     if syntax.call_of(use.whole):
@@ -43,7 +44,7 @@ def thin_outer(use: Use) -> list[Edit]:
         outer = _new_name([stem, f"run_{stem}"], use.whole)
         inner = spelling.unused([f"_{outer.lstrip('_')}", f"_traced_{outer.lstrip('_')}"], scope, [outer])
         code = f"{inner} = {_moved(use.whole)}\n\n{_forwarder(outer, parameters, inner, arguments, returns)}\n"
-        return surfaced(use.whole) or [_insert_above(statement, code), basic.replace(use.whole, outer)]
+        return hoisted(use.whole) or [_insert_above(statement, code), basic.replace(use.whole, outer)]
     inner = spelling.unused([f"_{holder.id}", f"_traced_{holder.id}"], scope)
     edits = [basic.replace(holder, inner)]
     if syntax.identifier(use.reference) == holder.id and isinstance(use.reference, ast.Name):  # f = jit(f)
@@ -78,7 +79,7 @@ def split(use: Use, *others: Use) -> list[Edit]:
         edits.append(basic.replace_span(document, document.span((lines[0], 0), (lines[1], 0)), ""))
         outer = textwrap.dedent(edits[-1].old) + outer
     edits.append(_insert_below(function, outer))
-    for reference in (each.reference for each in (use, *others) if not each.is_decorated):
+    for reference in (moved_use.reference for moved_use in (use, *others) if not moved_use.is_decorated):
         base = f"{syntax.text(reference.value)}." if isinstance(reference, ast.Attribute) else ""
         if not base and syntax.document(reference).path != syntax.document(function).path:
             home = syntax.document(function).module or ""
@@ -89,21 +90,21 @@ def split(use: Use, *others: Use) -> list[Edit]:
 
 
 def _outer_decorators(use: Use) -> list[ast.expr]:
-    """Those above the transformations. They wrap a plain callable, so they can wrap the thin outer function as well."""
+    """The decorators above the transformations. They wrap a plain callable, so they can wrap the forwarder too."""
     if not isinstance(use.whole, ast.FunctionDef):
         return []
     listed = use.whole.decorator_list
     above = listed[: listed.index(use.layers[-1].node)] if use.layers else []
-    return [] if any(syntax.identifier(each) in ("staticmethod", "classmethod") for each in above) else above
+    return [] if any(syntax.identifier(decorator) in ("staticmethod", "classmethod") for decorator in above) else above
 
 
 def adapter(wrapped: ast.AST, parameters: Sequence[str], arguments: Sequence[str], returns: bool) -> list[Edit]:
-    """Stands a new function in for one that must stay as it is."""
+    """Writes a new function that calls one whose signature must not change."""
     reached = uses.denoted(wrapped)
     stem = (syntax.identifier(wrapped) or getattr(reached and reached.function, "name", "call")).strip("_")
     name = _new_name([f"{stem}_with_state"], wrapped)
     code = _forwarder(name, parameters, basic.operand(wrapped), arguments, returns)
-    return surfaced(wrapped) or [_insert_above(syntax.statement(wrapped), code + "\n"), basic.replace(wrapped, name)]
+    return hoisted(wrapped) or [_insert_above(syntax.statement(wrapped), code + "\n"), basic.replace(wrapped, name)]
 
 
 def as_def(function: ast.Lambda, candidates: Sequence[str]) -> list[Edit]:
@@ -113,13 +114,13 @@ def as_def(function: ast.Lambda, candidates: Sequence[str]) -> list[Edit]:
         f"return ({body})" if "\n" in body and not isinstance(function.body, ast.Call | ast.Tuple) else f"return {body}"
     )
     code = f"def {name}({ast.unparse(function.args)}):\n    {body}\n"
-    return surfaced(function) or [_insert_above(syntax.statement(function), code), basic.replace(function, name)]
+    return hoisted(function) or [_insert_above(syntax.statement(function), code), basic.replace(function, name)]
 
 
-def surfaced(node: ast.AST) -> list[Edit]:
+def hoisted(node: ast.AST) -> list[Edit]:
     """Gets a node out of the lambdas and comprehensions around it, where no statement can stand."""
     around = _within_statement(node)
-    if outer := next((each for each in reversed(around) if isinstance(each, ast.Lambda)), None):
+    if outer := next((enclosing for enclosing in reversed(around) if isinstance(enclosing, ast.Lambda)), None):
         return as_def(outer, ["function"])
     for inner, above in zip([node, *around], around, strict=False):
         if isinstance(above, syntax.Comprehension) and isinstance(inner, ast.expr):
@@ -129,7 +130,7 @@ def surfaced(node: ast.AST) -> list[Edit]:
 
 def extracted(node: ast.expr) -> list[Edit]:
     """Moves an expression into a function of its own, which is called in its place."""
-    loops = [loop for each in _within_statement(node) for loop in getattr(each, "generators", ())]
+    loops = [loop for above in _within_statement(node) for loop in getattr(above, "generators", ())]
     bound = {names.bound_name(part) for loop in loops for part in ast.walk(loop.target)}
     free = ", ".join(
         dict.fromkeys(part.id for part in ast.walk(node) if isinstance(part, ast.Name) and part.id in bound)
@@ -139,25 +140,25 @@ def extracted(node: ast.expr) -> list[Edit]:
     return [_insert_above(syntax.statement(node), code), basic.replace(node, f"{name}({free})")]
 
 
-def unpacked_call(call: ast.Call, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
+def unpacked_call(call: ast.Call, paths: Collection[ResultPath], leaves: Sequence[str]) -> list[Edit]:
     """Gives a call a statement of its own, whose target shows the paths. `leaves` name the parts of its result."""
     statement = syntax.statement(call)
     is_own = getattr(statement, "value", None) is call
     targets = statement.targets if isinstance(statement, ast.Assign) else []
-    if is_own and len(targets) == 1 and all(shapes.part(targets[0], path) for path in paths):
+    if is_own and len(targets) == 1 and all(tuples.part(targets[0], path) for path in paths):
         return []
     if is_own and isinstance(statement, ast.Expr):
         return [
             basic.insert(
-                syntax.document(call), syntax.span(statement).start, f"{shapes.spell(paths, lambda _: '_')} = "
+                syntax.document(call), syntax.span(statement).start, f"{tuples.spell(paths, lambda _: '_')} = "
             )
         ]
     if not is_always_run(call):
-        return surfaced(call) or extracted(call)
+        return hoisted(call) or extracted(call)
     return _unpacked(call, paths, leaves)
 
 
-def unpacked_result(returned: ast.Return, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
+def unpacked_result(returned: ast.Return, paths: Collection[ResultPath], leaves: Sequence[str]) -> list[Edit]:
     """Computes a result before its `return`, which then shows the paths and runs no code."""
     if returned.value is None:
         raise Decline("the function does not always return a value")
@@ -165,35 +166,37 @@ def unpacked_result(returned: ast.Return, paths: Collection[shapes.Path], leaves
 
 
 def is_always_run(node: ast.AST) -> bool:
-    """The node runs once whenever its statement does, and no call of the user's runs before it."""
+    """Whether the node runs once whenever its statement does, before any call of a user's function."""
     statement, start = syntax.statement(node), syntax.span(node).start
-    earlier = (each for each in ast.walk(statement) if isinstance(each, ast.Call) and syntax.span(each).end <= start)
+    earlier = (part for part in ast.walk(statement) if isinstance(part, ast.Call) and syntax.span(part).end <= start)
     around = (*_within_statement(node), statement)
-    return not any(isinstance(each, _MAYBE_RUN) for each in around) and not any(uses.denoted(e.func) for e in earlier)
+    return not any(isinstance(above, _MAYBE_RUN) for above in around) and not any(uses.denoted(e.func) for e in earlier)
 
 
 def is_private(definition: ast.AST, name: str) -> bool:
-    """No cell that has yet to run will call it."""
+    """Whether a name is local or starts with an underscore, so that no later cell should call it."""
     is_local = syntax.function(definition) is not None and not isinstance(syntax.parent(definition), ast.ClassDef)
     return is_local or (name.startswith("_") and not name.endswith("__"))
 
 
 def returns_value(use: Use) -> bool:
-    return _changes_result(use) or any(getattr(each, "value", ...) is not None for each in syntax.results(use.function))
+    return _changes_result(use) or any(
+        getattr(result, "value", ...) is not None for result in syntax.results(use.function)
+    )
 
 
 def _changes_result(use: Use) -> bool:
     return any(applied.kind in (*GRADIENTS, "checkify") for applied in use.layers)
 
 
-def _unpacked(node: ast.expr, paths: Collection[shapes.Path], leaves: Sequence[str]) -> list[Edit]:
+def _unpacked(node: ast.expr, paths: Collection[ResultPath], leaves: Sequence[str]) -> list[Edit]:
     chosen: list[str] = []
 
-    def leaf(_: shapes.Path) -> str:
+    def leaf(_: ResultPath) -> str:
         chosen.append(spelling.unused(leaves[len(chosen) :][:1] or ["result"], syntax.scope(node), chosen))
         return chosen[-1]
 
-    pattern, statement = shapes.spell(paths, leaf), syntax.statement(node)
+    pattern, statement = tuples.spell(paths, leaf), syntax.statement(node)
     match syntax.parent(node):
         case ast.Subscript(slice=ast.Constant(0 | 1 as index)) as picked if len(chosen) == 2:
             name = chosen[index == 1]
@@ -218,7 +221,7 @@ def _forwarder(
 
 def _new_name(candidates: Sequence[str], at: ast.AST) -> str:
     prefix = "" if syntax.function(syntax.statement(at)) else "_"
-    return spelling.unused([prefix + each for each in candidates], syntax.scope(syntax.statement(at)))
+    return spelling.unused([prefix + candidate for candidate in candidates], syntax.scope(syntax.statement(at)))
 
 
 def _rename(function: syntax.Function, name: str) -> Edit:

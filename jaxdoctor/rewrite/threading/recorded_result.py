@@ -8,15 +8,16 @@ from collections.abc import Iterator, Sequence
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import inside, outside, prepare, shapes, spelling, uses
+from jaxdoctor.rewrite.threading import inside, outside, prepare, spelling, tuples, uses
 from jaxdoctor.rewrite.threading.boundary import BoundaryEdits, spelled_at
 from jaxdoctor.rewrite.threading.state import State, addition
+from jaxdoctor.rewrite.threading.tuples import ResultPath
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 
 
 def record_outside(function: syntax.Function, states: Sequence[State]) -> BoundaryEdits | None:
-    """The next step towards that, in which a `grad` becomes a `value_and_grad`. None if the function does more."""
+    """Moves the store to the callers, turning `grad` into `value_and_grad`. None if the function stores more."""
     value = _recorded(function, states[0]) if len(states) == 1 else None
     found = uses.uses(function)
     if value is None or not all(map(_can_give_value, found)):
@@ -25,7 +26,7 @@ def record_outside(function: syntax.Function, states: Sequence[State]) -> Bounda
     if edits := next(filter(None, _preparations(found, sites)), None):
         return BoundaryEdits(edits)
     step = BoundaryEdits([basic.remove(syntax.statement(value)), *inside.undeclare(function, [state.place])])
-    for use in (each for each in found if each.layers[0].kind == "grad"):
+    for use in (use for use in found if use.layers[0].kind == "grad"):
         gradient, imports = use.layers[0], Imports(use.layers[0].node)
         with_value = imports.spell(gradient.qualified.removesuffix("grad") + "value_and_grad")
         step.edits += [basic.replace(gradient.callee, with_value), *imports.edits]
@@ -38,7 +39,7 @@ def record_outside(function: syntax.Function, states: Sequence[State]) -> Bounda
 
 def _recorded(function: syntax.Function, state: State) -> ast.Name | None:
     """The `loss` of `history.append(loss)` or `self.last = loss`, where `return loss` follows."""
-    mentions = [node for each in uses.below(function) for node in state.mentions(each)]
+    mentions = [node for callee in uses.below(function) for node in state.mentions(callee)]
     if len(mentions) != 1 or not state.is_at(mentions[0]) or state.writing or state.is_copied or state.is_module:
         return None
     statement, body = syntax.statement(mentions[0]), syntax.body(function)
@@ -59,21 +60,21 @@ def _can_give_value(use: Use) -> bool:
 
 
 def _preparations(found: Sequence[Use], sites: Sequence[tuple[Use, ast.Call]]) -> Iterator[list[Edit]]:
-    yield from map(prepare.thin_outer, found)
+    yield from map(prepare.add_forwarder, found)
     for use, call in sites:
         kind = use.layers[0].kind
         leaves = {"jit": ["result"], "grad": ["grads"]}.get(kind, ["value", "grads"])
         yield prepare.unpacked_call(call, [_path(kind)], leaves)
 
 
-def _path(kind: str) -> shapes.Path:
+def _path(kind: str) -> ResultPath:
     return (0,) if kind == "value_and_grad" else ()
 
 
 def _record_after(call: ast.Call, kind: str, state: State, wanted: str) -> Iterator[Edit]:
     statement = syntax.statement(call)
     assert isinstance(statement, ast.Assign)
-    target = shapes.part(statement.targets[0], _path(kind))
+    target = tuples.part(statement.targets[0], _path(kind))
     assert target is not None
     name = spelling.unused([wanted, "value"], syntax.scope(call))
     if kind == "grad":

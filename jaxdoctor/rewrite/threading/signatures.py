@@ -12,7 +12,7 @@ from jaxdoctor.source import syntax
 
 
 def add_parameters(function: syntax.Function, added: Sequence[str]) -> list[Edit]:
-    """They go last, so that no argument's number changes. After a default or `*args` they are keyword-only."""
+    """Adds parameters last, so that no position changes. After a default or `*args` they are keyword-only."""
     if not added:
         return []
     if takes_positionally(function):
@@ -35,7 +35,7 @@ def add_arguments(call: ast.Call, use: Use, added: Mapping[str, str]) -> list[Ed
 
 
 def _fills_in_order(call: ast.Call, use: Use) -> bool:
-    is_plain = not any(isinstance(each, ast.Starred) for each in call.args)
+    is_plain = not any(isinstance(argument, ast.Starred) for argument in call.args)
     on_instance = use.is_decorated and isinstance(call.func, ast.Attribute) and syntax.owner(use.function) is not None
     return takes_positionally(use.function) and is_plain and len(call.args) + on_instance == len(use.unbound)
 
@@ -56,7 +56,7 @@ def forwarding(
     positional = [*args.posonlyargs, *args.args]
     defaults = dict(zip(reversed(positional), reversed(args.defaults), strict=False))
     defaults |= {arg: value for arg, value in zip(args.kwonlyargs, args.kw_defaults, strict=True) if value}
-    fixed = {each.arg for call in (*use.reached.partials, *use.partials) for each in call.keywords}
+    fixed = {keyword.arg for call in (*use.reached.partials, *use.partials) for keyword in call.keywords}
     is_open = not all(arg.arg in fixed or keeps_default(arg.arg, value) for arg, value in defaults.items())
 
     def declared(arg: ast.arg) -> str:

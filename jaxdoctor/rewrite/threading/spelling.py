@@ -30,7 +30,7 @@ def outside(code: str, function: syntax.Function, target: ast.AST, given: Mappin
         binding, *others = names.bindings(name, source)
         if isinstance(binding, ast.arg) and not others and name in given:
             return _argument(given[name], target)
-        values = [names.assigned_value(each) for each in (binding, *others)]
+        values = [names.assigned_value(bound) for bound in (binding, *others)]
         if not others and name != code and values[0] and is_path(values[0]):
             return outside(syntax.text(values[0]), function, target, given)
         is_own = not isinstance(binding, ast.arg) and (name == code or all(v and not is_path(v) for v in values))
@@ -51,7 +51,7 @@ def without_aliases(code: str, at: ast.AST) -> str:
 
 
 def is_path(node: ast.expr) -> bool:
-    return isinstance(syntax.root(node), ast.Name) and not any(isinstance(each, ast.Call) for each in ast.walk(node))
+    return isinstance(syntax.root(node), ast.Name) and not any(isinstance(part, ast.Call) for part in ast.walk(node))
 
 
 def imports_for(code: str, at: ast.AST) -> list[Edit]:
@@ -68,7 +68,9 @@ def imports_for(code: str, at: ast.AST) -> list[Edit]:
 def unused(candidates: Iterable[str], scope: ast.AST, taken: Collection[str] = ()) -> str:
     """The first of the names that means nothing yet in a function or at the top level, or a numbered form."""
     used = {getattr(node, "id", None) or names.bound_name(node) for node in ast.walk(scope)} | set(taken)
-    wanted = [each for each in candidates if each.isidentifier() and not keyword.iskeyword(each)] or ["state"]
+    wanted = [
+        candidate for candidate in candidates if candidate.isidentifier() and not keyword.iskeyword(candidate)
+    ] or ["state"]
     for name in (*wanted, *(f"{wanted[0]}_{number}" for number in range(2, len(used) + 100))):
         is_global = isinstance(scope, ast.Module) and names.global_bindings(name, syntax.document(scope))
         if name not in used and not is_global and not hasattr(builtins, name):
@@ -101,7 +103,7 @@ def _seen_from(target: ast.AST, name: str, source: ast.AST) -> str:
 
 
 def imported(qualified: str, at: ast.AST) -> str:
-    """In the user's alias, or where there is none in a form for which `imports_for` adds the import."""
+    """A qualified name in the user's alias, or else in a form for which `imports_for` adds the import."""
     imports = Imports(at)
     spelled = imports.spell(qualified)
     return qualified if imports.edits and spelled.partition(".")[0] not in _CUSTOMARY_MODULES else spelled

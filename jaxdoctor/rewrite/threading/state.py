@@ -50,7 +50,7 @@ class State:
                 raise Decline("what the call changes is not known")
             case _:
                 place = store
-        # Where a key is computed, the whole container is the state, unless it holds objects: see `of_each`.
+        # Where a key is computed, the whole container is the state, unless it holds objects: see `for_all_members`.
         computed = [step for step in _steps(place) if isinstance(step, ast.Subscript) and _key(step) is _COMPUTED]
         if not computed or (isinstance(syntax.parent(computed[0]), ast.Attribute) and not addition(place)):
             return cls(_spelled(place), is_log=addition(place) is not None)
@@ -59,7 +59,7 @@ class State:
         container = computed[-1].value
         return cls(_spelled(container), **(_DICT if computed[-1] is place and _is_dict(container) else {}))
 
-    def of_each(self, function: syntax.Function) -> State:
+    def for_all_members(self, function: syntax.Function) -> State:
         """In a function with `for layer in layers` or `layers[i]`, a layer's `mean` stands for that of them all."""
         found = self._member_in(function)
         if found is None or self.is_log or self.writing or self.is_module:
@@ -71,12 +71,12 @@ class State:
         is_dict = _makes_dict(made) or syntax.identifier(syntax.parent(collection)) in ("values", "items")
         members = "{place}.values()" if is_dict else "{place}"
         is_uniform = not attribute or isinstance(made, ast.ListComp | ast.DictComp)
-        clause = f"for {{each}} in {members}" + ("" if is_uniform else f' if hasattr({{each}}, "{attribute}")')
-        owners = members if is_uniform else f"[{{each}} {clause}]"
-        writing = f"for {{each}}, {{item}} in zip({owners}, {{value}}):\n    {{each}}{rest} = {{item}}"
-        reading, label = f"[{{each}}{rest} {clause}]", f"{self.names[0]}s"
-        each = syntax.identifier(member) or "member"
-        return State(_spelled(collection), reading=reading, writing=writing, label=label, member=each)
+        clause = f"for {{member}} in {members}" + ("" if is_uniform else f' if hasattr({{member}}, "{attribute}")')
+        owners = members if is_uniform else f"[{{member}} {clause}]"
+        writing = f"for {{member}}, {{item}} in zip({owners}, {{value}}):\n    {{member}}{rest} = {{item}}"
+        reading, label = f"[{{member}}{rest} {clause}]", f"{self.names[0]}s"
+        name = syntax.identifier(member) or "member"
+        return State(_spelled(collection), reading=reading, writing=writing, label=label, member=name)
 
     def _member_in(self, function: syntax.Function) -> tuple[ast.expr, ast.expr] | None:
         """The part of the place that is any member of a collection, and that collection in the function's text."""
@@ -98,11 +98,13 @@ class State:
 
     @property
     def value(self) -> str:
-        return self.reading.format(place=self.place, each=self.member)
+        return self.reading.format(place=self.place, member=self.member)
 
     def set_to(self, value: str, scope: ast.AST) -> str:
-        each, item = (spelling.unused(wanted, scope, [value]) for wanted in ([self.member, "each"], ["value", "item"]))
-        return (self.writing or "{place} = {value}").format(place=self.place, value=value, each=each, item=item)
+        member, item = (
+            spelling.unused(wanted, scope, [value]) for wanted in ([self.member, "member"], ["value", "item"])
+        )
+        return (self.writing or "{place} = {value}").format(place=self.place, value=value, member=member, item=item)
 
     @property
     def root(self) -> str:
@@ -124,19 +126,19 @@ class State:
         return sorted(found, key=lambda node: syntax.span(node).start)
 
     def is_only_in(self, function: syntax.Function) -> bool:
-        """The function alone touches it, always by this name, so that a local variable can stand in."""
+        """Whether only this function uses the state, by this name, so that a local variable can replace it."""
         own = self.mentions(function)
-        helpers = (each for each in uses.below(function)[1:] if function not in syntax.ancestors(each))
+        helpers = (callee for callee in uses.below(function)[1:] if function not in syntax.ancestors(callee))
         if self.writing and not any(syntax.is_store(node) for node in own):
             return False
         is_plain = all(self.is_at(n) and (syntax.function(n) is function or not _is_written(n)) for n in own)
         return is_plain and not any(self.mentions(helper) for helper in helpers)
 
     def is_set_first(self, function: syntax.Function, depth: int = 4) -> bool:
-        """Every run of the function assigns it before anything reads it, so its old value is of no use."""
+        """Whether the function always assigns the state before reading it, so that its old value is unused."""
         for statement in syntax.body(function) if self.writing is None else ():
             own = self.mentions(statement)
-            helpers = [each for each in uses.run_by(statement) if any(map(self.mentions, uses.below(each)))]
+            helpers = [callee for callee in uses.run_by(statement) if any(map(self.mentions, uses.below(callee)))]
             if own or helpers:
                 if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr | ast.Return):
                     return False
@@ -149,7 +151,7 @@ class State:
 
     def reduction(self, function: syntax.Function) -> Reduction | None:
         """How the function accumulates the state, if it does nothing else with it."""
-        mentions = (node for each in uses.below(function) for node in self.mentions(each))
+        mentions = (node for callee in uses.below(function) for node in self.mentions(callee))
         found = {_reduction(syntax.statement(node)) for node in mentions}
         return found.pop() if len(found) == 1 else None
 
@@ -172,10 +174,11 @@ def addition(log: ast.expr) -> tuple[str, ast.expr] | None:
 
 
 def _shrinks(log: ast.expr) -> bool:
-    """The function that adds to the list also takes entries out of it."""
+    """Whether the function that adds to a list also removes entries from it."""
     methods = (node for node in ast.walk(syntax.scope(log)) if isinstance(node, ast.Attribute))
     return any(
-        each.attr in ("clear", "pop", "popleft") and ast.unparse(each.value) == ast.unparse(log) for each in methods
+        method.attr in ("clear", "pop", "popleft") and ast.unparse(method.value) == ast.unparse(log)
+        for method in methods
     )
 
 
@@ -197,7 +200,7 @@ def _makes_dict(made: ast.AST) -> bool:
 
 
 def _steps(place: ast.expr) -> Iterator[ast.expr]:
-    """From the whole path down to its root."""
+    """The prefixes of `a.b[0]`, from the whole down to `a`."""
     yield place
     if isinstance(place, ast.Attribute | ast.Subscript):
         yield from _steps(place.value)

@@ -57,11 +57,11 @@ class Use:
     @property
     def unbound(self) -> list[str]:
         """The positional parameters that are left for a call to fill."""
-        return self.reached.unfilled[sum(len(each.args) - 1 for each in self.partials) :]
+        return self.reached.unfilled[sum(len(partial.args) - 1 for partial in self.partials) :]
 
     def takes(self, name: str) -> bool:
         """Whether the transformations see a parameter as one of their arguments."""
-        return name in self.unbound or name in (each.arg for each in self.function.args.kwonlyargs)
+        return name in self.unbound or name in (parameter.arg for parameter in self.function.args.kwonlyargs)
 
     def callers(self) -> list[ast.AST]:
         """The expressions that stand for the whole: the mentions of its name, or itself where it has none."""
@@ -81,7 +81,9 @@ def uses(function: syntax.Function) -> list[Use]:
     own = callees.callee(function)
     if own and own.transformations:
         return [Use(own, function, function, own.transformations[::-1])]
-    return [use_at(each, reached) for each in references(function) if (reached := denoted(each, function))]
+    return [
+        use_at(reference, reached) for reference in references(function) if (reached := denoted(reference, function))
+    ]
 
 
 def use_at(reference: ast.AST, reached: Callee) -> Use:
@@ -136,8 +138,10 @@ def _is_namesake(mention: ast.AST, method: syntax.Function) -> bool:
 
 
 def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee | None:
-    """A function of the user's that an expression may stand for; if one is given, that one or None."""
-    return next((each for each in callees.candidates(expression) if among in (None, each.function)), None)
+    """A user's function that an expression may refer to. With `among`, only that function counts."""
+    return next(
+        (candidate for candidate in callees.candidates(expression) if among in (None, candidate.function)), None
+    )
 
 
 @remembered
@@ -149,11 +153,11 @@ def below(function: syntax.Function) -> list[syntax.Function]:
 def run_by(node: ast.AST) -> Iterator[syntax.Function]:
     """The user's functions that a piece of code calls, hands on or reads as a property, in the order of the text."""
     parts = syntax.body(node) if isinstance(node, syntax.Function) else [node]
-    read = (each for part in parts for each in ast.walk(part) if _is_read(each))
-    for each in sorted(read, key=lambda each: syntax.span(each).end):
-        if _is_run(each):
-            yield from (reached.function for reached in callees.candidates(each))
-        elif (reached := callees.callee(each)) and syntax.identifier(each) == syntax.name(reached.function):
+    read = (inner for part in parts for inner in ast.walk(part) if _is_read(inner))
+    for mention in sorted(read, key=lambda mention: syntax.span(mention).end):
+        if _is_run(mention):
+            yield from (reached.function for reached in callees.candidates(mention))
+        elif (reached := callees.callee(mention)) and syntax.identifier(mention) == syntax.name(reached.function):
             yield reached.function
 
 
@@ -167,18 +171,22 @@ def above(function: syntax.Function) -> Iterator[Use]:
 
 
 def is_compiled(function: syntax.Function | None) -> bool:
-    kinds = (each.kind for use in above(function) for each in use.layers) if function else ()
+    kinds = (applied.kind for use in above(function) for applied in use.layers) if function else ()
     return any(kind in ("jit", "pmap") for kind in kinds)
 
 
 def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
     """What the parameters stand for: the instance, the arguments of partials, and those of the call."""
     positional = syntax.positional_parameters(use.function)
-    given = [each for partial in (*use.reached.partials[::-1], *use.partials) for each in partial.args[1:]]
-    bound = {each.arg: each.value for part in (*use.partials, call) if part for each in part.keywords if each.arg}
+    given = [argument for partial in (*use.reached.partials[::-1], *use.partials) for argument in partial.args[1:]]
+    bound = {
+        keyword.arg: keyword.value for part in (*use.partials, call) if part for keyword in part.keywords if keyword.arg
+    }
     instance = call.func if call and use.is_decorated else use.reference
     reached = denoted(instance, use.function)
-    is_on_class = any(syntax.text(each) == "classmethod" for each in getattr(use.function, "decorator_list", ()))
+    is_on_class = any(
+        syntax.text(decorator) == "classmethod" for decorator in getattr(use.function, "decorator_list", ())
+    )
     if reached and (reached.bound or is_on_class) and positional and isinstance(instance, ast.expr):
         if isinstance(instance, ast.Attribute) and instance.attr == syntax.name(use.function):
             bound[positional[0]] = instance.value
@@ -229,4 +237,6 @@ def _control_given(whole: ast.AST) -> Transformation | None:
         syntax.call_of(node) for node in syntax.document(whole).nodes if listed and syntax.identifier(node) == "switch"
     )
     applied = (wrappers.transformation(call) for call in (_call_given(whole), *switches) if call)
-    return next((each for each in applied if each and each.kind in _CONTROL and whole in each.targets), None)
+    return next(
+        (control for control in applied if control and control.kind in _CONTROL and whole in control.targets), None
+    )

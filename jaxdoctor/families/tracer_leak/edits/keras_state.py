@@ -18,7 +18,7 @@ from jaxdoctor.transforms import BRANCHES
 _ASSIGNS = ("assign", "assign_add", "assign_sub")
 _OTHER_METHODS = ("apply", "apply_gradients", "reset_state", "set_weights", "build", "call", "next")
 _ALL_VALUES = "[variable.value for variable in {place}]"
-_ASSIGN_ALL = "for {each}, {item} in zip({place}, {value}):\n    {each}.assign({item})"
+_ASSIGN_ALL = "for {member}, {item} in zip({place}, {value}):\n    {member}.assign({item})"
 
 
 def draw_beforehand(draw: ast.AST) -> Patch:

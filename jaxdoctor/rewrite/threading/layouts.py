@@ -9,14 +9,15 @@ from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.rewrite.threading import shapes
+from jaxdoctor.rewrite.threading import tuples
+from jaxdoctor.rewrite.threading.tuples import ResultPath
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.transforms import GRADIENTS
 
 
-def inner_path(use: Use) -> shapes.Path:
+def inner_path(use: Use) -> ResultPath:
     """Where the function's own result takes the state: with its auxiliary data, if a gradient expects any."""
     gradients = [applied for applied in use.layers if applied.kind in GRADIENTS]
     if len(gradients) > 1:
@@ -24,7 +25,7 @@ def inner_path(use: Use) -> shapes.Path:
     return (1,) if gradients and options.literal_option(gradients[0], "has_aux") == [True] else ()
 
 
-def outer_path(path: shapes.Path, layers: Sequence[Transformation]) -> shapes.Path:
+def outer_path(path: ResultPath, layers: Sequence[Transformation]) -> ResultPath:
     """Two wrappers return a pair: the value and its gradient, or an error and the result."""
     for applied in layers:
         path = {"value_and_grad": (0, *path), "checkify": (1, *path)}.get(applied.kind, path)
@@ -44,7 +45,7 @@ def configure(use: Use, added: int, stacked: Sequence[bool] = ()) -> list[Edit]:
 
 
 def _extend_layouts(
-    applied: Transformation, count: int, added: int, path: shapes.Path, stacked: Sequence[bool]
+    applied: Transformation, count: int, added: int, path: ResultPath, stacked: Sequence[bool]
 ) -> list[Edit]:
     in_name, out_name = applied.row.layout_options
     default = "0" if in_name == "in_axes" else ""  # axis 0 must be overridden for what is not mapped
@@ -57,7 +58,7 @@ def _extend_layouts(
     if added and old_in:
         listed = names.resolve(node) if (node := given[in_name]) else None
         if isinstance(listed, ast.Tuple | ast.List):
-            layouts = [syntax.text(each) for each in listed.elts]
+            layouts = [syntax.text(layout) for layout in listed.elts]
         else:
             layouts = [old_in] * (count - _static_count(applied))
         new[in_name] = f"({', '.join([*layouts, *[whole] * added])})"
@@ -65,9 +66,9 @@ def _extend_layouts(
     if out and old_out and {old_out, *out} != {old_out}:
         if path and not old_out.isdigit():
             raise Decline(f"`{out_name}` is not plain")
-        paired = f"{old_out}, {shapes.group(out)}"
+        paired = f"{old_out}, {tuples.group(out)}"
         new[out_name] = (
-            f"({shapes.spell([path], lambda at: old_out if at != path else f'({paired})' if at else paired)})"
+            f"({tuples.spell([path], lambda at: old_out if at != path else f'({paired})' if at else paired)})"
         )
     in_order = {name: node for name, node in given.items() if node and name in new and not applied.option(name)}
     by_name = {name: value for name, value in new.items() if name not in in_order}

@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Sequence
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, containers
 
-Path = tuple[int, ...]
+ResultPath = tuple[int, ...]
 
 
-def part(node: ast.expr | None, path: Path) -> ast.expr | None:
+def part(node: ast.expr | None, path: ResultPath) -> ast.expr | None:
     """The part of a returned expression or of an assignment's target. None if the text does not show it."""
     for index in path:
         if not isinstance(node, ast.Tuple) or len(node.elts) != 2 or any(isinstance(e, ast.Starred) for e in node.elts):
@@ -20,7 +20,7 @@ def part(node: ast.expr | None, path: Path) -> ast.expr | None:
     return node
 
 
-def spell(paths: Collection[Path], leaf: Callable[[Path], str], at: Path = ()) -> str:
+def spell(paths: Collection[ResultPath], leaf: Callable[[ResultPath], str], at: ResultPath = ()) -> str:
     """The smallest tree that shows every path, with no brackets around the whole."""
     if not any(len(path) > len(at) and path[: len(at)] == at for path in paths):
         return leaf(at)
