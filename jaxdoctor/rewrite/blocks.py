@@ -38,7 +38,7 @@ def dissolve(guard: ast.If) -> list[Edit]:
 def code_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
     """The body below its docstring and its declarations."""
     body = function.body[ast.get_docstring(function) is not None :]
-    while body and isinstance(body[0], ast.Global | ast.Nonlocal):
+    while body and isinstance(body[0], syntax.Declaration):
         body = body[1:]
     if not body:
         raise basic.Decline("the function is empty")
@@ -48,12 +48,8 @@ def code_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
 def _lines(statements: Sequence[ast.stmt]) -> Iterator[int]:
     """The lines that may be indented, which excludes those inside a multi-line string."""
     document = syntax.document(statements[0])
-    strings = (
-        node
-        for statement in statements
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Constant | ast.JoinedStr)
-    )
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    strings = (node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
     fixed = {line for node in strings for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
     for line in range(syntax.first_line(statements[0]), syntax.span(statements[-1]).end_line + 1):
         if line not in fixed and document.lines[line - 1].strip():

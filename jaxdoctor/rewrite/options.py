@@ -56,9 +56,8 @@ def spell_option(members: Iterable[int | str]) -> str | None:
 def static_arguments(applied: Transformation) -> tuple[list[int], list[str]]:
     """The static arguments that are declared by number, and those declared by name."""
     members = [member for name in applied.row.static_options if name for member in literal_option(applied, name)]
-    return [member for member in members if isinstance(member, int)], [
-        member for member in members if isinstance(member, str)
-    ]
+    numbers = [member for member in members if isinstance(member, int)]
+    return numbers, [member for member in members if isinstance(member, str)]
 
 
 def set_static(applied: Transformation, numbers: Iterable[int], named: Iterable[str]) -> list[Edit]:

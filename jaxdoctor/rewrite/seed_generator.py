@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from jaxdoctor import wording
 from jaxdoctor.report import Edit, Patch
@@ -110,10 +110,7 @@ class Generators:
 
     def _add_generator(self, cls: ast.ClassDef, old_seed: ast.expr | None) -> str:
         name = "seed_generator" if not names.members(cls, "seed_generator") else "own_seed_generator"
-        init = next(
-            (member for member in cls.body if isinstance(member, ast.FunctionDef) and member.name == "__init__"), None
-        )
-        imports = Imports(cls.body[-1])
+        init, imports = _own_init(cls), Imports(cls.body[-1])
         made = f"{imports.spell(_GENERATOR)}({_seed_to_keep(init, old_seed) if init else ''})"
         self._edits += [*imports.edits, keep_in_layer(cls, name, made)]
         return name
@@ -121,15 +118,15 @@ class Generators:
 
 def keep_in_layer(cls: ast.ClassDef, attribute: str, value: str) -> Edit:
     """Stores a value in the layer's `__init__`, which is written if there is none."""
-    methods = [member for member in cls.body if isinstance(member, ast.FunctionDef)]
-    if init := next((method for method in methods if method.name == "__init__"), None):
+    if init := _own_init(cls):
         store = f"{syntax.positional_parameters(init)[0]}.{attribute} = {value}"
         return basic.insert_after(_last_setup_statement(init), store)
     is_plain = all(keras_layers.keras_name(base).endswith(("Layer", "Model")) for base in cls.bases)
     rest = "**kwargs" if is_plain else "*args, **kwargs"
-    step = syntax.indentation(methods[0]).removeprefix(syntax.indentation(cls))
+    first = syntax.only(ast.FunctionDef, cls.body)[0]
+    step = syntax.indentation(first).removeprefix(syntax.indentation(cls))
     body = "".join(f"{step}{line}\n" for line in (f"super().__init__({rest})", f"self.{attribute} = {value}"))
-    return basic.insert_before(methods[0], f"def __init__(self, {rest}):\n{body}")
+    return basic.insert_before(first, f"def __init__(self, {rest}):\n{body}")
 
 
 def with_unseeded(draws: Sequence[ast.Call]) -> list[ast.Call]:
@@ -161,15 +158,14 @@ def runs_in_layer(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bool
     return any(runs_in_layer(call, seen | {*functions}) for call in callers)
 
 
-def _stores(function: syntax.Function) -> Iterable[ast.Attribute]:
-    return (n for n in syntax.walk_scope(function) if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+def _own_init(cls: ast.ClassDef) -> ast.FunctionDef | None:
+    return next((method for method in syntax.only(ast.FunctionDef, cls.body) if method.name == "__init__"), None)
 
 
 def _existing_generator(cls: ast.ClassDef) -> str | None:
-    setup = (
-        member for name in _SETUP_METHODS for member in names.members(cls, name) if isinstance(member, ast.FunctionDef)
-    )
-    stores = (store for method in setup for store in _stores(method))
+    setup = syntax.only(ast.FunctionDef, (member for name in _SETUP_METHODS for member in names.members(cls, name)))
+    nodes = (node for method in setup for node in syntax.walk_scope(method))
+    stores = filter(syntax.is_store, syntax.only(ast.Attribute, nodes))
     return next((store.attr for store in stores if keras_layers.is_generator(names.assigned_value(store))), None)
 
 

@@ -23,9 +23,8 @@ def worker(function: syntax.Function) -> Adapted:
     for _ in range(_MOST_LAYERS):
         if (inner := _adapted(found.function)) is None:
             break
-        found = Adapted(
-            inner.function, {own: inner.names[name] for own, name in found.names.items() if name in inner.names}
-        )
+        renamed = {own: inner.names[name] for own, name in found.names.items() if name in inner.names}
+        found = Adapted(inner.function, renamed)
     return found
 
 
@@ -64,9 +63,5 @@ def _only_mention(function: syntax.Function) -> ast.expr | None:
     if not isinstance(function, ast.FunctionDef) or syntax.owner(function):
         return None
     named = program_of(function).nodes(ast.expr, containing=function.name)
-    found = [
-        mention
-        for mention in named
-        if syntax.identifier(mention) == function.name and names.follow(mention) is function
-    ]
+    found = [node for node in named if syntax.identifier(node) == function.name and names.follow(node) is function]
     return found[0] if len(found) == 1 else None

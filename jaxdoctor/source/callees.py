@@ -101,6 +101,11 @@ def callee(expression: ast.AST) -> Callee | None:
     return chain(expression).callee
 
 
+def reaches(expression: ast.AST, function: syntax.Function | None) -> bool:
+    """Whether calling an expression surely runs a function."""
+    return (reached := callee(expression)) is not None and reached.function is function
+
+
 @remembered
 def candidates(expression: ast.AST) -> list[Callee]:
     """The user's functions that an expression may stand for, the certain one first."""
@@ -109,7 +114,7 @@ def candidates(expression: ast.AST) -> list[Callee]:
 
 def takes_self(function: ast.AST | None) -> bool:
     is_method = isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) and syntax.owner(function) is not None
-    return is_method and not _is_decorated(function, "staticmethod")
+    return is_method and not syntax.is_decorated(function, "staticmethod")
 
 
 def is_advanced(node: ast.AST) -> bool:
@@ -173,7 +178,7 @@ def _step(node: ast.AST, steps: list[Wrapper]) -> tuple[ast.AST | None, Wrapper 
             if member is None and attribute in ("apply", "init") and isinstance(owner, ast.Call):
                 return owner, LinenEntry()
             member = member or _only_method(node)
-            is_unbound = isinstance(owner, ast.ClassDef) and not _is_decorated(member, "classmethod")
+            is_unbound = isinstance(owner, ast.ClassDef) and not syntax.is_decorated(member, "classmethod")
             return member, Receiver(instance) if takes_self(member) and not is_unbound else None
     return names.follow(node), None
 
@@ -207,9 +212,8 @@ def _overrides(found: CallChain) -> Iterator[CallChain]:
     base, before = names.class_of(lookup.value), found.steps[: found.steps.index(Receiver(lookup.value))]
     for cls in program_of(lookup).nodes(ast.ClassDef, containing=f"def {lookup.attr}") if base else ():
         if base in list(names.lineage(cls))[1:]:
-            yield from (
-                other for other in _into_method(before, lookup.value, cls, lookup.attr) if other.end is not found.end
-            )
+            chains = _into_method(before, lookup.value, cls, lookup.attr)
+            yield from (other for other in chains if other.end is not found.end)
 
 
 def _into_method(before: tuple[Wrapper, ...], instance: ast.expr, cls: ast.ClassDef, name: str) -> Iterator[CallChain]:
@@ -232,13 +236,9 @@ def _classes_in(collection: ast.expr) -> list[ast.ClassDef]:
         collection = collection.value
     listed = names.resolve(collection)
     if isinstance(listed, ast.arg) or (isinstance(listed, ast.List) and not listed.elts):
-        documents = [
-            syntax.document(collection),
-            *(found for found in program_of(collection).documents() if not found.path),
-        ]
-        return [
-            node for document in dict.fromkeys(documents) for node in document.nodes if isinstance(node, ast.ClassDef)
-        ]
+        cells = (document for document in program_of(collection).documents() if not document.path)
+        documents = dict.fromkeys([syntax.document(collection), *cells])
+        return [cls for document in documents for cls in syntax.only(ast.ClassDef, document.nodes)]
     made = (names.class_of(node) for node in ast.walk(listed) if isinstance(node, ast.Call | ast.Name))
     return list(dict.fromkeys(filter(None, made)))
 
@@ -256,17 +256,13 @@ def _arguments_for(parameter: ast.arg) -> list[ast.expr]:
     documents = (document for document in program_of(function).documents() if word in document.vocabulary.words)
     for call in (node for document in documents for node in document.nodes if isinstance(node, ast.Call)):
         called = call.args[0] if is_partial(call) else call.func
-        if syntax.identifier(called) == word or ((reached := callee(called)) and reached.function is function):
+        if syntax.identifier(called) == word or reaches(called, function):
             found.append(syntax.argument(call, None if index is None else index + is_partial(call), parameter.arg))
     return list(filter(None, found))
 
 
 def _is_bound(steps: tuple[Wrapper, ...] | list[Wrapper]) -> bool:
     return any(isinstance(step, Receiver) for step in steps)
-
-
-def _is_decorated(function: ast.AST | None, builtin: str) -> bool:
-    return builtin in map(syntax.identifier, getattr(function, "decorator_list", ()))
 
 
 def _is_class(expression: ast.AST) -> bool:

@@ -52,10 +52,8 @@ def assigned(*nodes: ast.AST) -> list[str]:
 def is_bound_before(name: str, node: ast.AST) -> bool:
     """Whether the node's own function binds a name above the node, on some path."""
     found = names.bindings(name, node) if names.scope_of(name, node) is syntax.function(node) else []
-    return any(
-        syntax.document(binding) is not syntax.document(node) or syntax.span(binding).start < syntax.span(node).start
-        for binding in found
-    )
+    home = syntax.document(node)
+    return any(syntax.document(binding) is not home or syntax.is_before(binding, node) for binding in found)
 
 
 def read_after(statement: ast.stmt) -> set[str]:
@@ -91,13 +89,12 @@ def value_nodes(expression: ast.AST) -> Iterator[ast.AST]:
 
 def given_to(target: ast.AST) -> ast.expr | None:
     """The expression that a target takes its value from, whole or in part."""
-    holders = ast.Assign | ast.AugAssign | ast.For | ast.comprehension
-    holder = next((above for above in syntax.ancestors(target) if not isinstance(above, ast.Tuple | ast.List)), None)
-    if not isinstance(target, ast.Name) or not isinstance(holder, holders):
-        return names.assigned_value(target)
-    return (
-        holder.iter if isinstance(holder, ast.For | ast.comprehension) else names.assigned_value(target) or holder.value
-    )
+    match syntax.holder(target) if isinstance(target, ast.Name) else None:
+        case ast.For(iter=values) | ast.comprehension(iter=values):
+            return values
+        case ast.Assign(value=whole) | ast.AugAssign(value=whole):
+            return names.assigned_value(target) or whole
+    return names.assigned_value(target)
 
 
 def backward_slice(expression: ast.AST, follow: Callable[[ast.AST], object] = syntax.function) -> list[ast.AST]:
@@ -168,9 +165,7 @@ def varies(expression: ast.AST, seen: set[ast.AST] | None = None) -> bool:
 def _reaching(use: ast.Name) -> list[ast.AST]:
     loops = {above for above in syntax.ancestors(use) if isinstance(above, ast.For | ast.While)}
     last = names.definition(use)
-    return [
-        binding for binding in names.bindings(use.id, use) if binding is last or loops & set(syntax.ancestors(binding))
-    ]
+    return [node for node in names.bindings(use.id, use) if node is last or loops & set(syntax.ancestors(node))]
 
 
 def _binding_varies(binding: ast.AST, seen: set[ast.AST]) -> bool:

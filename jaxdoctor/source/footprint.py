@@ -60,9 +60,8 @@ def footprints(statement: ast.stmt, prefix: str) -> tuple[Footprint, Footprint]:
 def _read(statement: ast.stmt, prefix: str) -> tuple[Footprint, Footprint]:
     now, later = Footprint(), Footprint()
     _Reader(prefix, later).read(statement, now, frozenset(), frozenset())
-    if isinstance(statement, ast.Assign) and _SHELL_VALUE.search(
-        syntax.document(statement).lines[statement.lineno - 1]
-    ):
+    line = syntax.document(statement).lines[statement.lineno - 1]
+    if isinstance(statement, ast.Assign) and _SHELL_VALUE.search(line):
         now.calls = now.has_effects = True
     return now, later
 
@@ -173,9 +172,8 @@ def _locals(node: ast.AST) -> set[str]:
     if isinstance(node, syntax.Comprehension):
         return {name for generator in node.generators for name in syntax.names_in(generator.target)}
     if isinstance(node, ast.ClassDef):
-        return {
-            name for statement in node.body for n in (statement, *_targets(statement)) if (name := names.bound_name(n))
-        }
+        parts = (part for statement in node.body for part in (statement, *_targets(statement)))
+        return set(filter(None, map(names.bound_name, parts)))
     if not isinstance(node, syntax.Function):
         return set()
     inside = [*syntax.parameters(node), *syntax.walk_scope(node)]

@@ -43,10 +43,7 @@ def layer_method(node: ast.AST) -> ast.FunctionDef | None:
     """The method of a layer or model that a node lies in, however deep."""
     for above in syntax.ancestors(node):
         if isinstance(above, ast.FunctionDef) and (cls := syntax.owner(above)):
-            is_unbound = any(
-                syntax.text(decorator) in ("staticmethod", "classmethod") for decorator in above.decorator_list
-            )
-            return above if is_layer(cls) and not is_unbound else None
+            return above if is_layer(cls) and not syntax.is_decorated(above, "staticmethod", "classmethod") else None
     return None
 
 
@@ -56,6 +53,5 @@ def lambda_layers(function: syntax.Function) -> list[ast.Call]:
         node
         for node in program_of(function).nodes(ast.Call, containing="Lambda")
         if keras_name(node.func) == "layers.Lambda"
-        if (given := syntax.argument(node, 0, "function"))
-        if (reached := callees.callee(given)) and reached.function is function
+        if (given := syntax.argument(node, 0, "function")) and callees.reaches(given, function)
     ]

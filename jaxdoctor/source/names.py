@@ -12,6 +12,7 @@ from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program, program_of, remembered
 
 _MOST_STEPS = 12
+_Scope = syntax.Function | ast.Module | ast.ClassDef
 
 
 def bound_name(node: ast.AST) -> str | None:
@@ -39,9 +40,9 @@ def scope_of(name: str, at: ast.AST) -> syntax.Function | None:
     return None
 
 
-def declarations(name: str, function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
+def declarations(name: str, function: syntax.Function) -> list[syntax.Declaration]:
     """The function's `global` and `nonlocal` statements that list a name."""
-    return [statement for statement in _declarations(function) if name in statement.names]
+    return [node for node in _index(function).get(name, ()) if isinstance(node, syntax.Declaration)]
 
 
 def bindings(name: str, at: ast.AST) -> list[ast.AST]:
@@ -53,18 +54,9 @@ def last_binding(name: str, at: ast.AST) -> ast.AST | None:
     return next(_latest_bindings(name, at), None)
 
 
-def bindings_in(scope: syntax.Function | ast.Module | ast.ClassDef, name: str) -> list[ast.AST]:
+def bindings_in(scope: _Scope, name: str) -> list[ast.AST]:
     """What binds a name in this very scope, in the order of the text."""
-    if "_bindings" not in vars(scope):
-        table: dict[str | None, list[ast.AST]] = {}
-        for node in (
-            *(syntax.parameters(scope) if isinstance(scope, syntax.Function) else ()),
-            *syntax.walk_scope(scope),
-        ):
-            if (bound := bound_name(node)) and not _is_comprehension_target(node):
-                table.setdefault(bound, []).append(node)
-        vars(scope)["_bindings"] = table
-    return list(vars(scope)["_bindings"].get(name, ()))
+    return [node for node in _index(scope).get(name, ()) if not isinstance(node, syntax.Declaration)]
 
 
 def global_bindings(name: str, document: Document) -> list[ast.AST]:
@@ -143,10 +135,8 @@ def imported_name(alias: ast.alias) -> str:
     module = "." * source.level + (source.module or "")
     document = syntax.document(alias)
     if source.level and document.module:
-        is_package = document.filename.endswith("__init__.py")
-        module = importlib.util.resolve_name(
-            module, document.module if is_package else document.module.rpartition(".")[0]
-        )
+        package = document.module if document.filename.endswith("__init__.py") else document.module.rpartition(".")[0]
+        module = importlib.util.resolve_name(module, package)
     return f"{module}.{alias.name}"
 
 
@@ -253,20 +243,18 @@ def _stores_on_self(cls: ast.ClassDef) -> list[ast.Attribute]:
     ]
 
 
-def _declarations(function: syntax.Function) -> list[ast.Global | ast.Nonlocal]:
-    if "_declarations" not in vars(function):
-        vars(function)["_declarations"] = [
-            node for node in syntax.walk_scope(function) if isinstance(node, ast.Global | ast.Nonlocal)
-        ]
-    found: list[ast.Global | ast.Nonlocal] = vars(function)["_declarations"]
-    return found
-
-
-def _is_comprehension_target(node: ast.AST) -> bool:
-    above = next(
-        (ancestor for ancestor in syntax.ancestors(node) if not isinstance(ancestor, ast.Tuple | ast.List)), None
-    )
-    return isinstance(above, ast.comprehension)
+def _index(scope: _Scope) -> dict[str | None, list[ast.AST]]:
+    """The bindings and declarations of each name in a scope. It is kept on the node, whose text never changes."""
+    index: dict[str | None, list[ast.AST]] | None = vars(scope).get("_index")
+    if index is None:
+        index = {}
+        parameters = syntax.parameters(scope) if isinstance(scope, syntax.Function) else []
+        for node in (*parameters, *syntax.walk_scope(scope)):
+            for name in node.names if isinstance(node, syntax.Declaration) else [bound_name(node)]:
+                if name and not isinstance(syntax.holder(node), ast.comprehension):
+                    index.setdefault(name, []).append(node)
+        vars(scope)["_index"] = index
+    return index
 
 
 def _precedes(binding: ast.AST, use: ast.AST) -> bool:
@@ -275,8 +263,8 @@ def _precedes(binding: ast.AST, use: ast.AST) -> bool:
         return (first.cell or 0) <= (second.cell or 0)
     holder = syntax.statement(binding)
     if holder is syntax.statement(use) and not isinstance(binding, ast.arg):
-        return _is_comprehension_target(binding)  # in `f = jit(f)`, the use comes first
-    return syntax.span(binding).start < syntax.span(use).start
+        return isinstance(syntax.holder(binding), ast.comprehension)  # in `f = jit(f)`, the use comes first
+    return syntax.is_before(binding, use)
 
 
 def _exported(program: Program, dotted: str, tried: set[str]) -> ast.AST | None:
@@ -303,8 +291,9 @@ def _member(attribute: ast.Attribute) -> ast.AST | None:
     cls = base if isinstance(base, ast.ClassDef) else class_of(attribute.value)
     found = members(cls, attribute.attr) if cls else []
     # In `self.f = jit(self.f)`, the read comes before the store.
+    method = syntax.function(attribute)
     later = [
-        n for n in found if syntax.function(n) is syntax.function(attribute) is not None and not _precedes(n, attribute)
+        store for store in found if method and syntax.function(store) is method and not _precedes(store, attribute)
     ]
     ordered = sorted(found, key=later.__contains__)
     return next((node for node in ordered if node is not attribute), None)

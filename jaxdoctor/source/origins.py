@@ -176,12 +176,10 @@ def _result_of(call: ast.Call) -> ast.expr | None:
 def _is_only_use(expression: ast.expr) -> bool:
     if isinstance(expression, ast.Name):
         binding = names.definition(expression)
-        is_chained = binding is not None and len(getattr(syntax.parent(binding), "targets", ())) > 1  # `a = b = value`
-        return (
-            isinstance(binding, ast.Name | ast.arg | ast.FunctionDef)
-            and not is_chained
-            and names.reads_of(binding) == [expression]
-        )
+        if not isinstance(binding, ast.Name | ast.arg | ast.FunctionDef):
+            return False
+        is_chained = len(getattr(syntax.parent(binding), "targets", ())) > 1  # `a = b = value`
+        return not is_chained and names.reads_of(binding) == [expression]
     if isinstance(expression, ast.Call) and (reached := callees.callee(expression.func)):
         if isinstance(expression.func, ast.Name):
             return _is_only_use(expression.func)
@@ -200,8 +198,7 @@ def _argument(parameter: ast.arg, keys: Path, calls: Sequence[ast.Call]) -> tupl
     function = syntax.function(parameter)
     for call in reversed(calls):
         applied = wrappers.transformation(call)
-        targets = map(callees.callee, applied.targets if applied else [call.func])
-        if any(reached and reached.function is function for reached in targets):
+        if any(callees.reaches(target, function) for target in (applied.targets if applied else [call.func])):
             passed = routes.route(call, function).passed.get(parameter.arg)
             stacked = applied.row.stacked if applied else None
             is_sliced = stacked and passed is syntax.argument(call, *stacked)

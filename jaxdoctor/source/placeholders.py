@@ -69,8 +69,6 @@ def _is_whole_shape(node: ast.expr) -> bool:
     match node:
         case ast.BinOp(left=left, right=right):
             return _is_whole_shape(left) or _is_whole_shape(right)
-        case (
-            ast.Attribute(attr="shape") | ast.Call(func=ast.Attribute(attr="shape")) | ast.Subscript(slice=ast.Slice())
-        ):
+        case ast.Attribute(_, "shape") | ast.Call(ast.Attribute(_, "shape")) | ast.Subscript(_, ast.Slice()):
             return True
     return isinstance(node, ast.Tuple | ast.List)

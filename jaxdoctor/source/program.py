@@ -42,10 +42,8 @@ class Program:
         replaced = [earlier for earlier in self.cells if is_same_cell(earlier, cell)] if may_repeat else []
         for earlier in replaced:
             earlier.forget_syntax()
-        self.cells = [
-            *([earlier for earlier in self.cells if earlier not in replaced] if replaced else self.cells),
-            cell,
-        ]
+        kept = [earlier for earlier in self.cells if earlier not in replaced] if replaced else self.cells
+        self.cells = [*kept, cell]
         self.history.append(cell)
         self._by_filename[filename] = cell
         self._seen_cells |= {cell_id, cell.body}

@@ -12,9 +12,7 @@ def static_fields(cls: ast.ClassDef) -> dict[str, ast.AST]:
     found: dict[str, ast.AST] = {name: field for name, field in classes.fields(cls).items() if static_mark(field)}
     for call in classes.registrations(cls, "register_dataclass"):
         listed = syntax.argument(call, 2, "meta_fields")
-        found |= {
-            str(member.value): member for member in getattr(listed, "elts", ()) if isinstance(member, ast.Constant)
-        }
+        found |= {str(name.value): name for name in syntax.only(ast.Constant, getattr(listed, "elts", ()))}
     for flatten, _ in flatteners(cls):
         found |= {node.attr: node for node in attributes_in(flatten, halves(flatten)[1])}
     return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from jaxdoctor.report import Span
@@ -11,6 +11,7 @@ from jaxdoctor.source.document import Document
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Declaration = ast.Global | ast.Nonlocal
 Node = TypeVar("Node", bound=ast.AST)
 
 
@@ -32,6 +33,16 @@ def ancestors(node: ast.AST) -> Iterator[ast.AST]:
         above = parent(above)
 
 
+def only(kind: type[Node], nodes: Iterable[ast.AST]) -> list[Node]:
+    """The nodes that are of one class."""
+    return [node for node in nodes if isinstance(node, kind)]
+
+
+def holder(target: ast.AST) -> ast.AST | None:
+    """The assignment, loop or other node that a target belongs to, through any unpacking."""
+    return next((above for above in ancestors(target) if not isinstance(above, ast.Tuple | ast.List)), None)
+
+
 def enclosing(node: ast.AST, kind: type[Node]) -> Node | None:
     """The node itself or its nearest ancestor of a kind."""
     return next((above for above in (node, *ancestors(node)) if isinstance(above, kind)), None)
@@ -51,9 +62,8 @@ def top_level(node: ast.AST) -> ast.stmt:
 
 def block(node: ast.stmt) -> list[ast.stmt]:
     """A statement and its neighbours: the body, `else` or `finally` that it stands in."""
-    return next(
-        value for _, value in ast.iter_fields(parent(node) or node) if isinstance(value, list) and node in value
-    )
+    fields = (value for _, value in ast.iter_fields(parent(node) or node))
+    return next(value for value in fields if isinstance(value, list) and node in value)
 
 
 def following(node: ast.stmt) -> list[ast.stmt]:
@@ -113,6 +123,10 @@ def name(definition: Function | ast.ClassDef) -> str:
 def first_line(node: ast.stmt | ast.Lambda) -> int:
     """The first line as a code object counts it, which is that of the first decorator."""
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+
+
+def is_decorated(function: ast.AST | None, *builtins: str) -> bool:
+    return any(identifier(decorator) in builtins for decorator in getattr(function, "decorator_list", ()))
 
 
 def owner(function: Function) -> ast.ClassDef | None:
@@ -205,6 +219,11 @@ def span(node: ast.AST) -> Span:
     at, source = vars(node), document(node)
     start = at["lineno"], source.column(at["lineno"], at["col_offset"])
     return source.span(start, (at["end_lineno"], source.column(at["end_lineno"], at["end_col_offset"])))
+
+
+def is_before(first: ast.AST, second: ast.AST) -> bool:
+    """Whether one node starts before another of the same document."""
+    return span(first).start < span(second).start
 
 
 def head(node: ast.AST) -> Span:

@@ -23,7 +23,7 @@ def applied_to(function: syntax.Function | None, *kinds: str) -> list[Transforma
         for document in (documents_about(function) if function else ())
         for applied in _all_in(document.tree)
         if applied.kind in kinds or not kinds
-        if any((reached := callees.callee(target)) and reached.function is function for target in applied.targets)
+        if any(callees.reaches(target, function) for target in applied.targets)
     ]
 
 
@@ -33,11 +33,7 @@ def all_in_program(near: ast.AST) -> Iterator[Transformation]:
 
 def calls_to(function: syntax.Function) -> list[ast.Call]:
     """Every call that reaches the function with its own arguments, directly or through wrappers."""
-    return [
-        call
-        for call in calls_about(function)
-        if (reached := callees.callee(call.func)) and reached.function is function
-    ]
+    return [call for call in calls_about(function) if callees.reaches(call.func, function)]
 
 
 @remembered
@@ -99,9 +95,8 @@ def _holders(mention: ast.AST, target: ast.AST, known: list[ast.AST]) -> list[as
         is_crossed = any(applied.node is target for applied in found.transformations)
         return found.end is target or is_crossed or names.class_of(value) in known
 
-    around = [
-        node for node in (mention, *syntax.ancestors(mention)) if isinstance(node, ast.FunctionDef | ast.ClassDef)
-    ]
+    path = (mention, *syntax.ancestors(mention))
+    around = [node for node in path if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     match around[-1] if around else syntax.statement(mention):
         case ast.FunctionDef() as factory if mention is not target:
             return [factory] if any(map(leads_there, syntax.results(factory))) else []

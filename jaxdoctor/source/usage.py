@@ -24,15 +24,9 @@ def needs_value(function: syntax.Function | None, parameter: str, depth: int = 0
     """Whether the function, or one that it calls, looks at the parameter or at something computed from it."""
     if function is None or depth > _MOST_DEPTH:
         return False
-    uses = (node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
-    return any(
-        is_looked_at(use, depth)
-        for use in uses
-        if any(
-            behind.arg == parameter and syntax.function(behind) is function
-            for behind in dataflow.parameters_behind(use)
-        )
-    )
+    declared = next((arg for arg in syntax.parameters(function) if arg.arg == parameter), None)
+    uses = filter(syntax.is_load, syntax.only(ast.Name, ast.walk(function)))
+    return any(is_looked_at(use, depth) for use in uses if declared in dataflow.backward_slice(use))
 
 
 def is_looked_at(use: ast.AST, depth: int = 0) -> bool:

@@ -87,9 +87,8 @@ def spelled_at(state: State, use: Use, call: ast.Call | None) -> State:
     """The state of a use's function, as its caller spells it."""
     if use.control:
         return state
-    return replace(
-        state, place=spelling.outside(state.place, use.function, call or use.whole, uses.bound_to(use, call))
-    )
+    place = spelling.outside(state.place, use.function, call or use.whole, uses.bound_to(use, call))
+    return replace(state, place=place)
 
 
 def _writer(parts: Sequence[Use], state: State) -> Use:
@@ -187,9 +186,8 @@ def _take_state(use: Use, transfers: Sequence[Transfer], held: Sequence[HeldStat
     else:
         yield from signatures.add_parameters(function, passed)
     yield from inside.at_entry(function, entry)
-    yield from inside.undeclare(
-        function, [r.state.place for r, holder in zip(transfers, held, strict=True) if holder.is_local]
-    )
+    local = [transfer.state.place for transfer, holder in zip(transfers, held, strict=True) if holder.is_local]
+    yield from inside.undeclare(function, local)
     for holder in held:
         yield from holder.edits
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jaxdoctor.report import Edit
@@ -73,15 +73,11 @@ def at_entry(function: syntax.Function, lines: Sequence[str]) -> list[Edit]:
     if isinstance(function, ast.Lambda):
         raise Decline("a lambda holds no statement")
     body = function.body[ast.get_docstring(function) is not None :]
-    first = next(
-        (statement for statement in body if not isinstance(statement, ast.Global | ast.Nonlocal)), function.body[-1]
-    )
-    declared = {
-        word: [line.removeprefix(word) for line in dict.fromkeys(lines) if line.startswith(word)]
-        for word in _DECLARATIONS
-    }
+    first = next((node for node in body if not isinstance(node, syntax.Declaration)), function.body[-1])
+    lines = list(dict.fromkeys(lines))
+    declared = {word: [line.removeprefix(word) for line in lines if line.startswith(word)] for word in _DECLARATIONS}
     ordered = [word + ", ".join(listed) for word, listed in declared.items() if listed]
-    ordered += [line for line in dict.fromkeys(lines) if not line.startswith(_DECLARATIONS)]
+    ordered += [line for line in lines if not line.startswith(_DECLARATIONS)]
     above = function.body[function.body.index(first) - 1] if first is not function.body[0] else None
     code = "\n".join(ordered)
     return [basic.insert_after(above, code) if isinstance(above, ast.Expr) else basic.insert_before(first, code)]
@@ -99,15 +95,14 @@ def unprepared_return(
 ) -> ast.Return | None:
     """A `return` that hides where the state goes, or that would run a helper after the state was read."""
     held = [holder for group in results.values() for holder in group]
+    are_local = all(holder.is_local for holder in held)
     for returned in _returns(function) if () not in void else ():
         parts = [tuples.part(returned.value, path) for path in results]
         if returned.value is None or not all(parts):
             return returned
         first_read = min(syntax.span(part).end for part in parts if part)
-        for call in (node for node in ast.walk(returned.value) if isinstance(node, ast.Call)):
-            is_late = (
-                syntax.span(call).end > first_read and not all(holder.is_local for holder in held) and _may_write(call)
-            )
+        for call in syntax.only(ast.Call, ast.walk(returned.value)):
+            is_late = syntax.span(call).end > first_read and not are_local and _may_write(call)
             if is_late or any(holder.on_exit for holder in held):
                 return returned
     return None
@@ -173,25 +168,21 @@ def _hold_log(
 
 
 def _always_runs(statement: ast.stmt, function: syntax.Function) -> bool:
-    start = syntax.span(statement).start
-    return statement in syntax.body(function) and all(
-        syntax.span(returned).start > start for returned in _returns(function)
-    )
+    return statement in syntax.body(function) and all(syntax.is_before(statement, node) for node in _returns(function))
 
 
 def is_final(variable: ast.Name, function: syntax.Function) -> bool:
     """Whether nothing assigns the variable from here on."""
     bound = names.bindings(variable.id, variable)
-    start = syntax.span(variable).start
-    return _is_bound_in(function, variable.id) and all(syntax.span(binding).start < start for binding in bound)
+    return _is_bound_in(function, variable.id) and all(syntax.is_before(binding, variable) for binding in bound)
 
 
 def _is_bound_in(function: syntax.Function, name: str) -> bool:
     return names.scope_of(name, syntax.body(function)[0]) is function
 
 
-def _returns(function: syntax.Function) -> Iterator[ast.Return]:
-    return (node for node in syntax.walk_scope(function) if isinstance(node, ast.Return))
+def _returns(function: syntax.Function) -> list[ast.Return]:
+    return syntax.only(ast.Return, syntax.walk_scope(function))
 
 
 def _may_fall_through(block: Sequence[ast.stmt]) -> bool:

@@ -121,9 +121,7 @@ def _lifted(state: State, use: Use) -> State:
 def _innermost(traced: Sequence[Use], written: Written) -> tuple[Use, list[State]]:
     """A transformation with no other below it, and the state that crosses it."""
     functions = {use.function for use in traced}
-    lowest = (
-        use for use in traced if not any(functions & set(uses.below(function)[1:]) for function in _functions(use))
-    )
+    lowest = (use for use in traced if not any(functions & set(uses.below(own)[1:]) for own in _functions(use)))
     use = next(lowest, traced[0])
     uses.require_known(use)
     together = [other for other in traced if other == use or (use.control and other.control == use.control)]
@@ -203,12 +201,8 @@ def _own_function(target: ast.AST, control: Transformation, states: Sequence[Sta
             return []
         roles = _ROLES.get(control.kind, ["body"])
         return prepare.as_def(target, [roles[min(control.targets.index(target), len(roles) - 1)]])
-    reached = uses.denoted(target)
-    if (
-        reached
-        and _is_exclusive(use := uses.use_at(target, reached))
-        and all(_is_shared(state, use) for state in states)
-    ):
+    use = uses.use_at(target, reached) if (reached := uses.denoted(target)) else None
+    if use and _is_exclusive(use) and all(_is_shared(state, use) for state in states):
         return []
     count = len(getattr(control.node, "args", ())) - (control.row.first_vararg or 0)
     parameters: list[str] = []

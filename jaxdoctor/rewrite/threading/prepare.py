@@ -110,10 +110,8 @@ def adapter(wrapped: ast.AST, parameters: Sequence[str], arguments: Sequence[str
 def as_def(function: ast.Lambda, candidates: Sequence[str]) -> list[Edit]:
     name = _new_name(candidates, function)
     body = _moved(function.body)
-    body = (
-        f"return ({body})" if "\n" in body and not isinstance(function.body, ast.Call | ast.Tuple) else f"return {body}"
-    )
-    code = f"def {name}({ast.unparse(function.args)}):\n    {body}\n"
+    body = f"({body})" if "\n" in body and not isinstance(function.body, ast.Call | ast.Tuple) else body
+    code = f"def {name}({ast.unparse(function.args)}):\n    return {body}\n"
     return hoisted(function) or [_insert_above(syntax.statement(function), code), basic.replace(function, name)]
 
 
@@ -132,9 +130,7 @@ def extracted(node: ast.expr) -> list[Edit]:
     """Moves an expression into a function of its own, which is called in its place."""
     loops = [loop for above in _within_statement(node) for loop in getattr(above, "generators", ())]
     bound = {names.bound_name(part) for loop in loops for part in ast.walk(loop.target)}
-    free = ", ".join(
-        dict.fromkeys(part.id for part in ast.walk(node) if isinstance(part, ast.Name) and part.id in bound)
-    )
+    free = ", ".join(dict.fromkeys(read.id for read in syntax.only(ast.Name, ast.walk(node)) if read.id in bound))
     name = _new_name(["run_once"], node)
     code = f"def {name}({free}):\n    return {basic.operand(node)}\n"
     return [_insert_above(syntax.statement(node), code), basic.replace(node, f"{name}({free})")]
@@ -148,11 +144,8 @@ def unpacked_call(call: ast.Call, paths: Collection[ResultPath], leaves: Sequenc
     if is_own and len(targets) == 1 and all(tuples.part(targets[0], path) for path in paths):
         return []
     if is_own and isinstance(statement, ast.Expr):
-        return [
-            basic.insert(
-                syntax.document(call), syntax.span(statement).start, f"{tuples.spell(paths, lambda _: '_')} = "
-            )
-        ]
+        ignored = tuples.spell(paths, lambda _: "_")
+        return [basic.insert(syntax.document(call), syntax.span(statement).start, f"{ignored} = ")]
     if not is_always_run(call):
         return hoisted(call) or extracted(call)
     return _unpacked(call, paths, leaves)
@@ -180,9 +173,7 @@ def is_private(definition: ast.AST, name: str) -> bool:
 
 
 def returns_value(use: Use) -> bool:
-    return _changes_result(use) or any(
-        getattr(result, "value", ...) is not None for result in syntax.results(use.function)
-    )
+    return _changes_result(use) or any(ast.unparse(result) != "None" for result in syntax.results(use.function))
 
 
 def _changes_result(use: Use) -> bool:

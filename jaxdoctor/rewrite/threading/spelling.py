@@ -68,9 +68,7 @@ def imports_for(code: str, at: ast.AST) -> list[Edit]:
 def unused(candidates: Iterable[str], scope: ast.AST, taken: Collection[str] = ()) -> str:
     """The first of the names that means nothing yet in a function or at the top level, or a numbered form."""
     used = {getattr(node, "id", None) or names.bound_name(node) for node in ast.walk(scope)} | set(taken)
-    wanted = [
-        candidate for candidate in candidates if candidate.isidentifier() and not keyword.iskeyword(candidate)
-    ] or ["state"]
+    wanted = [name for name in candidates if name.isidentifier() and not keyword.iskeyword(name)] or ["state"]
     for name in (*wanted, *(f"{wanted[0]}_{number}" for number in range(2, len(used) + 100))):
         is_global = isinstance(scope, ast.Module) and names.global_bindings(name, syntax.document(scope))
         if name not in used and not is_global and not hasattr(builtins, name):

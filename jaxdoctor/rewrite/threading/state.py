@@ -101,9 +101,8 @@ class State:
         return self.reading.format(place=self.place, member=self.member)
 
     def set_to(self, value: str, scope: ast.AST) -> str:
-        member, item = (
-            spelling.unused(wanted, scope, [value]) for wanted in ([self.member, "member"], ["value", "item"])
-        )
+        member = spelling.unused([self.member, "member"], scope, [value])
+        item = spelling.unused(["value", "item"], scope, [value])
         return (self.writing or "{place} = {value}").format(place=self.place, value=value, member=member, item=item)
 
     @property
@@ -175,11 +174,8 @@ def addition(log: ast.expr) -> tuple[str, ast.expr] | None:
 
 def _shrinks(log: ast.expr) -> bool:
     """Whether the function that adds to a list also removes entries from it."""
-    methods = (node for node in ast.walk(syntax.scope(log)) if isinstance(node, ast.Attribute))
-    return any(
-        method.attr in ("clear", "pop", "popleft") and ast.unparse(method.value) == ast.unparse(log)
-        for method in methods
-    )
+    removals = {f"{ast.unparse(log)}.{method}" for method in ("clear", "pop", "popleft")}
+    return any(ast.unparse(node) in removals for node in syntax.only(ast.Attribute, ast.walk(syntax.scope(log))))
 
 
 def _spelled(place: ast.expr) -> str:

@@ -81,9 +81,7 @@ def uses(function: syntax.Function) -> list[Use]:
     own = callees.callee(function)
     if own and own.transformations:
         return [Use(own, function, function, own.transformations[::-1])]
-    return [
-        use_at(reference, reached) for reference in references(function) if (reached := denoted(reference, function))
-    ]
+    return [use_at(node, reached) for node in references(function) if (reached := denoted(node, function))]
 
 
 def use_at(reference: ast.AST, reached: Callee) -> Use:
@@ -116,12 +114,8 @@ def references(function: syntax.Function) -> list[ast.AST]:
             is_instance = cls is not None and isinstance(node, ast.Call) and syntax.identifier(node.func) == cls.name
             if (_is_read(node) or is_instance) and (syntax.identifier(node) == name or _is_run(node)):
                 reached = denoted(node, function)
-                if (
-                    reached
-                    and own
-                    and reached.transformations == own.transformations
-                    and not _is_namesake(node, function)
-                ):
+                is_as_defined = reached and own and reached.transformations == own.transformations
+                if is_as_defined and not _is_namesake(node, function):
                     found.append(node)
     return found
 
@@ -139,9 +133,7 @@ def _is_namesake(mention: ast.AST, method: syntax.Function) -> bool:
 
 def denoted(expression: ast.AST, among: syntax.Function | None = None) -> Callee | None:
     """A user's function that an expression may refer to. With `among`, only that function counts."""
-    return next(
-        (candidate for candidate in callees.candidates(expression) if among in (None, candidate.function)), None
-    )
+    return next((callee for callee in callees.candidates(expression) if among in (None, callee.function)), None)
 
 
 @remembered
@@ -179,14 +171,10 @@ def bound_to(use: Use, call: ast.Call | None) -> dict[str, ast.expr]:
     """What the parameters stand for: the instance, the arguments of partials, and those of the call."""
     positional = syntax.positional_parameters(use.function)
     given = [argument for partial in (*use.reached.partials[::-1], *use.partials) for argument in partial.args[1:]]
-    bound = {
-        keyword.arg: keyword.value for part in (*use.partials, call) if part for keyword in part.keywords if keyword.arg
-    }
+    bound = {named.arg: named.value for part in (*use.partials, call) if part for named in part.keywords if named.arg}
     instance = call.func if call and use.is_decorated else use.reference
     reached = denoted(instance, use.function)
-    is_on_class = any(
-        syntax.text(decorator) == "classmethod" for decorator in getattr(use.function, "decorator_list", ())
-    )
+    is_on_class = syntax.is_decorated(use.function, "classmethod")
     if reached and (reached.bound or is_on_class) and positional and isinstance(instance, ast.expr):
         if isinstance(instance, ast.Attribute) and instance.attr == syntax.name(use.function):
             bound[positional[0]] = instance.value
@@ -232,11 +220,7 @@ def _call_given(node: ast.AST) -> ast.Call | None:
 
 def _control_given(whole: ast.AST) -> Transformation | None:
     # A list of branches may stand apart from its `switch`.
-    listed = isinstance(syntax.parent(whole), ast.List | ast.Tuple)
-    switches = (
-        syntax.call_of(node) for node in syntax.document(whole).nodes if listed and syntax.identifier(node) == "switch"
-    )
-    applied = (wrappers.transformation(call) for call in (_call_given(whole), *switches) if call)
-    return next(
-        (control for control in applied if control and control.kind in _CONTROL and whole in control.targets), None
-    )
+    is_listed = isinstance(syntax.parent(whole), ast.List | ast.Tuple)
+    switches = map(syntax.call_of, syntax.document(whole).mentions("switch") if is_listed else ())
+    applied = filter(None, (wrappers.transformation(call) for call in (_call_given(whole), *switches) if call))
+    return next((control for control in applied if control.kind in _CONTROL and whole in control.targets), None)
