@@ -18,6 +18,7 @@ class Role(Enum):
     JACOBIAN = r".*(jac|hess).*|(?-i:J|H)"
     PARAMETERS = r".*(param|weight|theta|model).*|(.*_)?(bias|kernel|net|variables|config|w\d?)"
     BATCH = r".*batch.*|xs|ys|(.*_)?(keys|inputs|samples|examples|images|labels|targets)"
+    TRACE_COUNTER = r".*(trac(e|ing)|compil).*"
     KEY = r"(.*_)?(key|rng)"
     CARRY = r"(.*_)?(carry|state|hidden|acc|accum|total|val|h)|(.*_)?(prev|previous|last)(_.*)?"
     LOOP_ITEM = r"_|[ijt]|idx|index|step|item|elem(ent)?|inp(uts?)?|batch|.*_t"

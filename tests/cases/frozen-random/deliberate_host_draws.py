@@ -23,7 +23,8 @@ def project(x):
     live = jax.experimental.io_callback(lambda: np.float32(rng.random()), jax.ShapeDtypeStruct((), "float32"))
     return x @ (fixed + basis()) * random.random() + live
 
-out = [float(project(init_weights())) for _ in range(2)]
+weights = init_weights()
+out = [float(project(weights)) for _ in range(2)]
 slopes = [float(jax.grad(lambda x: x * np.random.rand())(1.0)) for _ in range(2)]
 # %% check
 assert len(set(out)) == len(set(slopes)) == 2

@@ -2,7 +2,7 @@
 # needs = []
 # source = "https://github.com/jax-ml/jax/pull/13022"
 # today = "UnexpectedTracerError"
-# patch = true
+# patch = false
 # why = "The mapped function files a lambda that closes over its traced residual, and the report calls it after vmap has ended. Return the residual and file it outside."
 # ///
 # %%

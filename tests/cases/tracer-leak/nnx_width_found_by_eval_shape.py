@@ -1,5 +1,6 @@
 # /// case
 # today = "TraceContextError"
+# patch = false
 # needs = ["flax"]
 # why = "The function that eval_shape traces closes over a module whose dropout advances."
 # ///

@@ -1,5 +1,6 @@
 # /// case
 # today = "UnexpectedTracerError"
+# patch = false
 # why = "A function that closes over a traced value is queued, and called after the trace."
 # ///
 # %%

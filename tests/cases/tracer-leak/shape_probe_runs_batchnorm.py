@@ -2,7 +2,7 @@
 # needs = ["flax"]
 # source = "https://github.com/google/flax/issues/4734"
 # today = "TraceContextError"
-# patch = true
+# patch = false
 # why = "The constructor probes its stem with eval_shape while the stem's BatchNorm is in training mode, so the statistics are written under a trace. Pass the stem through nnx.eval_shape, or probe with the running averages."
 # ///
 # %%

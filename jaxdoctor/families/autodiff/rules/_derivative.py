@@ -16,7 +16,7 @@ from jaxdoctor.transforms import DERIVATIVES
 
 
 @dataclass(frozen=True)
-class Taken:
+class DerivativeCall:
     call: ast.AST  # where the derivative is evaluated
     applied: Transformation | None  # None where a library takes it
     function: syntax.Function | None
@@ -43,7 +43,7 @@ class Taken:
 
     @property
     def is_second_order(self) -> bool:
-        return any(each.kind in DERIVATIVES for each in self.between)
+        return any(layer.kind in DERIVATIVES for layer in self.between)
 
     @property
     def results(self) -> list[ast.expr]:
@@ -75,24 +75,28 @@ class Taken:
         listed = "*args, **kwargs" if getattr(self.call, "keywords", None) else "*args"
         plain = names.resolve(target)
         if isinstance(plain, ast.FunctionDef) and not syntax.owner(plain) and not plain.args.defaults:
-            spelled = [each.arg for each in syntax.parameters(plain)]
+            spelled = [parameter.arg for parameter in syntax.parameters(plain)]
             if spelled == syntax.positional_parameters(plain) and syntax.text(target) not in spelled:
                 listed = ", ".join(spelled)
         return replace(target, f"lambda {listed}: {operand(target)}({listed}){suffix}")
 
 
-def taken(derivative: Derivative | None, program: Program, kinds: tuple[str, ...] = DERIVATIVES) -> Taken | None:
+def find_derivative(
+    derivative: Derivative | None, program: Program, kinds: tuple[str, ...] = DERIVATIVES
+) -> DerivativeCall | None:
     call = innermost(program, derivative.call) if derivative else None
     if derivative is None or call is None:
         return None
     function = program.function(derivative.function)
     layers = list(transformations.layers(getattr(call, "func", call)))
-    gradients = [each for each in layers if each.kind in ("grad", "value_and_grad")]
+    gradients = [layer for layer in layers if layer.kind in ("grad", "value_and_grad")]
     failed = gradients[derivative.depth :][:1] if derivative.depth is not None else []
     candidates = [*filter(None, [wrappers.transformation(call)]), *failed, *reversed(layers)]
-    applied = next((each for each in candidates if each.kind in kinds), None)
+    applied = next((layer for layer in candidates if layer.kind in kinds), None)
     if applied is None:
         applied = next(reversed(transformations.applied_to(function, *kinds)), None)
     if function is None and applied and (reached := callees.callee(applied.targets[0])):
         function = reached.function
-    return Taken(call, applied, function, syntax.text(applied.callee) if applied else derivative.transformation)
+    return DerivativeCall(
+        call, applied, function, syntax.text(applied.callee) if applied else derivative.transformation
+    )

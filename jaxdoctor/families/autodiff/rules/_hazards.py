@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.autodiff.facts import NanResult
-from jaxdoctor.families.autodiff.rules._derivative import Taken, taken
+from jaxdoctor.families.autodiff.rules._derivative import DerivativeCall, find_derivative
 from jaxdoctor.families.autodiff.rules._stable_forms import is_log_of_probability, stable_form
-from jaxdoctor.source import dataflow, names, syntax
+from jaxdoctor.source import dataflow, names, origins, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Place
 
@@ -23,6 +22,7 @@ _SAFE_POINTS = {
     "arccosh": "2.0",
 }
 _GUARDS = ("where", "select", "nan_to_num", "maximum", "clip", "softplus", "exp")
+_LARGEST_EPSILON = 0.01
 _TRIANGLES = ("triu", "tril")
 _NAN_REDUCTIONS = ("nanmean", "nansum", "nan_to_num")
 
@@ -44,9 +44,9 @@ class Masked:
 
 
 @dataclass(frozen=True)
-class Suspects:
+class NanCandidates:
     fact: NanResult
-    derivative: Taken
+    derivative: DerivativeCall
     operations: list[ast.expr]
 
     @property
@@ -54,30 +54,32 @@ class Suspects:
         return "the result" if self.fact.name == "_" else f"`{self.fact.name}`"
 
     @property
-    def story(self) -> list[tuple[Place | None, str]]:
+    def labels(self) -> list[tuple[Place | None, str]]:
         return [(self.derivative.place, f"differentiated here, and {self.result} holds NaN")]
 
     @cached_property
     def has_gaps(self) -> bool:
         """Whether NaN is there on purpose: in the data, or written by the code that ran."""
-        functions = {syntax.function(each) or each for each in (*self.operations, self.derivative.call)}
+        functions = {syntax.function(operation) or operation for operation in (*self.operations, self.derivative.call)}
         return bool(self.fact.gaps) or any(_is_nan(node) for function in functions for node in ast.walk(function))
 
     @cached_property
     def masked(self) -> list[Masked]:
-        found = [each for operation in self.operations for each in self._masked(operation)]
-        plain = [each for each in found if not each.is_triangle]
-        likely = [each for each in plain if _is_tested(each)] or [e for e in plain if not _is_division(e.operation)]
+        found = [hazard for operation in self.operations for hazard in self._masked(operation)]
+        plain = [hazard for hazard in found if not hazard.is_triangle]
+        likely = [hazard for hazard in plain if _is_tested(hazard)] or [
+            e for e in plain if not _is_division(e.operation)
+        ]
         if likely or self.singular:
             return likely
         # A mask that is made elsewhere, such as a diagonal, guards a division only by something like a distance.
-        return [each for each in found if _is_division(each.operation) and _measures_a_difference(each.operand)]
+        return [hazard for hazard in found if _is_division(hazard.operation) and _measures_a_difference(hazard.operand)]
 
     @cached_property
     def singular(self) -> list[ast.expr]:
         """Those with a finite value and an infinite slope at some point. Where the data has NaN, that explains it."""
-        found = [] if self.has_gaps else [each for each in self.operations if _is_singular(each)]
-        return sorted(found, key=lambda each: (normalises(each), not _measures_a_difference(each)))
+        found = [] if self.has_gaps else [operation for operation in self.operations if _is_singular(operation)]
+        return sorted(found, key=lambda operation: (normalises(operation), not _measures_a_difference(operation)))
 
     @cached_property
     def overflowing(self) -> list[ast.expr]:
@@ -85,7 +87,9 @@ class Suspects:
         found = (
             []
             if self.has_gaps
-            else [each for each in self.operations if stable_form(each) or is_log_of_probability(each)]
+            else [
+                operation for operation in self.operations if stable_form(operation) or is_log_of_probability(operation)
+            ]
         )
         return sorted(found, key=_is_division)
 
@@ -112,11 +116,11 @@ class Suspects:
                 return
 
 
-def suspects(evidence: Evidence, program: Program) -> Iterator[Suspects]:
+def nan_candidates(evidence: Evidence, program: Program) -> Iterator[NanCandidates]:
     for fact in evidence.of(NanResult):
-        if derivative := taken(fact.derivative, program):
+        if derivative := find_derivative(fact.derivative, program):
             nodes = dict.fromkeys(map(program.node, fact.operations))
-            yield Suspects(fact, derivative, [each for each in nodes if isinstance(each, ast.Call | ast.BinOp)])
+            yield NanCandidates(fact, derivative, [node for node in nodes if isinstance(node, ast.Call | ast.BinOp)])
 
 
 def radicand(node: ast.AST) -> ast.expr | None:
@@ -155,7 +159,8 @@ def _domain(node: ast.expr, has_gaps: bool) -> tuple[ast.expr | None, str]:
 
 
 def _is_nan(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute | ast.Name | ast.Call) and bool(re.search(r"\bnan('\))?$", ast.unparse(node)))
+    is_float_nan = dataflow.builtin(node) == "float" and ast.unparse(node).lower() == "float('nan')"
+    return is_float_nan or (names.qualified(node) or "").endswith(".nan")
 
 
 def _looks_for_nan(test: ast.expr) -> bool:
@@ -179,16 +184,31 @@ def _may_be_fractional(power: ast.expr) -> bool:
 def _is_guarded(operand: ast.expr, deeply: bool = False) -> bool:
     """Whether it is kept off the bad values already, by a `where`, a floor or a small constant."""
     if deeply:
-        return any(dataflow.called(each) in ("where", "nan_to_num") for each in dataflow.backward_slice(operand))
+        return any(dataflow.called(node) in ("where", "nan_to_num") for node in dataflow.backward_slice(operand))
     match names.resolve(operand):
         case ast.Call(args=given) as call if dataflow.called(call) in _GUARDS:
             # A floor at the very edge of the domain leaves the infinite slope in reach.
             is_floor = dataflow.called(call) in ("maximum", "clip")
-            return not (is_floor and any(ast.unparse(each) in ("0", "0.0", "-1", "-1.0") for each in given))
+            return not (is_floor and any(ast.unparse(argument) in ("0", "0.0", "-1", "-1.0") for argument in given))
         case ast.BinOp(left=left, op=ast.Add(), right=right):
-            offsets = (names.resolve(each) for each in (left, right))
-            return any(isinstance(each, ast.Constant) or "eps" in ast.unparse(each).lower() for each in offsets)
+            return _is_constant(left) or _is_constant(right)
     return False
+
+
+def _is_constant(offset: ast.expr) -> bool:
+    """A literal or a dtype's `eps`, be it passed in, stored on an object or a parameter's default."""
+    if isinstance(parameter := names.resolve(offset), ast.arg) and (function := syntax.function(parameter)):
+        listed = function.args
+        positional = zip(reversed(listed.args), reversed(listed.defaults), strict=False)
+        defaults = dict([*positional, *zip(listed.kwonlyargs, listed.kw_defaults, strict=True)])
+        if isinstance(getattr(defaults.get(parameter), "value", None), float):
+            return True
+    return isinstance(parameter, ast.Constant) or all(map(_is_epsilon, origins.of(offset)))
+
+
+def _is_epsilon(made: ast.expr) -> bool:
+    is_small = isinstance(made, ast.Constant) and isinstance(made.value, float) and 0 < made.value <= _LARGEST_EPSILON
+    return is_small or any(dataflow.called(node) == "finfo" for node in ast.walk(made))
 
 
 def _is_tested(masked: Masked) -> bool:
@@ -196,7 +216,7 @@ def _is_tested(masked: Masked) -> bool:
     if masked.test is None:
         return True
     tested, used = (
-        {each.id for each in dataflow.backward_slice(node) if isinstance(each, ast.Name) and not names.qualified(each)}
+        {part.id for part in dataflow.backward_slice(node) if isinstance(part, ast.Name) and not names.qualified(part)}
         for node in (masked.test, masked.operand)
     )
     return bool(tested & used)
@@ -232,4 +252,4 @@ def normalises(node: ast.expr) -> bool:
 
 def _measures_a_difference(node: ast.expr) -> bool:
     """Distances are the likeliest to be exactly zero."""
-    return any(isinstance(getattr(each, "op", None), ast.Sub) for each in dataflow.backward_slice(node))
+    return any(isinstance(getattr(part, "op", None), ast.Sub) for part in dataflow.backward_slice(node))

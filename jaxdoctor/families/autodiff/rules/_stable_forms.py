@@ -6,12 +6,12 @@ import ast
 
 from jaxdoctor.source import callees, dataflow, names, syntax
 
-Form = tuple[str, list[str]]  # a function, and the text of its arguments
+StableForm = tuple[str, list[str]]  # a function, and the text of its arguments
 _BOUNDS = ("max", "amax", "clip")
 _MOST_CALLS = 4
 
 
-def stable_form(node: ast.AST) -> Form | None:
+def stable_form(node: ast.AST) -> StableForm | None:
     match node:
         case ast.Call(args=[inner]) if dataflow.called(node) == "log1p":
             return ("jax.nn.softplus", [power]) if (power := _exponent(inner, node)) else None
@@ -37,7 +37,7 @@ def is_log_of_probability(node: ast.AST) -> bool:
     return False
 
 
-def _logarithm(inner: ast.AST, at: ast.AST) -> Form | None:
+def _logarithm(inner: ast.AST, at: ast.AST) -> StableForm | None:
     if power := _one_plus_exp(inner, at):
         return "jax.nn.softplus", [power]
     complement = _complement_of(inner)
@@ -57,18 +57,18 @@ def _complement_of(node: ast.AST) -> ast.expr | None:
     return None
 
 
-def _probability(node: ast.AST, at: ast.AST) -> Form | None:
+def _probability(node: ast.AST, at: ast.AST) -> StableForm | None:
     """A sigmoid or a softmax, called or written out."""
     match node:
         case ast.Call(args=[_, *_]) if (name := dataflow.called(node)) in ("sigmoid", "expit", "softmax"):
             function = "jax.nn.softmax" if name == "softmax" else "jax.nn.sigmoid"
-            return function, [syntax.text(each) for each in (*node.args, *node.keywords)]
+            return function, [syntax.text(argument) for argument in (*node.args, *node.keywords)]
         case ast.BinOp(above, ast.Div(), below):
             return _sigmoid(above, below, at) or _softmax(above, below, at)
     return None
 
 
-def _sigmoid(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:
+def _sigmoid(above: ast.expr, below: ast.expr, at: ast.AST) -> StableForm | None:
     power = _one_plus_exp(_written_out(below, at), at)
     if power and isinstance(above, ast.Constant) and above.value == 1:
         return "jax.nn.sigmoid", [_negated(power)]
@@ -83,7 +83,7 @@ def _negated(text: str) -> str:
     return f"-{text}" if isinstance(node, ast.Name | ast.Call) else f"-({text})"
 
 
-def _softmax(above: ast.expr, below: ast.expr, at: ast.AST) -> Form | None:
+def _softmax(above: ast.expr, below: ast.expr, at: ast.AST) -> StableForm | None:
     match _sum_of_exp(_written_out(below, at), at):
         case [power] if power == _exponent(above, at):
             return "jax.nn.softmax", [power, "axis=None"]
@@ -113,7 +113,7 @@ def _exponent(node: ast.AST, at: ast.AST) -> str | None:
     """Of an exponential that can overflow, which one that is shifted by its maximum or clipped cannot."""
     match _written_out(node, at):
         case ast.Call(args=[power]) as call if dataflow.called(call) == "exp":
-            is_bounded = any(dataflow.called(each) in _BOUNDS for each in dataflow.backward_slice(power))
+            is_bounded = any(dataflow.called(node) in _BOUNDS for node in dataflow.backward_slice(power))
             return None if is_bounded else syntax.text(power)
     return None
 
@@ -124,6 +124,6 @@ def _written_out(node: ast.AST, at: ast.AST) -> ast.AST:
     if syntax.function(value) is not syntax.function(at) or not isinstance(value, ast.expr):
         return node
     since, until = syntax.span(syntax.statement(value)).start, syntax.span(syntax.statement(at)).start
-    bound = (each for name in syntax.names_in(value) for each in names.bindings(name, value))
-    own = (each for each in bound if syntax.function(each) is syntax.function(at))
-    return node if any(since <= syntax.span(each).start < until for each in own) else value
+    bound = (binding for name in syntax.names_in(value) for binding in names.bindings(name, value))
+    own = (binding for binding in bound if syntax.function(binding) is syntax.function(at))
+    return node if any(since <= syntax.span(binding).start < until for binding in own) else value

@@ -41,7 +41,7 @@ RIGHT = _EXAMPLE.replace("CALL", "tf.function(products)(x)")
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(AccumulatedTensorArray):
         for node in filter(None, map(program.node, fact.stack)):
-            block = next((each for each in syntax.ancestors(node) if _accumulates(each)), None)
+            block = next((above for above in syntax.ancestors(node) if _accumulates(above)), None)
             if block is None:
                 continue
             statement = syntax.statement(node)
@@ -61,7 +61,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _accumulates(node: ast.AST) -> bool:
     entered = (names.resolve(item.context_expr) for item in node.items) if isinstance(node, ast.With) else ()
-    return any(dataflow.called(each) == "ForwardAccumulator" for each in entered)
+    return any(dataflow.called(manager) == "ForwardAccumulator" for manager in entered)
 
 
 def _own_function(statement: ast.stmt) -> Patch:
@@ -71,8 +71,8 @@ def _own_function(statement: ast.stmt) -> Patch:
     imports = Imports(statement)
     function = imports.spell("tensorflow.function")
     # Only a function's arguments are differentiated as a whole, so the tensors cannot be left as captures.
-    read = (each for each in ast.walk(value) if isinstance(each, ast.Name) and not syntax.call_of(each))
-    local = (each.id for each in read if names.scope_of(each.id, each) is syntax.function(statement))
+    read = (node for node in ast.walk(value) if isinstance(node, ast.Name) and not syntax.call_of(node))
+    local = (use.id for use in read if names.scope_of(use.id, use) is syntax.function(statement))
     passed = ", ".join(dict.fromkeys(local))
     if isinstance(value, ast.Call) and not names.qualified(value.func):
         edits = wrap(value.func, f"{function}(", ")")

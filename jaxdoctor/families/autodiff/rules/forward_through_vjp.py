@@ -9,12 +9,12 @@ Diffrax's default adjoint is such a rule, and Optimistix's least-squares solvers
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.autodiff.facts import ForwardThroughVjp
-from jaxdoctor.families.autodiff.rules._derivative import taken
+from jaxdoctor.families.autodiff.rules._derivative import find_derivative
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, insert_before, operand, patch, replace
 from jaxdoctor.rewrite.calls import change_arguments
@@ -24,7 +24,6 @@ from jaxdoctor.source import callees, names, syntax, transformations, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault, innermost
-from jaxdoctor.transforms import GRADIENTS
 
 _RULE = """
 import jax, jax.numpy as jnp
@@ -44,15 +43,13 @@ _FORWARD_ADJOINTS = ("diffrax.ForwardMode", "diffrax.DirectAdjoint")  # the seco
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(ForwardThroughVjp):
-        derivative, surfaced = taken(fact.derivative, program, _FORWARD), innermost(program, fact.stack)
+        derivative, surfaced = find_derivative(fact.derivative, program, _FORWARD), innermost(program, fact.stack)
         if surfaced is None:
             continue
         applied = (derivative.applied if derivative else None) or next(_inside(surfaced, _FORWARD), None)
         rule = next(_inside(applied.targets[0], ("custom_vjp",)), None) if applied else None
         mode = f"`{syntax.text(applied.callee)}`" if applied else "forward mode"
-        reverse: Callable[[], Patch] = (
-            partial(_reverse_mode, applied) if applied else partial(_reverse_jacobian, surfaced)
-        )
+        reverse = [partial(_reverse_mode, applied)] if applied else []
         if not rule and (solves := _solves(applied.targets[0] if applied else surfaced)):
             yield Fault(
                 f"{mode} meets `diffeqsolve`, whose adjoint supports reverse mode only",
@@ -61,7 +58,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 [(applied.node if applied else surfaced, "differentiates in forward mode")],
                 advice="pass `adjoint=diffrax.ForwardMode()`, or `diffrax.DirectAdjoint()` for both modes",
                 explains_error=True,
-                patches=[partial(_forward_adjoint, solves), reverse],
+                patches=[partial(_forward_adjoint, solves), *reverse],
             )
             continue
         yield Fault(
@@ -74,7 +71,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             ],
             advice="differentiate in reverse mode, or write the rule with `jax.custom_jvp`",
             explains_error=True,
-            patches=[reverse],
+            patches=reverse,
         )
 
 
@@ -85,7 +82,7 @@ def _inside(node: ast.AST, kinds: tuple[str, ...]) -> Iterator[Transformation]:
     for function in transformations.reachable(reached.function) if reached else ():
         found += filter(None, map(wrappers.transformation, ast.walk(function)))
         found += transformations.applied_to(function, "custom_vjp")
-    return (each for each in found if each.kind in kinds)
+    return (layer for layer in found if layer.kind in kinds)
 
 
 def _solves(differentiated: ast.AST) -> list[ast.Call]:
@@ -103,21 +100,13 @@ def _solves(differentiated: ast.AST) -> list[ast.Call]:
 
 def _forward_adjoint(solves: list[ast.Call]) -> Patch:
     function = syntax.function(solves[0])
-    above = {layer.kind for use in (uses.above(function) if function else ()) for layer in use.layers}
-    adjoint = _FORWARD_ADJOINTS[bool(above & {*GRADIENTS, "vjp"} - {"jacfwd"})]
+    above = (layer for use in (uses.above(function) if function else ()) for layer in use.layers)
+    adjoint = _FORWARD_ADJOINTS[any(layer.row.is_reverse for layer in above)]
     edits = []
     for call in solves:
         imports = Imports(call)
         edits += [change_arguments(call, keywords={"adjoint": f"{imports.spell(adjoint)}()"}), *imports.edits]
     return patch(f"solve with `{adjoint}`", edits, oracle="gradient")
-
-
-def _reverse_jacobian(call: ast.AST) -> Patch:
-    is_plain = isinstance(call, ast.Call) and not syntax.argument(call, 4, "options")
-    if not (isinstance(call, ast.Call) and is_plain and names.maker(call) == "optimistix.least_squares"):
-        raise Decline("the library chooses the mode")
-    edit = change_arguments(call, keywords={"options": '{"jac": "bwd"}'})
-    return patch("have the solver take its Jacobian in reverse mode", edit)
 
 
 def _reverse_mode(applied: Transformation) -> Patch:
@@ -150,4 +139,4 @@ def _stands_alone(call: ast.AST) -> bool:
     """Whether a statement above it would see the same names."""
     statement = syntax.statement(call)
     between = list(syntax.ancestors(call))
-    return all(isinstance(each, ast.Subscript) for each in between[: between.index(statement)])
+    return all(isinstance(above, ast.Subscript) for above in between[: between.index(statement)])

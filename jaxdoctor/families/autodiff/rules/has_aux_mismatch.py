@@ -11,7 +11,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.autodiff.facts import AuxMismatch
-from jaxdoctor.families.autodiff.rules._derivative import Taken, taken
+from jaxdoctor.families.autodiff.rules._derivative import DerivativeCall, find_derivative
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace, wrap
 from jaxdoctor.rewrite.options import set_options
@@ -35,7 +35,7 @@ slope, residual = jax.grad(lambda w: (w**2, w), has_aux=True)(3.0)
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(AuxMismatch):
-        derivative = taken(fact.derivative, program)
+        derivative = find_derivative(fact.derivative, program)
         if derivative is None:
             continue
         result = next(iter(derivative.results), None)
@@ -59,7 +59,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         )
 
 
-def _expects_aux(derivative: Taken) -> bool | None:
+def _expects_aux(derivative: DerivativeCall) -> bool | None:
     """Whether the caller unpacks auxiliary data. None where its text does not tell."""
     applied, targets = derivative.transformation(), derivative.targets
     if targets is None:
@@ -74,8 +74,7 @@ def _expects_aux(derivative: Taken) -> bool | None:
 
 def _is_unpacked(target: ast.expr) -> bool:
     """At once, or by a later statement."""
-    reads = (node for node in ast.walk(syntax.scope(target)) if isinstance(node, ast.Name))
-    holders = (syntax.parent(node) for node in reads if names.definition(node) is target)
+    holders = map(syntax.parent, names.reads_of(target))
     return isinstance(target, ast.Tuple) or any(
         isinstance(holder, ast.Subscript)
         or (isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Tuple))
@@ -83,7 +82,7 @@ def _is_unpacked(target: ast.expr) -> bool:
     )
 
 
-def _add(derivative: Taken) -> Patch:
+def _add(derivative: DerivativeCall) -> Patch:
     applied, expects_aux = derivative.transformation(), _expects_aux(derivative)
     edits = [*set_options(applied, {"has_aux": "True"}), *_grouped(derivative)]
     is_operand = applied.kind == "grad" and isinstance(syntax.parent(derivative.call), ast.BinOp | ast.UnaryOp)
@@ -92,7 +91,7 @@ def _add(derivative: Taken) -> Patch:
     return patch("pass `has_aux=True`", edits, oracle="none" if expects_aux is None and not is_operand else "gradient")
 
 
-def _all_calls(derivative: Taken) -> list[ast.Call]:
+def _all_calls(derivative: DerivativeCall) -> list[ast.Call]:
     applied = derivative.transformation()
     found = uses.uses(derivative.function) if derivative.function else []
     callers = [caller for use in found if applied in use.layers for caller in use.callers()]
@@ -103,7 +102,7 @@ def _all_calls(derivative: Taken) -> list[ast.Call]:
     return list(filter(None, calls))
 
 
-def _take_aux(call: ast.Call, derivative: Taken) -> list[Edit]:
+def _take_aux(call: ast.Call, derivative: DerivativeCall) -> list[Edit]:
     """Gives the auxiliary data a variable at a call, if there is an assignment to extend."""
     match next(iter(derivative.results), None):
         case ast.Tuple([_, ast.Name(returned)]):
@@ -121,31 +120,31 @@ def _take_aux(call: ast.Call, derivative: Taken) -> list[Edit]:
     return wrap(call, "", "[0]")[1:]
 
 
-def _drop_the_rest(derivative: Taken) -> Patch:
+def _drop_the_rest(derivative: DerivativeCall) -> Patch:
     if _expects_aux(derivative):
         raise Decline("the caller wants the rest")
     return patch("differentiate the first result alone", derivative.through("[0]"))
 
 
-def _remove(derivative: Taken) -> Patch:
+def _remove(derivative: DerivativeCall) -> Patch:
     if _expects_aux(derivative):
         raise Decline("the caller wants data that the function does not return")
     return patch("leave out `has_aux`", set_options(derivative.transformation(), {"has_aux": None}), oracle="gradient")
 
 
-def _group(derivative: Taken) -> Patch:
+def _group(derivative: DerivativeCall) -> Patch:
     return patch("return the auxiliary values as one tuple", _grouped(derivative), oracle="gradient")
 
 
-def _grouped(derivative: Taken) -> list[Edit]:
+def _grouped(derivative: DerivativeCall) -> list[Edit]:
     """`loss, a, b` becomes `loss, (a, b)`, in the function and where its result is unpacked."""
-    long = [each for each in derivative.results if isinstance(each, ast.Tuple) and len(each.elts) > 2]
+    long = [result for result in derivative.results if isinstance(result, ast.Tuple) and len(result.elts) > 2]
     match derivative.targets:
         case ast.Tuple(elts=[ast.Tuple(elts=[_, _, _, *_]) as unpacked, _]) if long:
             long.append(unpacked)
     edits = []
-    for each in long:
-        first, *rest = map(syntax.text, each.elts)
+    for returned in long:
+        first, *rest = map(syntax.text, returned.elts)
         grouped = f"{first}, ({', '.join(rest)})"
-        edits.append(replace(each, grouped if isinstance(syntax.parent(each), ast.Return) else f"({grouped})"))
+        edits.append(replace(returned, grouped if isinstance(syntax.parent(returned), ast.Return) else f"({grouped})"))
     return edits

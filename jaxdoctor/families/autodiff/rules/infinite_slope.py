@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.autodiff.rules._hazards import Suspects, normalises, radicand, suspects
+from jaxdoctor.families.autodiff.rules._hazards import NanCandidates, nan_candidates, normalises, radicand
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite.basic import Decline, insert_before, operand, patch, replace
 from jaxdoctor.rewrite.expressions import spliced
@@ -42,29 +42,31 @@ slope = jax.grad(length)(jnp.zeros(2))
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for found in suspects(evidence, program):
+    for found in nan_candidates(evidence, program):
         if found.singular and not found.masked:
-            first, *rivals = (_fault(found, each) for each in found.singular[:_MOST_RIVALS])
+            first, *rivals = (_fault(found, operation) for operation in found.singular[:_MOST_RIVALS])
             yield dataclasses.replace(first, rivals=rivals)
 
 
-def _fault(found: Suspects, blamed: ast.expr) -> Fault:
-    others = [each for each in found.singular if each is not blamed]
+def _fault(found: NanCandidates, blamed: ast.expr) -> Fault:
+    others = [operation for operation in found.singular if operation is not blamed]
     edge = "at 1 and -1" if dataflow.called(blamed) in ("arccos", "arcsin") else "at zero"
     return Fault(
         f"the gradient is NaN, and `{syntax.brief(blamed)}` has no finite slope {edge}",
         blamed,
         "the NaN is likely born here",
-        [*((each, "or here") for each in others), *found.story],
+        [*((operation, "or here") for operation in others), *found.labels],
         notes=["One infinite factor in the chain rule, times a zero, makes the whole product NaN."],
         advice="keep the operand away from that point, with `jnp.where` or a small constant",
         severity="warning",
-        patches=[partial(_guard, chosen) for chosen in ([blamed], found.singular, *([each] for each in others))],
+        patches=[
+            partial(_guard, chosen) for chosen in ([blamed], found.singular, *([operation] for operation in others))
+        ],
     )
 
 
 def _guard(operations: list[ast.expr]) -> Patch:
-    edits = [edit for index, each in enumerate(operations) for edit in _Guard(each, index).edits()]
+    edits = [edit for index, operation in enumerate(operations) for edit in _Guard(operation, index).edits()]
     title = "keep the operand off that point with a double `where`"
     return patch(title, edits, oracle="gradient", note="the slope there is taken as zero", differs_by_design=True)
 
@@ -110,7 +112,7 @@ class _Guard:
         order = syntax.argument(call, 1, "ord")
         if order is not None and ast.unparse(order) not in ("None", "2", "'fro'"):
             raise Decline("it is not the Euclidean norm")
-        rest = [*call.args[2:], *(each for each in call.keywords if each.arg != "ord")]
+        rest = [*call.args[2:], *(keyword for keyword in call.keywords if keyword.arg != "ord")]
         return f"{self._jnp('sum')}({', '.join([f'{operand(call.args[0])} ** 2', *map(syntax.text, rest)])})"
 
     def _with(self, part: ast.expr, new: str) -> str:
@@ -124,7 +126,7 @@ class _Guard:
         statement = syntax.statement(self._operation)
         around = list(syntax.ancestors(self._operation))
         scopes = ast.Lambda | syntax.Comprehension
-        if "\n" in code or any(isinstance(each, scopes) for each in around[: around.index(statement)]):
+        if "\n" in code or any(isinstance(above, scopes) for above in around[: around.index(statement)]):
             return f"({code})"
         name = names.fresh(wanted + self._suffix, self._operation)
         self._hoisted.append(insert_before(statement, f"{name} = {code}"))

@@ -14,7 +14,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.autodiff.facts import IntegerInput
-from jaxdoctor.families.autodiff.rules._derivative import Taken, taken
+from jaxdoctor.families.autodiff.rules._derivative import DerivativeCall, find_derivative
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace, wrap
 from jaxdoctor.rewrite.imports import Imports
@@ -22,6 +22,8 @@ from jaxdoctor.rewrite.options import set_options
 from jaxdoctor.source import dataflow, names, origins, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.toolkit.naming import Role, suggests
+from jaxdoctor.transforms import EQUINOX
 
 WRONG = """
 import jax
@@ -34,26 +36,27 @@ import jax
 jax.grad(lambda x: x**2)(3.0)
 """
 
-_PARAMETERS = re.compile(r"param|weight|theta|model|^w$", re.IGNORECASE)
+_TAKE_INDICES = ("one_hot", "take", "take_along_axis", "softmax_cross_entropy_with_integer_labels")
 _TREE_MAPS = ("jax.tree.map", "jax.tree_util.tree_map")
 _TO_ARRAY = ("jax.numpy.array", "jax.numpy.asarray")
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(IntegerInput):
-        derivative = taken(fact.derivative, program)
+        derivative = find_derivative(fact.derivative, program)
         if derivative is None:
             continue
         passed = syntax.argument(derivative.call, fact.position) if isinstance(derivative.call, ast.Call) else None
         literals = (list(_integer_literals(passed)) or _leaf_literals(fact, passed)) if passed else []
-        meant = _parameters_position(fact, derivative)
+        is_index = _is_index(fact, derivative)
+        meant = _meant_position(fact, derivative, is_index)
         patches = [
             partial(_as_floats, fact, literals),
             partial(_cast, fact, passed),
             partial(_filter, fact, derivative),
             partial(_allow, fact, derivative),
         ]
-        at = literals[0] if literals and meant is None else derivative.place
+        at = literals[0] if literals and not (is_index and fact.floating) else derivative.place
         type_ = f"a Python {fact.type.dtype}" if fact.type.dtype == "int" else str(fact.type)
         verb = "holds" if fact.is_leaf else "is"
         named = f"`{syntax.brief(passed)}`" if passed else "an argument"
@@ -69,11 +72,26 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         )
 
 
-def _parameters_position(fact: IntegerInput, derivative: Taken) -> int | None:
-    """Where the model's parameters stand, if the derivative is taken of the data in front of them."""
+def _is_index(fact: IntegerInput, derivative: DerivativeCall) -> bool:
+    """The function indexes with the argument, which must therefore stay an integer."""
+    if derivative.function is None or fact.is_leaf:
+        return False
+    uses = (
+        node.slice if isinstance(node, ast.Subscript) else node.args[dataflow.called(node) != "one_hot"]
+        for node in ast.walk(derivative.function)
+        if isinstance(node, ast.Subscript)
+        or (isinstance(node, ast.Call) and node.args[1:] and dataflow.called(node) in _TAKE_INDICES)
+    )
+    parameter = syntax.positional_parameters(derivative.function)[fact.position :][:1]
+    return any(behind.arg in parameter for use in uses for behind in dataflow.parameters_behind(use))
+
+
+def _meant_position(fact: IntegerInput, derivative: DerivativeCall, is_index: bool) -> int | None:
+    """Where the model's parameters may stand, if the derivative is taken of the data in front of them."""
     listed = syntax.positional_parameters(derivative.function) if derivative.function else []
-    named = [index for index, name in enumerate(listed) if _PARAMETERS.search(name)]
-    return named[0] if named and named[0] in fact.floating and fact.position not in named else None
+    named = [index for index, name in enumerate(listed) if suggests(Role.PARAMETERS, name)]
+    likely = [index for index in named if index in fact.floating and fact.position not in named]
+    return next(iter(likely or (fact.floating if is_index else ())), None)
 
 
 def _integer_literals(node: ast.AST) -> Iterator[ast.Constant]:
@@ -85,18 +103,22 @@ def _integer_literals(node: ast.AST) -> Iterator[ast.Constant]:
             yield from _integer_literals(inner)
         case ast.List(elts=members) | ast.Tuple(elts=members) | ast.Dict(values=members):
             # A name among them may serve elsewhere as a size.
-            plain = (each for each in members if not isinstance(each, ast.Name))
-            yield from (literal for each in plain for literal in _integer_literals(each))
+            plain = (member for member in members if not isinstance(member, ast.Name))
+            yield from (literal for member in plain for literal in _integer_literals(member))
         case ast.Call(args=[inner], keywords=[]) as call if dataflow.called(call) in ("array", "asarray"):
             yield from _integer_literals(inner)
         case ast.Call(keywords=given) as call if dataflow.builtin(call) == "dict":
-            yield from (literal for each in given for literal in _integer_literals(each.value))
+            yield from (literal for argument in given for literal in _integer_literals(argument.value))
 
 
 def _leaf_literals(fact: IntegerInput, passed: ast.expr) -> list[ast.Constant]:
     """Those of a container that was made further away, if they account for every integer leaf."""
-    containers = [_before_conversion(each) for each in origins.of(passed)]
-    placed = [[part for each in containers for part in origins.placements(each, path)] for path in fact.paths if path]
+    containers = [_before_conversion(made) for made in origins.of(passed)]
+    placed = [
+        [part for container in containers for part in origins.placements(container, path)]
+        for path in fact.paths
+        if path
+    ]
     found = [
         [n for part in parts if not isinstance(part, ast.Name) for n in _integer_literals(part)] for parts in placed
     ]
@@ -113,7 +135,7 @@ def _before_conversion(made: ast.expr) -> ast.expr:
 
 
 def _as_floats(fact: IntegerInput, literals: list[ast.Constant]) -> Patch:
-    edits = [replace(each, f"{each.value!r}.0") for each in literals]
+    edits = [replace(literal, f"{literal.value!r}.0") for literal in literals]
     return patch("write the input as floating point", edits, oracle="none" if fact.is_mixed else "gradient")
 
 
@@ -129,21 +151,21 @@ def _cast(fact: IntegerInput, passed: ast.expr | None) -> Patch:
     return patch("convert the input to floating point", edits, imports.edits, oracle="gradient", differs_by_design=True)
 
 
-def _filter(fact: IntegerInput, derivative: Taken) -> Patch:
+def _filter(fact: IntegerInput, derivative: DerivativeCall) -> Patch:
     applied = derivative.transformation()
     if not (fact.is_equinox_module and fact.is_mixed and fact.position == 0):
         raise Decline("the first argument is no Equinox module with weights")
-    options = {each.arg for each in applied.options.keywords} if applied.options else set()
+    options = {keyword.arg for keyword in applied.options.keywords} if applied.options else set()
     is_plain = options <= {"has_aux"} and not (applied.options and applied.options.args[1:])
     if applied.qualified not in ("jax.grad", "jax.value_and_grad") or not is_plain:
         raise Decline("Equinox has no such form")
     imports = Imports(applied.node)
-    name = imports.spell(f"equinox.filter_{applied.kind}")
+    name = imports.spell(EQUINOX + applied.kind)
     note = "integer leaves get `None` for a gradient, which `equinox.apply_updates` skips"
     return patch(f"use `{name}`", replace(applied.callee, name), imports.edits, note=note)
 
 
-def _allow(fact: IntegerInput, derivative: Taken) -> Patch:
+def _allow(fact: IntegerInput, derivative: DerivativeCall) -> Patch:
     if not fact.is_mixed:
         raise Decline("no gradient would be left")
     edits = set_options(derivative.transformation(), {"allow_int": "True"})
@@ -152,6 +174,6 @@ def _allow(fact: IntegerInput, derivative: Taken) -> Patch:
     )
 
 
-def _choose(derivative: Taken, position: int) -> Patch:
+def _choose(derivative: DerivativeCall, position: int) -> Patch:
     edits = set_options(derivative.transformation(), {"argnums": str(position)})
     return patch(f"differentiate with respect to argument {position}", edits)

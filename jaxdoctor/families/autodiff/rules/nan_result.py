@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.autodiff.rules._hazards import suspects
+from jaxdoctor.families.autodiff.rules._hazards import nan_candidates
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -26,7 +26,7 @@ slope = jax.grad(lambda x: jnp.log(x) ** 2)(2.0)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for found in suspects(evidence, program):
+    for found in nan_candidates(evidence, program):
         if not (found.has_gaps or found.masked or found.singular or found.overflowing):
             yield Fault(
                 f"{found.result} holds NaN after `{found.derivative.name}`",

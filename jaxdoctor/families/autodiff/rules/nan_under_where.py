@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.autodiff.rules._hazards import Masked, divisor, suspects
+from jaxdoctor.families.autodiff.rules._hazards import Masked, divisor, nan_candidates
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, insert_before, patch, wrap
 from jaxdoctor.rewrite.expressions import Rewriter
@@ -34,7 +34,7 @@ slope = jax.grad(lambda x: jnp.where(x > 0, jnp.sqrt(jnp.where(x > 0, x, 1.0)), 
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for found in suspects(evidence, program):
+    for found in nan_candidates(evidence, program):
         if not found.masked:
             continue
         first, *others = found.masked
@@ -44,7 +44,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             f"the gradient is NaN: `{syntax.brief(first.operation)}` is differentiated even where it is left out",
             first.operation,
             "the NaN is born here",
-            [*((each.operation, "and may be here") for each in others), *found.story],
+            [*((other.operation, "and may be here") for other in others), *found.labels],
             notes=[
                 f"What `{selector}` leaves out gets a gradient of zero, and zero times NaN or infinity is NaN.{gaps}"
             ],
@@ -56,21 +56,8 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _patches(hazards: list[Masked], has_gaps: bool) -> list[Callable[[], Patch]]:
     is_cleaned_late = all(hazard.test is None and not hazard.is_triangle for hazard in hazards)
     if is_cleaned_late and (not has_gaps or any(divisor(hazard.operation) for hazard in hazards)):
-        return [partial(_divide_by_infinity, hazards), partial(_differentiate_finite, hazards)]
+        return [partial(_differentiate_finite, hazards)]
     return [partial(_double_where, hazards)]
-
-
-def _divide_by_infinity(hazards: list[Masked]) -> Patch:
-    """Where `nan_to_num` turns a division by zero into zero, a divisor of infinity does the same with no NaN."""
-    imports = Imports(hazards[0].operation)
-    where, infinity, edits = imports.spell("jax.numpy.where"), imports.spell("jax.numpy.inf"), []
-    for hazard in hazards:
-        fills = {keyword.arg: getattr(keyword.value, "value", None) for keyword in hazard.selection.keywords}
-        is_quotient = divisor(hazard.operation) and [hazard.operation] == [*map(names.resolve, hazard.selection.args)]
-        if not is_quotient or "posinf" not in fills or any(fill != 0 for fill in fills.values()):
-            raise Decline("a division by zero is not replaced by zero")
-        edits += wrap(hazard.operand, f"{where}({syntax.text(hazard.operand)} == 0, {infinity}, ", ")")
-    return patch("keep the zero out of the division", edits, imports.edits, oracle="gradient", differs_by_design=True)
 
 
 def _differentiate_finite(hazards: list[Masked]) -> Patch:
@@ -101,9 +88,9 @@ def _differentiate_finite(hazards: list[Masked]) -> Patch:
 
 
 def _double_where(hazards: list[Masked]) -> Patch:
-    by_operand = {each.operand: each for each in hazards}
+    by_operand = {hazard.operand: hazard for hazard in hazards}
     edits = []
-    for statement in dict.fromkeys(syntax.statement(each.operation) for each in hazards):
+    for statement in dict.fromkeys(syntax.statement(hazard.operation) for hazard in hazards):
         imports = Imports(statement)
         edits += [*Rewriter(partial(_guard, by_operand, imports)).edits([statement]), *imports.edits]
     return patch("guard the operand with a second `where`", edits, oracle="gradient", differs_by_design=True)

@@ -12,7 +12,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.autodiff.facts import MissingRule
-from jaxdoctor.families.autodiff.rules._derivative import taken
+from jaxdoctor.families.autodiff.rules._derivative import find_derivative
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import Decline, patch, replace
 from jaxdoctor.rewrite.imports import Imports, wrap_in
@@ -36,7 +36,7 @@ _IN_JAX = {"numpy": "jax.numpy", "scipy": "jax.scipy"}
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(MissingRule):
-        derivative, node = taken(fact.derivative, program), innermost(program, fact.stack)
+        derivative, node = find_derivative(fact.derivative, program), innermost(program, fact.stack)
         if derivative and node:
             operation = syntax.brief(getattr(node, "func", node))
             yield Fault(
@@ -69,6 +69,6 @@ def _call_jax(node: ast.AST) -> Patch:
 def _only_an_effect(node: ast.AST) -> Patch:
     if not isinstance(node, ast.Call) or not isinstance(syntax.parent(node), ast.Expr):
         raise Decline("the result is used, and would lose its derivative")
-    given = (each for each in node.args[2:] if not isinstance(each, ast.Starred))
-    edits = [edit for each in given for edit in wrap_in(each, "jax.lax.stop_gradient")]
+    given = (argument for argument in node.args[2:] if not isinstance(argument, ast.Starred))
+    edits = [edit for argument in given for edit in wrap_in(argument, "jax.lax.stop_gradient")]
     return patch("give the callback values without derivatives", edits, oracle="gradient")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.autodiff.rules._hazards import suspects
+from jaxdoctor.families.autodiff.rules._hazards import nan_candidates
 from jaxdoctor.families.autodiff.rules._stable_forms import is_log_of_probability, stable_form
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import patch, replace
@@ -35,7 +35,7 @@ slope = jax.grad(lambda x: jax.nn.softplus(x))(100.0)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for found in suspects(evidence, program):
+    for found in nan_candidates(evidence, program):
         if found.overflowing and not (found.masked or found.singular):
             first, *others = found.overflowing
             how = (
@@ -47,7 +47,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 f"the gradient is NaN, and `{syntax.brief(first)}` {how}",
                 first,
                 "the NaN is likely born here",
-                [*((each, "or here") for each in others), *found.story],
+                [*((operation, "or here") for operation in others), *found.labels],
                 notes=[
                     "The exponential becomes infinite or zero, and the derivative divides one such value by another."
                 ],
@@ -59,7 +59,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _stable(operations: list[ast.expr]) -> Patch:
     edits, is_exact = [], True
-    for operation in (each for each in operations if not set(syntax.ancestors(each)) & set(operations)):
+    for operation in (operation for operation in operations if not set(syntax.ancestors(operation)) & set(operations)):
         imports = Imports(operation)
         if form := stable_form(operation):
             edits += [replace(operation, f"{imports.spell(form[0])}({', '.join(form[1])})"), *imports.edits]

@@ -1,7 +1,7 @@
-"""Reverse mode meets a loop whose number of passes is not known.
+"""Reverse mode meets a loop whose number of iterations is not known.
 
-Reverse mode stores every pass, so it must know how many there are. That rules out `lax.while_loop`, and
-`lax.fori_loop` with a traced bound. Make the bound static, run a fixed number of passes, or use forward mode, whose
+Reverse mode stores every iteration, so it must know how many there are. That rules out `lax.while_loop`, and
+`lax.fori_loop` with a traced bound. Make the bound static, run a fixed number of iterations, or use forward mode, whose
 cost grows with the number of inputs.
 """
 
@@ -14,7 +14,7 @@ from functools import partial
 from jaxdoctor import wording
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.autodiff.facts import ReversedLoop
-from jaxdoctor.families.autodiff.rules._derivative import Taken, taken
+from jaxdoctor.families.autodiff.rules._derivative import DerivativeCall, find_derivative
 from jaxdoctor.report import Edit, Patch
 from jaxdoctor.rewrite import options
 from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
@@ -23,6 +23,7 @@ from jaxdoctor.source import dataflow, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.wrappers import Transformation
 from jaxdoctor.toolkit.fault import Fault, innermost
+from jaxdoctor.transforms import GRADIENTS, TABLE
 
 WRONG = """
 import jax
@@ -41,24 +42,24 @@ def grow(x):
 jax.jacfwd(grow)(1.0)
 """
 
-_REVERSE = ("grad", "value_and_grad", "jacrev", "jacobian", "hessian")
+_REVERSE = tuple(kind for kind in GRADIENTS if TABLE[kind].is_reverse)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(ReversedLoop):
-        derivative = taken(fact.derivative, program, _REVERSE)
+        derivative = find_derivative(fact.derivative, program, _REVERSE)
         loop = innermost(program, fact.loop) or (derivative.place if derivative else None)
         if loop is None:
             continue
         is_counted = dataflow.called(loop) == "fori_loop"
         name = f"`{derivative.name}`" if derivative else "reverse mode"
         yield Fault(
-            f"{name} cannot pass through a loop whose number of passes is not known",
+            f"{name} cannot pass through a loop whose number of iterations is not known",
             loop,
             "a traced bound makes this a `while_loop`" if is_counted else "ends when the data says so",
             [(derivative.place if derivative else None, "reverse mode starts here")],
-            notes=["Reverse mode stores every pass of a loop, so it must know beforehand how many there are."],
-            advice="run a fixed number of passes with `lax.scan`, use `jax.jacfwd`, or give the loop a `custom_vjp`",
+            notes=["Reverse mode stores every iteration of a loop, so it must know beforehand how many there are."],
+            advice="run a fixed number of steps with `lax.scan`, use `jax.jacfwd`, or give the loop a `custom_vjp`",
             explains_error=True,
             patches=[partial(_static_bounds if is_counted else _bounded, loop), partial(_forward_mode, derivative)],
         )
@@ -67,7 +68,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _static_bounds(loop: ast.AST) -> Patch:
     assert isinstance(loop, ast.Call)
     bounds = [syntax.argument(loop, 0, "lower"), syntax.argument(loop, 1, "upper")]
-    edits, marked = _make_static([each for each in bounds if each])
+    edits, marked = _make_static([bound for bound in bounds if bound])
     title = f"mark {wording.quoted(marked)} as static"
     return patch(title, edits, oracle="gradient", note="each new value compiles the function again")
 
@@ -93,7 +94,7 @@ def _make_static(expressions: list[ast.expr]) -> tuple[list[Edit], list[str]]:
 
 
 def _bounded(loop: ast.AST) -> Patch:
-    """A loop that counts its passes against a limit can run them all, and skip those after its end."""
+    """A loop that counts its iterations against a limit can run them all, and skip those after its end."""
     if not isinstance(loop, ast.Call) or dataflow.called(loop) != "while_loop" or len(loop.args) != 3:
         raise Decline("the loop is a library's")
     test, body, start = loop.args
@@ -102,7 +103,7 @@ def _bounded(loop: ast.AST) -> Patch:
     step = f"{imports.spell('jax.lax.cond')}({operand(test)}({state}), {syntax.text(body)}, lambda same: same, {state})"
     given = f"0, {syntax.text(limit)}, lambda _, {state}: {step}, {syntax.text(start)}"
     new = f"{imports.spell('jax.lax.fori_loop')}({given})"
-    title = f"run `{syntax.brief(limit)}` passes, and skip those after the loop's end"
+    title = f"run `{syntax.brief(limit)}` iterations, and skip those after the loop's end"
     edits = [replace(loop, new), *imports.edits, *_make_static([limit])[0]]
     return patch(title, edits, oracle="gradient", differs_by_design=True)
 
@@ -111,15 +112,15 @@ def _limit(test: ast.expr, body: ast.expr) -> ast.expr:
     tester, stepper = names.resolve(test), names.resolve(body)
     if not isinstance(tester, syntax.Function) or not isinstance(stepper, syntax.Function):
         raise Decline("the loop's functions are not plain")
-    if any(isinstance(each, ast.BitOr) or dataflow.called(each) == "logical_or" for each in ast.walk(tester)):
+    if any(isinstance(node, ast.BitOr) or dataflow.called(node) == "logical_or" for node in ast.walk(tester)):
         raise Decline("the loop may go on past its limit")
     counted = {
-        ast.unparse(each.left).rpartition("[")[2]
-        for each in ast.walk(stepper)
-        if isinstance(each, ast.BinOp) and isinstance(each.op, ast.Add) and ast.unparse(each.right) == "1"
+        ast.unparse(node.left).rpartition("[")[2]
+        for node in ast.walk(stepper)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and ast.unparse(node.right) == "1"
     }
-    for each in ast.walk(tester):
-        match each:
+    for part in ast.walk(tester):
+        match part:
             case ast.Compare(left=counter, ops=[ast.Lt()], comparators=[limit]):
                 is_outer = all(names.scope_of(name, limit) is not tester for name in dataflow.read(limit))
                 if is_outer and ast.unparse(counter).rpartition("[")[2] in counted:
@@ -127,7 +128,7 @@ def _limit(test: ast.expr, body: ast.expr) -> ast.expr:
     raise Decline("the loop has no limit")
 
 
-def _forward_mode(derivative: Taken | None) -> Patch:
+def _forward_mode(derivative: DerivativeCall | None) -> Patch:
     if derivative is None or not derivative.transformation().qualified.startswith("jax."):
         raise Decline("the derivative is not JAX's own")
     applied = derivative.transformation()

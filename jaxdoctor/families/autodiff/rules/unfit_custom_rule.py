@@ -54,7 +54,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 def _complete(fact: UnfitRule, rule: syntax.Function, results: list[ast.expr]) -> Patch:
     if len(results) != 1:
         raise Decline("the rule returns in several places")
-    given = [syntax.text(each) for each in (results[0].elts if isinstance(results[0], ast.Tuple) else results)]
+    given = [syntax.text(result) for result in (results[0].elts if isinstance(results[0], ast.Tuple) else results)]
     note = ""
     if fact.role == "backward" and fact.inputs and (len(given) < fact.inputs or not isinstance(results[0], ast.Tuple)):
         title, note = "return one cotangent for each argument", "None stands for a zero gradient" * (fact.inputs > 1)
@@ -73,7 +73,7 @@ def _complete(fact: UnfitRule, rule: syntax.Function, results: list[ast.expr]) -
 def _primal_call(rule: syntax.Function) -> str | None:
     """`f(*primals)`, for the `f` whose `defjvp` is given the rule."""
     reads = names.reads(rule.name, rule) if isinstance(rule, ast.FunctionDef) else [rule]
-    given_to = [getattr(syntax.parent(each), "func", None) for each in reads]
+    given_to = [getattr(syntax.parent(read), "func", None) for read in reads]
     taken = syntax.positional_parameters(rule)
     primals = adapters.worker(rule).names.get(taken[0]) if len(taken) == 2 else None
     for registrar in (*getattr(rule, "decorator_list", ()), *given_to):

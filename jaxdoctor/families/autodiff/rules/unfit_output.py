@@ -7,19 +7,19 @@ boolean result has no derivative, a complex one needs `holomorphic=True`, and `N
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from jaxdoctor.evidence.core import ArrayType, Evidence
 from jaxdoctor.families.autodiff.facts import UnfitOutput
-from jaxdoctor.families.autodiff.rules._derivative import Taken, taken
+from jaxdoctor.families.autodiff.rules._derivative import DerivativeCall, find_derivative
 from jaxdoctor.report import Oracle, Patch
 from jaxdoctor.rewrite.basic import Decline, operand, patch, replace
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import syntax, transformations
+from jaxdoctor.source import dataflow, names, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.toolkit.naming import Role, suggests
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -32,17 +32,16 @@ import jax, jax.numpy as jnp
 jax.grad(lambda w: ((w - 1) ** 2).sum())(jnp.zeros(3))
 """
 
-_LOSS = re.compile(r"loss|cost|objective|error|mse|nll|entropy", re.IGNORECASE)
-_JACOBIAN = re.compile(r"jac|hess|^J$|^H$", re.IGNORECASE)
+_LOSS_TERMS = ("log", "log_softmax", "log_sigmoid", "logsumexp", "logpdf", "log_prob")
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(UnfitOutput):
-        if derivative := taken(fact.derivative, program):
+        if derivative := find_derivative(fact.derivative, program):
             yield _array(derivative, fact.type) if fact.problem == "shape" and fact.type else _unreal(derivative, fact)
 
 
-def _unreal(derivative: Taken, fact: UnfitOutput) -> Fault:
+def _unreal(derivative: DerivativeCall, fact: UnfitOutput) -> Fault:
     given = str(fact.type or ("None" if fact.container == "NoneType" else f"a `{fact.container}`"))
     return Fault(
         f"`{derivative.name}` needs a real number, but {derivative.subject} returns {given}",
@@ -62,7 +61,7 @@ def _advice(fact: UnfitOutput) -> str:
     return "differentiate a smooth stand-in, such as a sigmoid or a softmax: a cast to float would give a zero gradient"
 
 
-def _array(derivative: Taken, returned: ArrayType) -> Fault:
+def _array(derivative: DerivativeCall, returned: ArrayType) -> Fault:
     result = None if derivative.is_second_order else next(iter(_values(derivative)), None)
     is_one_number = all(size == 1 for size in returned.shape)
     at = result if result and (is_one_number or _is_loss(derivative)) else derivative.place
@@ -79,34 +78,46 @@ def _array(derivative: Taken, returned: ArrayType) -> Fault:
     )
 
 
-def _is_loss(derivative: Taken) -> bool:
-    return bool(_LOSS.search(derivative.subject))
+def _is_loss(derivative: DerivativeCall) -> bool:
+    """Its value is wanted beside the gradient, or it is computed as losses are."""
+    is_reported = derivative.has_aux or (derivative.applied is not None and derivative.applied.kind == "value_and_grad")
+    parts = (node for result in derivative.results for node in dataflow.backward_slice(result))
+    return is_reported or any(map(_is_loss_term, parts))
 
 
-def _choices(derivative: Taken) -> list[Callable[[], Patch]]:
+def _is_loss_term(node: ast.AST) -> bool:
+    """A squared or absolute difference, a log-likelihood, or one of Optax's losses."""
+    match node:
+        case ast.BinOp(error, ast.Pow()) | ast.Call(args=[error]) if dataflow.called(node) in ("", "abs", "square"):
+            return isinstance(getattr(names.resolve(error), "op", None), ast.Sub)
+    return names.maker(node).startswith("optax.") or dataflow.called(node) in _LOSS_TERMS
+
+
+def _choices(derivative: DerivativeCall) -> list[Callable[[], Patch]]:
     """Which was meant is the user's choice. The names that they gave tell which to offer first."""
     mean, total = partial(_reduce, derivative, "mean"), partial(_reduce, derivative, "sum")
     jacobian = partial(_jacobian, derivative)
-    if derivative.is_second_order or (derivative.targets and _JACOBIAN.search(syntax.text(derivative.targets))):
+    if derivative.is_second_order or (derivative.targets and suggests(Role.JACOBIAN, syntax.text(derivative.targets))):
         return [jacobian, total]
-    return [mean, total, jacobian] if _is_loss(derivative) else [total, jacobian, mean]
+    is_likely_loss = _is_loss(derivative) or suggests(Role.LOSS, derivative.subject)
+    return [mean, total, jacobian] if is_likely_loss else [total, jacobian, mean]
 
 
-def _values(derivative: Taken) -> list[ast.expr]:
+def _values(derivative: DerivativeCall) -> list[ast.expr]:
     if not derivative.has_aux:
         return derivative.results
-    return [each.elts[0] for each in derivative.results if isinstance(each, ast.Tuple)]
+    return [result.elts[0] for result in derivative.results if isinstance(result, ast.Tuple)]
 
 
-def _reduce(derivative: Taken, method: str) -> Patch:
+def _reduce(derivative: DerivativeCall, method: str) -> Patch:
     function, returned = derivative.function, _values(derivative)
     callers = transformations.calls_to(function) if function else []
-    is_returned_as_it_is = all(each.kind in ("jit", "checkpoint") for each in derivative.between)
+    is_returned_as_it_is = all(layer.kind in ("jit", "checkpoint") for layer in derivative.between)
     is_own = is_returned_as_it_is and all(map(_is_differentiated, callers))
     if isinstance(function, ast.Lambda) and is_returned_as_it_is and not derivative.has_aux:
         returned = [function.body]  # the function that it adapts stays as it is
     if returned and (is_own or derivative.has_aux):
-        edits = [replace(each, f"{operand(each)}.{method}()") for each in returned]
+        edits = [replace(result, f"{operand(result)}.{method}()") for result in returned]
     elif derivative.has_aux:
         raise Decline("the value is not apart from the auxiliary data")
     else:
@@ -118,10 +129,10 @@ def _reduce(derivative: Taken, method: str) -> Patch:
 
 
 def _is_differentiated(call: ast.Call) -> bool:
-    return any(each.kind in ("grad", "value_and_grad") for each in transformations.layers(call.func))
+    return any(layer.kind in ("grad", "value_and_grad") for layer in transformations.layers(call.func))
 
 
-def _jacobian(derivative: Taken) -> Patch:
+def _jacobian(derivative: DerivativeCall) -> Patch:
     applied = derivative.transformation()
     if applied.qualified != "jax.grad":
         raise Decline("it has no counterpart for arrays")

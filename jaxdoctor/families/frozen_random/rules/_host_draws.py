@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from jaxdoctor.families.frozen_random.facts import NUMPY, STDLIB, HostGeneratorUse
-from jaxdoctor.families.frozen_random.rules import _once
+from jaxdoctor.families.frozen_random.rules import _initialization
 from jaxdoctor.rewrite.threading import uses
-from jaxdoctor.source import callees, classes, keras_layers, names, routes, syntax, transformations
+from jaxdoctor.source import callees, classes, dataflow, keras_layers, names, routes, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import innermost
 
 _NOT_DRAWS = ("seed", "get_state", "getstate", "set_state", "setstate", "default_rng", "spawn")
+_MODEL_METHODS = ("apply", "apply_fn", "call", "stateless_call")
 _LIBRARIES = ("flax.", "equinox.", "keras.", "haiku.")
 
 
 @dataclass(frozen=True)
-class Draw:
+class HostDraw:
     call: ast.Call
     style: Literal["numpy", "stdlib", "scipy"]
     method: str  # the function, or the SciPy distribution
@@ -29,18 +29,18 @@ class Draw:
     receiver: ast.expr | None  # the object, unless it is a module's global generator
 
 
-def draw(node: ast.AST) -> Draw | None:
+def draw(node: ast.AST) -> HostDraw | None:
     """The call as a draw, if it could be one. Only evidence can tell that its receiver is a generator."""
     if not isinstance(node, ast.Call):
         return None
     module, _, method = names.maker(node).rpartition(".")
     if module in (NUMPY, STDLIB):
-        return Draw(node, "numpy" if module == NUMPY else "stdlib", method, module, None)
+        return HostDraw(node, "numpy" if module == NUMPY else "stdlib", method, module, None)
     if not isinstance(node.func, ast.Attribute):
         return None
     if node.func.attr == "rvs":
         state = syntax.argument(node, None, "random_state")
-        return Draw(
+        return HostDraw(
             node, "scipy", module.removeprefix("scipy.stats."), syntax.last_key(state) if state else NUMPY, state
         )
     made = names.resolve(node.func.value)
@@ -48,18 +48,18 @@ def draw(node: ast.AST) -> Draw | None:
         return None
     is_stdlib = names.maker(made) == "random.Random"
     generator = syntax.last_key(node.func.value)
-    return Draw(node, "stdlib" if is_stdlib else "numpy", node.func.attr, generator, node.func.value)
+    return HostDraw(node, "stdlib" if is_stdlib else "numpy", node.func.attr, generator, node.func.value)
 
 
-def draws_behind(use: HostGeneratorUse, program: Program) -> list[Draw]:
+def draws_behind(use: HostGeneratorUse, program: Program) -> list[HostDraw]:
     entry, start = program.function(use.trace.function), innermost(program, use.trace.stack)
-    if entry and _once.is_setup(entry):
+    if entry and _initialization.is_setup(entry):
         return []
     entries = [entry, *_called_by_libraries(program, entry)] if entry else []
     if isinstance(start, ast.Call):
         entries += _handed_to_library(start if names.maker(start) else start.func)
     found = _matching(use, transformations.reachable(*entries, *_seen_running(use, program), skip=_is_set_aside))
-    return [each for each in _unless_seeded(found) if not _once.is_meant_once(each.call)]
+    return [drawn for drawn in _unless_seeded(found) if not _initialization.is_meant_once(drawn.call)]
 
 
 def _seen_running(use: HostGeneratorUse, program: Program) -> Iterator[syntax.Function]:
@@ -72,42 +72,46 @@ def _seen_running(use: HostGeneratorUse, program: Program) -> Iterator[syntax.Fu
             if node is None or function is None or is_initializer(function):
                 break
             yield function
-            if _once.is_meant_once(node) or (isinstance(node, ast.Call) and _once.declares_parameter(node)):
+            if _initialization.is_meant_once(node) or (
+                isinstance(node, ast.Call) and _initialization.declares_parameter(node)
+            ):
                 break
 
 
 def _is_initializer(function: syntax.Function) -> bool:
     mentions = uses.references(function)
-    return _once.is_setup(function) or (bool(mentions) and all(_is_set_aside(node, function) for node in mentions))
+    return _initialization.is_setup(function) or (
+        bool(mentions) and all(_is_set_aside(node, function) for node in mentions)
+    )
 
 
-def draws_from_new(made: ast.AST, function: syntax.Function) -> list[Draw]:
+def draws_from_new(made: ast.AST, function: syntax.Function) -> list[HostDraw]:
     """For a call that asked the system for entropy."""
     if not isinstance(made, ast.Call):
         return []
     if names.maker(made).startswith("secrets."):
-        return [Draw(made, "stdlib", "", "", None)]
+        return [HostDraw(made, "stdlib", "", "", None)]
     # `RandomState(0)` asks too, before it takes its seed.
     seed = syntax.argument(made, 0, "seed")
     if names.maker(made).endswith(".RandomState") and seed and getattr(names.resolve(seed), "value", seed) is not None:
         return []
     found = filter(None, map(draw, syntax.walk_scope(function)))
-    return _unless_seeded([each for each in found if each.receiver and names.resolve(each.receiver) is made])
+    return _unless_seeded([drawn for drawn in found if drawn.receiver and names.resolve(drawn.receiver) is made])
 
 
-def _unless_seeded(calls: list[Draw]) -> list[Draw]:
+def _unless_seeded(calls: list[HostDraw]) -> list[HostDraw]:
     """A generator that the traced code seeds itself gives a deliberate constant."""
-    if any(each.method in ("seed", "set_state", "setstate") for each in calls):
+    if any(drawn.method in ("seed", "set_state", "setstate") for drawn in calls):
         return []
-    return [each for each in calls if each.method not in _NOT_DRAWS and each.method.islower()]
+    return [drawn for drawn in calls if drawn.method not in _NOT_DRAWS and drawn.method.islower()]
 
 
-def _matching(use: HostGeneratorUse, functions: list[syntax.Function]) -> list[Draw]:
+def _matching(use: HostGeneratorUse, functions: list[syntax.Function]) -> list[HostDraw]:
     draws = list(filter(None, (draw(node) for function in functions for node in syntax.walk_scope(function))))
-    return [each for each in draws if use.generator in _aliases(each)]
+    return [drawn for drawn in draws if use.generator in _aliases(drawn)]
 
 
-def _aliases(found: Draw) -> Iterator[str]:
+def _aliases(found: HostDraw) -> Iterator[str]:
     """The names that the generator goes by, back through local variables and parameters."""
     source = names.definition(found.receiver) if isinstance(found.receiver, ast.Name) else None
     if isinstance(source, ast.Name) and syntax.function(source):
@@ -122,22 +126,22 @@ def _aliases(found: Draw) -> Iterator[str]:
 
 def _is_set_aside(reference: ast.AST, function: syntax.Function) -> bool:
     """Host callbacks run at every step, and initializers run once."""
-    if _once.is_setup(function):
+    if _initialization.is_setup(function):
         return True
     above = syntax.parent(reference)
     if syntax.call_of(reference):
-        return _once.is_meant_once(reference) and syntax.function(reference) is not None
-    calls = (each for each in syntax.ancestors(reference) if isinstance(each, ast.Call))
-    is_initializer = isinstance(above, ast.keyword) and "init" in (above.arg or "")
-    return is_initializer or any("callback" in syntax.text(c.func) or _once.declares_parameter(c) for c in calls)
+        return _initialization.is_meant_once(reference) and syntax.function(reference) is not None
+    calls = (above for above in syntax.ancestors(reference) if isinstance(above, ast.Call))
+    is_initializer = isinstance(above, ast.keyword) and (above.arg or "").endswith(("_init", "initializer"))
+    return is_initializer or any(
+        "callback" in names.maker(call) or _initialization.declares_parameter(call) for call in calls
+    )
 
 
 def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[syntax.Function]:
     """Layers and losses, which Keras and Flax call without the user's text showing it."""
     functions = transformations.reachable(entry, skip=_is_set_aside)
-    reached = (node for each in functions for node in syntax.walk_scope(each))
-    calls = (node for node in reached if isinstance(node, ast.Call) and not callees.callee(node.func))
-    runs_model = any(re.search(r"apply|model|net|call", syntax.text(call.func), re.IGNORECASE) for call in calls)
+    runs_model = any(_may_run_model(node) for function in functions for node in syntax.walk_scope(function))
     if not (runs_model or _is_library_method(entry) or keras_layers.lambda_layers(entry)):
         return
     for node in program.nodes(ast.AST):
@@ -150,18 +154,26 @@ def _called_by_libraries(program: Program, entry: syntax.Function) -> Iterator[s
                 yield callee.function
 
 
-def _handed_to_library(expression: ast.expr, hops: int = 5) -> Iterator[syntax.Function]:
+def _may_run_model(node: ast.AST) -> bool:
+    """It calls an object, or one of the methods by which Flax and Keras run a model."""
+    if not isinstance(node, ast.Call) or callees.callee(node.func) or names.maker(node) or dataflow.builtin(node):
+        return False
+    is_method = isinstance(node.func, ast.Attribute) and names.class_of(node.func.value) is None
+    return not is_method or dataflow.called(node) in _MODEL_METHODS
+
+
+def _handed_to_library(expression: ast.expr, depth: int = 5) -> Iterator[syntax.Function]:
     """The functions that a library's object was made with: `model` and `guide` for the `run` of `SVI(model, guide)`."""
     if reached := callees.callee(expression):
         if not _is_set_aside(expression, reached.function):
             yield reached.function
         return
     match names.resolve(expression):
-        case ast.Attribute(owner) if hops:
-            yield from _handed_to_library(owner, hops - 1)
-        case ast.Call(made, given, keywords) if hops and names.qualified(made):
-            for each in (*given, *(keyword.value for keyword in keywords)):
-                yield from _handed_to_library(each, hops - 1)
+        case ast.Attribute(owner) if depth:
+            yield from _handed_to_library(owner, depth - 1)
+        case ast.Call(made, given, keywords) if depth and names.qualified(made):
+            for argument in (*given, *(keyword.value for keyword in keywords)):
+                yield from _handed_to_library(argument, depth - 1)
 
 
 def _is_library_method(function: syntax.Function) -> bool:

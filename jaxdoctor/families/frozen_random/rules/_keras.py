@@ -6,12 +6,12 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from jaxdoctor.families.frozen_random.rules import _keys
+from jaxdoctor.families.frozen_random.rules import _key_patches
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls, seed_generator
+from jaxdoctor.rewrite import basic, calls, keys, seed_generator
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
-from jaxdoctor.source import callees, keras_layers, loops, names, syntax, transformations
+from jaxdoctor.source import callees, keras_layers, names, syntax, transformations
 from jaxdoctor.source.program import program_of
 
 ADVICE = (
@@ -20,13 +20,15 @@ ADVICE = (
 )
 
 
-def patches(draws: Sequence[ast.Call], around: _keys.Surroundings) -> list[Callable[[], Patch]]:
-    own = [each for each in seed_generator.with_unseeded(draws) if syntax.function(each) is syntax.function(draws[0])]
+def patches(draws: Sequence[ast.Call], around: _key_patches.TraceContext) -> list[Callable[[], Patch]]:
+    own = [
+        drawn for drawn in seed_generator.with_unseeded(draws) if syntax.function(drawn) is syntax.function(draws[0])
+    ]
     if seed_generator.runs_in_layer(draws[0]):
         return [partial(seed_generator.own_generator, draws), partial(_from_step_count, own)]
     if around.is_compiled_by_keras:
         return [partial(_from_model, own)]
-    return [partial(_keys.with_keys, own, _seeded, partial(_shared_generator, own[0]), around)]
+    return [partial(_key_patches.with_keys, own, _seeded, partial(_shared_generator, own[0]), around)]
 
 
 def _seeded(draw: ast.Call, key: str, _: Imports) -> list[Edit]:
@@ -38,7 +40,7 @@ def _seeded(draw: ast.Call, key: str, _: Imports) -> list[Edit]:
 
 def _shared_generator(draw: ast.Call, imports: Imports) -> tuple[str, list[Edit]]:
     top = syntax.top_level(draw)
-    name = _keys.unused_global("seed_generator", draw)
+    name = keys.unused_global("seed_generator", draw)
     return f"{name}.next()", [basic.insert_before(top, f"{name} = {imports.spell('keras.random.SeedGenerator')}()\n")]
 
 
@@ -50,7 +52,7 @@ def _from_model(draws: Sequence[ast.Call]) -> Patch:
     ]
     if not compiles or any(syntax.document(call).path != syntax.document(draws[0]).path for call in compiles):
         raise Decline("no model beside it is compiled with this loss")
-    name = _keys.unused_global("loss_seeds", draws[0])
+    name = keys.unused_global("loss_seeds", draws[0])
     made = f"{name} = {imports.spell('keras.random.SeedGenerator')}()\n"
     edits = [basic.insert_before(syntax.top_level(draws[0]), made)]
     for call in compiles:
@@ -67,7 +69,7 @@ def _losses(call: ast.Call) -> list[syntax.Function]:
     """The functions that run for the loss of a `compile`."""
     loss = syntax.argument(call, 1, "loss") if syntax.identifier(call.func) == "compile" else None
     reached = filter(None, map(callees.callee, ast.walk(loss))) if loss else ()
-    return transformations.reachable(*(each.function for each in reached))
+    return transformations.reachable(*(callee.function for callee in reached))
 
 
 def _takes_state(model: ast.Name) -> bool:
@@ -83,13 +85,9 @@ def _from_step_count(draws: Sequence[ast.Call]) -> Patch:
     method = keras_layers.layer_method(draws[0])
     if method is None or method.name != "train_step" or len(parameters := syntax.positional_parameters(method)) != 3:
         raise Decline("the draw is not in a `train_step`")
-    imports, keys = Imports(draws[0]), names.fresh("step_key", draws[0])
-    fold = imports.spell("jax.random.fold_in")
-    made = f"{keys} = {fold}({imports.spell('jax.random.PRNGKey')}(0), {parameters[1]}[2][0])  # optimizer.iterations"
-    if any(map(loops.is_repeated, draws)):
-        raise Decline("every pass of the loop would get the same key")
-    seeds = [keys] if len(draws) == 1 else [f"{fold}({keys}, {index})" for index in range(len(draws))]
-    edits = [edit for draw, seed in zip(draws, seeds, strict=True) for edit in _seeded(draw, seed, imports)]
+    imports, key = Imports(draws[0]), names.fresh("step_key", draws[0])
+    value = keys.folded(f"{imports.spell('jax.random.PRNGKey')}(0)", f"{parameters[1]}[2][0]", imports)
+    made, edits = f"{key} = {value}  # optimizer.iterations", keys.share_out(key, draws, _seeded, imports)
     first = syntax.first_statement(method)
     title = "derive a key from the optimizer's step count"
     return basic.patch(title, imports.edits, basic.insert_before(first, made), edits, oracle="draws")

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jaxdoctor.families.frozen_random.rules import _keys
+from jaxdoctor.families.frozen_random.rules import _key_patches
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, keys
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import uses
@@ -25,12 +25,12 @@ def is_in_numpyro_model(draw: ast.Call) -> bool:
     return function is not None and any(names.maker(node) == "numpyro.sample" for node in syntax.walk_scope(function))
 
 
-def from_numpyro(draws: Sequence[ast.Call], rewrite: _keys.Rewrite) -> Patch:
+def from_numpyro(draws: Sequence[ast.Call], use_key: keys.UseKey) -> Patch:
     called = map(names.maker, program_of(draws[0]).nodes(ast.Call))
-    if any(each.startswith("numpyro.") and each.rpartition(".")[2] in _UNSEEDED for each in called):
+    if any(name.startswith("numpyro.") and name.rpartition(".")[2] in _UNSEEDED for name in called):
         raise Decline("the model may run where NumPyro has no key to give")
     imports = Imports(draws[0])
-    edits = [edit for draw in draws for edit in rewrite(draw, f"{imports.spell('numpyro.prng_key')}()", imports)]
+    edits = [edit for draw in draws for edit in use_key(draw, f"{imports.spell('numpyro.prng_key')}()", imports)]
     return basic.patch("draw from a key that NumPyro hands out", imports.edits, edits, oracle="draws")
 
 
@@ -43,21 +43,21 @@ def linen_instance(node: ast.AST) -> str | None:
 
 
 def from_linen(
-    draws: Sequence[ast.Call], rewrite: _keys.Rewrite, new_key: _keys.NewKey, around: _keys.Surroundings
+    draws: Sequence[ast.Call], use_key: keys.UseKey, new_key: keys.NewKey, around: _key_patches.TraceContext
 ) -> Patch:
     """The module draws from a stream, and each call of `apply` gives that stream a new key."""
-    lifted = (each for each in transformations.all_in_program(draws[0]) if each.qualified.startswith("flax.linen."))
-    if any(each.kind in ("scan", "vmap") for each in lifted):
+    lifted = (layer for layer in transformations.all_in_program(draws[0]) if layer.qualified.startswith("flax.linen."))
+    if any(layer.kind in ("scan", "vmap") for layer in lifted):
         raise Decline("a lifted transformation would have to split the stream")
     imports, key = Imports(draws[0]), f"{linen_instance(draws[0])}.make_rng({_STREAM})"
-    edits = [*(edit for draw in draws for edit in rewrite(draw, key, imports)), *imports.edits]
+    edits = [*(edit for draw in draws for edit in use_key(draw, key, imports)), *imports.edits]
     applies = [call for call in program_of(draws[0]).nodes(ast.Call, containing="apply") if _is_apply(call)]
     traced = [call for call in applies if _is_traced(call)]
     if not applies or len(set(map(syntax.function, traced))) > 1:
         raise Decline("no one function applies the module")
     for call in applies:
         if call not in traced:
-            if any(each.kind != "jit" for each in transformations.layers(call.func)):
+            if any(layer.kind != "jit" for layer in transformations.layers(call.func)):
                 raise Decline("the key would be transformed too")
             value, needed = new_key(imports := Imports(call))
             edits += [*_with_stream(call, value), *needed, *imports.edits]
@@ -65,7 +65,7 @@ def from_linen(
     note = f"every call of `apply` that reaches the draw now needs a {_STREAM} key in `rngs`"
     if not traced:
         return basic.patch(title, edits, oracle="draws", note=note)
-    keyed = _keys.with_keys(traced, lambda call, value, _: [*_with_stream(call, value), *edits], new_key, around)
+    keyed = _key_patches.with_keys(traced, lambda call, value, _: [*_with_stream(call, value), *edits], new_key, around)
     return replace(keyed, title=title, note=note)
 
 
@@ -88,7 +88,7 @@ def _is_traced(call: ast.Call) -> bool:
 
 
 def _with_stream(apply: ast.Call, key: str) -> list[Edit]:
-    if any(each.arg is None for each in apply.keywords):
+    if any(keyword.arg is None for keyword in apply.keywords):
         raise Decline("`rngs` may be among the keywords")
     match syntax.argument(apply, None, "rngs"):
         case None:

@@ -15,7 +15,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.frozen_random.facts import FreshGeneratorDraw
-from jaxdoctor.families.frozen_random.rules import _keras, _keys, _once
+from jaxdoctor.families.frozen_random.rules import _initialization, _keras, _key_patches
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, seed_generator
 from jaxdoctor.rewrite.basic import Decline
@@ -45,12 +45,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     uses: dict[ast.Call, list[FreshGeneratorDraw]] = {}
     for fact in evidence.of(FreshGeneratorDraw):
         made = program.node(fact.made_at)
-        if isinstance(made, ast.Call) and not _once.is_meant_once(made):
+        if isinstance(made, ast.Call) and not _initialization.is_meant_once(made):
             uses.setdefault(made, []).append(fact)
     for made, facts in uses.items():
         nodes = (program.node(fact.stack[-1]) for fact in facts)
         draws = [node for node in nodes if isinstance(node, ast.Call) and keras_layers.is_draw(node)]
-        around = _keys.Surroundings.of(facts[0].trace, program)
+        around = _key_patches.TraceContext.of(facts[0].trace, program)
         is_generator = keras_layers.is_generator(made)
         yield Fault(
             f"`{syntax.brief(made.func)}` is made on every call, so every step draws the same numbers",

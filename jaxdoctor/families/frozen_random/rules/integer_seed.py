@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.frozen_random.facts import IntegerSeedDraw
-from jaxdoctor.families.frozen_random.rules import _keras, _keys, _once
+from jaxdoctor.families.frozen_random.rules import _initialization, _keras, _key_patches
 from jaxdoctor.source import keras_layers, names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -49,11 +49,13 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             f"`{syntax.brief(draw.func)}` has an integer seed, so every step draws the same numbers",
             draw,
             "the same on every call",
-            labels=[(stored, "the seed is set here"), *((each, "and this one") for each, _ in others)],
+            labels=[(stored, "the seed is set here"), *((drawn, "and this one") for drawn, _ in others)],
             notes=["An integer seed has no state to advance; a `SeedGenerator` has."],
             advice=_keras.ADVICE,
             severity="warning",
-            patches=_keras.patches([draw, *(each for each, _ in others)], _keys.Surroundings.of(fact.trace, program)),
+            patches=_keras.patches(
+                [draw, *(drawn for drawn, _ in others)], _key_patches.TraceContext.of(fact.trace, program)
+            ),
         )
 
 
@@ -62,5 +64,5 @@ def _is_fixed(draw: ast.Call, fact: IntegerSeedDraw, program: Program) -> bool:
     seed = keras_layers.seed_of(draw)
     entry = program.function(fact.trace.function)
     sources = [names.resolve(node) for node in ast.walk(seed) if isinstance(node, ast.Name)] if seed else []
-    is_argument = any(isinstance(s, ast.arg) and s.arg != "self" and syntax.function(s) is entry for s in sources)
-    return not is_argument and not _once.is_meant_once(draw)
+    is_argument = any(isinstance(s, ast.arg) and not names.is_self(s) and syntax.function(s) is entry for s in sources)
+    return not is_argument and not _initialization.is_meant_once(draw)

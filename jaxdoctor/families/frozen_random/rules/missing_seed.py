@@ -13,7 +13,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.frozen_random.facts import UnseededDraw
-from jaxdoctor.families.frozen_random.rules import _keras, _keys
+from jaxdoctor.families.frozen_random.rules import _keras, _key_patches
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, calls, seed_generator
 from jaxdoctor.rewrite.imports import Imports
@@ -44,7 +44,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         draw = innermost(program, refused.stack)
         if not isinstance(draw, ast.Call):
             continue
-        around = _keys.Surroundings(refused.transformations, tuple(map(program.node, refused.stack)))
+        around = _key_patches.TraceContext(refused.transformations, tuple(map(program.node, refused.stack)))
         patches: list[Callable[[], Patch]] = []
         if keras_layers.is_draw(draw):
             # Building a model also runs its layers' `call`.

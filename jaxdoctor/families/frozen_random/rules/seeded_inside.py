@@ -13,9 +13,9 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence, Trace
 from jaxdoctor.families.frozen_random.facts import ConstantDraw
-from jaxdoctor.families.frozen_random.rules import _keys, _once
+from jaxdoctor.families.frozen_random.rules import _initialization, _key_patches
 from jaxdoctor.report import Edit
-from jaxdoctor.rewrite import basic
+from jaxdoctor.rewrite import basic, keys
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.seed_generator import drop_local_generator
@@ -57,17 +57,17 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         frames = (program.node(site) for site in (*traces[-1].stack, *fact.stack) if site not in fact.called_at)
         calls = [node for node in frames if isinstance(node, ast.Call)]
         seeds = list(dict.fromkeys(seed for call in calls for seed in _seeds_given_to(call)))
-        if not seeds or any(map(_once.is_meant_once, calls)):
+        if not seeds or any(map(_initialization.is_meant_once, calls)):
             continue
-        seed, around = next(filter(_changing_part, seeds), seeds[0]), _keys.Surroundings.of(traces[-1], program)
+        seed, around = next(filter(_changing_part, seeds), seeds[0]), _key_patches.TraceContext.of(traces[-1], program)
         if changing := _changing_part(seed):
             message = f"`{syntax.brief(changing)}` is read once, while JAX traces, so the key never changes"
         elif fact.is_dropout and _is_training(around) and len(seeds) == 1 and _is_fixed(seed):
             message = f"`{syntax.brief(seed)}` is made inside the training step, so every step drops the same units"
         else:
             continue
-        above = (each for each in reversed(traces) if syntax.function(seed) not in map(program.function, each.stack))
-        around_seed = _keys.Surroundings.of(next(above, traces[0]), program)
+        above = (trace for trace in reversed(traces) if syntax.function(seed) not in map(program.function, trace.stack))
+        around_seed = _key_patches.TraceContext.of(next(above, traces[0]), program)
         yield Fault(
             message,
             seed,
@@ -76,7 +76,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             notes=["None of the compiled function's arguments decides this draw."],
             advice="Make the key outside the compiled function, and pass a new one to each call.",
             severity="warning" if _is_looped(around) or _has_several_calls(around) else "hint",
-            patches=[partial(_keys.with_keys, [seed], _from_key, partial(_new_key, seed), around_seed)],
+            patches=[partial(_key_patches.with_keys, [seed], _from_key, partial(_new_key, seed), around_seed)],
         )
 
 
@@ -84,34 +84,36 @@ def _traces_around(fact: ConstantDraw, evidence: Evidence) -> list[Trace]:
     """Outermost first."""
     running = {(site.filename, site.first_line) for site in fact.stack}
     below = [trace for trace in evidence.traces if trace.stack[: len(fact.called_at)] == fact.called_at]
-    own = (each for each in below if each.function and (each.function.filename, each.function.first_line) in running)
+    own = (
+        trace for trace in below if trace.function and (trace.function.filename, trace.function.first_line) in running
+    )
     last = max(own, key=lambda trace: len(trace.outer), default=None)
-    above = (each for each in below if last and last.stack[: len(each.stack)] == each.stack)
+    above = (trace for trace in below if last and last.stack[: len(trace.stack)] == trace.stack)
     return sorted(above, key=lambda trace: len(trace.outer))
 
 
 def _seeds_given_to(call: ast.Call) -> list[ast.Call]:
     """Those that its own function makes, for its arguments or as the `rngs` of `rngs.normal(...)`."""
-    given = [*call.args, *(each.value for each in call.keywords)]
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
     given += [call.func.value] if isinstance(call.func, ast.Attribute) else []
-    return [seed for each in given for seed in _seeds_of(each)]
+    return [seed for argument in given for seed in _seeds_of(argument)]
 
 
-def _seeds_of(key: ast.expr | None, hops: int = 8) -> Iterator[ast.Call]:
+def _seeds_of(key: ast.expr | None, depth: int = 8) -> Iterator[ast.Call]:
     """Through local names, splits and dicts of streams. A helper that seeds anew each time counts as a seed."""
-    match key if hops else None:
+    match key if depth else None:
         case ast.Call() as made if names.maker(made) in _SEEDERS:
             yield made
         case ast.Call() as made if _seed_in_helper(made) and _changing_part(made):
             yield made
         case ast.Call(_, [parent, *_]) if names.maker(key or parent) in ("jax.random.split", "jax.random.fold_in"):
-            yield from _seeds_of(parent, hops - 1)
+            yield from _seeds_of(parent, depth - 1)
         case ast.Call(ast.Attribute(parent), []) | ast.Subscript(parent):  # `rngs.noise()`, `keys[0]`
-            yield from _seeds_of(parent, hops - 1)
+            yield from _seeds_of(parent, depth - 1)
         case ast.Dict(_, streams):
-            yield from (seed for each in streams for seed in _seeds_of(each, hops - 1))
+            yield from (seed for stream in streams for seed in _seeds_of(stream, depth - 1))
         case ast.Name() as name if (binding := names.definition(name)) and syntax.function(binding):
-            yield from _seeds_of(dataflow.given_to(binding), hops - 1)
+            yield from _seeds_of(dataflow.given_to(binding), depth - 1)
 
 
 def _seed_in_helper(call: ast.Call) -> ast.Call | None:
@@ -136,27 +138,27 @@ def _is_counter(node: ast.AST | None) -> bool:
     return False
 
 
-def _is_training(around: _keys.Surroundings) -> bool:
+def _is_training(around: _key_patches.TraceContext) -> bool:
     """A fixed mask is often meant in an evaluation, or for one gradient."""
-    return _is_looped(around) and any(kind_of(each) in GRADIENTS for each in around.transformations)
+    return _is_looped(around) and any(kind_of(name) in GRADIENTS for name in around.transformations)
 
 
-def _is_looped(around: _keys.Surroundings) -> bool:
-    return around.is_looped or any(loops.is_repeated(each) for each in around.callers if each)
+def _is_looped(around: _key_patches.TraceContext) -> bool:
+    return around.is_looped or any(loops.is_repeated(caller) for caller in around.callers if caller)
 
 
-def _has_several_calls(around: _keys.Surroundings) -> bool:
-    reached = (callees.callee(each.func) for each in around.callers if isinstance(each, ast.Call))
-    return any(each and len(transformations.calls_to(each.function)) > 1 for each in reached)
+def _has_several_calls(around: _key_patches.TraceContext) -> bool:
+    reached = (callees.callee(caller.func) for caller in around.callers if isinstance(caller, ast.Call))
+    return any(callee and len(transformations.calls_to(callee.function)) > 1 for callee in reached)
 
 
 def _numbers(seed: ast.Call) -> list[ast.expr]:
-    return [*seed.args, *(each.value for each in seed.keywords)]
+    return [*seed.args, *(keyword.value for keyword in seed.keywords)]
 
 
 def _is_fixed(seed: ast.Call) -> bool:
-    made = [names.resolve(each) for each in _numbers(seed)]
-    return all(isinstance(each, ast.Constant) or names.maker(each) in _SEEDERS for each in made)
+    made = [names.resolve(argument) for argument in _numbers(seed)]
+    return all(isinstance(value, ast.Constant) or names.maker(value) in _SEEDERS for value in made)
 
 
 def _from_key(seed: ast.Call, key: str, imports: Imports) -> list[Edit]:
@@ -168,8 +170,7 @@ def _from_key(seed: ast.Call, key: str, imports: Imports) -> list[Edit]:
         return [basic.replace(seed, key), *unused]
     if len(numbers) == 1:
         return [basic.replace(numbers[0], key), *unused]
-    fold = imports.spell("jax.random.fold_in")
-    return [basic.replace(each, f"{fold}({key}, {index})") for index, each in enumerate(numbers)]
+    return [basic.replace(number, keys.folded(key, index, imports)) for index, number in enumerate(numbers)]
 
 
 def _new_key(seed: ast.Call, imports: Imports) -> tuple[str, list[Edit]]:
@@ -189,9 +190,7 @@ def _stream(seed: ast.Call, top: ast.stmt, imports: Imports) -> tuple[str, list[
     if not isinstance(made, ast.expr) or any(names.scope_of(name, made) for name in syntax.names_in(made)):
         raise Decline("the seed is made from the function's own values")
     if names.maker(seed) == _RNGS:
-        stream = _keys.unused_global("step_rngs", seed)
+        stream = keys.unused_global("step_rngs", seed)
         return f"{stream}()", [basic.insert_before(top, f"{stream} = {syntax.text(seed.func)}({syntax.text(made)})\n")]
-    key, function = _keys.unused_global("step_key", seed), _keys.unused_global("next_key", seed)
-    helper = _keys.key_helper(function, f"global {key}", key, imports)
-    start = f"{key} = {syntax.text(seed.func)}({syntax.text(made)})"
-    return f"{function}()", [basic.insert_before(top, f"{start}\n\n{helper}")]
+    next_key, code = keys.stream("step_key", f"{syntax.text(seed.func)}({syntax.text(made)})", seed, imports)
+    return next_key, [basic.insert_before(top, code)]

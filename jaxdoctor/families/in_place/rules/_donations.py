@@ -26,18 +26,20 @@ class Donation:
     key: int | str  # the member of it that stands for the argument
 
 
-def culprit(
+def find_donation(
     use: ast.AST, holders: Sequence[tuple[ast.AST, str]], *, twice: bool
 ) -> tuple[Donation, str, ast.expr | None] | None:
     """The donation, the user's name for the deleted array, and the expression that shared it, if one did."""
-    donations = sorted(_donations(use), key=lambda each: (not _precedes(each.call, use), -_order(each.call)))
+    donations = sorted(
+        _donations(use), key=lambda candidate: (not _precedes(candidate.call, use), -_order(candidate.call))
+    )
     if twice:
-        own = [each for each in donations if each.call is use]
-        others = [ast.unparse(each) for each in getattr(use, "args", [])]
-        shared = ((each, other, _sharing(each, other, use)) for each in own for other in others)
+        own = [candidate for candidate in donations if candidate.call is use]
+        others = [ast.unparse(argument) for argument in getattr(use, "args", [])]
+        shared = ((candidate, other, _sharing(candidate, other, use)) for candidate in own for other in others)
         return next((found for found in shared if found[2]), (own[0], "", None) if own else None)
     # A comprehension's variable is gone by now, so the container that it ran over must speak for it.
-    read = holders or [(use, each.id) for each in ast.walk(use) if isinstance(each, ast.Name)]
+    read = holders or [(use, node.id) for node in ast.walk(use) if isinstance(node, ast.Name)]
     containers = [(at, source) for at, text in read for source in _looped_over(text, at)]
     for node, dead in (*holders, *containers):
         for donation in donations:
@@ -45,7 +47,7 @@ def culprit(
                 return donation, dead, None
             if alias := _sharing(donation, dead, node):
                 return donation, dead, alias
-    earlier = [each for each in donations if _precedes(each.call, use)] or donations
+    earlier = [candidate for candidate in donations if _precedes(candidate.call, use)] or donations
     return (earlier[0], holders[0][1] if holders else syntax.brief(use), None) if earlier else None
 
 
@@ -68,7 +70,7 @@ def _donated_by(call: ast.Call, applied: Transformation) -> Iterator[Donation]:
     if (mode := applied.option("donate")) is not None and "none" not in ast.unparse(mode):  # Equinox
         first = int("except-first" in ast.unparse(mode))
         yield from (
-            Donation(call, each, applied, mode, index) for index, each in enumerate(call.args) if index >= first
+            Donation(call, argument, applied, mode, index) for index, argument in enumerate(call.args) if index >= first
         )
     reached = callees.callee(call.func)
     taken = syntax.positional_parameters(reached.function)[reached.bound :] if reached else []
@@ -100,7 +102,7 @@ def _is_same_variable(at: ast.AST, other: ast.expr) -> bool:
     root = syntax.root(other)
     return (
         not isinstance(root, ast.Name)
-        or root.id == "self"
+        or names.is_self(root)
         or names.scope_of(root.id, at) is names.scope_of(root.id, root)
     )
 
@@ -110,7 +112,7 @@ def _sharing(donation: Donation, dead: str, use: ast.AST) -> ast.expr | None:
     given = ast.unparse(donation.argument)
     if given == dead:
         return None
-    scopes = dict.fromkeys(syntax.function(each) for each in (donation.call, use))
+    scopes = dict.fromkeys(syntax.function(place) for place in (donation.call, use))
     found = [
         shared
         for node in program_of(use).nodes(ast.expr)
@@ -131,7 +133,7 @@ def _kept_by_methods(given: str, dead: str, near: ast.AST) -> Iterator[ast.expr]
             for shared in _members(value):
                 parameter = names.resolve(syntax.root(shared))
                 passed = routes.passed_for(parameter) if isinstance(parameter, ast.arg) else []
-                if any(_overlap(ast.unparse(each), given) for each in passed):
+                if any(_overlap(ast.unparse(argument), given) for argument in passed):
                     yield shared
 
 
@@ -150,13 +152,13 @@ def _members(value: ast.expr) -> Iterator[ast.expr]:
     """The expressions whose buffers a value holds without a copy."""
     match value:
         case ast.Tuple(elts=members) | ast.List(elts=members) | ast.Dict(values=members):
-            yield from (each for member in members for each in _members(member))
+            yield from (element for member in members for element in _members(member))
         case ast.Call(func=callee) if dataflow.called(value) in _SHALLOW or isinstance(
             names.resolve(callee), ast.ClassDef
         ):
             if names.qualified(callee) not in ("jax.numpy.copy", "numpy.copy"):
-                given = [*value.args, *(each.value for each in value.keywords)]
+                given = [*value.args, *(keyword.value for keyword in value.keywords)]
                 owner = [callee.value] if isinstance(callee, ast.Attribute) and not given else []
-                yield from (each for member in (*given, *owner) for each in _members(member))
+                yield from (element for member in (*given, *owner) for element in _members(member))
         case _:
             yield value

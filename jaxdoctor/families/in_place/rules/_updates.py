@@ -34,8 +34,8 @@ def functional_updates(
     """`targets` are those of the array that was refused. `others` are those of other arrays, which would be next."""
     statements = list(dict.fromkeys(map(syntax.statement, targets)))
     before, after, edits = _rebinding.assignment(split(targets[-1], fact.depth)[0], fact.owner)
-    for each in statements:
-        edits += _rewrite(each, fact, before, after, is_first=each is statements[0])
+    for statement in statements:
+        edits += _rewrite(statement, fact, before, after, is_first=statement is statements[0])
     for other in others:
         with suppress(Decline):  # the next run will report it
             before, after, reach = _rebinding.assignment(other.value)
@@ -51,11 +51,11 @@ def _stores(statement: ast.stmt, depth: int) -> list[tuple[ast.Subscript, ast.ex
     pairs: list[tuple[ast.expr, ast.expr | None]] = []
     match statement:
         case ast.Assign([ast.Tuple(members)]):
-            pairs = [(each, names.assigned_value(each)) for each in members]
+            pairs = [(member, names.assigned_value(member)) for member in members]
         case ast.Assign([target], value) | ast.AugAssign(target, _, value):
             pairs = [(target, value)]
-        case ast.Assign(targets, value) if not any(isinstance(each, ast.Call) for each in ast.walk(value)):
-            pairs = [(each, value) for each in targets]
+        case ast.Assign(targets, value) if not any(isinstance(node, ast.Call) for node in ast.walk(value)):
+            pairs = [(target, value) for target in targets]
     stores = [(target, value) for target, value in pairs if isinstance(target, ast.Subscript) and value]
     if len(stores) < len(pairs) or len({ast.unparse(split(target, depth)[0]) for target, _ in stores}) != 1:
         raise Decline("the statement does more than assign to one array")
@@ -84,8 +84,10 @@ def _update(statement: ast.stmt, target: ast.Subscript, value: ast.expr, depth: 
         raise Decline("these indices cannot be joined into one")
     members = [member for index in indices for member in (index.elts if isinstance(index, ast.Tuple) else [index])]
     index = ", ".join(
-        f"{imports.spell('jax.numpy.array')}({syntax.text(each)})" if isinstance(each, ast.List) else syntax.text(each)
-        for each in members
+        f"{imports.spell('jax.numpy.array')}({syntax.text(member)})"
+        if isinstance(member, ast.List)
+        else syntax.text(member)
+        for member in members
     )
     given = basic.operand(value) if isinstance(value, ast.Tuple) else syntax.text(value)
     if not isinstance(statement, ast.AugAssign):

@@ -21,6 +21,7 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import dataflow, loops, routes, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
+from jaxdoctor.toolkit.naming import is_derived
 
 WRONG = """
 import jax, jax.numpy as jnp
@@ -43,7 +44,7 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(DeletedBuffer):
         use = innermost(program, fact.stack)
         holders = [(node, text) for site, text in fact.holders if (node := program.node(site))]
-        if use is None or (found := _donations.culprit(use, holders, twice=fact.twice)) is None:
+        if use is None or (found := _donations.find_donation(use, holders, twice=fact.twice)) is None:
             continue
         donation, dead, alias = found
         call, given = donation.call, syntax.brief(donation.argument)
@@ -111,7 +112,7 @@ def _successor(donation: Donation) -> str:
         case ast.Assign([ast.Name(name)]):
             return name
         case ast.Assign([ast.Tuple(targets)]):
-            likely = [each for each in targets if syntax.text(donation.argument) in syntax.text(each)]
+            likely = [new for new in targets if is_derived(syntax.text(new), syntax.text(donation.argument))]
             match likely if len(likely) == 1 else _computed_from(donation, targets):
                 case [ast.Name(name)]:
                     return name
@@ -126,7 +127,7 @@ def _computed_from(donation: Donation, targets: list[ast.expr]) -> list[ast.expr
     return [
         target
         for target, result in zip(targets, results, strict=False)
-        if any(isinstance(each, ast.arg) and each.arg in taking for each in dataflow.backward_slice(result))
+        if any(isinstance(node, ast.arg) and node.arg in taking for node in dataflow.backward_slice(result))
     ]
 
 
@@ -136,7 +137,7 @@ def _stop_donating(donation: Donation, oracle: Oracle) -> Patch:
     kept = (
         []
         if name == "donate"
-        else [each for each in options.literal_option(donation.applied, name) if each != donation.key]
+        else [key for key in options.literal_option(donation.applied, name) if key != donation.key]
     )
     return basic.patch(
         f"stop donating `{syntax.brief(donation.argument)}`",

@@ -75,7 +75,7 @@ def _faults(target: ast.Subscript, fact: ItemAssignment) -> Iterator[Fault]:
         explains_error=True,
         patches=[partial(_updates.functional_updates, [target, *later], list(_other_targets(target, fact)), fact)],
     )
-    yield from (Fault(message, each, advice=f"It needs the same change as line {target.lineno}.") for each in later)
+    yield from (Fault(message, other, advice=f"It needs the same change as line {target.lineno}.") for other in later)
 
 
 def _later_targets(first: ast.Subscript, depth: int) -> Iterator[ast.Subscript]:
@@ -94,7 +94,7 @@ def _other_targets(first: ast.Subscript, fact: ItemAssignment) -> Iterator[ast.S
     arrays = set(fact.arrays) - {ast.unparse(_updates.split(first, fact.depth)[0])}
     for node in _stores_below(first):
         spelled = ast.unparse(node)
-        arrays -= {each for each in arrays if each == spelled or each.startswith((f"{spelled}.", f"{spelled}["))}
+        arrays -= {array for array in arrays if array == spelled or array.startswith((f"{spelled}.", f"{spelled}["))}
         if names.maker(names.assigned_value(node)).startswith("jax.numpy.") and isinstance(node, ast.Name):
             arrays.add(spelled)
         if isinstance(node, ast.Subscript) and ast.unparse(node.value) in arrays:

@@ -5,50 +5,48 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.families.key_reuse.rules import _patches
-from jaxdoctor.families.key_reuse.rules._trail import Hop, random_function
+from jaxdoctor.families.key_reuse.rules._call_chain import KeyCall
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, calls, containers
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import adapters, names, parts, stores, syntax, transformations
+from jaxdoctor.source.prng import random_function
 
-Place = tuple[object, ...]  # the binding of a part of the arguments, then the fields that lead down from it
+KeyPath = tuple[object, ...]  # the binding of a part of the arguments, then the fields that lead down from it
 
 
-def handed_on(key: ast.expr, loop: str) -> tuple[ast.expr, Place] | None:
+def handed_on(key: ast.expr, loop: str) -> tuple[ast.expr, KeyPath] | None:
     """The part of the returned carry that holds the key, and the fields from there to the key."""
     function, place = syntax.function(key), _place(key)
     if function is None or place is None or _may_be_renewed(function, place):
         return None
     if not transformations.applied_to(adapters.adapter(function)[0], loop):
         return None
-    results = [names.resolve(each) for each in syntax.results(function)]
-    carries = [getattr(each, "elts", [each])[0] for each in results] if loop == "scan" else results
+    results = [names.resolve(result) for result in syntax.results(function)]
+    carries = [getattr(result, "elts", [result])[0] for result in results] if loop == "scan" else results
     return next(filter(None, (_holder(carry, place) for carry in carries)), None)
 
 
-def returned_in(key: ast.expr) -> tuple[ast.expr, Place] | None:
+def returned_in(key: ast.expr) -> tuple[ast.expr, KeyPath] | None:
     """The same for any part of a function's result."""
     function, place = syntax.function(key), _place(key)
     result = syntax.only_result(function) if function else None
     if result is None or place is None:
         return None
-    return next(filter(None, (_holder(each, place) for each in getattr(result, "elts", [result]))), None)
+    return next(filter(None, (_holder(member, place) for member in getattr(result, "elts", [result]))), None)
 
 
-def carry_new_key(hop: Hop, holder: ast.expr, fields: Place, title: str = "put a new key into the carry") -> Patch:
-    key, statement = hop.key, syntax.statement(hop.call)
+def carry_new_key(
+    link: KeyCall, holder: ast.expr, fields: KeyPath, title: str = "put a new key into the carry"
+) -> Patch:
+    key, statement = link.key, syntax.statement(link.call)
     if isinstance(key, ast.Name) and not fields and syntax.text(holder) == key.id:
-        return _patches.advance(hop)
-    if key is None or not hop.passes_key or not isinstance(syntax.parent(statement), ast.FunctionDef):
+        return _patches.advance(link)
+    if key is None or not link.passes_key or not isinstance(syntax.parent(statement), ast.FunctionDef):
         raise Decline("there is no plain place to split the key")
-    if spare := _patches.spare_part(hop):
-        new = spare.id if spare.id != "_" else names.fresh("next_key", statement)
-        edits = [basic.replace(spare, new)]
-    else:
-        imports, new, part = Imports(statement), names.fresh("next_key", statement), names.fresh("subkey", statement)
-        line = f"{new}, {part} = {imports.spell('jax.random.split')}({syntax.text(key)})"
-        edits = [basic.insert_before(statement, line), basic.replace(key, part), *imports.edits]
+    spare = _patches.spare_part(link)
+    new = spare.id if spare and spare.id != "_" else names.fresh("next_key", statement)
+    edits = _patches.keep_half(link, key, new)
     if syntax.statement(holder).lineno < statement.lineno:
         raise Decline("the carry is built before the key is used")
     match holder, fields:
@@ -63,7 +61,7 @@ def carry_new_key(hop: Hop, holder: ast.expr, fields: Place, title: str = "put a
     return basic.patch(title, edits, oracle="draws")
 
 
-def _place(node: ast.AST) -> Place | None:
+def _place(node: ast.AST) -> KeyPath | None:
     match node:
         case ast.Attribute(value=whole, attr=field) | ast.Subscript(value=whole, slice=ast.Constant(value=field)):
             return (*above, field) if (above := _place(whole)) else None
@@ -77,14 +75,14 @@ def _place(node: ast.AST) -> Place | None:
     return None
 
 
-def _may_be_renewed(function: syntax.Function, place: Place) -> bool:
+def _may_be_renewed(function: syntax.Function, place: KeyPath) -> bool:
     """The body stores to the key's field, or may make the key distinct by folding the step into it."""
-    nodes = (node for each in transformations.reachable(function) for node in ast.walk(each))
+    nodes = (node for reached in transformations.reachable(function) for node in ast.walk(reached))
     stored = {key.strip("'") for store in stores.in_function(function) for key in store.keys[1:] if key}
     return bool(stored & set(map(str, place[1:]))) or any(random_function(node) == "fold_in" for node in nodes)
 
 
-def _holder(node: ast.AST, place: Place) -> tuple[ast.expr, Place] | None:
+def _holder(node: ast.AST, place: KeyPath) -> tuple[ast.expr, KeyPath] | None:
     if isinstance(node, ast.expr) and (here := _place(node)):
         return (node, place[len(here) :]) if place[: len(here)] == here else None
     made = names.resolve(node)
@@ -94,7 +92,7 @@ def _holder(node: ast.AST, place: Place) -> tuple[ast.expr, Place] | None:
     kept = _holder(old, place) if (old := parts.updated(made)) else None
     if kept and kept[1] and not members.keys() & {None, kept[1][0]}:
         return made, kept[1]
-    own = (_holder(each, place) for each in members.values())
+    own = (_holder(member, place) for member in members.values())
     return next((found for found in own if found and not found[1]), None)
 
 
@@ -106,7 +104,7 @@ def _members(made: ast.expr) -> dict[object, ast.expr]:
         case ast.Dict(keys=keys, values=members):
             return {getattr(key, "value", None): value for key, value in zip(keys, members, strict=True) if key}
         case ast.Call() if parts.updated(made):
-            return {each.arg: each.value for each in made.keywords}
+            return {keyword.arg: keyword.value for keyword in made.keywords}
         case ast.Call(func=maker) if isinstance(names.resolve(maker), ast.ClassDef) or syntax.text(maker) == "dict":
-            return {**dict(enumerate(made.args)), **{each.arg: each.value for each in made.keywords}}
+            return {**dict(enumerate(made.args)), **{keyword.arg: keyword.value for keyword in made.keywords}}
     return {}

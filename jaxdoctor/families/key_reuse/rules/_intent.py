@@ -5,23 +5,19 @@ from __future__ import annotations
 import ast
 import re
 
-from jaxdoctor.families.key_reuse.rules._trail import Hop, random_function
-from jaxdoctor.source import dataflow, loops, names, routes, syntax, transformations
+from jaxdoctor.families.key_reuse.rules._call_chain import KeyCall
+from jaxdoctor.source import callees, dataflow, loops, names, routes, syntax, transformations
+from jaxdoctor.source.prng import random_function
 
-_HELD_FIXED = re.compile(r"(?<![a-z])(fixed|frozen|common|shared|same|crn|eval[a-z]*|val|valid[a-z]*|test)(?![a-z])")
-_COMPARES = re.compile(r"close$|equal|^assert|^check_|^corrcoef$")
-
-
-def is_named_fixed(node: ast.AST) -> bool:
-    return bool(_HELD_FIXED.search(syntax.text(node).lower()))
+_COMPARES = re.compile(r"close$|equal|^assert|^check_|^corrcoef$")  # of libraries' functions and methods
 
 
-def is_folded_later(hop: Hop) -> bool:
+def is_folded_later(link: KeyCall) -> bool:
     """The parts of a split repeat, but each may be made distinct before it is drawn from."""
-    function = syntax.function(hop.call)
-    scopes: list[ast.AST] = [*transformations.reachable(function)] if function else [syntax.document(hop.call).tree]
-    return random_function(hop.call) == "split" and any(
-        random_function(node) == "fold_in" and hop.call not in syntax.ancestors(node) and not _holds(node, hop.key)
+    function = syntax.function(link.call)
+    scopes: list[ast.AST] = [*transformations.reachable(function)] if function else [syntax.document(link.call).tree]
+    return random_function(link.call) == "split" and any(
+        random_function(node) == "fold_in" and link.call not in syntax.ancestors(node) and not _holds(node, link.key)
         for scope in scopes
         for node in ast.walk(scope)
     )
@@ -52,13 +48,7 @@ def is_one_function(one: ast.Call, other: ast.Call) -> bool:
 
 def is_computed_from(expression: ast.expr, call: ast.Call) -> bool:
     """Within the call's own function or cell."""
-    found = list(ast.walk(expression))
-    for node in found:
-        binding = names.definition(node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else None
-        value = dataflow.given_to(binding) if binding and syntax.scope(binding) is syntax.scope(call) else None
-        if value is not None and value not in found:
-            found += ast.walk(value)
-    return call in found
+    return call in dataflow.backward_slice(expression, lambda binding: syntax.scope(binding) is syntax.scope(call))
 
 
 def is_contrasted(one: ast.Call, other: ast.Call) -> bool:
@@ -87,10 +77,16 @@ def _kept_in(call: ast.Call) -> set[str]:
 def _is_test(node: ast.AST) -> bool:
     match node:
         case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
-            return not any(isinstance(side, ast.Constant) or "shape" in syntax.text(side) for side in (left, right))
-        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-            return bool(_COMPARES.search(name))
-    return False
+            has_constant = isinstance(left, ast.Constant) or isinstance(right, ast.Constant)
+            return not has_constant and not any(map(dataflow.is_static, ast.walk(node)))
+        case ast.Call() if helper := callees.callee(node.func):
+            return any(map(_is_library_test, ast.walk(helper.function)))
+    return _is_library_test(node)
+
+
+def _is_library_test(node: ast.AST) -> bool:
+    is_librarys = names.maker(node) or isinstance(getattr(node, "func", None), ast.Attribute)
+    return bool(is_librarys and _COMPARES.search(dataflow.called(node)))
 
 
 def _is_contrast(node: ast.AST) -> bool:
@@ -102,12 +98,12 @@ def _is_contrast(node: ast.AST) -> bool:
 def are_alternatives(first: ast.Call, second: ast.Call) -> bool:
     """Only one of the two results is kept, by `where` or by an `if`."""
     around = set(syntax.ancestors(first))
-    common = next((each for each in syntax.ancestors(second) if each in around), None)
+    common = next((above for above in syntax.ancestors(second) if above in around), None)
     if isinstance(common, ast.Call):
         selects = names.qualified(common.func) in ("jax.numpy.where", "jax.lax.select")
         return selects and not any(_holds(test, call) for test in common.args[:1] for call in (first, second))
     if isinstance(common, ast.If):
-        return len({any(_holds(each, call) for each in common.orelse) for call in (first, second)}) == 2
+        return len({any(_holds(statement, call) for statement in common.orelse) for call in (first, second)}) == 2
     return isinstance(common, ast.IfExp)
 
 

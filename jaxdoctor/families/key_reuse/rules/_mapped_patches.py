@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import ast
 
-from jaxdoctor.families.key_reuse.rules._trail import Hop, origin, random_function
+from jaxdoctor.families.key_reuse.rules._call_chain import KeyCall, source_key
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls, containers
+from jaxdoctor.rewrite import basic, calls, containers, keys
 from jaxdoctor.rewrite.basic import Decline
-from jaxdoctor.rewrite.imports import Imports, wrap_in
-from jaxdoctor.source import callees, loops, names, routes, syntax, transformations
+from jaxdoctor.rewrite.imports import Imports
+from jaxdoctor.source import callees, loops, names, routes, syntax, transformations, wrappers
+from jaxdoctor.source.prng import random_function
 from jaxdoctor.source.program import program_of
+from jaxdoctor.transforms import TABLE
 
 
 def use_own_key(call: ast.Call, key: ast.expr) -> Patch:
     """The function is mapped over the parts of a split already, and ignores the one that it is given."""
-    route, source = routes.route(call), origin(key)
+    route, source = routes.route(call), source_key(key)
     if route.function is None or route.function is not syntax.function(source):
         raise Decline("the mapped function does not read the key itself")
     nodes = [node for part in syntax.body(route.function) for node in ast.walk(part)]
@@ -36,25 +38,25 @@ def key_for_each_leaf(call: ast.Call, key: ast.expr) -> Patch:
     if not isinstance(tree, ast.Name | ast.Attribute | ast.Subscript) or call.keywords:
         raise Decline("the tree cannot be named twice")
     statement, imports = _own_statement(call), Imports(call)
-    structure, keys, part = (names.fresh(name, call) for name in ("structure", "leaf_keys", "leaf_key"))
-    split = f"{imports.spell('jax.random.split')}({spelled}, {structure}.num_leaves)"
+    structure, leaf_keys, part = (names.fresh(name, call) for name in ("structure", "leaf_keys", "leaf_key"))
+    split = keys.split(spelled, f"{structure}.num_leaves", imports)
     lines = (
         f"{structure} = {imports.spell('jax.tree.structure')}({syntax.text(tree)})\n"
-        f"{keys} = {structure}.unflatten(list({split}))"
+        f"{leaf_keys} = {structure}.unflatten(list({split}))"
     )
     edits = [
         basic.insert_before(statement, lines),
         calls.add_parameters(function, [part]),
         *(basic.replace(read, part) for read in reads),
-        basic.wrap(call.args[-1], "", f", {keys}")[1],
+        basic.wrap(call.args[-1], "", f", {leaf_keys}")[1],
     ]
     return basic.patch("give each leaf its own key", imports.edits, edits, oracle="draws")
 
 
-def key_for_each_example(hop: Hop) -> Patch:
-    call, key = hop.call, hop.key
+def key_for_each_example(link: KeyCall) -> Patch:
+    call, key = link.call, link.key
     reached = callees.callee(call.func)
-    maps = [each for each in reached.transformations if each.kind == "vmap"] if reached else []
+    maps = [layer for layer in reached.transformations if layer.kind == "vmap"] if reached else []
     if reached is None or key is None or len(maps) != 1 or reached.partials or call.keywords or not call.args:
         raise Decline("the mapping is not plain")
     if len(transformations.calls_to(reached.function)) != 1 and maps[0].node is not call.func:
@@ -66,20 +68,23 @@ def key_for_each_example(hop: Hop) -> Patch:
     axes = given.elts if isinstance(given, ast.Tuple | ast.List) else None
     if given is not None and (axes is None or len(axes) != len(call.args)):
         raise Decline("`in_axes` is not spelled out")
-    mapped = [each for index, each in enumerate(call.args) if axes is None or syntax.text(axes[index]) == "0"]
+    mapped = [argument for index, argument in enumerate(call.args) if axes is None or syntax.text(axes[index]) == "0"]
     if not mapped:
         raise Decline("no argument is mapped over its first axis")
     imports = Imports(call)
-    split, size = imports.spell("jax.random.split"), f"len({syntax.text(mapped[0])})"
+    size = f"len({syntax.text(mapped[0])})"
     if axes and key in call.args:
-        edits = [basic.replace(axes[call.args.index(key)], "0"), *basic.wrap(key, f"{split}(", f", {size})")]
+        edits = [
+            basic.replace(axes[call.args.index(key)], "0"),
+            basic.replace(key, keys.split(syntax.text(key), size, imports)),
+        ]
     else:
         function, spelled, reads = _closed_over(call, call.func, key)
         part = names.fresh("example_key", reads[0])
         edits = [
             calls.add_parameters(function, [part]),
             *(basic.replace(read, part) for read in reads),
-            basic.wrap(call.args[-1], "", f", {split}({spelled}, {size})")[1],
+            basic.wrap(call.args[-1], "", f", {keys.split(spelled, size, imports)}")[1],
             *(basic.wrap(axes[-1], "", ", 0")[1:] if axes else ()),
         ]
     return basic.patch("map over a key for each example", imports.edits, edits, oracle="draws")
@@ -87,32 +92,18 @@ def key_for_each_example(hop: Hop) -> Patch:
 
 def fold_in_index(call: ast.Call, key: ast.expr) -> Patch:
     """For `fori_loop`, whose body is given the number of the step."""
-    function, spelled, reads = _closed_over(call, syntax.argument(call, 2, "body_fun"), key)
+    function, spelled, reads = _closed_over(call, _body(call), key)
     imports, index = Imports(reads[0]), syntax.parameters(function)[0]
     name = names.fresh("i", reads[0]) if index.arg == "_" else index.arg
-    folded = f"{imports.spell('jax.random.fold_in')}({spelled}, {name})"
-    edits = [
-        *([basic.replace(index, name)] if name != index.arg else []),
-        *(basic.replace(each, folded) for each in reads),
-    ]
+    edits = [basic.replace(read, keys.folded(spelled, name, imports)) for read in reads]
+    edits += [basic.replace(index, name)] if name != index.arg else []
     return basic.patch(f"fold `{name}` into the key", imports.edits, edits, oracle="draws")
 
 
 def fold_in_counter(call: ast.Call, key: ast.expr) -> Patch:
-    """For a `while_loop`. It has a counter if its body unpacks the carry first, and returns one member plus one."""
-    function, spelled, reads = _closed_over(call, syntax.argument(call, 1, "body_fun"), key)
-    match syntax.body(function)[0], syntax.only_result(function):
-        case ast.Assign(targets=[ast.Tuple(elts=taken)], value=ast.Name()), ast.Tuple(elts=returned):
-            pairs = zip(map(ast.unparse, taken), map(ast.unparse, returned), strict=False)
-            for name, new in pairs:
-                if new == f"{name} + 1" and len(names.bindings(name, reads[0])) == 1:
-                    edits = (wrap_in(each, "jax.random.fold_in", name) for each in reads)
-                    return basic.patch(f"fold `{name}` into `{spelled}`", *edits, oracle="draws")
-    return _add_counter(call, function, spelled, reads)
-
-
-def _add_counter(call: ast.Call, body: syntax.Function, spelled: str, reads: list[ast.expr]) -> Patch:
-    test, start = syntax.argument(call, 0, "cond_fun"), syntax.argument(call, 2, "init_val")
+    """For a `while_loop`, whose carry gains a count of the steps."""
+    body, spelled, reads = _closed_over(call, _body(call), key)
+    test, start = syntax.argument(call, 0, "cond_fun"), syntax.argument(call, *TABLE["while_loop"].operands[0])
     if test is None or start is None:
         raise Decline("the loop's arguments are not plain")
     pair, imports = names.fresh("counted", reads[0]), Imports(reads[0])
@@ -124,7 +115,7 @@ def _add_counter(call: ast.Call, body: syntax.Function, spelled: str, reads: lis
         edits = [basic.replace(parameter, pair), unpacking]
     for result in syntax.results(body):
         edits += containers.pair(result, f"{step} + 1")
-    edits += [basic.replace(each, f"{imports.spell('jax.random.fold_in')}({spelled}, {step})") for each in reads]
+    edits += [basic.replace(read, keys.folded(spelled, step, imports)) for read in reads]
     if isinstance(test, ast.Lambda):
         edits += _first_of(pair, test)
     else:
@@ -136,8 +127,7 @@ def _add_counter(call: ast.Call, body: syntax.Function, spelled: str, reads: lis
 def _first_of(pair: str, function: ast.Lambda) -> list[Edit]:
     """The lambda takes a pair, whose first member is what it took."""
     parameter = _only_parameter(function)
-    uses = (node for node in ast.walk(function) if isinstance(node, ast.Name) and names.definition(node) is parameter)
-    return [basic.replace(parameter, pair), *(basic.replace(node, f"{pair}[0]") for node in uses)]
+    return [basic.replace(parameter, pair), *(basic.replace(node, f"{pair}[0]") for node in names.reads_of(parameter))]
 
 
 def _only_parameter(function: syntax.Function) -> ast.arg:
@@ -148,22 +138,25 @@ def _only_parameter(function: syntax.Function) -> ast.arg:
 
 def scan_over_keys(call: ast.Call, key: ast.expr) -> Patch:
     """For `scan` and `lax.map`, whose function takes the step's input last."""
-    function, spelled, reads = _closed_over(call, syntax.argument(call, 0, "f"), key)
+    function, spelled, reads = _closed_over(call, _body(call), key)
     is_scan = len(syntax.positional_parameters(function)) == 2
     inputs, length = syntax.argument(call, 1 + is_scan, "xs"), syntax.argument(call, 3, "length")
     parameter, imports = function.args.args[-1], Imports(call)
-    split, part = imports.spell("jax.random.split"), names.fresh("step_key", reads[0])
+    part = names.fresh("step_key", reads[0])
     uses = [node for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == parameter.arg]
     edits: list[Edit]
     if inputs is None or syntax.text(inputs) == "None":
         if length is None or any(isinstance(node.ctx, ast.Load) for node in uses):
             raise Decline("the number of steps is not given")
-        keys = f"{split}({spelled}, {syntax.text(length)})"
-        edits = [basic.replace(inputs, keys) if inputs else calls.change_arguments(call, keywords={"xs": keys})]
+        split = keys.split(spelled, syntax.text(length), imports)
+        edits = [basic.replace(inputs, split) if inputs else calls.change_arguments(call, keywords={"xs": split})]
         edits.append(basic.replace(parameter, part))
     else:
         size = syntax.text(length) if length else f"len({syntax.text(getattr(inputs, 'elts', [inputs])[0])})"
-        edits, pair = basic.wrap(inputs, "(", f", {split}({spelled}, {size}))"), names.fresh("inputs", reads[0])
+        edits, pair = (
+            basic.wrap(inputs, "(", f", {keys.split(spelled, size, imports)})"),
+            names.fresh("inputs", reads[0]),
+        )
         if isinstance(function, ast.Lambda):
             part = f"{pair}[1]"
             edits += [basic.replace(node, f"{pair}[0]") for node in uses]
@@ -175,10 +168,14 @@ def scan_over_keys(call: ast.Call, key: ast.expr) -> Patch:
     return basic.patch("scan over a key for each step", imports.edits, edits, oracle="draws")
 
 
+def _body(loop: ast.Call) -> ast.AST | None:
+    return applied.targets[-1] if (applied := wrappers.transformation(loop)) else None
+
+
 def _closed_over(call: ast.Call, given: ast.AST | None, key: ast.expr) -> tuple[syntax.Function, str, list[ast.expr]]:
     """The function that only this call uses, its outside key as the call can spell it, and its reads of that key."""
     reached = callees.callee(given) if given else None
-    source = key if isinstance(key, ast.Subscript) else origin(key)
+    source = key if isinstance(key, ast.Subscript) else source_key(key)
     if reached is None or reached.partials or reached.bound or reached.function not in syntax.ancestors(source):
         raise Decline("the mapped function does not read the key itself")
     function, spelled = reached.function, syntax.text(source)
@@ -186,9 +183,9 @@ def _closed_over(call: ast.Call, given: ast.AST | None, key: ast.expr) -> tuple[
         raise Decline("the key has another name at the call")
     if not isinstance(function, ast.Lambda):
         mentions = program_of(call).nodes(ast.Name, containing=function.name)
-        if sum(each.id == function.name and names.definition(each) is function for each in mentions) != 1:
+        if sum(read.id == function.name and names.definition(read) is function for read in mentions) != 1:
             raise Decline("the function is used elsewhere too")
-    inside = (node for each in syntax.body(function) for node in ast.walk(each))
+    inside = (node for statement in syntax.body(function) for node in ast.walk(statement))
     return function, spelled, [node for node in inside if isinstance(node, ast.expr) and syntax.text(node) == spelled]
 
 

@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from jaxdoctor.families.key_reuse.rules import _intent, _redrawing
-from jaxdoctor.families.key_reuse.rules._trail import Used, parting, random_function
+from jaxdoctor.families.key_reuse.rules._call_chain import UseChain, first_difference
 from jaxdoctor.source import dataflow, names, routes, stores, syntax
+from jaxdoctor.source.prng import random_function
 
 # Where each sampler that can make a choice takes its shape.
 _SHAPE_POSITIONS = {"randint": 1, "uniform": 1, "bernoulli": 2, "choice": 2, "categorical": 3}
@@ -22,14 +23,14 @@ _MOST_SETTINGS = 4  # real numbers that describe one change, such as an angle an
 _MOST_HELPERS = 4
 
 
-def groups(used: Sequence[Used]) -> list[int]:
+def groups(used: Sequence[UseChain]) -> list[int]:
     """A number for each use. Those that share their random numbers on purpose get the same one."""
     group = list(range(len(used)))
     for first, second in combinations(range(len(used)), 2):
         calls = _calls_with_same_draw(used[first], used[second])
         if calls and _are_paired(*calls):
             group[second] = group[first]
-        elif calls and _redrawing.is_meant(*calls, used[first].hops[-1].call, used[second].hops[-1].call):
+        elif calls and _redrawing.is_meant(*calls, used[first].chain[-1].call, used[second].chain[-1].call):
             for index, other in enumerate(used):  # the step along a perturbation draws it a third time
                 if index == first or _calls_with_same_draw(used[first], other):
                     group[index] = group[first]
@@ -54,11 +55,11 @@ def subjects(call: ast.Call, helpers: int = _MOST_HELPERS) -> list[ast.expr]:
     return [argument for name, argument in route.passed.items() if name in parameters and not _is_length(argument)]
 
 
-def _calls_with_same_draw(first: Used, second: Used) -> tuple[ast.Call, ast.Call] | None:
-    level = parting(first, second)
+def _calls_with_same_draw(first: UseChain, second: UseChain) -> tuple[ast.Call, ast.Call] | None:
+    level = first_difference(first, second)
     if level is None or (first.use.action, first.use.sampling) != (second.use.action, second.use.sampling):
         return None
-    one, other = (_taker(used.hops[level].call) for used in (first, second))
+    one, other = (_taker(used.chain[level].call) for used in (first, second))
     return (one, other) if first.use.sampling or _intent.is_one_function(one, other) else None
 
 
@@ -82,7 +83,7 @@ def _makes_choice(draw: ast.Call, sampler: str) -> bool:
         return False
     given = syntax.argument(draw, _SHAPE_POSITIONS[sampler], "shape")
     shape = names.resolve(given) if given else ast.Tuple([])
-    if syntax.identifier(shape) == "shape" or dataflow.called(shape) == "shape":
+    if getattr(shape, "attr", "") == "shape" or dataflow.called(shape) == "shape":
         return False
     above = syntax.parent(draw)
     if sampler != "uniform" or isinstance(above, ast.Compare) or dataflow.called(above) == "argsort":
@@ -106,11 +107,9 @@ def _applied_to(choice: ast.AST, seen: set[ast.AST]) -> Iterator[ast.expr]:
         case ast.Call() if beside := _arguments_beside(choice, above):
             yield from beside
         case ast.Assign(targets=targets):
-            bound = {node for target in targets for node in ast.walk(target)}
-            reads = (node for node in ast.walk(syntax.scope(above)) if isinstance(node, ast.Name))
-            for read in reads:
-                if isinstance(read.ctx, ast.Load) and names.definition(read) in bound:
-                    yield from _applied_to(read, seen)
+            bound = (node for target in targets for node in ast.walk(target) if syntax.is_store(node))
+            for read in (read for name in bound for read in names.reads_of(name)):
+                yield from _applied_to(read, seen) if syntax.scope(above) in syntax.ancestors(read) else ()
         case ast.expr() | ast.keyword():
             yield from _applied_to(above, seen)
 

@@ -6,13 +6,14 @@ import ast
 from collections.abc import Sequence
 
 from jaxdoctor import wording
-from jaxdoctor.families.key_reuse.rules._trail import Hop, is_local, is_seed, origin, random_function
+from jaxdoctor.families.key_reuse.rules._call_chain import KeyCall, is_local, source_key
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, calls
+from jaxdoctor.rewrite import basic, calls, keys
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import callees, classes, loops, names, syntax, transformations
 from jaxdoctor.source.loops import PythonLoop
+from jaxdoctor.source.prng import is_seed, random_function
 
 Groups = Sequence[Sequence[ast.expr]]
 """The mentions of a key. Those of one group go on sharing theirs."""
@@ -20,14 +21,14 @@ Groups = Sequence[Sequence[ast.expr]]
 
 def use_spare_keys(groups: Groups) -> Patch:
     """The split that made the key made others too, which nothing reads."""
-    keys = [key for group in groups for key in group]
-    target = names.definition(keys[0]) if isinstance(keys[0], ast.Name) else None
+    mentions = [key for group in groups for key in group]
+    target = names.definition(mentions[0]) if isinstance(mentions[0], ast.Name) else None
     made = syntax.statement(target) if isinstance(target, ast.Name) else None
     if not (target and isinstance(made, ast.Assign) and random_function(made.value) == "split"):
         raise Decline("the key does not come from a split")
-    siblings = [each for each in getattr(syntax.parent(target), "elts", ()) if isinstance(each, ast.Name)]
-    spare = [each.id for each in siblings if not each.id.startswith("_") and not _is_read(each)]
-    if len(spare) < len(groups) - 1 or any(syntax.text(key) != syntax.text(keys[0]) for key in keys):
+    siblings = [member for member in getattr(syntax.parent(target), "elts", ()) if isinstance(member, ast.Name)]
+    spare = [sibling.id for sibling in siblings if not sibling.id.startswith("_") and not _is_read(sibling)]
+    if len(spare) < len(groups) - 1 or any(syntax.text(key) != syntax.text(mentions[0]) for key in mentions):
         raise Decline("too few keys are spare")
     pairs = list(zip(groups if len(spare) >= len(groups) else groups[1:], spare, strict=False))
     listed = wording.quoted(name for _, name in pairs)
@@ -36,21 +37,21 @@ def use_spare_keys(groups: Groups) -> Patch:
 
 
 def split_first(groups: Groups) -> Patch:
-    keys = [key for group in groups for key in group]
-    key, spelled = keys[0], syntax.text(keys[0])
-    first = _statement_above(keys)
+    mentions = [key for group in groups for key in group]
+    key, spelled = mentions[0], syntax.text(mentions[0])
+    first = _statement_above(mentions)
     is_rebound = any(
-        isinstance(getattr(node, "ctx", None), ast.Store) and syntax.text(node) == spelled
+        syntax.is_store(node) and syntax.text(node) == spelled
         for node in (() if first is syntax.statement(key) else ast.walk(first))
     )
     if is_rebound or any(
-        syntax.text(each) != spelled or syntax.function(each) is not syntax.function(first) for each in keys
+        syntax.text(read) != spelled or syntax.function(read) is not syntax.function(first) for read in mentions
     ):
         raise Decline("the uses do not share one name for the key")
     if any(
         loop.binds(key)
-        for each in keys
-        for loop in loops.around(each)
+        for read in mentions
+        for loop in loops.around(read)
         if first not in ast.walk(loop.node) or first is loop.node
     ):
         raise Decline("the key does not exist before the loop")
@@ -58,83 +59,78 @@ def split_first(groups: Groups) -> Patch:
     for group in groups:
         wanted = f"{min(loops.assigned_by(syntax.statement(group[0])) - {'self', spelled}, default='sub').lower()}_key"
         parts.append(names.fresh(wanted if wanted not in parts else f"{wanted}_{len(parts) + 1}", first))
-    advances = _is_assignable(key) and not any(loops.around(first)) and _outlives(key, keys)
+    advances = _is_assignable(key) and not any(loops.around(first)) and _outlives(key, mentions)
     targets = [spelled] * advances + parts
     imports = Imports(first)
-    count = f", {len(targets)}" if len(targets) > 2 else ""
-    line = f"{', '.join(targets)} = {imports.spell('jax.random.split')}({spelled}{count})"
+    line = f"{', '.join(targets)} = {keys.split(spelled, len(targets), imports)}"
     edits = [basic.replace(key, part) for group, part in zip(groups, parts, strict=True) for key in group]
     edits.insert(0, basic.insert_before(first, line))
     return basic.patch(f"split `{spelled}`, and give each use its own part", imports.edits, edits, oracle="draws")
 
 
 def fold_in_numbers(groups: Groups) -> Patch:
-    imports = Imports(groups[0][0])
-    fold_in = imports.spell("jax.random.fold_in")
-    edits = [basic.wrap(key, f"{fold_in}(", f", {number})") for number, group in enumerate(groups) for key in group]
-    return basic.patch("fold a different number into the key for each use", imports.edits, *edits, oracle="draws")
+    edits = (keys.fold_into(key, number) for number, group in enumerate(groups) for key in group)
+    return basic.patch("fold a different number into the key for each use", *edits, oracle="draws")
 
 
-def advance(hop: Hop) -> Patch:
+def advance(link: KeyCall) -> Patch:
     """Keeps a new key in the old one's place at each use."""
-    key = hop.key
-    if key is None or not hop.passes_key or not _is_assignable(key) or isinstance(syntax.function(key), ast.Lambda):
+    key = link.key
+    if key is None or not link.passes_key or not _is_assignable(key) or isinstance(syntax.function(key), ast.Lambda):
         raise Decline("the key cannot be assigned to here")
     spelled, statement = syntax.text(key), syntax.statement(key)
     if any(statement in syntax.ancestors(loop.node) or statement is loop.node for loop in loops.around(key)):
         raise Decline("a comprehension has no room for a statement")
     title = f"keep a new key in `{spelled}` each time"
-    if spare := spare_part(hop):
-        return basic.patch(title, basic.replace(spare, spelled), oracle="draws")
-    imports, part = Imports(statement), names.fresh("subkey", statement)
-    line = f"{spelled}, {part} = {imports.spell('jax.random.split')}({spelled})"
-    edits = [basic.insert_before(statement, line), basic.replace(key, part)]
-    return basic.patch(title, imports.edits, edits, oracle="draws")
+    return basic.patch(title, keep_half(link, key, spelled), oracle="draws")
 
 
-def spare_part(hop: Hop) -> ast.Name | None:
+def keep_half(link: KeyCall, key: ast.expr, kept: str) -> list[Edit]:
+    """Assigns a new key to `kept`: the unread part of the link's own split, or else half of a new one."""
+    return [basic.replace(spare, kept)] if (spare := spare_part(link)) else keys.split_above(key, kept)
+
+
+def spare_part(link: KeyCall) -> ast.Name | None:
     """The first part of a split, if nothing reads it."""
-    match syntax.parent(hop.call):
-        case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as first, *_])]) if random_function(hop.call) == "split":
+    match syntax.parent(link.call):
+        case ast.Assign(targets=[ast.Tuple(elts=[ast.Name() as first, *_])]) if random_function(link.call) == "split":
             return first if first.id == "_" or not _is_read(first) else None
     return None
 
 
-def fold_in_turn(hop: Hop, loop: PythonLoop) -> Patch:
-    if hop.key is None or not hop.passes_key:
+def fold_in_index(link: KeyCall, loop: PythonLoop) -> Patch:
+    if link.key is None or not link.passes_key:
         raise Decline("the loop does not pass the key")
-    imports = Imports(hop.call)
-    turn, numbering = _turn(loop)
-    edits = basic.wrap(hop.key, f"{imports.spell('jax.random.fold_in')}(", f", {turn})")
-    return basic.patch(f"fold `{turn}` into the key", imports.edits, numbering, edits, oracle="draws")
+    index, numbering = _loop_index(loop)
+    return basic.patch(f"fold `{index}` into the key", numbering, keys.fold_into(link.key, index), oracle="draws")
 
 
-def pass_key(hop: Hop, loop: PythonLoop) -> Patch:
+def pass_key(link: KeyCall, loop: PythonLoop) -> Patch:
     """The function takes its key from a global, a fixed seed or its instance: it becomes an argument."""
-    reached = callees.callee(hop.call.func)
-    source = origin(hop.key) if hop.key and not hop.passes_key else None
+    reached = callees.callee(link.call.func)
+    source = source_key(link.key) if link.key and not link.passes_key else None
     if reached is None or source is None or syntax.function(source) is not reached.function or reached.partials:
         raise Decline("the key is not read by the function that the loop calls")
     function = reached.function
-    is_global = isinstance(source, ast.Name) and names.scope_of(source.id, source) in (None, syntax.function(hop.call))
+    is_global = isinstance(source, ast.Name) and names.scope_of(source.id, source) in (None, syntax.function(link.call))
     is_fixed = isinstance(source, ast.Call) and is_seed(source) and isinstance(source.args[0], ast.Constant)
-    field = _field_outside(source, function, hop.call) if reached.bound else None
-    if not (is_global or is_fixed or field) or transformations.calls_to(function) != [hop.call]:
+    field = _field_outside(source, function, link.call) if reached.bound else None
+    if not (is_global or is_fixed or field) or transformations.calls_to(function) != [link.call]:
         raise Decline("other callers would have no key to pass")
-    if any(each.kind not in ("jit", "grad", "value_and_grad") for each in reached.transformations):
+    if any(layer.kind not in ("jit", "grad", "value_and_grad") for layer in reached.transformations):
         raise Decline("a transformation counts the arguments")
-    if len(hop.call.args) + reached.bound != len(syntax.positional_parameters(function)) - len(function.args.defaults):
+    if len(link.call.args) + reached.bound != len(syntax.positional_parameters(function)) - len(function.args.defaults):
         raise Decline("the call does not pass its arguments in order")
-    imports = Imports(hop.call)
-    turn, numbering = _turn(loop)
+    imports = Imports(link.call)
+    index, numbering = _loop_index(loop)
     name = syntax.text(source) if is_global else names.fresh("step_key", source)
-    value = f"{imports.spell('jax.random.fold_in')}({field or syntax.text(source)}, {turn})"
+    value = keys.folded(field or syntax.text(source), index, imports)
     edits = [
         calls.add_parameters(function, [name]),
         basic.replace(source, name),
-        calls.change_arguments(hop.call, insert={len(hop.call.args): value}),
+        calls.change_arguments(link.call, insert={len(link.call.args): value}),
     ]
-    return basic.patch("pass a new key on every turn", imports.edits, numbering, edits, oracle="draws")
+    return basic.patch("pass a new key on every iteration", imports.edits, numbering, edits, oracle="draws")
 
 
 def _field_outside(source: ast.expr, method: syntax.Function, call: ast.Call) -> str | None:
@@ -146,10 +142,10 @@ def _field_outside(source: ast.expr, method: syntax.Function, call: ast.Call) ->
     return None
 
 
-def _turn(loop: PythonLoop) -> tuple[str, list[Edit]]:
-    """A name for the number of the turn, and the edits that provide it."""
+def _loop_index(loop: PythonLoop) -> tuple[str, list[Edit]]:
+    """A name for the number of the iteration, and the edits that provide it."""
     if loop.header is None:
-        raise Decline("a `while` loop does not count its turns")
+        raise Decline("a `while` loop does not count its iterations")
     target, source = loop.header.target, loop.header.iter
     counter = syntax.text(source.func) if isinstance(source, ast.Call) else ""
     index = target.elts[0] if counter == "enumerate" and isinstance(target, ast.Tuple) else target
@@ -186,7 +182,7 @@ def _is_read(target: ast.Name) -> bool:
 def _statement_above(nodes: Sequence[ast.AST]) -> ast.stmt:
     """The first statement of the innermost block that holds all the nodes."""
     first = min(nodes, key=lambda node: syntax.span(node).start)
-    for statement in (each for each in syntax.ancestors(first) if isinstance(each, ast.stmt)):
+    for statement in (above for above in syntax.ancestors(first) if isinstance(above, ast.stmt)):
         block = syntax.block(statement)
         if all(any(above in block for above in syntax.ancestors(node)) for node in nodes):
             return statement

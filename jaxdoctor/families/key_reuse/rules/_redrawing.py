@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from jaxdoctor.families.key_reuse.rules import _intent
-from jaxdoctor.families.key_reuse.rules._trail import random_function
 from jaxdoctor.source import routes, syntax
+from jaxdoctor.source.prng import random_function
 
 
 def is_meant(one: ast.Call, other: ast.Call, first_draw: ast.Call, second_draw: ast.Call) -> bool:

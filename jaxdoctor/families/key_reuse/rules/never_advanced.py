@@ -1,10 +1,11 @@
-"""A loop uses the same key on every turn.
+"""A loop uses the same key on every iteration.
 
 Nothing advances a key but your own code. A step that is given the same key each time sees the same noise, the same
 dropout mask or the same batch. So does one that keeps the key in its state and returns it unchanged. Keep one half of a
-split for the next turn, or fold the number of the turn into the key.
+split for the next iteration, or fold the number of the iteration into the key.
 
-It is a hint where the same numbers may be wanted: in a sweep over settings, an evaluation or a timing.
+It is a hint where the same numbers may be wanted: in a sweep over settings, a timing, or an evaluation, which runs a
+loss with no gradient or stands beside the training and does not feed it.
 """
 
 from __future__ import annotations
@@ -15,11 +16,12 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.key_reuse.facts import KeyReuse
-from jaxdoctor.families.key_reuse.rules import _handed_back, _patches
+from jaxdoctor.families.key_reuse.rules import _patches, _returned_key
+from jaxdoctor.families.key_reuse.rules._call_chain import is_local
 from jaxdoctor.families.key_reuse.rules._repeats import repeat
-from jaxdoctor.families.key_reuse.rules._trail import is_local, random_function
 from jaxdoctor.report import Patch
 from jaxdoctor.source import syntax
+from jaxdoctor.source.prng import random_function
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -46,16 +48,16 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         found = repeat(reuse, program)
         if found is None:
             yield from filter(
-                None, (_handed_back.fault(use, program) for use in reuse.uses if use.repeated and use.handed_back)
+                None, (_returned_key.fault(use, program) for use in reuse.uses if use.repeated and use.handed_back)
             )
         if found is None or found.loop is None:
             continue
-        outer, inner = found.hops[0], found.hops[-1]
-        keeper = next((hop for hop in found.hops if hop.passes_key), outer)
+        outer, inner = found.chain[0], found.chain[-1]
+        keeper = next((link for link in found.chain if link.passes_key), outer)
         spelled = syntax.brief(found.key)
         draw = program.node(found.use.draw) if found.use.draw else None
         patches: list[Callable[[], Patch]] = [
-            partial(_patches.fold_in_turn, outer, found.loop),
+            partial(_patches.fold_in_index, outer, found.loop),
             partial(_patches.pass_key, outer, found.loop),
         ]
         is_lost_on_return = keeper is not outer and isinstance(found.key, ast.Name) and is_local(found.key)
@@ -63,14 +65,14 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             patches.insert(0, partial(_patches.advance, keeper))
         is_split = random_function(keeper.call) == "split"
         yield Fault(
-            f"`{spelled}` is split on every turn, and never replaced"
+            f"`{spelled}` is split on every iteration, and never replaced"
             if is_split
-            else f"`{spelled}` is the same on every turn of the loop",
+            else f"`{spelled}` is the same on every iteration of the loop",
             keeper.call,
             "the same parts each time" if is_split else "the same random numbers each time",
-            [(outer.call, "called on every turn"), (draw or inner.call, "used here")],
+            [(outer.call, "called on every iteration"), (draw or inner.call, "used here")],
             notes=["A key always gives the same bits, and using it does not change it."],
-            advice="Keep one half of a split for the next turn, or fold the number of the turn into the key.",
+            advice="Keep one half of a split for the next iteration, or fold the number of the iteration into the key.",
             severity="hint" if found.is_meant else "warning",
             patches=patches,
         )

@@ -3,7 +3,8 @@
 The function is traced once. A key that it closes over, or that it hands on unchanged in the carry, is the same each
 time that it runs. Give it a key for each step or example.
 
-It is a hint where a number is mapped over, since a sweep often wants the same draws for each setting.
+It is a hint where a number is mapped over, since a sweep often wants the same draws for each setting, and where a
+loss is only evaluated.
 """
 
 from __future__ import annotations
@@ -14,13 +15,13 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.key_reuse.facts import KeyInBody
-from jaxdoctor.families.key_reuse.rules import _carry, _intent, _mapped_patches
-from jaxdoctor.families.key_reuse.rules._trail import Hop, is_stored_back, origin, trail
+from jaxdoctor.families.key_reuse.rules import _carry, _evaluation, _intent, _mapped_patches
+from jaxdoctor.families.key_reuse.rules._call_chain import KeyCall, call_chain, is_stored_back, source_key
 from jaxdoctor.report import Patch
 from jaxdoctor.source import adapters, callees, syntax, wrappers
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
-from jaxdoctor.transforms import kind_of
+from jaxdoctor.transforms import TABLE, kind_of
 
 WRONG = """
 import jax
@@ -36,53 +37,51 @@ keys = jax.random.split(jax.random.key(0), 5)
 end, _ = jax.lax.scan(lambda x, key: (x + jax.random.normal(key), None), 0.0, keys)
 """
 
-_MAPS = ("jax.vmap", "jax.lax.map")
-
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(KeyInBody):
-        hops, started = trail(fact.use, program), innermost(program, fact.started_at)
-        level = next((index for index, hop in enumerate(hops[:-1]) if hop.call is started), None)
-        if level is None or not _is_users_own(hops[level].call):
+        chain, started = call_chain(fact.use, program), innermost(program, fact.started_at)
+        level = next((index for index, link in enumerate(chain[:-1]) if link.call is started), None)
+        if level is None or not _is_users_own(chain[level].call):
             continue
-        outer, inner, last = hops[level], _behind_adapter(hops[level + 1 :]), hops[-1]
+        outer, inner, last = chain[level], _behind_adapter(chain[level + 1 :]), chain[-1]
         if inner.key is None or last.key is None or is_stored_back(last.key) or _intent.is_folded_later(last):
             continue
         carried = None if fact.from_outside else _carry.handed_on(inner.key, kind_of(fact.transformation))
         if not fact.from_outside and not carried:
             continue
-        each = "example" if fact.transformation in _MAPS else "step"
+        unit = "step" if TABLE[kind_of(fact.transformation)].initial_carry else "example"
         is_sweep = (
-            each == "example"
+            unit == "example"
             and fact.maps_numbers
-            and (outer.passes_key or hops[level + 1] is not last)
+            and (outer.passes_key or chain[level + 1] is not last)
             and not _is_inline(outer, last)
         )
-        is_meant = is_sweep or fact.seeded or any(map(_intent.is_named_fixed, (inner.key, outer.key or inner.key)))
+        is_meant = is_sweep or fact.seeded or any(_evaluation.evaluates_loss(link.call) for link in (outer, inner))
         yield Fault(
-            f"`{syntax.brief(inner.key)}` is the same for every {each} of `{fact.transformation}`",
+            f"`{syntax.brief(inner.key)}` is the same for every {unit} of `{fact.transformation}`",
             inner.call,
-            f"the same random numbers for each {each}",
-            [(outer.call, f"runs it for each {each}"), (last.call, "used here")],
+            f"the same random numbers for each {unit}",
+            [(outer.call, f"runs it for each {unit}"), (last.call, "used here")],
             notes=[
-                f"The key comes from outside, so no {each} gets one of its own."
+                f"The key comes from outside, so no {unit} gets one of its own."
                 if fact.from_outside
                 else "The key goes back into the carry as it came."
             ],
-            advice=f"Split the key, and give each {each} its own part.",
+            advice=f"Split the key, and give each {unit} its own part.",
             severity="hint" if is_meant else "warning",
             patches=[partial(_carry.carry_new_key, inner, *carried)] if carried else _supply(fact, outer, inner.key),
         )
 
 
-def _behind_adapter(hops: list[Hop]) -> Hop:
-    """The first hop, or a later one if those before it only hand on the argument that holds the key."""
-    function = syntax.function(hops[0].call)
+def _behind_adapter(chain: list[KeyCall]) -> KeyCall:
+    """The first link, or a later one if those before it only hand on the argument that holds the key."""
+    function = syntax.function(chain[0].call)
     worker = adapters.worker(function) if function else None
-    for hop in hops:
-        if worker and hop.key and syntax.function(hop.call) is worker.function:
-            return hop if syntax.text(syntax.root(origin(hop.key))) in worker.names.values() else hops[0]
-    return hops[0]
+    for link in chain:
+        if worker and link.key and syntax.function(link.call) is worker.function:
+            return link if syntax.text(syntax.root(source_key(link.key))) in worker.names.values() else chain[0]
+    return chain[0]
 
 
 def _is_users_own(call: ast.Call) -> bool:
@@ -92,11 +91,11 @@ def _is_users_own(call: ast.Call) -> bool:
     )
 
 
-def _is_inline(outer: Hop, last: Hop) -> bool:
+def _is_inline(outer: KeyCall, last: KeyCall) -> bool:
     return outer.call in syntax.ancestors(last.call)
 
 
-def _supply(fact: KeyInBody, outer: Hop, key: ast.expr) -> list[Callable[[], Patch]]:
+def _supply(fact: KeyInBody, outer: KeyCall, key: ast.expr) -> list[Callable[[], Patch]]:
     own = partial(_mapped_patches.use_own_key, outer.call, key)
     match fact.transformation:
         case "jax.vmap":

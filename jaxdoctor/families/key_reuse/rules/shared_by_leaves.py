@@ -37,14 +37,14 @@ noisy = jax.tree.map(lambda w, key: w + jax.random.normal(key, w.shape), weights
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for reuse in evidence.of(KeyReuse):
         found = repeat(reuse, program)
-        if found is not None and found.loop is None and len(found.hops) > 1:
+        if found is not None and found.loop is None and len(found.chain) > 1:
             yield Fault(
                 f"`{syntax.brief(found.key)}` is the same for every leaf",
-                found.hops[1].call,
+                found.chain[1].call,
                 "the same random numbers for each",
-                [(found.hops[0].call.func, "calls it once for each leaf"), (found.hops[-1].call, "used here")],
+                [(found.chain[0].call.func, "calls it once for each leaf"), (found.chain[-1].call, "used here")],
                 notes=["Leaves of one shape get identical numbers, so their noise is fully correlated."],
                 advice="Split the key into a tree of the same structure, and map over both.",
                 severity="hint" if found.is_meant else "warning",
-                patches=[partial(key_for_each_leaf, found.hops[0].call, found.key)],
+                patches=[partial(key_for_each_leaf, found.chain[0].call, found.key)],
             )

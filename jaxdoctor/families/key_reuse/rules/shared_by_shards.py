@@ -13,9 +13,9 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.key_reuse.facts import KeyOnShards
-from jaxdoctor.families.key_reuse.rules._trail import Hop, trail
+from jaxdoctor.families.key_reuse.rules._call_chain import KeyCall, call_chain
 from jaxdoctor.report import Patch
-from jaxdoctor.rewrite import basic, options
+from jaxdoctor.rewrite import basic, keys, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.source import syntax, transformations
@@ -40,28 +40,27 @@ RIGHT = _EXAMPLE.format(key='jax.random.fold_in(key, jax.lax.axis_index("rows"))
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for fact in evidence.of(KeyOnShards):
-        if not (hops := trail(fact.use, program)):
+        if not (chain := call_chain(fact.use, program)):
             continue
-        maps = {hop: transformations.applied_to(syntax.function(hop.call), "shard_map", "pmap") for hop in hops}
-        hop = next((hop for hop in hops if maps[hop]), hops[-1])
-        mapping = next(iter(maps[hop]), None)
+        maps = {link: transformations.applied_to(syntax.function(link.call), "shard_map", "pmap") for link in chain}
+        link = next((link for link in chain if maps[link]), chain[-1])
+        mapping = next(iter(maps[link]), None)
         yield Fault(
-            f"{f'`{syntax.brief(hop.key)}`' if hop.key else 'a key'} is the same on every shard",
-            hop.call,
+            f"{f'`{syntax.brief(link.key)}`' if link.key else 'a key'} is the same on every shard",
+            link.call,
             "the same random numbers on each device",
-            [(mapping.node if mapping else None, "copies the key to each device"), (hops[-1].call, "used here")],
+            [(mapping.node if mapping else None, "copies the key to each device"), (chain[-1].call, "used here")],
             notes=["A key always gives the same bits, on whichever device."],
             advice="Fold `jax.lax.axis_index` of the mapped axis into the key.",
             severity="warning" if fact.shards > 1 else "hint",
-            patches=[partial(_fold_in_shard, hop, mapping, fact.axes)] if mapping else [],
+            patches=[partial(_fold_in_shard, link, mapping, fact.axes)] if mapping else [],
         )
 
 
-def _fold_in_shard(hop: Hop, mapping: Transformation, axes: tuple[str, ...]) -> Patch:
-    if hop.key is None or not hop.passes_key:
+def _fold_in_shard(link: KeyCall, mapping: Transformation, axes: tuple[str, ...]) -> Patch:
+    if link.key is None or not link.passes_key:
         raise Decline("the mapped function does not pass the key")
-    imports, axis = Imports(hop.call), options.spell_option(axes) or '"devices"'
-    naming = [] if axes else options.set_options(mapping, {"axis_name": axis})
-    index = f"{imports.spell('jax.lax.axis_index')}({axis})"
-    edits = basic.wrap(hop.key, f"{imports.spell('jax.random.fold_in')}(", f", {index})")
-    return basic.patch("fold the index of the shard into the key", imports.edits, naming, edits, oracle="draws")
+    imports = Imports(link.call)
+    index, edits = keys.map_index(mapping, options.spell_option(axes), imports)
+    edits += [*imports.edits, *keys.fold_into(link.key, index)]
+    return basic.patch("fold the index of the shard into the key", edits, oracle="draws")

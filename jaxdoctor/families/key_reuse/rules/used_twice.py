@@ -19,19 +19,18 @@ from itertools import combinations
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.key_reuse.facts import KeyInBody, KeyReuse
-from jaxdoctor.families.key_reuse.rules import _intent, _pairing, _patches
-from jaxdoctor.families.key_reuse.rules._repeats import repeat
-from jaxdoctor.families.key_reuse.rules._trail import (
-    Hop,
-    Used,
+from jaxdoctor.families.key_reuse.rules import _evaluation, _intent, _pairing, _patches
+from jaxdoctor.families.key_reuse.rules._call_chain import (
+    KeyCall,
+    UseChain,
+    call_chain,
+    first_difference,
     is_in_library,
-    is_seed,
-    origin,
-    parting,
-    random_function,
-    trail,
+    source_key,
 )
+from jaxdoctor.families.key_reuse.rules._repeats import repeat
 from jaxdoctor.source import loops, syntax
+from jaxdoctor.source.prng import is_seed, random_function
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -60,7 +59,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         repeated = repeat(reuse, program)
         if repeated and not repeated.is_meant:
             continue
-        used = [Used(use, hops) for use in reuse.uses if use.stack not in in_bodies and (hops := trail(use, program))]
+        used = [
+            UseChain(use, chain)
+            for use in reuse.uses
+            if use.stack not in in_bodies and (chain := call_chain(use, program))
+        ]
         grouped = list(zip(used, _pairing.groups(used), strict=True))
         pairs = combinations(grouped, 2)
         faults = (_fault(first, second, grouped) for (first, group), (second, other) in pairs if group != other)
@@ -68,14 +71,14 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             yield best
 
 
-def _fault(first: Used, second: Used, grouped: list[tuple[Used, int]]) -> Fault | None:
-    level = parting(first, second)
+def _fault(first: UseChain, second: UseChain, grouped: list[tuple[UseChain, int]]) -> Fault | None:
+    level = first_difference(first, second)
     if level is None:
         return None
-    one, other = first.hops[level], second.hops[level]
+    one, other = first.chain[level], second.chain[level]
     if one.key is None or other.key is None or _intent.are_alternatives(one.call, other.call):
         return None
-    ends = first.hops[-1], second.hops[-1]
+    ends = first.chain[-1], second.chain[-1]
     parts = {_intent.takes_one_part(end.call) for end in ends}
     if any(map(_intent.is_folded_later, ends)) or (
         first.use.action == "split" and None not in parts and len(parts) > 1
@@ -84,9 +87,9 @@ def _fault(first: Used, second: Used, grouped: list[tuple[Used, int]]) -> Fault 
     spelled = syntax.brief(other.key)
     done = _DONE[first.use.action], _DONE[second.use.action]
     is_kept_inside = not other.passes_key and ends[0].call is ends[1].call
-    if is_kept_inside and is_seed(origin(other.key)):
+    if is_kept_inside and is_seed(source_key(other.key)):
         return None
-    keys = _keys_by_group(grouped, first.hops[:level])
+    keys = _keys_by_group(grouped, first.chain[:level])
     moves = (_patches.use_spare_keys, _patches.split_first, _patches.fold_in_numbers)
     is_meant = (
         done[0] != done[1] or all(map(is_in_library, ends)) or _is_meant(one.call, other.call, ends, is_kept_inside)
@@ -102,23 +105,23 @@ def _fault(first: Used, second: Used, grouped: list[tuple[Used, int]]) -> Fault 
         ],
         notes=["A key always gives the same bits, so the two results are not independent."],
         advice=f"Split `{spelled}`, and give each use its own part.",
-        severity="hint" if is_meant or _intent.is_named_fixed(other.key) else "warning",
+        severity="hint" if is_meant else "warning",
         patches=[partial(move, keys) for move in moves] if len(keys) > 1 else [partial(_patches.advance, ends[1])],
     )
 
 
-def _keys_by_group(grouped: list[tuple[Used, int]], above: list[Hop]) -> list[list[ast.expr]]:
-    """The keys that are passed just below some hops. Those that are shared on purpose stay together."""
+def _keys_by_group(grouped: list[tuple[UseChain, int]], above: list[KeyCall]) -> list[list[ast.expr]]:
+    """The keys that are passed just below the calls of `above`. Those that are shared on purpose stay together."""
     group_of = {
-        hop.key: group
-        for (_, hops), group in grouped
-        for hop in hops[len(above) :][:1]
-        if hops[: len(above)] == above and hop.key and hop.passes_key
+        link.key: group
+        for (_, chain), group in grouped
+        for link in chain[len(above) :][:1]
+        if chain[: len(above)] == above and link.key and link.passes_key
     }
     return [[key for key in group_of if group_of[key] == group] for group in dict.fromkeys(group_of.values())]
 
 
-def _is_meant(one: ast.Call, other: ast.Call, ends: tuple[Hop, Hop], is_kept_inside: bool) -> bool:
+def _is_meant(one: ast.Call, other: ast.Call, ends: tuple[KeyCall, KeyCall], is_kept_inside: bool) -> bool:
     is_mirrored = isinstance(syntax.parent(other), ast.UnaryOp)
     if is_mirrored or loops.is_only_shown(one) or loops.is_only_shown(other) or _intent.is_compared(one, other):
         return True
@@ -129,10 +132,11 @@ def _is_meant(one: ast.Call, other: ast.Call, ends: tuple[Hop, Hop], is_kept_ins
         return is_in_cell and is_one_function and is_bare and random_function(one) != "split"
     if is_kept_inside:
         return False
+    others = [call for call in (one, other) if not _evaluation.evaluates_loss(call)]
+    if len(others) < 2 and all(map(_evaluation.trains, others)):
+        return True
     if ends[0].call is not ends[1].call and not is_one_function:
-        return any(
-            isinstance(syntax.parent(call), ast.Expr) or _intent.is_named_fixed(call.func) for call in (one, other)
-        )
+        return any(isinstance(syntax.parent(call), ast.Expr) for call in (one, other))
     # One random function runs twice: under two settings, or once plain and once transformed.
     is_paired = syntax.statement(one) is syntax.statement(other) and isinstance(syntax.parent(one), ast.BinOp)
     return not is_one_function or is_paired or (is_in_cell and not _differ_in_size(one, other))
@@ -142,4 +146,6 @@ def _differ_in_size(one: ast.Call, other: ast.Call) -> bool:
     """As the calls that make a training set and a test set do."""
     arguments = ([*call.args, *(keyword.value for keyword in call.keywords)] for call in (one, other))
     differing = [pair for pair in zip(*arguments, strict=False) if ast.dump(pair[0]) != ast.dump(pair[1])]
-    return bool(differing) and all(type(getattr(each, "value", None)) is int for pair in differing for each in pair)
+    return bool(differing) and all(
+        type(getattr(argument, "value", None)) is int for pair in differing for argument in pair
+    )

@@ -44,7 +44,7 @@ def _take_arguments(
     moved, target = _moving.definition_to_move(function, anchor), jit.targets[0]
     compiled, bound = target, list[str]()
     if isinstance(target, ast.Call) and wrappers.is_partial(target):
-        compiled, bound = target.args[0], [syntax.text(each) for each in (*target.args[1:], *target.keywords)]
+        compiled, bound = target.args[0], [syntax.text(argument) for argument in (*target.args[1:], *target.keywords)]
     code = [*([moved] if moved else []), *([] if jit.is_decorator else [compiled])]
     closed = {name: name for name in _moving.unavailable(code, anchor) if not (moved and name == moved.name)}
     if (closed and not moved and function not in ast.walk(compiled)) or (static and not (closed or bound)):
@@ -57,7 +57,7 @@ def _take_arguments(
         edits.append(basic.replace(read, read.attr))
     edits += _moving.take_as_parameters(function, list(closed))
     given = [*bound, *(f"{name}={value}" for name, value in closed.items())]
-    by_keyword = [each.partition("=")[0] for each in given if "=" in each]
+    by_keyword = [argument.partition("=")[0] for argument in given if "=" in argument]
     called = {use.id for part in code for use in _moving.reads(part) if syntax.call_of(use)}
     return [*edits, *_made_static(jit, [name for name in by_keyword if static or name in called])], given
 
@@ -126,7 +126,7 @@ def compile_call(call: ast.AST, wanted: str) -> Patch:
 def _traceable_inputs(code: ast.AST, anchor: ast.stmt) -> list[str]:
     """What the code lacks above the anchor, if all of that seems to be arrays and numbers."""
     lacking = _moving.unavailable([code], anchor)
-    for use in (each for each in _moving.reads(code) if each.id in lacking):
+    for use in (read for read in _moving.reads(code) if read.id in lacking):
         is_object = syntax.call_of(use) or isinstance(syntax.parent(use), ast.Attribute) or callees.callee(use)
         if is_object or usage.is_looked_at(use):
             raise Decline(f"`{use.id}` may not be traceable")
@@ -142,12 +142,12 @@ def _global_given(value: ast.expr) -> str | None:
 
 
 def _attributes_of_self(function: syntax.Function) -> list[ast.Attribute]:
-    uses = [syntax.parent(each) for each in _moving.reads(function) if each.id == "self"]
-    reads = [each for each in uses if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load)]
+    uses = [syntax.parent(read) for read in _moving.reads(function) if read.id == "self"]
+    reads = [read for read in uses if isinstance(read, ast.Attribute) and isinstance(read.ctx, ast.Load)]
     if (
         any(map(syntax.call_of, reads))
         or len(reads) < len(uses)
-        or {each.attr for each in reads} & syntax.names_in(function)
+        or {read.attr for read in reads} & syntax.names_in(function)
     ):
         raise Decline("it uses more of `self` than its attributes")
     return reads
@@ -164,9 +164,9 @@ def _made_static(jit: Transformation, parameters: list[str]) -> list[Edit]:
 def _use(node: ast.expr, name: str, given: list[str], imports: Imports) -> list[Edit]:
     """Puts the compiled function, with its new arguments, in a node's place."""
     call = syntax.call_of(node)
-    if given and call and call.args and all("=" in each for each in given):
-        last = max((*call.args, *call.keywords), key=lambda each: syntax.span(each).end)
-        return [basic.replace(node, name), basic.wrap(last, "", "".join(f", {each}" for each in given))[1]]
+    if given and call and call.args and all("=" in argument for argument in given):
+        last = max((*call.args, *call.keywords), key=lambda argument: syntax.span(argument).end)
+        return [basic.replace(node, name), basic.wrap(last, "", "".join(f", {argument}" for argument in given))[1]]
     return [
         basic.replace(node, f"{imports.spell('functools.partial')}({', '.join([name, *given])})" if given else name)
     ]

@@ -61,21 +61,21 @@ def unavailable(code: Sequence[ast.AST], anchor: ast.stmt) -> list[str]:
     found = []
     for use in (use for part in code for use in reads(part)):
         bound = names.bindings(use.id, use)
-        holders = {above for each in bound for above in syntax.ancestors(each)}
-        is_variable = len(bound) > 1 and all(isinstance(each, ast.Name) for each in bound)
+        holders = {above for binding in bound for above in syntax.ancestors(binding)}
+        is_variable = len(bound) > 1 and all(isinstance(binding, ast.Name) for binding in bound)
         may_change = is_variable and not isinstance(anchor, ast.For | ast.While)
         if holders.isdisjoint(code) and (anchor in holders or may_change):
             found.append(use.id)
         elif holders.isdisjoint(code) and _reads_what_changes(use, anchor):
-            raise Decline(f"`{use.id}` would keep the values of the first turn")
+            raise Decline(f"`{use.id}` would keep the values of the first iteration")
     return list(dict.fromkeys(found))
 
 
 def _reads_what_changes(helper: ast.Name, anchor: ast.stmt) -> bool:
     """Whether a function from outside the anchor, or one that it calls, reads a variable that the anchor sets."""
     reached = callees.callee(helper)
-    uses = (use for each in transformations.reachable(reached.function) for use in reads(each)) if reached else ()
-    return any(anchor in syntax.ancestors(each) for use in uses for each in names.bindings(use.id, use))
+    uses = (use for helper in transformations.reachable(reached.function) for use in reads(helper)) if reached else ()
+    return any(anchor in syntax.ancestors(binding) for use in uses for binding in names.bindings(use.id, use))
 
 
 def text_with(node: ast.AST, changes: list[Edit]) -> str:
@@ -83,7 +83,7 @@ def text_with(node: ast.AST, changes: list[Edit]) -> str:
     document, span = syntax.document(node), syntax.span(node)
     if isinstance(node, ast.FunctionDef):
         span = replace(span, line=syntax.first_line(node), column=0)
-    own = [each for each in changes if span.start <= each.span.start and each.span.end <= span.end]
+    own = [edit for edit in changes if span.start <= edit.span.start and edit.span.end <= span.end]
     changed = edits.apply(document.text, own)
     tail = len(document.text) - document.offset(span.end)
     return textwrap.dedent(changed[document.offset(span.start) : len(changed) - tail])

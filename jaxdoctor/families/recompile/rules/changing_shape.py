@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.recompile.rules._common import cases, rows
+from jaxdoctor.families.recompile.rules._recompilation import recompilations, rows
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
 
@@ -37,20 +37,20 @@ _FEWEST_RAGGED = 10
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for case in cases(evidence, program):
-        changing = [each for each in case.differing("type") if len(set(each.sizes)) > 2]
-        if case.fact.is_fresh or not changing:
+    for retrace in recompilations(evidence, program):
+        changing = [change for change in retrace.differing("type") if len(set(change.sizes)) > 2]
+        if retrace.fact.is_fresh or not changing:
             continue
         first = changing[0]
         is_steady = len({after - before for before, after in pairwise(first.sizes)}) == 1
         multiplies = all(after >= 1.9 * before for before, after in pairwise(first.sizes))
-        is_many = case.fact.traces >= (_FEWEST_GROWING if is_steady else _FEWEST_RAGGED)
+        is_many = retrace.fact.traces >= (_FEWEST_GROWING if is_steady else _FEWEST_RAGGED)
         yield Fault(
-            f"{case.headline}, since the shape of `{first.parameter}{first.within}` keeps changing",
-            case.call,
+            f"{retrace.headline}, since the shape of `{first.parameter}{first.within}` keeps changing",
+            retrace.call,
             "one program for each shape",
             table=rows(changing),
-            notes=[case.cost],
+            notes=[retrace.cost],
             advice="Pad to one size, or to a few such as powers of two, and mask what is padding.",
-            severity=case.severity(is_many and not multiplies),
+            severity=retrace.severity(is_many and not multiplies),
         )

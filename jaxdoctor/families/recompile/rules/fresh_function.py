@@ -16,7 +16,7 @@ from functools import partial
 from jaxdoctor.evidence.core import Evidence, Trace
 from jaxdoctor.families.recompile.facts import RetracedLoop
 from jaxdoctor.families.recompile.rules import _hoisting
-from jaxdoctor.families.recompile.rules._common import Case, cases
+from jaxdoctor.families.recompile.rules._recompilation import Recompilation, recompilations
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
@@ -47,9 +47,14 @@ _MANY_LOOPS = 25
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for case in cases(evidence, program):
-        if case.fact.is_fresh and case.is_one_program and not case.fact.changes_shapes and _repeats_arguments(case):
-            yield _given_to_jit(case)
+    for retrace in recompilations(evidence, program):
+        if (
+            retrace.fact.is_fresh
+            and retrace.is_one_program
+            and not retrace.fact.changes_shapes
+            and _repeats_arguments(retrace)
+        ):
+            yield _given_to_jit(retrace)
     for trace in (fact.trace for fact in evidence.of(RetracedLoop)):
         call = innermost(program, trace.stack)
         if call and (loop := wrappers.transformation(call)):
@@ -58,23 +63,27 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
                 yield _given_to_loop(trace, loop, body)
 
 
-def _repeats_arguments(case: Case) -> bool:
+def _repeats_arguments(retrace: Recompilation) -> bool:
     """Most calls have the argument types of an earlier one, so one function would save their traces."""
-    calls = list(zip(*(difference.shown for difference in case.differing("type")), strict=True))
+    calls = list(zip(*(difference.shown for difference in retrace.differing("type")), strict=True))
     return 2 * len(set(calls)) <= len(calls)
 
 
-def _given_to_jit(case: Case) -> Fault:
-    jit = case.jit
+def _given_to_jit(retrace: Recompilation) -> Fault:
+    jit = retrace.jit
     return Fault(
-        f"{case.headline}, since it is a new function each time",
-        jit.node if jit else case.call,
+        f"{retrace.headline}, since it is a new function each time",
+        jit.node if jit else retrace.call,
         "a new function object, so the cache never finds it",
-        [(case.call, "traced on every call")],
-        notes=[case.cost],
+        [(retrace.call, "traced on every call")],
+        notes=[retrace.cost],
         advice="Compile it once, outside the loop or function, and pass what changes as arguments.",
-        severity=case.severity(),
-        patches=[partial(_hoisting.compile_once, jit, case.function, static=each) for each in (False, True) if jit],
+        severity=retrace.severity(),
+        patches=[
+            partial(_hoisting.compile_once, jit, retrace.function, static=is_static)
+            for is_static in (False, True)
+            if jit
+        ],
     )
 
 

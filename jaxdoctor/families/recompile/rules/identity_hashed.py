@@ -13,7 +13,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.recompile.rules import _hoisting
-from jaxdoctor.families.recompile.rules._common import Case, cases
+from jaxdoctor.families.recompile.rules._recompilation import Recompilation, recompilations
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, options
 from jaxdoctor.rewrite.basic import Decline
@@ -53,26 +53,26 @@ def __hash__(self):
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    for case in cases(evidence, program):
-        fresh = case.differing("identity")
-        if case.fact.is_fresh or not fresh or len(fresh) < len(case.fact.differences):
+    for retrace in recompilations(evidence, program):
+        fresh = retrace.differing("identity")
+        if retrace.fact.is_fresh or not fresh or len(fresh) < len(retrace.fact.differences):
             continue
         first = fresh[0]
-        argument = case.argument(first.parameter)
+        argument = retrace.argument(first.parameter)
         method = program.function(first.methods)
         cls = (syntax.owner(method) if method else None) or (names.class_of(argument) if argument else None)
         yield Fault(
-            f"{case.headline}, since `{first.parameter}{first.within}` is a new object each time",
-            argument or case.call,
+            f"{retrace.headline}, since `{first.parameter}{first.within}` is a new object each time",
+            argument or retrace.call,
             "equal to the last one, but not the same object",
-            [(cls, "compares by identity"), (case.jit.node if case.jit else None, "keeps a program for each")],
-            notes=[case.cost],
+            [(cls, "compares by identity"), (retrace.jit.node if retrace.jit else None, "keeps a program for each")],
+            notes=[retrace.cost],
             advice="Build the object once, or give its class `__eq__` and `__hash__`, as a frozen dataclass has.",
-            severity=case.severity(case.is_one_program),
+            severity=retrace.severity(retrace.is_one_program),
             patches=[
                 partial(_compare_by_value, cls if first.methods else None),
                 partial(_hoisting.build_once, argument, first.parameter),
-                partial(_bind_with_partial, case, first.parameter),
+                partial(_bind_with_partial, retrace, first.parameter),
             ],
         )
 
@@ -85,13 +85,13 @@ def _compare_by_value(cls: ast.ClassDef | None) -> Patch:
     return basic.patch(f"make `{cls.name}` compare by value", edit, oracle="original", note=note)
 
 
-def _bind_with_partial(case: Case, parameter: str) -> Patch:
-    argument = case.argument(parameter)
-    if argument is None or case.jit is None or not case.is_one_program or case.fact.changes_shapes:
+def _bind_with_partial(retrace: Recompilation, parameter: str) -> Patch:
+    argument = retrace.argument(parameter)
+    if argument is None or retrace.jit is None or not retrace.is_one_program or retrace.fact.changes_shapes:
         raise Decline("what the function was built with shapes the program")
     edits = _hoisting.bind_with_partial(argument, parameter)
-    if any(options.static_arguments(case.jit)) and names.maker(names.resolve(argument)) != "jax.tree_util.Partial":
-        if any(route.passed.get(parameter) is not argument for route in routes.through(case.jit)):
+    if any(options.static_arguments(retrace.jit)) and names.maker(names.resolve(argument)) != "jax.tree_util.Partial":
+        if any(route.passed.get(parameter) is not argument for route in routes.through(retrace.jit)):
             raise Decline("another call needs the parameter to be static")
-        edits += options.mark_traced(case.jit, [parameter])
+        edits += options.mark_traced(retrace.jit, [parameter])
     return basic.patch("pass one function, and bind what changes with JAX's `Partial`", edits, oracle="original")

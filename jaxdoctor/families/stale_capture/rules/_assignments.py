@@ -61,4 +61,4 @@ def _is_given(node: ast.AST, name: str) -> bool:
     if not isinstance(node, ast.Call) or loops.is_only_shown(node) or syntax.text(node.func) == "print":
         return False
     given = [*node.args, *([node.func] if isinstance(node.func, ast.Attribute) else [])]
-    return any(getattr(syntax.root(each), "id", None) == name for each in given)
+    return any(getattr(syntax.root(argument), "id", None) == name for argument in given)

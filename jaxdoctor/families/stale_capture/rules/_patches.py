@@ -12,7 +12,7 @@ from jaxdoctor import wording
 from jaxdoctor.families.stale_capture.facts import ChangedValue, StaleCapture
 from jaxdoctor.families.stale_capture.rules import _reads
 from jaxdoctor.families.stale_capture.rules._assignments import was_edited
-from jaxdoctor.families.stale_capture.rules._reads import Stale
+from jaxdoctor.families.stale_capture.rules._reads import StaleRead
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite import basic, keras_variables
 from jaxdoctor.rewrite.basic import Decline
@@ -24,7 +24,11 @@ _TAKE_SIZES = ("range", "arange", "zeros", "ones", "full", "eye", "reshape", "to
 
 
 def for_changes(
-    fact: StaleCapture, found: list[Stale], traced: list[syntax.Function], change: ast.AST | None, call: ast.AST | None
+    fact: StaleCapture,
+    found: list[StaleRead],
+    traced: list[syntax.Function],
+    change: ast.AST | None,
+    call: ast.AST | None,
 ) -> list[Callable[[], Patch]]:
     """`change` is the statement that was ignored, and `call` the one that should have seen it."""
     if fact.by_keras:
@@ -58,7 +62,9 @@ def _pick(versions: Callable[[], list[Patch]], index: int) -> Patch:
     return versions()[index]
 
 
-def _as_arguments(found: list[Stale], traced: list[syntax.Function], loop: str | None, is_static: bool) -> list[Patch]:
+def _as_arguments(
+    found: list[StaleRead], traced: list[syntax.Function], loop: str | None, is_static: bool
+) -> list[Patch]:
     """With the argument added to every call, and with one function in front that adds it. The smaller comes first."""
     if is_static:
         groups = [[read] if change.is_hashable and not loop else [] for change, read in found]

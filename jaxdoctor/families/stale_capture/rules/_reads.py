@@ -10,8 +10,9 @@ from jaxdoctor.source.program import Program
 
 _READS_NO_ELEMENT = ("len", "shape", "ndim", "zeros_like", "ones_like", "empty_like")
 _REPORTS = ("info", "debug", "warn", "warning")
+_LEARNING_RATES = ("step_size", "learning_rate")  # as Optax names it
 _MOST_STEPS_SHOWN = 2
-Stale = tuple[ChangedValue, ast.expr]
+StaleRead = tuple[ChangedValue, ast.expr]
 
 
 def named(change: ChangedValue, program: Program) -> ast.expr | None:
@@ -58,10 +59,11 @@ def matters(change: ChangedValue, read: ast.expr, traced: list[syntax.Function])
     above = syntax.parent(read)
     if isinstance(above, ast.Call) and read in above.args:
         called = dataflow.called(above)
-        if called in _REPORTS or (called in _READS_NO_ELEMENT and change.keeps_type):
+        is_logged = called in _REPORTS and bool(names.maker(above) or isinstance(above.func, ast.Attribute))
+        if is_logged or (called in _READS_NO_ELEMENT and change.keeps_type):
             return False
     place = (*stores.keys_of(read), *change.keys)
-    for store in (each for function in traced for each in stores.in_function(function)):
+    for store in (candidate for function in traced for candidate in stores.in_function(function)):
         if all(key in (None, other) for key, other in zip(store.keys, place[: len(store.keys)], strict=False)):
             return False
     steps = [key.strip("'") for key in change.keys if not key.isdigit()]
@@ -72,9 +74,9 @@ def _mentions(function: syntax.Function, member: str) -> bool:
     return any(member in (getattr(node, "attr", None), getattr(node, "value", None)) for node in ast.walk(function))
 
 
-def distinct(found: list[Stale]) -> list[Stale]:
+def distinct(found: list[StaleRead]) -> list[StaleRead]:
     """One change is often reached twice: inside an object, and as an attribute that its method reads."""
-    chosen: dict[object, Stale] = {}
+    chosen: dict[object, StaleRead] = {}
     for change, read in sorted(found, key=lambda pair: not pair[0].is_certain):
         last = spelled(change, read).removesuffix("[...]").rpartition(".")[2]
         chosen.setdefault((change.then, change.now, last), (change, read))
@@ -83,7 +85,20 @@ def distinct(found: list[Stale]) -> list[Stale]:
 
 def spelled(change: ChangedValue, read: ast.expr) -> str:
     """A library's private attributes are left out, and so is the way into an optimizer's closures."""
-    if change.is_hashable and len(change.within) > _MOST_STEPS_SHOWN:
+    if _is_setting(change):
         return syntax.brief(read)
     public = "".join(change.within).partition("._")[0].removesuffix(".raw_value")
     return syntax.brief(read) + public
+
+
+def described(change: ChangedValue, read: ast.expr) -> str:
+    """For a message: "`config.rate`", or "the learning rate of `tx`"."""
+    if not _is_setting(change):
+        return f"`{spelled(change, read)}`"
+    setting = "the learning rate" if change.keys[-1] in _LEARNING_RATES else f"`{change.keys[-1]}`"
+    return f"{setting} of `{syntax.brief(read)}`"
+
+
+def _is_setting(change: ChangedValue) -> bool:
+    """It lies deep in an object that cannot change, as a number in an Optax optimizer does."""
+    return change.is_hashable and len(change.within) > _MOST_STEPS_SHOWN

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.stale_capture.facts import ChangedValue, StaleCapture
 from jaxdoctor.families.stale_capture.rules import _assignments, _patches, _reads
-from jaxdoctor.families.stale_capture.rules._reads import Stale
+from jaxdoctor.families.stale_capture.rules._reads import StaleRead
 from jaxdoctor.source import loops, syntax, transformations
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault, innermost
@@ -64,7 +64,11 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 
 def _fault(
-    fact: StaleCapture, function: syntax.Function, found: list[Stale], traced: list[syntax.Function], program: Program
+    fact: StaleCapture,
+    function: syntax.Function,
+    found: list[StaleRead],
+    traced: list[syntax.Function],
+    program: Program,
 ) -> Fault | None:
     (change, read), call = found[0], innermost(program, fact.called_at)
     assignment = _assignments.ignored(change, read, call, traced)
@@ -79,10 +83,10 @@ def _fault(
         owner, advice = "the step that Keras compiled", "Keep what changes in a `keras.Variable`, and `assign` to it."
     if fact.loop:
         why = f"`{fact.loop}` traces a function once, even with no `jit`"
-    both = [each for each in (innermost(program, fact.traced_at), call) if each]
+    both = [site for site in (innermost(program, fact.traced_at), call) if site]
     is_lesson = len(both) == 2 and all(map(_is_shown, both)) and not is_in_loop
     return Fault(
-        f"{owner} keeps the old value of `{_reads.spelled(change, read)}`",
+        f"{owner} keeps the old value of {_reads.described(change, read)}",
         _reads.in_helper(change, read, traced) or read,
         "read once, when it was traced",
         [
@@ -90,7 +94,7 @@ def _fault(
             (call, "called again, with no new trace"),
             *((other, "out of date too") for _, other in found[1:]),
         ],
-        table=[("", "at first" if fact.loop else "when traced", "now"), *(_row(*each) for each in found)],
+        table=[("", "at first" if fact.loop else "when traced", "now"), *(_row(*stale) for stale in found)],
         notes=[f"{why}, and what it reads from outside becomes a constant."],
         advice=advice,
         severity="hint" if is_lesson else "warning",
@@ -105,11 +109,5 @@ def _is_shown(call: ast.AST) -> bool:
 
 def _row(change: ChangedValue, read: ast.expr) -> tuple[str, str, str]:
     other = "a new definition" if change.now.startswith("`") else "other values"
-    spelled = _reads.spelled(change, read)
-    return (
-        f"{change.keys[-1]} of {spelled}"
-        if change.is_hashable and change.within and spelled == syntax.brief(read)
-        else spelled,
-        change.then.strip("`"),
-        other if change.now == change.then else change.now.strip("`"),
-    )
+    now = other if change.now == change.then else change.now.strip("`")
+    return _reads.described(change, read).replace("`", ""), change.then.strip("`"), now

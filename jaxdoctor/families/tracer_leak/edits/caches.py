@@ -39,9 +39,9 @@ def drop_store(store: ast.expr) -> Patch:
         raise Decline("the cache is not filled under a plain guard")
     state, text = State.written_by(store), syntax.text(store)
     others = (
-        each for each in syntax.document(store).nodes if isinstance(each, syntax.Function) and each is not function
+        node for node in syntax.document(store).nodes if isinstance(node, syntax.Function) and node is not function
     )
-    if any(isinstance(getattr(node, "ctx", None), ast.Load) for each in others for node in state.mentions(each)):
+    if any(syntax.is_load(node) for reached in others for node in state.mentions(reached)):
         raise Decline("other code reads the cache")
     name = spelling.unused(["value" if isinstance(store, ast.Subscript) else state.names[0], "built"], function)
     later = (node for node in syntax.walk_scope(function) if isinstance(node, type(store)))
@@ -62,7 +62,12 @@ def _run_once(statement: ast.stmt) -> list[ast.stmt]:
         return list(block)
     start = end = block.index(statement)
     for index in reversed(range(end)):
-        needed = {node.id for each in block[start : end + 1] for node in ast.walk(each) if isinstance(node, ast.Name)}
+        needed = {
+            node.id
+            for statement in block[start : end + 1]
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Name)
+        }
         if any(isinstance(node, ast.Return) for node in ast.walk(block[index])):
             break
         if needed & set(map(names.bound_name, ast.walk(block[index]))):

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 
 from jaxdoctor.report import Edit, Patch
-from jaxdoctor.rewrite import basic, blocks, containers
+from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import State, entries, spelling, uses
@@ -26,32 +26,6 @@ def store_by_callback(stores: Sequence[ast.expr], *, is_mapped: bool = False) ->
     )
 
 
-def store_function_by_callback(store: ast.expr) -> Patch:
-    """No transformation returns a function, so it is made on the host, from the values that it closes over."""
-    statement, function = syntax.statement(store), syntax.function(store)
-    given = store.args[-1] if isinstance(store, ast.Call) and store.args else names.assigned_value(store)
-    stored = names.resolve(given) if given else None
-    if not isinstance(function, ast.FunctionDef) or not isinstance(stored, syntax.Function):
-        raise Decline("what is stored is no plain function")
-    moved = list(dict.fromkeys([syntax.statement(stored), statement]))
-    if moved[1:] and (syntax.following(moved[0])[:1] != [statement] or len(uses.references(stored)) != 1):
-        raise Decline("the function is made elsewhere, or has other uses")
-    mentions = (node for each in uses.below(function) for node in State.written_by(store).mentions(each))
-    if any(syntax.statement(node) is not statement for node in mentions):
-        raise Decline("the traced code may read the function back")
-    read = (node for node in ast.walk(stored) if isinstance(node, ast.Name) and not names.class_of(node))
-    closed = {node.id: node for node in read if names.scope_of(node.id, node) is function}
-    for name, node in closed.items():
-        first, *later = names.bindings(name, node)
-        if later or isinstance(first, ast.FunctionDef) or syntax.span(first).start > syntax.span(stored).start:
-            raise Decline("the function would not see the same values")
-    imports, record = Imports(store), spelling.unused(["record"], function)
-    call = f"{imports.spell('jax.debug.callback')}({', '.join([record, *closed])}, ordered=True)"
-    edits = [*blocks.enclose(moved, f"def {record}({', '.join(closed)}):"), basic.insert_after(statement, f"\n{call}")]
-    title = "make and store the function in a `jax.debug.callback`"
-    return basic.patch(title, imports.edits, edits, oracle="uncompiled", note=basic.CALLBACK_NOTE)
-
-
 def _deferred(store: ast.expr, is_mapped: bool) -> list[Edit]:
     statement, function = syntax.statement(store), syntax.function(store)
     place = store.func.value if isinstance(store, ast.Call) and isinstance(store.func, ast.Attribute) else store
@@ -59,7 +33,7 @@ def _deferred(store: ast.expr, is_mapped: bool) -> list[Edit]:
     state = State.written_by(place if is_put else _table_of(place) or store)
     if not isinstance(function, ast.FunctionDef):
         raise Decline("the store is no statement of its own")
-    mentions = (node for each in uses.below(function) for node in state.mentions(each))
+    mentions = (node for read in uses.below(function) for node in state.mentions(read))
     reads = [node for node in mentions if syntax.statement(node) is not statement and not addition(node)]
     if reads and not _can_be_local(store, state, function):
         raise Decline("the traced code reads the value back")
@@ -92,11 +66,9 @@ def _deferred(store: ast.expr, is_mapped: bool) -> list[Edit]:
 
 def _can_be_local(store: ast.expr, state: State, function: syntax.Function) -> bool:
     """It is assigned once and then read by this function alone, so the reads can go to a variable."""
-    assigned = [node for node in state.mentions(function) if not isinstance(getattr(node, "ctx", None), ast.Load)]
+    assigned = [node for node in state.mentions(function) if not syntax.is_load(node)]
     functions = (node for node in program_of(store).nodes(ast.FunctionDef) if node is not function)
-    is_shared = any(
-        isinstance(getattr(node, "ctx", None), ast.Load) for each in functions for node in state.mentions(each)
-    )
+    is_shared = any(syntax.is_load(node) for reached in functions for node in state.mentions(reached))
     return assigned == [store] and not is_shared and state.is_only_in(function) and state.is_set_first(function)
 
 

@@ -30,7 +30,7 @@ def draw_beforehand(draw: ast.AST) -> Patch:
         raise Decline("the call is not directly in a branch")
     if syntax.identifier(draw.func) in _ASSIGNS or not isinstance(control.node, ast.Call):
         raise Decline("an assignment must stay in its branch")
-    operands = control.node.args[3 if control.kind == "cond" else 2 :]
+    operands = control.node.args[control.row.first_vararg :]
     given = dict(zip(found[0].unbound, operands, strict=False))
     moved = spelling.outside(syntax.text(draw), branch, control.node, given)
     if syntax.function(control.node) not in list(syntax.ancestors(branch)):

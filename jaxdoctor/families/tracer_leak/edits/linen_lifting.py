@@ -12,12 +12,12 @@ from jaxdoctor.rewrite.imports import Imports
 from jaxdoctor.rewrite.threading import loops, uses
 from jaxdoctor.rewrite.threading.uses import Use
 from jaxdoctor.source import classes, names, syntax, wrappers
+from jaxdoctor.source.program import program_of
 from jaxdoctor.source.wrappers import Transformation
-from jaxdoctor.transforms import BRANCHES
+from jaxdoctor.transforms import BRANCHES, LINEN, TABLE
 
 _STATEFUL_METHODS = ("param", "variable", "make_rng")
 _CALL_ONCE = "call the module once during `init`, outside the transformation"
-_LIFTED = {"checkpoint": "remat", "jit": "jit"}
 
 
 def call_while_initializing(use: Use) -> Patch:
@@ -25,11 +25,11 @@ def call_while_initializing(use: Use) -> Patch:
     module, call = _module_around(use.whole), _call(use)
     is_choice = use.control is not None and use.control.kind in BRANCHES
     references = use.control.targets if use.control and is_choice else [use.reference]
-    if any(_needs_lifting(reached.function) for each in references if (reached := uses.denoted(each))):
+    if any(_needs_lifting(reached.function) for reference in references if (reached := uses.denoted(reference))):
         raise Decline("each call would make parameters or draw random numbers anew")
     arguments = ", ".join(_first_arguments(use.control or use.layers[0], call, imports := Imports(call)))
     code = f"if {module}.is_initializing():" + "".join(
-        f"\n    {basic.operand(each)}({arguments})" for each in references
+        f"\n    {basic.operand(reference)}({arguments})" for reference in references
     )
     edits = [basic.insert_before(syntax.statement(call), code), *imports.edits]
     return basic.patch(_CALL_ONCE, edits, oracle="uncompiled")
@@ -58,16 +58,16 @@ def lift(use: Use) -> Patch:
     if uses.references(function) != [use.reference] or not syntax.function(function) or len(use.layers) > 1:
         raise Decline("the function is used elsewhere too")
     module, imports = _submodule_used_by(function) or _module_around(use.whole), Imports(call)
-    has_dropout = "dropout" in syntax.text(syntax.enclosing(call, ast.ClassDef) or function).lower()
+    has_dropout = any(map(_is_dropout, program_of(call).nodes(ast.expr, containing="ropout")))
     rngs = 'split_rngs={"params": False, "dropout": True}' if has_dropout else 'split_rngs={"params": False}'
     if applied.kind in ("scan", "fori_loop"):
         edits = list(_lifted_loop(use, call, module, f'variable_broadcast="params", {rngs}', imports))
-    elif applied.kind in _LIFTED and isinstance(wrapper := applied.node, ast.Call):
+    elif applied.kind in ("checkpoint", "jit") and isinstance(wrapper := applied.node, ast.Call):
         if wrapper.keywords:
             raise Decline("the options count the arguments")
         edits = [
             calls.add_parameters(function, [module], 0),
-            basic.replace(applied.callee, imports.spell(f"flax.linen.{_LIFTED[applied.kind]}")),
+            basic.replace(applied.callee, imports.spell(applied.row.alias(LINEN) or "")),
             calls.change_arguments(call, insert={0: module}),
         ]
     else:
@@ -76,11 +76,16 @@ def lift(use: Use) -> Patch:
     return basic.patch("use linen's lifted transformation", edits, imports.edits, oracle="uncompiled")
 
 
+def _is_dropout(node: ast.expr) -> bool:
+    """The layer, or the name of its stream of keys."""
+    return names.maker(node) == "flax.linen.Dropout" or (isinstance(node, ast.Constant) and node.value == "dropout")
+
+
 def _lifted_loop(use: Use, call: ast.Call, module: str, options: str, imports: Imports) -> Iterator[Edit]:
     function, document = use.function, syntax.document(call)
     if use.control and use.control.kind == "scan":
-        initial, inputs, length = (_given(call, *slot) for slot in ((1, "init"), (2, "xs"), (3, "length")))
-        others = [syntax.text(each) for each in call.keywords if each.arg in ("reverse", "unroll")]
+        initial, inputs, length = (_given(call, *slot) for slot in (*TABLE["scan"].operands, (3, "length")))
+        others = [syntax.text(keyword) for keyword in call.keywords if keyword.arg in ("reverse", "unroll")]
         options = ", ".join([options, *others, *([] if length == "None" else [f"length={length}"])])
         ending = f")({module}, {initial}, {inputs})"
         yield calls.add_parameters(function, [module], 0)
@@ -94,24 +99,17 @@ def _lifted_loop(use: Use, call: ast.Call, module: str, options: str, imports: I
 
 def _first_arguments(applied: Transformation, call: ast.Call, imports: Imports) -> list[str]:
     """What the transformation first calls the function with."""
-
-    def first_of(stacked: str) -> str:
-        return stacked if stacked == "None" else f"{imports.spell('jax.tree.map')}(lambda leaf: leaf[0], {stacked})"
-
-    match applied.kind:
-        case "scan":
-            return [_given(call, 1, "init"), first_of(_given(call, 2, "xs"))]
-        case "map":
-            return [first_of(_given(call, 1, "xs"))]
-        case "fori_loop":
-            return [_given(call, 0, "lower"), _given(call, 3, "init_val")]
-        case "while_loop":
-            return [_given(call, 2, "init_val")]
-        case "cond" | "switch":
-            return [syntax.text(each) for each in call.args[3 if applied.kind == "cond" else 2 :]]
-        case "vmap":
-            raise Decline("the module changes its state, which no first call prevents")
-    return [syntax.text(each) for each in (*call.args, *call.keywords)]
+    row = applied.row
+    if row.kind == "vmap":
+        raise Decline("the module changes its state, which no first call prevents")
+    if row.role == "branch":
+        return [syntax.text(operand) for operand in call.args[row.first_vararg :]]
+    if row.role != "loop":
+        return [syntax.text(argument) for argument in (*call.args, *call.keywords)]
+    given = [_given(call, *slot) for slot in row.operands]
+    if row.parameters[-1] == "x" and given[-1] != "None":
+        given[-1] = f"{imports.spell('jax.tree.map')}(lambda leaf: leaf[0], {given[-1]})"
+    return given
 
 
 def _given(call: ast.Call, index: int, name: str) -> str:
@@ -127,7 +125,7 @@ def _call(use: Use) -> ast.Call:
 
 
 def _module_around(node: ast.AST) -> str:
-    methods = (each for each in syntax.ancestors(node) if isinstance(each, ast.FunctionDef) and syntax.owner(each))
+    methods = (above for above in syntax.ancestors(node) if isinstance(above, ast.FunctionDef) and syntax.owner(above))
     method = next(methods, None)
     if method is None:
         raise Decline("the transformation is not in a module's method")
@@ -136,14 +134,14 @@ def _module_around(node: ast.AST) -> str:
 
 def _needs_lifting(function: syntax.Function) -> bool:
     called = [node.func for node in ast.walk(function) if isinstance(node, ast.Call)]
-    return any(_is_module_class(each) or syntax.identifier(each) in _STATEFUL_METHODS for each in called)
+    return any(_is_module_class(call) or syntax.identifier(call) in _STATEFUL_METHODS for call in called)
 
 
 def _submodule_used_by(function: syntax.Function) -> str | None:
     """The `cell` of a `cell = nn.Dense(...)` that stands above the function."""
     called = (node.func for node in ast.walk(function) if isinstance(node, ast.Call))
-    outer = (each for each in called if isinstance(each, ast.Name) and names.scope_of(each.id, each) is not function)
-    found = {each.id for each in outer if _is_module_class(getattr(names.resolve(each), "func", None))}
+    outer = (call for call in called if isinstance(call, ast.Name) and names.scope_of(call.id, call) is not function)
+    found = {read.id for read in outer if _is_module_class(getattr(names.resolve(read), "func", None))}
     if len(found) > 1:
         raise Decline("a lifted transformation takes one module")
     return next(iter(found), None)
@@ -154,4 +152,4 @@ def _is_module_class(node: ast.expr | None) -> bool:
         return False
     cls = names.resolve(node)
     qualified = classes.library_bases(cls) if isinstance(cls, ast.ClassDef) else [names.qualified(node) or ""]
-    return any(each.startswith("flax.linen.") and each.rpartition(".")[2][0].isupper() for each in qualified)
+    return any(name.startswith("flax.linen.") and name.rpartition(".")[2][0].isupper() for name in qualified)

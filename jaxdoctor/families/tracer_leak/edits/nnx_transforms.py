@@ -11,16 +11,14 @@ from jaxdoctor.rewrite import basic, calls, options
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.draft import Draft
 from jaxdoctor.rewrite.imports import Imports, wrap_in
-from jaxdoctor.rewrite.threading import State, inputs, spelling, thread_state, uses
+from jaxdoctor.rewrite.threading import State, spelling, thread_state, uses
 from jaxdoctor.source import classes, names, syntax, transformations
 from jaxdoctor.source.program import program_of
 from jaxdoctor.source.wrappers import Transformation
-from jaxdoctor.transforms import BRANCHES, GRADIENTS
+from jaxdoctor.transforms import BRANCHES, CARRY_LOOPS, GRADIENTS, NNX, TABLE
 
-_COUNTERPARTS = {
-    "checkpoint": "remat",
-    **{kind: kind for kind in ("jit", "grad", "value_and_grad", "vmap", *BRANCHES, "fori_loop", "while_loop", "scan")},
-}
+# Those whose NNX version carries a module's updates out, and takes the same arguments.
+_REPLACEABLE = ("jit", "checkpoint", "grad", "value_and_grad", "vmap", *BRANCHES, *CARRY_LOOPS)
 
 
 def pass_modules(modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
@@ -29,32 +27,32 @@ def pass_modules(modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
     draft, kinds = threaded.draft, list[str]()
     for mark in threaded.functions:
         function = draft.function_at(mark)
-        applied = [each for use in uses.uses(function) for each in (*use.layers, use.control) if each]
-        kinds += [each.kind for each in applied if each.kind != "jit" or not kinds or each.qualified == "jax.jit"]
-        if edits := [edit for each in applied if each.qualified.startswith("jax.") for edit in _as_nnx(each)]:
+        applied = [layer for use in uses.uses(function) for layer in (*use.layers, use.control) if layer]
+        kinds += [layer.kind for layer in applied if layer.kind != "jit" or not kinds or layer.qualified == "jax.jit"]
+        if edits := [edit for layer in applied if layer.qualified.startswith("jax.") for edit in _as_nnx(layer)]:
             draft.apply(edits)
     # Run uncompiled, a plain gradient still loses the update, and a loop in place of vmap repeats it.
     is_comparable = not any(kind in GRADIENTS or kind == "vmap" for kind in kinds)
-    listed = wording.quoted(f"nnx.{_COUNTERPARTS.get(kind, kind)}" for kind in dict.fromkeys(kinds))
+    listed = wording.quoted((TABLE[kind].alias(NNX) or kind).removeprefix("flax.") for kind in dict.fromkeys(kinds))
     return basic.patch(f"give the module to {listed}", draft.edits(), oracle="uncompiled" if is_comparable else "none")
 
 
 def pool_statistics(function: syntax.Function, modules: Iterable[tuple[syntax.Function, str]]) -> Patch:
     """A `BatchNorm` under `vmap` has one set of statistics, so it must take them over the mapped axis too."""
     mappings, running = transformations.applied_to(function, "vmap"), uses.below(function)
-    called = (node for each in running for node in syntax.walk_scope(each) if isinstance(node, ast.Call))
+    called = (node for reached in running for node in syntax.walk_scope(reached) if isinstance(node, ast.Call))
     made = {call: names.resolve(call.func) for call in called}
     norms = {call: norm for call, norm in made.items() if names.maker(norm) == "flax.nnx.BatchNorm"}
     if len(mappings) != 1 or not norms:
         raise Decline("the layers and their one `vmap` were not found")
-    for user in (each for each in running if any(syntax.function(call) in uses.below(each) for call in norms)):
+    for user in (reached for reached in running if any(syntax.function(call) in uses.below(reached) for call in norms)):
         for call in transformations.calls_to(user):
             if syntax.function(call) not in running and mappings[0] not in transformations.layers(call.func):
                 raise Decline("outside the `vmap` the axis has no name")
     named = mappings[0].option("axis_name")
     axis = {"axis_name": syntax.text(named) if named else '"batch"'}
     draft = Draft(program_of(function))
-    marks = [(draft.mark(each), place) for each, place in modules]
+    marks = [(draft.mark(owner), place) for owner, place in modules]
     edits = [calls.change_arguments(norm, keywords=axis) for norm in norms.values() if isinstance(norm, ast.Call)]
     draft.apply([*edits, *(() if named else options.set_options(mappings[0], axis))])
     draft.apply(pass_modules((draft.function_at(mark), place) for mark, place in marks).edits)
@@ -73,33 +71,6 @@ def store_as_data(written: Sequence[ast.expr]) -> Patch:
     return basic.patch("mark the value as `nnx.data`, which NNX's transformations carry out", edits)
 
 
-def pass_to_shape_probe(function: syntax.Function, modules: Sequence[str]) -> Patch:
-    """`eval_shape` runs nothing, so there is no update to carry out: the modules only have to go in."""
-    draft = Draft(program_of(function))
-    mark = draft.mark(function)
-    for state in map(State, modules):
-        for _ in uses.below(function):
-            if edits := inputs.to_helpers(state, draft.function_at(mark)):
-                draft.apply(edits)
-    function = draft.function_at(mark)
-    applied = transformations.applied_to(function, "eval_shape")[0]
-    if not isinstance(applied.node, ast.Call) or len(uses.uses(function)) != 1:
-        raise Decline("the function has other callers")
-    given = {place: names.fresh(place.rpartition(".")[2], function) if "." in place else place for place in modules}
-    if not all(map(str.isidentifier, given.values())):
-        raise Decline("the module has no name here")
-    paths = (node for node in syntax.walk_scope(function) if isinstance(node, ast.Attribute))
-    imports = Imports(applied.node)
-    edits = [
-        basic.replace(applied.callee, imports.spell("flax.nnx.eval_shape")),
-        calls.add_parameters(function, list(given.values()), 0),
-        *(basic.replace(node, given[syntax.text(node)]) for node in paths if syntax.text(node) in given),
-        basic.wrap(applied.targets[0], "", "".join(f", {place}" for place in given))[1],
-    ]
-    draft.apply([*imports.edits, *edits])
-    return basic.patch("give the module to `nnx.eval_shape`", draft.edits())
-
-
 def closed_over(
     frames: Sequence[ast.AST], traced: syntax.Function, seen: frozenset[str]
 ) -> list[tuple[syntax.Function, str]]:
@@ -111,8 +82,13 @@ def closed_over(
     inner = [node for node in frames if syntax.function(node) in functions]
     called = list(filter(None, map(_receiver, inner)))[:1]
     running = dict.fromkeys([traced, *filter(None, map(syntax.function, inner))])
-    paths = ((node, each) for each in running for node in ast.walk(each) if isinstance(node, ast.Name | ast.Attribute))
-    named = (node for node, each in paths if _is_outer(node, each) and _is_outer(node, traced))
+    paths = (
+        (node, reached)
+        for reached in running
+        for node in ast.walk(reached)
+        if isinstance(node, ast.Name | ast.Attribute)
+    )
+    named = (node for node, place in paths if _is_outer(node, place) and _is_outer(node, traced))
     found: list[ast.expr] = [
         node
         for node in named
@@ -120,7 +96,7 @@ def closed_over(
         or (_is_module(node) and not _is_module(getattr(node, "value", None)))
     ]
     # What the traced function is given is no outsider, unless no other module can be at fault.
-    is_given = [each for each in called if syntax.function(each) is traced and not _is_outer(each, traced)]
+    is_given = [call for call in called if syntax.function(call) is traced and not _is_outer(call, traced)]
     found = found if found and is_given else [*called, *found]
     if not found:
         raise Decline("the module has no name here")
@@ -150,7 +126,7 @@ def _is_module(node: ast.expr | None) -> bool:
         return False
     cls = names.class_of(node)
     qualified = classes.library_bases(cls) if cls else [names.maker(names.resolve(node))]
-    return any(each.startswith("flax.nnx.") and each.rpartition(".")[2][0].isupper() for each in qualified)
+    return any(name.startswith("flax.nnx.") and name.rpartition(".")[2][0].isupper() for name in qualified)
 
 
 def _is_outer(node: ast.expr, function: syntax.Function) -> bool:
@@ -160,16 +136,19 @@ def _is_outer(node: ast.expr, function: syntax.Function) -> bool:
 
 
 def _as_nnx(applied: Transformation) -> Iterator[Edit]:
-    if applied.kind not in _COUNTERPARTS:
-        raise Decline(f"NNX has no `{applied.kind}`")
+    counterpart = applied.row.alias(NNX)
+    if counterpart is None or applied.kind not in _REPLACEABLE:
+        raise Decline(f"NNX has no `{applied.kind}` to put in its place")
     imports, call = Imports(applied.node), applied.node
-    name = imports.spell(f"flax.nnx.{_COUNTERPARTS[applied.kind]}")
+    name = imports.spell(counterpart)
     yield from imports.edits
     if applied.kind != "scan" or not isinstance(call, ast.Call):
         yield basic.replace(applied.callee, name)
         return
-    slots = ((0, "f"), (1, "init"), (2, "xs"), (3, "length"))
-    body, initial, steps, length = (each and syntax.text(each) for each in (syntax.argument(call, *s) for s in slots))
-    keywords = [syntax.text(each) for each in call.keywords if each.arg not in dict(slots).values()]
+    slots = ((0, "f"), *applied.row.operands, (3, "length"))
+    body, initial, steps, length = (
+        given and syntax.text(given) for given in (syntax.argument(call, *s) for s in slots)
+    )
+    keywords = [syntax.text(keyword) for keyword in call.keywords if keyword.arg not in dict(slots).values()]
     keywords += [f"length={length}"] if length else []
     yield basic.replace(call, f"{name}({', '.join([body or '', *keywords])})({initial}, {steps})")

@@ -11,6 +11,7 @@ from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.imports import Imports, wrap_in
 from jaxdoctor.rewrite.threading import spelling, supply
 from jaxdoctor.source import names, syntax, transformations
+from jaxdoctor.transforms import NUMPYRO
 
 
 def seed_inside(function: syntax.Function) -> Patch:
@@ -35,7 +36,7 @@ def own_control_flow(body: syntax.Function) -> Patch:
         if applied.kind == "cond" and len(call.args) + len(call.keywords) != 4:
             raise Decline("NumPyro's `cond` takes exactly one operand")
         imports = Imports(call)
-        name = imports.spell(f"numpyro.contrib.control_flow.{applied.kind}")
+        name = imports.spell(NUMPYRO + applied.kind)
         edits += [basic.replace(applied.callee, name), *imports.edits]
         if applied.kind == "scan" and syntax.argument(call, 2, "xs") is None:
             edits.append(calls.change_arguments(call, keywords={"xs": "None"}))

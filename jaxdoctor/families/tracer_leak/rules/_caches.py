@@ -17,7 +17,7 @@ def is_lazy(store: Store) -> bool:
     """Whether the store runs only while the place is still empty."""
     if isinstance(store.node, ast.Call):
         return isinstance(store.node.func, ast.Attribute) and store.node.func.attr == "setdefault"
-    if any(each.reads_itself for each in stores.in_function(store.function) if each.keys == store.keys):
+    if any(candidate.reads_itself for candidate in stores.in_function(store.function) if candidate.keys == store.keys):
         return False
     name = next((key.strip("'") for key in reversed(store.keys) if key), None)
     for node in syntax.walk_scope(store.function):
@@ -35,7 +35,7 @@ def _asks_if_present(test: ast.expr, name: str | None) -> bool:
                 ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()])
                 | ast.Call(func=ast.Name(id="hasattr"))
             ):
-                spelled = (getattr(each, field, None) for each in ast.walk(node) for field in ("id", "attr", "value"))
+                spelled = (getattr(part, field, None) for part in ast.walk(node) for field in ("id", "attr", "value"))
                 if name in spelled:
                     return True
     return False

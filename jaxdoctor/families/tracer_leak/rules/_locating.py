@@ -20,14 +20,14 @@ Kind = Literal["attribute", "variable", "container", "cache", "library", "unknow
 
 
 @dataclass(frozen=True)
-class Located:
+class LocatedLeak:
     kind: Kind
     leak: Leak
     at: ast.AST
     store: Store | None = None
 
 
-def locate(evidence: Evidence, program: Program) -> list[Located]:
+def locate(evidence: Evidence, program: Program) -> list[LocatedLeak]:
     """One for each statement that leaked, the one that raised first."""
     traced_now = {trace.function for trace in evidence.traces}  # a list may also hold the tracers of earlier cells
     leaks = sorted(evidence.of(Leak), key=lambda leak: (not leak.raised, leak.origin.function not in traced_now))
@@ -35,19 +35,21 @@ def locate(evidence: Evidence, program: Program) -> list[Located]:
         return []
     candidates = list(stores.in_program(program))
     traced: dict[object, list[syntax.Function]] = {}
-    found: dict[ast.AST, Located] = {}
+    found: dict[ast.AST, LocatedLeak] = {}
     for leak in leaks:
         key = (leak.origin, leak.created_at)
         traced[key] = traced[key] if key in traced else _functions_under(leak, program)
         if located := _by_holder(leak, candidates, traced[key], program):
             found.setdefault(located.at, located)
-    if leaks[0].raised and not any(each.leak.raised for each in found.values()):
+    if leaks[0].raised and not any(located.leak.raised for located in found.values()):
         for made in _by_creation(leaks[0], candidates, program):
             # A later trace may have overwritten the tracer that raised with one of its own.
-            same = next((each for each in found.values() if each.leak.created_at == made.leak.created_at), made)
+            same = next(
+                (located for located in found.values() if located.leak.created_at == made.leak.created_at), made
+            )
             same = found.get(made.at, same)
             found[same.at] = replace(same, leak=replace(same.leak, raised=True))
-    return sorted(found.values(), key=lambda each: not each.leak.raised)
+    return sorted(found.values(), key=lambda located: not located.leak.raised)
 
 
 def best_store(holder: Holder, candidates: Sequence[Store], traced: Sequence[syntax.Function]) -> Store | None:
@@ -70,28 +72,30 @@ def functions_traced_by(origin: OwningTrace, program: Program) -> list[syntax.Fu
 def _functions_under(leak: Leak, program: Program) -> list[syntax.Function]:
     on_stack = map(program.function, leak.created_at)
     found = functions_traced_by(leak.origin, program)
-    found += [each for function in on_stack if function for each in transformations.reachable(function)]
+    found += [reached for function in on_stack if function for reached in transformations.reachable(function)]
     if found or not (nodes := [node for document in program.documents() for node in document.nodes[:1]]):
         return found
     targets = (target for applied in transformations.all_in_program(nodes[0]) for target in applied.targets)
     callees = filter(None, map(callee, targets))
-    return [each for callee in callees for each in transformations.reachable(callee.function)]
+    return [reached for callee in callees for reached in transformations.reachable(callee.function)]
 
 
-def _by_holder(leak: Leak, candidates: list[Store], traced: list[syntax.Function], program: Program) -> Located | None:
+def _by_holder(
+    leak: Leak, candidates: list[Store], traced: list[syntax.Function], program: Program
+) -> LocatedLeak | None:
     sites = filter(None, (leak.origin.function, *leak.created_at))
     if leak.holder is None or any(map(program.has_changed, sites)):  # a lookalike elsewhere would take the blame
         return None
     if cached := _caches.cached_function(leak.holder, program):
-        return Located("cache", leak, cached)
+        return LocatedLeak("cache", leak, cached)
     if store := best_store(leak.holder, candidates, traced):
-        return Located(_kind(store), leak, store.node, store)
+        return LocatedLeak(_kind(store), leak, store.node, store)
     last = leak.holder.steps[-1]
     made = innermost(program, leak.created_at)
     if made and last.owner.endswith("Variable") and last.key == "_value":  # Keras assigned one of its variables
-        return Located("library", leak, made)
+        return LocatedLeak("library", leak, made)
     if made and last.kind == "suspended" and _feeds_next_round(made):
-        return Located("unknown", leak, made)
+        return LocatedLeak("unknown", leak, made)
     return None
 
 
@@ -101,24 +105,30 @@ def _feeds_next_round(made: ast.AST) -> bool:
     return bool(dataflow.read(statement) & set(dataflow.assigned(statement)))
 
 
-def _by_creation(leak: Leak, candidates: list[Store], program: Program) -> Iterator[Located]:
+def _by_creation(leak: Leak, candidates: list[Store], program: Program) -> Iterator[LocatedLeak]:
     """Nothing that can be named still holds the tracer, so go by the line that made it."""
     node = innermost(program, leak.created_at or leak.origin.started_at)
     if node is None:
         return
-    store = next((each for each in candidates if syntax.statement(each.node) is syntax.statement(node)), None)
+    store = next(
+        (candidate for candidate in candidates if syntax.statement(candidate.node) is syntax.statement(node)), None
+    )
     if store is None and leak.holder is None and not leak.library:
         store = _only_store_of(node, candidates)
     if store and syntax.function(node) is store.function:
-        yield Located(_kind(store), leak, store.node, store)
+        yield LocatedLeak(_kind(store), leak, store.node, store)
     else:
-        yield Located("library" if leak.library else "unknown", leak, node)
+        yield LocatedLeak("library" if leak.library else "unknown", leak, node)
 
 
 def _only_store_of(made: ast.AST, candidates: list[Store]) -> Store | None:
     """The `jobs.put(y)` after `y = 2 * x`, where the container is one that is not searched."""
-    adding = (each for each in candidates if each.function is syntax.function(made) and isinstance(each.node, ast.Call))
-    found = [each for each in adding if made in dataflow.backward_slice(each.node)]
+    adding = (
+        candidate
+        for candidate in candidates
+        if candidate.function is syntax.function(made) and isinstance(candidate.node, ast.Call)
+    )
+    found = [candidate for candidate in adding if made in dataflow.backward_slice(candidate.node)]
     return found[0] if len(found) == 1 else None
 
 
@@ -155,7 +165,7 @@ def _root_fit(store: Store, root: str | None, holder: Holder, start: int) -> int
 
 
 def _owners_around(function: syntax.Function) -> Iterator[ast.ClassDef | None]:
-    return (syntax.owner(each) for each in syntax.ancestors(function) if isinstance(each, syntax.Function))
+    return (syntax.owner(above) for above in syntax.ancestors(function) if isinstance(above, syntax.Function))
 
 
 def _is_alias(store: Store) -> bool:

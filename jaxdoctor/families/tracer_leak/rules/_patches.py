@@ -21,7 +21,7 @@ from jaxdoctor.rewrite import keras_variables
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.seed_generator import own_generator
 from jaxdoctor.rewrite.threading import State, uses
-from jaxdoctor.source import keras_layers, names, syntax, transformations
+from jaxdoctor.source import keras_layers, names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.transforms import MAPS, kind_of
 
@@ -40,10 +40,6 @@ def for_store(written: Sequence[ast.expr], origin: OwningTrace, program: Program
         partial(_threading.call_outside, written[0]),
         partial(callbacks.store_by_callback, written, is_mapped=kind_of(origin.transformation) in MAPS),
     ]
-
-
-def for_stored_function(store: ast.expr) -> Builders:
-    return [partial(callbacks.store_function_by_callback, store)]
 
 
 def for_cache(at: ast.AST) -> Builders:
@@ -67,7 +63,7 @@ def for_lost_update(fact: LostUpdate, store: ast.expr | None, program: Program) 
     if fact.nnx_variable:
         return [partial(nnx_transforms.pass_modules, [(function, fact.holder.steps[0].key)])]
     # Only jit loses the update through compiling. A gradient loses it in the uncompiled original too.
-    oracle: Oracle = "uncompiled" if fact.origin.transformation.endswith("jit") else "none"
+    oracle: Oracle = "uncompiled" if kind_of(fact.origin.transformation) == "jit" else "none"
     holder = [State(str(fact.holder))]
     return [partial(_threading.return_stores, store, oracle), partial(_threading.return_copy, function, holder, oracle)]
 
@@ -102,8 +98,6 @@ def _own_generator(store: ast.expr) -> Patch:
 def _pass_modules(frames: Sequence[ast.AST], fact: ForeignMutation) -> Patch:
     use = _innermost_traced(frames)
     modules = nnx_transforms.closed_over(frames, use.function, fact.modules)
-    if transformations.applied_to(use.function, "eval_shape"):
-        return nnx_transforms.pass_to_shape_probe(use.function, [place for _, place in modules])
     if fact.is_mapped_statistic:
         return nnx_transforms.pool_statistics(use.function, modules)
     return nnx_transforms.pass_modules(modules)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,9 +12,9 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.rewrite.basic import Decline
 from jaxdoctor.rewrite.threading import State, Threaded, entries, pass_in, thread_state, uses
 from jaxdoctor.source import dataflow, names, stores, syntax
+from jaxdoctor.toolkit.naming import Role, suggests
 
 Write = tuple[syntax.Function, State]
-COUNTS_TRACES = re.compile("trac(e|ing)|compil", re.IGNORECASE)
 _EVERY_EXAMPLE = "It now holds the values of all examples or devices, stacked."
 
 
@@ -40,13 +39,13 @@ def thread_stores(written: Sequence[ast.expr], traced: syntax.Function | None, *
 def _other_compiled_reads(threaded: Threaded, writes: Sequence[Write]) -> list[ast.expr]:
     """Now that the state advances, a compiled `predict` beside the `update` would keep the value that it first saw."""
     draft = threaded.draft
-    served = {each for mark in threaded.functions for each in uses.below(draft.function_at(mark))}
+    served = {read for mark in threaded.functions for read in uses.below(draft.function_at(mark))}
     found = []
     for writer, state in writes:
         cls = syntax.owner(writer)
         for function in () if state.is_log or state.writing else draft.nodes(ast.FunctionDef, containing=state.place):
             own = [node for node in state.mentions(function) if state.is_at(node) and syntax.function(node) is function]
-            if own and function not in served and all(isinstance(getattr(node, "ctx", None), ast.Load) for node in own):
+            if own and function not in served and all(syntax.is_load(node) for node in own):
                 is_global = names.scope_of(state.root, own[0]) is None
                 is_alike = cls is not None and getattr(syntax.owner(function), "name", None) == cls.name
                 found += own if (is_global or is_alike) and uses.is_compiled(function) else []
@@ -56,11 +55,11 @@ def _other_compiled_reads(threaded: Threaded, writes: Sequence[Write]) -> list[a
 def _with_companions(writes: list[Write], traced: syntax.Function | None) -> list[Write]:
     """Adds the plain counters of the same code, and what is computed from any state. Those hold no tracer yet."""
     tops = [*(function for function, _ in writes), *filter(None, [traced])]
-    functions = dict.fromkeys(each for top in tops for each in uses.below(top) if syntax.name(each) != "__init__")
-    run = (each for each in functions if not any(_stands_in_for(each, function) for function in tops))
+    functions = dict.fromkeys(read for top in tops for read in uses.below(top) if syntax.name(read) != "__init__")
+    run = (reached for reached in functions if not any(_stands_in_for(reached, function) for function in tops))
     others = [store for function in run for store in stores.in_function(function) if _is_shared(store)]
     for store in sorted(others, key=lambda store: not store.reads_itself):
-        is_counter = store.reads_itself and not COUNTS_TRACES.search(syntax.text(store.place))
+        is_counter = store.reads_itself and not suggests(Role.TRACE_COUNTER, syntax.text(store.place))
         if is_counter or any(state.mentions(syntax.statement(store.node)) for _, state in writes):
             with suppress(Decline):
                 writes.append((store.function, State.written_by(store.node)))
@@ -78,10 +77,8 @@ def _stands_in_for(method: syntax.Function, other: syntax.Function) -> bool:
 
 def _is_shared(store: stores.Store) -> bool:
     """The store reaches a global, a closure or the instance, and no argument, which is the function's own copy."""
-    root = store.keys[0] or ""
-    scope = names.scope_of(root, store.node)
-    is_instance = scope is not None and syntax.owner(scope) and syntax.positional_parameters(scope)[:1] == [root]
-    return scope is not store.function or bool(is_instance)
+    is_outer = names.scope_of(store.keys[0] or "", store.node) is not store.function
+    return is_outer or names.is_self(syntax.root(store.place))
 
 
 def _listed(states: Sequence[State]) -> str:
@@ -94,7 +91,9 @@ def return_stores(store: ast.expr | None, oracle: Oracle) -> Patch:
     if store is None or function is None:
         raise Decline("the store was not found")
     root = State.written_by(store).root
-    states = [State.written_by(each.node) for each in stores.in_function(function) if each.keys[0] == root]
+    states = [
+        State.written_by(candidate.node) for candidate in stores.in_function(function) if candidate.keys[0] == root
+    ]
     return return_copy(function, states, oracle)
 
 
@@ -117,5 +116,7 @@ def move_outside(calls: Sequence[ast.Call]) -> Patch:
     title = f"call `{syntax.brief(calls[0])}` outside the compiled code, and pass its result in"
     patch = basic.patch(title, pass_in(calls, each_run=True), oracle="uncompiled")
     # A call on traced values would no longer be compiled.
-    given = (node for call in calls for each in (*call.args, *call.keywords) for node in dataflow.value_nodes(each))
+    given = (
+        node for call in calls for argument in (*call.args, *call.keywords) for node in dataflow.value_nodes(argument)
+    )
     return replace(patch, is_spare=any(isinstance(node, ast.Name) and names.scope_of(node.id, node) for node in given))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.tracer_leak.rules import _telling
+from jaxdoctor.families.tracer_leak.rules import _messages
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -40,6 +40,6 @@ car.drive(jnp.ones(3))
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    return _telling.store_faults(
+    return _messages.store_faults(
         "attribute", lambda store: f"stored on `{syntax.brief(store.place)}`", evidence, program
     )

@@ -10,7 +10,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.tracer_leak.rules import _caches, _locating, _patches, _telling
+from jaxdoctor.families.tracer_leak.rules import _caches, _locating, _messages, _patches
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -50,10 +50,10 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         else:
             name = syntax.brief(at)
         yield Fault(
-            f"`{name}` is first built under `{leak.origin.transformation}`, so a tracer is cached",
+            f"`{name}` is first built under {_messages.trace_name(leak.origin, program)}, so a tracer is cached",
             at,
-            _telling.held(leak),
-            _telling.story(leak, at, evidence, program),
+            _messages.held_label(leak),
+            _messages.trace_labels(leak, at, evidence, program),
             notes=["Whatever is built while a function is traced is a placeholder, and is of no use after that trace."],
             advice="Build it before the transformation, or under `jax.ensure_compile_time_eval()`, or do not cache it.",
             severity="error" if leak.raised else "warning",

@@ -13,7 +13,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.tracer_leak.facts import ForeignMutation
-from jaxdoctor.families.tracer_leak.rules import _patches, _telling
+from jaxdoctor.families.tracer_leak.rules import _messages, _patches
 from jaxdoctor.report import Patch
 from jaxdoctor.rewrite.basic import patch
 from jaxdoctor.rewrite.calls import change_arguments
@@ -67,7 +67,7 @@ def _not_passed(fact: ForeignMutation, at: ast.AST, program: Program) -> Fault:
         message,
         at,
         "changes the module",
-        _telling.traced_here(fact.origin, program),
+        _messages.traced_here(fact.origin, program),
         notes=["A transformation carries out only what is returned, so the module would be left with a placeholder."],
         advice=advice,
         explains_error=True,
@@ -81,7 +81,7 @@ def _shared_by_merge(fact: ForeignMutation, merge: ast.Call, frame: ast.AST, pro
         f"a module's {fact.what} is updated inside `{transformation}`, but `nnx.merge` shares it with the outside",
         merge,
         "reuses the variables that it is given",
-        [(frame, "changes the module"), *_telling.traced_here(fact.origin, program)],
+        [(frame, "changes the module"), *_messages.traced_here(fact.origin, program)],
         notes=[f"State that `{transformation}` does not trace is still the caller's own."],
         advice="Merge with `copy=True`, return the module's new state, and store it outside.",
         explains_error=True,
@@ -92,7 +92,7 @@ def _shared_by_merge(fact: ForeignMutation, merge: ast.Call, frame: ast.AST, pro
 def _merge_behind(frame: ast.AST) -> ast.Call | None:
     """The merge, in a frame's own function, that made the module which the frame calls, changes or passes on."""
     used = [frame.func, *frame.args] if isinstance(frame, ast.Call) else [getattr(frame, "target", frame)]
-    for made in (names.resolve(syntax.root(each)) for each in used if isinstance(each, ast.expr)):
+    for made in (names.resolve(syntax.root(place)) for place in used if isinstance(place, ast.expr)):
         if isinstance(made, ast.Call) and names.maker(made) == "flax.nnx.merge":
             is_copied = ast.unparse(syntax.argument(made, None, "copy") or ast.Constant(False)) != "False"
             return made if syntax.function(made) is syntax.function(frame) and not is_copied else None

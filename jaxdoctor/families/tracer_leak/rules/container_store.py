@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.tracer_leak.rules import _telling
+from jaxdoctor.families.tracer_leak.rules import _messages
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -41,6 +41,6 @@ losses.append(value)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    return _telling.store_faults(
+    return _messages.store_faults(
         "container", lambda store: f"put into `{syntax.brief(store.place)}`", evidence, program
     )

@@ -12,7 +12,7 @@ from functools import partial
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.tracer_leak.facts import Leak, NumpyroModuleArrays
-from jaxdoctor.families.tracer_leak.rules import _locating, _telling, _threading
+from jaxdoctor.families.tracer_leak.rules import _locating, _messages, _threading
 from jaxdoctor.source import dataflow, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -49,16 +49,16 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             continue
         leak, advances = found.leak, _advances(found.leak, program)
         yield Fault(
-            f"a traced value that was made here outlives `{leak.origin.transformation}`",
+            f"a traced value that was made here outlives {_messages.trace_name(leak.origin, program)}",
             found.at,
-            _telling.held(leak),
+            _messages.held_label(leak),
             [
                 *((call, "handed on here") for call in _takers(found.at)),
                 *((call, "runs the generator, but only while tracing") for call in advances),
-                *_telling.story(leak, found.at, evidence, program),
+                *_messages.trace_labels(leak, found.at, evidence, program),
             ],
             notes=[_IN_GENERATOR if advances else _NOT_FOUND],
-            advice=_telling.how_to_return(leak.origin),
+            advice=_messages.how_to_return(leak.origin),
             explains_error=leak.raised,
             patches=[partial(_threading.move_outside, advances)],
         )
@@ -76,6 +76,6 @@ def _advances(leak: Leak, program: Program) -> list[ast.Call]:
     """The `next(stream)` under which the value was made, and the others on that stream in the same function."""
     for node in map(program.node, leak.created_at):
         if isinstance(node, ast.Call) and dataflow.builtin(node) == "next":
-            calls = (each for each in syntax.walk_scope(syntax.scope(node)) if isinstance(each, ast.Call))
-            return [each for each in calls if ast.unparse(each) == ast.unparse(node)]
+            calls = (part for part in syntax.walk_scope(syntax.scope(node)) if isinstance(part, ast.Call))
+            return [call for call in calls if ast.unparse(call) == ast.unparse(node)]
     return []

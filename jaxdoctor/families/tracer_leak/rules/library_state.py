@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.tracer_leak.facts import NumpyroModuleArrays
-from jaxdoctor.families.tracer_leak.rules import _locating, _patches, _telling
+from jaxdoctor.families.tracer_leak.rules import _locating, _messages, _patches
 from jaxdoctor.source import syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.toolkit.fault import Fault
@@ -49,11 +49,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
         package = leak.library or "keras"
         library, advice = _LIBRARIES.get(package, (f"`{package}`", "Make the call outside the transformation."))
         called = syntax.brief(at.func if isinstance(at, ast.Call) else at)
+        trace = _messages.trace_name(leak.origin, program)
         yield Fault(
-            f"`{called}` changes state that {library} keeps, and the change outlives `{leak.origin.transformation}`",
+            f"`{called}` changes state that {library} keeps, and the change outlives {trace}",
             at,
-            _telling.held(leak),
-            _telling.story(leak, at, evidence, program),
+            _messages.held_label(leak),
+            _messages.trace_labels(leak, at, evidence, program),
             notes=[f"{library} stores the new state as a side effect, which the transformation does not carry out."],
             advice=advice,
             explains_error=leak.raised,

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.tracer_leak.facts import LostUpdate, OwningTrace
-from jaxdoctor.families.tracer_leak.rules import _locating, _patches, _telling
+from jaxdoctor.families.tracer_leak.rules import _locating, _messages, _patches
 from jaxdoctor.rewrite.threading import uses
 from jaxdoctor.source import loops, names, routes, stores, syntax, transformations
 from jaxdoctor.source.program import Program
@@ -44,12 +44,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     for origin, fact in first_of_each.items():
         traced = _locating.functions_traced_by(origin, program)
         store = _locating.best_store(fact.holder, list(stores.in_program(program)), traced)
-        applied = _telling.traced_here(origin, program)
+        applied = _messages.traced_here(origin, program)
         at = applied[0][0] if fact.nnx_variable else store.node if store and store.reads_itself else None
         if at is None or not traced:
             continue
-        name, kind = _telling.traced_name(origin, program), kind_of(origin.transformation)
-        is_own_state = fact.nnx_variable or (store and store.keys[0] == "self") or _is_in_dict(fact)
+        name, kind = _messages.function_name(origin, program), kind_of(origin.transformation)
+        is_own_state = fact.nnx_variable or (store and names.is_self(syntax.root(store.place))) or _is_in_dict(fact)
         repeats = ", and every call draws the same numbers" if fact.nnx_variable == "RngCount" else ""
         yield Fault(
             f"the update to `{fact.holder}` is lost when `{origin.transformation}` returns",
@@ -77,7 +77,7 @@ def _sets_unread_item(
     fact: LostUpdate, function: syntax.Function, name: str, callers: tuple[syntax.Function, ...] = ()
 ) -> bool:
     """The function, or a helper that gets the dict from it once, makes the store, and neither reads it afterwards."""
-    own = [each for each in stores.in_function(function) if each.keys[0] == name]
+    own = [candidate for candidate in stores.in_function(function) if candidate.keys[0] == name]
     if store := _locating.best_store(fact.holder, own, [function]):
         return not _is_read_after(syntax.statement(store.node), function, name, store.keys[1])
     handed = [
@@ -111,22 +111,24 @@ def _is_read_after(write: ast.stmt | ast.Call, function: syntax.Function, name: 
 def _may_be_put_back(fact: LostUpdate, program: Program) -> bool:
     """A new value that is returned alone, as by `return self.count`, is lost all the same unless a caller keeps it."""
     traced, (root, *steps) = _locating.functions_traced_by(fact.origin, program), fact.holder.steps
-    if not traced or not steps or any(_may_return_object(each, root.key) for each in traced):
+    if not traced or not steps or any(_may_return_object(reached, root.key) for reached in traced):
         return True
     calls = transformations.calls_to(traced[0])
     given = [routes.route(call).passed.get(root.key) for call in calls]
-    is_one_object = all(isinstance(each, ast.Name) and len(names.bindings(each.id, each)) == 1 for each in given)
+    is_one_object = all(
+        isinstance(argument, ast.Name) and len(names.bindings(argument.id, argument)) == 1 for argument in given
+    )
     if not is_one_object or not (len(calls) > 1 or any(map(loops.is_repeated, calls))):
         return True
     fields = (node for node in program.nodes(ast.Attribute, containing=steps[0].key) if node.attr == steps[0].key)
     writers = {syntax.function(node) for node in fields if _is_written(node)} - set(uses.below(traced[0]))
-    return any(each is None or syntax.name(each) != "__init__" for each in writers)
+    return any(reached is None or syntax.name(reached) != "__init__" for reached in writers)
 
 
 def _may_return_object(function: syntax.Function, root: str) -> bool:
     """It hands the object on whole, or makes a new one."""
     for node in syntax.walk_scope(function):
-        if isinstance(node, ast.Name) and node.id in (root, "self"):
+        if isinstance(node, ast.Name) and (node.id == root or names.is_self(node)):
             if not isinstance(syntax.parent(node), ast.Attribute) and not syntax.call_of(node):
                 return True
         elif isinstance(node, ast.Call) and isinstance(names.resolve(node.func), ast.ClassDef):
@@ -135,7 +137,7 @@ def _may_return_object(function: syntax.Function, root: str) -> bool:
 
 
 def _is_written(field: ast.Attribute) -> bool:
-    return any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (field, *syntax.ancestors(field)))
+    return any(syntax.is_store(above) for above in (field, *syntax.ancestors(field)))
 
 
 def _gets_throwaway(fact: LostUpdate, function: syntax.Function) -> bool:
@@ -143,4 +145,4 @@ def _gets_throwaway(fact: LostUpdate, function: syntax.Function) -> bool:
     name, positional = fact.holder.steps[0].key, syntax.positional_parameters(function)
     index = positional.index(name) if name in positional and not syntax.owner(function) else None
     given = [syntax.argument(call, index, name) for call in transformations.calls_to(function)]
-    return bool(given) and all(isinstance(each, ast.Call) for each in given)
+    return bool(given) and all(isinstance(argument, ast.Call) for argument in given)

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.tracer_leak.facts import TraceTimeUpdate
-from jaxdoctor.families.tracer_leak.rules import _locating, _patches, _telling, _threading
-from jaxdoctor.source import stores, syntax
+from jaxdoctor.families.tracer_leak.rules import _locating, _messages, _patches
+from jaxdoctor.source import loops, stores, syntax
 from jaxdoctor.source.program import Program
-from jaxdoctor.toolkit.fault import Fault
+from jaxdoctor.toolkit.fault import Fault, innermost
 from jaxdoctor.transforms import BRANCHES, kind_of
 
 WRONG = """
@@ -54,7 +54,11 @@ class _Update(NamedTuple):
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
     updates = list(evidence.of(TraceTimeUpdate))
-    leaking = {each.store.function for each in _locating.locate(evidence, program) if each.store} if updates else set()
+    leaking = (
+        {located.store.function for located in _locating.locate(evidence, program) if located.store}
+        if updates
+        else set()
+    )
     # The updates of one transformation, in all of its branches, are mended together.
     groups: dict[object, dict[ast.expr, _Update]] = {}
     for update in filter(None, (_update(fact, program) for fact in updates)):
@@ -71,12 +75,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
             [
                 (None if is_own_update else read, "compiled in as a constant"),
                 *((other.store.node, "and so is this") for other in others),
-                *_telling.traced_here(fact.origin, program),
+                *_messages.traced_here(fact.origin, program),
             ],
             notes=[
-                f"{_telling.traced_name(fact.origin, program)} runs its Python once, so the update is not repeated."
+                f"{_messages.function_name(fact.origin, program)} runs its Python once, so the update is not repeated."
             ],
-            advice=_telling.how_to_return(fact.origin),
+            advice=_messages.how_to_return(fact.origin),
             patches=_patches.for_store(list(group), fact.origin, program),
         )
 
@@ -92,23 +96,24 @@ def _update(fact: TraceTimeUpdate, program: Program) -> _Update | None:
     if not written or not all(store.reads_itself for store in written):
         return None
     is_unused = syntax.statement(read) is syntax.statement(written[0].node) or _only_reports(read)
-    if fact.after is not None and is_unused and not _tallies_branch(written[0], fact):
+    if fact.after is not None and is_unused and not _tallies_branch(fact, program):
         return None
     return _Update(fact, read, written[0])
 
 
-def _tallies_branch(store: stores.Store, fact: TraceTimeUpdate) -> bool:
+def _tallies_branch(fact: TraceTimeUpdate, program: Program) -> bool:
     """A count of how often a branch is taken, though every branch is traced whether it is taken or not."""
-    in_branch = kind_of(fact.origin.transformation) in BRANCHES
-    return in_branch and not _threading.COUNTS_TRACES.search(syntax.text(store.place))
+    choice = innermost(program, fact.origin.started_at)
+    may_repeat = choice is not None and (syntax.function(choice) is not None or loops.is_repeated(choice))
+    return kind_of(fact.origin.transformation) in BRANCHES and may_repeat
 
 
 def _only_reports(read: ast.expr) -> bool:
     """Whether the value is printed, logged or asserted, and so stays out of the result."""
     match syntax.statement(read):
-        case ast.Expr(value=ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name))):
-            return name in _REPORTING
+        case ast.Expr(value=ast.Call(func=called)):
+            return not isinstance(called, ast.Attribute) or called.attr in _REPORTING
         case ast.If(body=body, orelse=[]):
-            return all(isinstance(each, ast.Raise | ast.Expr) for each in body)
+            return all(isinstance(statement, ast.Raise | ast.Expr) for statement in body)
         case statement:
             return isinstance(statement, ast.Assert | ast.Raise)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jaxdoctor.evidence.core import Evidence
-from jaxdoctor.families.tracer_leak.rules import _telling
+from jaxdoctor.families.tracer_leak.rules import _messages
 from jaxdoctor.source import names, syntax
 from jaxdoctor.source.program import Program
 from jaxdoctor.source.stores import Store
@@ -44,7 +44,7 @@ key, face = roll(key)
 
 
 def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
-    return _telling.store_faults("variable", _describe, evidence, program)
+    return _messages.store_faults("variable", _describe, evidence, program)
 
 
 def _describe(store: Store) -> str:

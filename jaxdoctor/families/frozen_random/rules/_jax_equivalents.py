@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from jaxdoctor.families.frozen_random.rules._host_draws import Draw
+from jaxdoctor.families.frozen_random.rules._host_draws import HostDraw
 from jaxdoctor.report import Edit
 from jaxdoctor.rewrite import basic, containers
 from jaxdoctor.rewrite.basic import Decline
@@ -14,60 +14,62 @@ from jaxdoctor.source import names, routes, syntax
 
 
 @dataclass(frozen=True)
-class _Form:
+class _Equivalent:
     parameters: str  # in order, with defaults: "low=0.0 high=1.0 size"
     code: str  # `R` is jax.random; `loc` and `scale` are applied to the result
 
 
-_NORMAL = _Form("loc scale size", "R.normal({key}, {size})")
-_UNIT = _Form("size dtype", "R.uniform({key}, {size})")
-_UNIFORM = _Form("low=0.0 high=1.0 size", "R.uniform({key}, {size}, minval={low}, maxval={high})")
-_INTEGERS = _Form("low high size dtype", "R.randint({key}, {size}, {low}, {high})")
+_NORMAL = _Equivalent("loc scale size", "R.normal({key}, {size})")
+_UNIT = _Equivalent("size dtype", "R.uniform({key}, {size})")
+_UNIFORM = _Equivalent("low=0.0 high=1.0 size", "R.uniform({key}, {size}, minval={low}, maxval={high})")
+_INTEGERS = _Equivalent("low high size dtype", "R.randint({key}, {size}, {low}, {high})")
 _NOT_ELEMENTWISE = ("choice", "permutation", "shuffle", "randint", "integers")
-_FORMS = {
+_EQUIVALENTS = {
     "numpy": {
         **dict.fromkeys(("random", "random_sample", "rand"), _UNIT),
-        **dict.fromkeys(("standard_normal", "randn"), _Form("size dtype", _NORMAL.code)),
+        **dict.fromkeys(("standard_normal", "randn"), _Equivalent("size dtype", _NORMAL.code)),
         **dict.fromkeys(("randint", "integers"), _INTEGERS),
         "normal": _NORMAL,
         "uniform": _UNIFORM,
-        "laplace": _Form("loc scale size", "R.laplace({key}, {size})"),
-        "gumbel": _Form("loc scale size", "R.gumbel({key}, {size})"),
-        "exponential": _Form("scale size", "R.exponential({key}, {size})"),
-        "gamma": _Form("shape scale size", "R.gamma({key}, {shape}, {size})"),
-        "beta": _Form("a b size", "R.beta({key}, {a}, {b}, {size})"),
-        "poisson": _Form("lam=1.0 size", "R.poisson({key}, {lam}, {size})"),
-        "binomial": _Form("n p size", "R.binomial({key}, {n}, {p}, {size}).astype(int)"),
-        "permutation": _Form("x", "R.permutation({key}, {x})"),
-        "shuffle": _Form("x", "{x} = R.permutation({key}, {x})"),
-        "choice": _Form("a size replace=True p=None", "R.choice({key}, {a}, {size}, replace={replace}, p={p})"),
+        "laplace": _Equivalent("loc scale size", "R.laplace({key}, {size})"),
+        "gumbel": _Equivalent("loc scale size", "R.gumbel({key}, {size})"),
+        "exponential": _Equivalent("scale size", "R.exponential({key}, {size})"),
+        "gamma": _Equivalent("shape scale size", "R.gamma({key}, {shape}, {size})"),
+        "beta": _Equivalent("a b size", "R.beta({key}, {a}, {b}, {size})"),
+        "poisson": _Equivalent("lam=1.0 size", "R.poisson({key}, {lam}, {size})"),
+        "binomial": _Equivalent("n p size", "R.binomial({key}, {n}, {p}, {size}).astype(int)"),
+        "permutation": _Equivalent("x", "R.permutation({key}, {x})"),
+        "shuffle": _Equivalent("x", "{x} = R.permutation({key}, {x})"),
+        "choice": _Equivalent("a size replace=True p=None", "R.choice({key}, {a}, {size}, replace={replace}, p={p})"),
     },
     "stdlib": {
         "random": _UNIT,
         "uniform": _UNIFORM,
-        **dict.fromkeys(("gauss", "normalvariate"), _Form("loc scale", _NORMAL.code)),
-        "randint": _Form("a b", "R.randint({key}, (), {a}, {b} + 1)"),
-        "randrange": _Form("low high", _INTEGERS.code),
-        "choice": _Form("a", "R.choice({key}, {a})"),
-        "sample": _Form("a k", "R.choice({key}, {a}, ({k},), replace=False)"),
+        **dict.fromkeys(("gauss", "normalvariate"), _Equivalent("loc scale", _NORMAL.code)),
+        "randint": _Equivalent("a b", "R.randint({key}, (), {a}, {b} + 1)"),
+        "randrange": _Equivalent("low high", _INTEGERS.code),
+        "choice": _Equivalent("a", "R.choice({key}, {a})"),
+        "sample": _Equivalent("a k", "R.choice({key}, {a}, ({k},), replace=False)"),
     },
     "scipy": {
         "norm": _NORMAL,
-        "uniform": _Form("loc scale size", _UNIT.code),
-        "expon": _Form("loc scale size", "R.exponential({key}, {size})"),
-        "laplace": _Form("loc scale size", "R.laplace({key}, {size})"),
-        "bernoulli": _Form("p loc size", "R.bernoulli({key}, {p}, {size}).astype(int)"),
+        "uniform": _Equivalent("loc scale size", _UNIT.code),
+        "expon": _Equivalent("loc scale size", "R.exponential({key}, {size})"),
+        "laplace": _Equivalent("loc scale size", "R.laplace({key}, {size})"),
+        "bernoulli": _Equivalent("p loc size", "R.bernoulli({key}, {p}, {size}).astype(int)"),
     },
 }
 
 
-def with_key(draw: Draw, key: str, imports: Imports) -> list[Edit]:
-    form = _FORMS[draw.style].get(draw.method)
+def with_key(draw: HostDraw, key: str, imports: Imports) -> list[Edit]:
+    form = _EQUIVALENTS[draw.style].get(draw.method)
     if form is None:
         raise Decline("jax.random has no plain equivalent")
     given = _arguments(draw, form)
     spelled = {
-        name: default for name, _, default in (each.partition("=") for each in form.parameters.split()) if default
+        name: default
+        for name, _, default in (parameter.partition("=") for parameter in form.parameters.split())
+        if default
     }
     spelled |= {name: basic.operand(node) if name == "b" else syntax.text(node) for name, node in given.items()}
     if draw.method == "shuffle" and not (isinstance(x := given.get("x"), ast.Name) and names.scope_of(x.id, x)):
@@ -89,19 +91,19 @@ def with_key(draw: Draw, key: str, imports: Imports) -> list[Edit]:
     return [basic.replace(draw.call, f"({shifted})" if needs_brackets else shifted), *_indexed(draw.call, imports)]
 
 
-def _arguments(draw: Draw, form: _Form) -> dict[str, ast.expr]:
+def _arguments(draw: HostDraw, form: _Equivalent) -> dict[str, ast.expr]:
     if draw.method in ("rand", "randn"):
         return {}
-    parameters = [each.partition("=")[0] for each in form.parameters.split()]
+    parameters = [parameter.partition("=")[0] for parameter in form.parameters.split()]
     given = dict(zip(parameters, draw.call.args, strict=False))
-    given |= {each.arg or "": each.value for each in draw.call.keywords if each.arg != "random_state"}
+    given |= {keyword.arg or "": keyword.value for keyword in draw.call.keywords if keyword.arg != "random_state"}
     is_plain = len(draw.call.args) <= len(parameters) and not any(isinstance(a, ast.Starred) for a in draw.call.args)
     if not is_plain or set(given) - set(parameters):
         raise Decline("jax.random has no such option")
     return given
 
 
-def _shape(draw: Draw, given: dict[str, ast.expr], imports: Imports) -> str:
+def _shape(draw: HostDraw, given: dict[str, ast.expr], imports: Imports) -> str:
     if draw.method in ("rand", "randn"):
         match draw.call.args:
             case [ast.Starred(value=whole)]:
@@ -118,7 +120,7 @@ def _shape(draw: Draw, given: dict[str, ast.expr], imports: Imports) -> str:
     return f"{imports.spell('jax.numpy.shape')}({' + '.join(arrays)})"
 
 
-def _is_length(size: ast.expr, hops: int = 3) -> bool:
+def _is_length(size: ast.expr, depth: int = 3) -> bool:
     """NumPy takes a number for a shape, and `jax.random` not everywhere."""
     match made := names.resolve(size):
         case ast.Constant(int()) | ast.Call(ast.Name("len" | "int")) | ast.Attribute(_, "size"):
@@ -126,9 +128,9 @@ def _is_length(size: ast.expr, hops: int = 3) -> bool:
         case ast.Subscript(ast.Attribute(_, "shape"), index):
             return not isinstance(index, ast.Slice)
         case ast.BinOp(left, _, right):
-            return _is_length(left, hops) and _is_length(right, hops)
-        case ast.arg() if hops:
-            return any(_is_length(each, hops - 1) for each in routes.passed_for(made))
+            return _is_length(left, depth) and _is_length(right, depth)
+        case ast.arg() if depth:
+            return any(_is_length(argument, depth - 1) for argument in routes.passed_for(made))
     return False
 
 
@@ -163,7 +165,7 @@ def _indexed(call: ast.Call, imports: Imports) -> list[Edit]:
         ):
             made = names.resolve(table)
             is_jax = names.maker(made).startswith("jax.")
-            indices = (names.resolve(each) for each in ast.walk(node.slice) if isinstance(each, ast.Name | ast.Call))
+            indices = (names.resolve(part) for part in ast.walk(node.slice) if isinstance(part, ast.Name | ast.Call))
             if not is_jax and any(call in ast.walk(index) for index in indices):
                 edits += basic.wrap(table, f"{imports.spell('jax.numpy.asarray')}(", ")")
     return edits

@@ -20,7 +20,7 @@ _SHOWN_VALUES = 4
 
 
 @dataclass(frozen=True)
-class Case:
+class Recompilation:
     fact: Retraced
     function: syntax.Function
     call: ast.AST
@@ -40,7 +40,7 @@ class Case:
         return self.fact.programs <= _MOST_PROGRAMS
 
     def differing(self, kind: str) -> list[ArgumentChange]:
-        return [each for each in self.fact.differences if each.kind == kind]
+        return [change for change in self.fact.differences if change.kind == kind]
 
     def severity(self, is_avoidable: bool = True) -> Severity:
         """A sweep that calls each of its programs many times has paid for them."""
@@ -53,14 +53,17 @@ class Case:
         return routes.route(self.call, self.function).passed.get(parameter) if isinstance(self.call, ast.Call) else None
 
 
-def cases(evidence: Evidence, program: Program) -> Iterator[Case]:
+def recompilations(evidence: Evidence, program: Program) -> Iterator[Recompilation]:
     for fact in evidence.of(Retraced):
         function, call = program.function(fact.function), innermost(program, fact.called_at)
         if function is not None and call is not None:
             reached = callees.callee(call.func) if isinstance(call, ast.Call) else None
             applied = (*(reached.transformations if reached else ()), *transformations.applied_to(function))
-            yield Case(fact, function, call, next((each for each in applied if each.kind == "jit"), None))
+            yield Recompilation(fact, function, call, next((layer for layer in applied if layer.kind == "jit"), None))
 
 
 def rows(differences: list[ArgumentChange]) -> list[tuple[str, str]]:
-    return [(each.parameter + each.within, f"{', '.join(each.shown[:_SHOWN_VALUES])}, …") for each in differences[:8]]
+    return [
+        (change.parameter + change.within, f"{', '.join(change.shown[:_SHOWN_VALUES])}, …")
+        for change in differences[:8]
+    ]
