@@ -43,8 +43,8 @@ KEY_DTYPE_CLASS = "KeyTy"
 BATCH_TRACER, JAXPR_TRACER = "BatchTracer", "DynamicJaxprTracer"
 # Which transformation made a tracer: by its class, or else by a word in the `traced_for` of its debug information.
 TRACER_CLASSES = {BATCH_TRACER: "vmap", "ShardMapTracer": "shard_map", "MapTracer": "pmap"}
-TRACED_FOR = {"fori": "fori_loop", "while": "while_loop", "remat": "checkpoint"} | {
-    kind: kind for kind in ("scan", "cond", "switch", "shard_map", "pmap")
+TRACED_FOR = {"fori": "fori_loop", "while": "while_loop", "remat": "checkpoint", "closure_convert": "odeint"} | {
+    kind: kind for kind in ("scan", "cond", "switch", "shard_map", "pmap", "checkify")
 }
 
 
@@ -80,6 +80,12 @@ def source_info(tracer: Mapping[str, Any]) -> Any:
 def debug_info(tracer: Mapping[str, Any]) -> Any:
     """From a tracer's attributes: what its trace is for. Only a trace that builds a jaxpr says."""
     return tracer.get("_debug_info")
+
+
+def varying_axes(abstract_value: Any) -> Any:
+    """The mesh axes along which a value differs, inside `shard_map`."""
+    varying = getattr(getattr(abstract_value, "mat", None), "varying", None)
+    return getattr(abstract_value, "vma", ()) if varying is None else varying
 
 
 def recorded_instructions(source_info: Any) -> list[tuple[CodeType, int]]:

@@ -30,6 +30,7 @@ KERAS_WHILE_LOOP = frame(
 frame(_LAYER + "_flatten_layers", sublayers="_layers")
 # The attributes of a Keras object that hold its layers, its operations, and whether its steps are compiled.
 KERAS_LAYERS, KERAS_OPERATIONS, KERAS_IS_COMPILED = "_layers", "_operations", "_jit_compile"
+KERAS_VALUE = "_value"  # where a variable keeps its array
 KERAS_TRAINER_FILE = "trainer.py"
 
 LINEN_FOLD_IN = frame(_SCOPE + "_fold_in_static", layer="hash_int")

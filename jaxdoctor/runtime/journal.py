@@ -32,18 +32,18 @@ class _Fingerprint:
 
     def __init__(self, value: Any, most: int) -> None:
         held = contents.Inventory(value, most)
-        self._marks: list[int] = [] if type(value) in contents.SCALARS else [id(value)]
-        self._marks += [len(part) if type(part) in (dict, list, set) else id(type(part)) for part in held.others]
+        self._outline: list[int] = [] if type(value) in contents.SCALARS else [id(value)]
+        self._outline += [len(part) if type(part) in (dict, list, set) else id(type(part)) for part in held.others]
         self._arrays = list(map(weakref.ref, held.arrays))  # a new array often gets the address of the one it replaces
-        # A text may be large. A list compares by identity first, so a NaN that stays is equal.
+        # A string may be large. A list compares by identity first, so a NaN that stays is equal.
         self._scalars = [id(scalar) if type(scalar) in (str, bytes) else scalar for scalar in held.scalars]
         self.is_whole = held.is_whole and not any(map(_hides_state, set(map(type, (*held.arrays, *held.others)))))
         self.cost = held.cost
 
     def matches(self, later: _Fingerprint) -> bool:
         same = (old() is new() for old, new in zip(self._arrays, later._arrays, strict=False))
-        is_alike = (self._marks, self._scalars, len(self._arrays)) == (later._marks, later._scalars, len(later._arrays))
-        return is_alike and all(same)
+        is_alike = (self._outline, self._scalars) == (later._outline, later._scalars)
+        return is_alike and len(self._arrays) == len(later._arrays) and all(same)
 
 
 def _hides_state(kind: type) -> bool:

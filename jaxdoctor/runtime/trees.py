@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.trees import Key, Tree
 from jaxdoctor.runtime import values
 
@@ -15,8 +16,7 @@ _PLAIN = (str, bytes, bool, int, float, complex, type(None))
 
 def typed_leaf(value: Any, index: int) -> Tree:
     kind = values.array_type(_as_jax_sees(value))
-    varying = getattr(getattr(value, "mat", None), "varying", None) if kind else None
-    axes = getattr(value, "vma", ()) if kind and varying is None else varying
+    axes = jax_objects.varying_axes(value) if kind else ()
     name = "array" if kind else type(value).__name__
     return Tree(name, kind, varying=tuple(sorted(map(str, axes or ()))), index=index)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from jaxdoctor.compat import libraries
 from jaxdoctor.evidence.core import ArrayType, Site, Stack
 from jaxdoctor.evidence.suspicion import Suspicion
 from jaxdoctor.report import Span
@@ -31,7 +32,7 @@ class Holder:
     def __str__(self) -> str:
         first, *rest = self.steps
         spelled = (_SPELLINGS.get(step.kind, ".{}").format(step.key) for step in rest)
-        return (first.key + "".join(spelled)).removesuffix("._value")
+        return (first.key + "".join(spelled)).removesuffix(f".{libraries.KERAS_VALUE}")
 
 
 @dataclass(frozen=True)

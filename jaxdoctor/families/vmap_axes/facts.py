@@ -13,7 +13,6 @@ class MappedArgument:
     name: str  # of the parameter that takes it
     tree: Tree
     keyword: bool = False
-    variables: tuple[tuple[str, tuple[int, ...]], ...] = ()  # of an NNX module: each one's class and shape
 
 
 @dataclass(frozen=True)

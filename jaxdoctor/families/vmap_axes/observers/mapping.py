@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import itertools
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from types import MethodType
@@ -73,21 +72,11 @@ def _arguments(call: MappedCall, scope: Mapping[str, Any]) -> tuple[MappedArgume
     static = scope.get(jax_frames.PMAP_STATICS, ())
     named = [*call.parameters[: len(given)], *(f"args[{index}]" for index in range(len(call.parameters), len(given)))]
     arguments = [
-        MappedArgument(name, Tree("None") if index in static else describe_value(value), variables=_variables(value))
+        MappedArgument(name, Tree("None") if index in static else describe_value(value))
         for index, (name, value) in enumerate(zip(named, given, strict=True))
     ]
     arguments += [MappedArgument(name, describe_value(value), keyword=True) for name, value in keywords.items()]
     return tuple(arguments)
-
-
-def _variables(module: Any) -> tuple[tuple[str, tuple[int, ...]], ...]:
-    import jax
-
-    parts = sys.modules["flax.nnx"].iter_graph(module) if values.is_instance(module, "flax.nnx", "Module") else ()
-    variables = (part for _, part in parts if values.is_instance(part, "flax.nnx", "Variable"))
-    return tuple(
-        (type(part).__name__, getattr(leaf, "shape", ())) for part in variables for leaf in jax.tree.leaves(part)
-    )
 
 
 def _entries(crash: Crash) -> list[Call]:
