@@ -15,8 +15,8 @@ def families(report):
 def test_calls_that_are_costly_to_look_at_are_shown_ever_more_rarely(book, monkeypatch):
     shown = []
     monkeypatch.setattr(RetraceObserver, "called", lambda _, call: shown.append(call.number))
-    monkeypatch.setattr(compiled_calls, "_CHEAP_LOOK", 0)
-    monkeypatch.setattr(compiled_calls, "_LOOKING_SHARE", 0)
+    monkeypatch.setattr(compiled_calls, "_CHEAP_SECONDS", 0)
+    monkeypatch.setattr(compiled_calls, "_OVERHEAD_SHARE", 0)
     book.run(IMPORTS + "rate = 1.0\nstep = jax.jit(lambda x: x * rate)")
     report = book.watch("for turn in range(100):\n    rate = 1.0 if turn < 40 else 0.5\n    out = step(1.0)")
     assert shown == [1, 2, 3, 4, 16, 64]
