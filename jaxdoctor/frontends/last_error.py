@@ -7,12 +7,11 @@ import traceback
 from collections.abc import Iterator
 
 from jaxdoctor.frontends import header
-from jaxdoctor.frontends.shown import is_same_cell
 from jaxdoctor.report import Report
 from jaxdoctor.runtime import frames
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import program_of
+from jaxdoctor.source.program import is_same_cell, program_of
 
 
 def runs_since(cell: Document) -> list[Document]:

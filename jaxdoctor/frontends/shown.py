@@ -9,7 +9,7 @@ from jaxdoctor.evidence.core import Site
 from jaxdoctor.report import Finding
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
-from jaxdoctor.source.program import Program, program_of
+from jaxdoctor.source.program import Program, is_same_cell, program_of
 from jaxdoctor.toolkit.subjects import subjects
 
 
@@ -30,10 +30,6 @@ class ShownFindings:
         """Whether the run before this one of the same cell showed any."""
         earlier = (run for run in reversed(program_of(cell).history) if run is not cell and is_same_cell(run, cell))
         return next(earlier, None) in list(self._cells.values())
-
-
-def is_same_cell(one: Document, other: Document) -> bool:
-    return one.cell_id == other.cell_id if one.cell_id and other.cell_id else one.body == other.body
 
 
 def _keys(finding: Finding, result: RunResult) -> list[Hashable]:
