@@ -6,7 +6,6 @@ import ctypes
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -77,9 +76,9 @@ class _Worker(threading.Thread):
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident), ctypes.py_object(SystemExit))
 
     def _is_importing(self) -> bool:
-        top = sys._current_frames().get(self.ident or 0)
-        frames = traceback.walk_stack(top) if top else ()
-        return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame, _ in frames)
+        """By the locks that an import holds. Reading a running thread's frames can crash Python 3.11."""
+        locks = sys.modules["_frozen_importlib"]._module_locks.copy().values()
+        return any(getattr(lock(), "owner", None) == self.ident for lock in locks)
 
 
 def _clock_of_this_thread() -> Callable[[], float]:
