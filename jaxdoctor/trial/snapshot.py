@@ -7,14 +7,13 @@ import itertools
 import os
 import pickle
 import sys
-from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
 from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.family import families
 from jaxdoctor.report import Report
-from jaxdoctor.runtime import values
+from jaxdoctor.runtime import objects, values
 from jaxdoctor.source.dependencies import Dependencies, ReplayPlan, Statement, imported_names
 from jaxdoctor.source.program import program_of
 from jaxdoctor.trial import directories, landlock
@@ -22,7 +21,6 @@ from jaxdoctor.trial.job import Job, Limits
 
 MOST_BYTES = 256 * 2**20
 _MOST_ITEMS = 200
-_SCALARS = (type(None), bool, int, float, complex, str, bytes, range)
 # Each is slow to import, and starts no backend as it is imported.
 _LIBRARIES = (
     *("keras", "tensorflow", "flax.linen", "flax.nnx", "optax", "equinox", "numpyro", "numpyro.infer"),
@@ -148,16 +146,10 @@ class _Pickler(pickle.Pickler):
 
 def _is_plain(value: Any) -> bool:
     """Numbers, strings and arrays in built-in containers, going by the first of them where there are many."""
-    pending = deque([value])
-    for _ in range(_MOST_ITEMS):
-        if not pending:
-            break
-        part = pending.popleft()
-        if type(part) in (list, tuple, dict):
-            pending += itertools.islice(part.values() if type(part) is dict else part, _MOST_ITEMS - len(pending))
-        elif type(part) not in _SCALARS and (values.is_tracer(part) or not values.array_type(part)):
-            return False
-    return True
+    walk = objects.Walk(lambda part: objects.items(part, _MOST_ITEMS), _MOST_ITEMS)
+    parts = (node.value for node in itertools.islice(walk.breadth_first(objects.hidden(value)), _MOST_ITEMS))
+    others = (part for part in parts if type(part) not in (*objects.SCALARS, *objects.CONTAINERS))
+    return all(values.array_type(part) and not values.is_tracer(part) for part in others)
 
 
 def _libraries(plan: ReplayPlan, graph: Dependencies) -> tuple[str, ...]:

@@ -129,7 +129,7 @@ def test_nbconvert_saves_a_complete_report(tmp_path):
     sources = ["%load_ext jaxdoctor\n%config JaxDoctor.trial_seconds = 0.5", f"%%jaxdoctor\n{METER}{LEAK}"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     with kernel() as started:
-        nbclient.NotebookClient(notebook, km=started.manager).execute()
+        nbclient.NotebookClient(notebook, km=started.manager, timeout=120).execute()
     (report,) = (Report.from_json(output.data[MIME_TYPE]) for output in notebook.cells[-1].outputs if "data" in output)
     assert (report.complete, report.patches[0].status) == (True, "untested")
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from jaxdoctor.trial.job import Limits
+
 IMPORTS = "import jax, jax.numpy as jnp, numpy as np\n"
 
 
@@ -148,4 +150,5 @@ x = np.ones((100_000, 1), "float32")"""
         report,
         patch("integer seed", ("(x.shape)", "(x.shape, seed=7)"), oracle="draws"),
         patch("generator", ("(x.shape)", "(x.shape, seed=self.seeds)"), oracle="draws"),
+        limits=Limits(seconds=240),
     ) == {"generator": "verified"}

@@ -9,12 +9,12 @@ from dataclasses import replace
 from jaxdoctor.report import Origin
 from jaxdoctor.source.reach import Reach
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, runs
-from jaxdoctor.trial.child.run import Outcome, Run
+from jaxdoctor.trial.child.run import Outcome, RunSpec
 from jaxdoctor.trial.job import Replica
 from jaxdoctor.trial.oracles import bookkeeping, changes, comparison, coverage
 from jaxdoctor.trial.oracles.results import Results
 from jaxdoctor.trial.oracles.state import Leaf, Path
-from jaxdoctor.wording import quoted
+from jaxdoctor.wording import counted, quoted
 
 ORIGINAL_RAISES = runs("the uncompiled original raises, so there is nothing to compare with")
 _MOST_UNSTEADY = 1 / 3  # of the values that agree; more is chaos, behind which a fault in compiling could hide
@@ -42,7 +42,7 @@ def but_for_draws(check: PatchCheck, evidence: str) -> Verdict:
     return runs(f"the draws now differ, but the rest was not confirmed: with the draws held fixed, {reason}")
 
 
-def reference_run(check: PatchCheck) -> Run:
+def reference_run(check: PatchCheck) -> RunSpec:
     is_uncompiled = check.oracle != "original"
     # Without the functions that the patch adds, so that one reference serves all of a finding's patches.
     texts = [document.text for document in check.original.documents()]
@@ -56,11 +56,11 @@ def reference_run(check: PatchCheck) -> Run:
     )
 
 
-def follower_run(check: PatchCheck) -> Run:
+def follower_run(check: PatchCheck) -> RunSpec:
     return replace(_measured(check, check.patched_run), mode="compiled", draws="free")
 
 
-def _reference_outcome(check: PatchCheck, run: Run) -> tuple[Run, Outcome]:
+def _reference_outcome(check: PatchCheck, run: RunSpec) -> tuple[RunSpec, Outcome]:
     """Where a run fails with only its route uncompiled, it is made again with everything uncompiled."""
     outcome = check.runner.outcome(run)
     if run.uncompiled and run.route is not None and (outcome.is_off_route or (outcome.error and not outcome.shortened)):
@@ -85,7 +85,7 @@ def limited(check: PatchCheck, outcome: Outcome, is_partial: bool) -> Verdict | 
     return None
 
 
-def _measured(check: PatchCheck, run: Run) -> Run:
+def _measured(check: PatchCheck, run: RunSpec) -> RunSpec:
     by_design = check.patch.differs_by_design
     is_patient = check.base.is_patient or by_design
     return replace(
@@ -117,9 +117,10 @@ def _compare_calls(check: PatchCheck) -> Verdict | None:
     is_partial = outcome.shortened or compared != made
     if not (found.agrees and found.agreed) or set(compared) != set(functions) or limited(check, outcome, is_partial):
         return None
-    count, of = compared.total(), quoted(functions)
-    extent = f"{count:,} calls of {of}" if count > 1 else f"one call of {of}"
-    extent = f"a sample of {extent}" if is_partial else f"all {extent}" if count > 1 else f"the {extent}"
+    count = compared.total()
+    whole = {1: "the one call", 2: "both calls"}.get(count, f"all {count:,} calls")
+    calls = f"a sample of {counted(count, 'call')}" if is_partial else whole
+    extent = f"{calls} of {quoted(functions)}"
     return Verdict("verified", f"same results and state as the uncompiled original, in {extent}", is_partial)
 
 
@@ -127,7 +128,7 @@ def _changed_functions(check: PatchCheck, origin: Origin) -> list[changes.Pair] 
     return changes.changed_functions(check.original.document(origin).tree, check.patched.document(origin).tree)
 
 
-def _compare_runs(check: PatchCheck, reference: Run) -> Verdict:
+def _compare_runs(check: PatchCheck, reference: RunSpec) -> Verdict:
     name = "the uncompiled original" if reference.uncompiled else "the original"
     follower = replace(follower_run(check), draws=reference.draws)
     if not check.after.cuts:  # then the reference may cut no loop either, and the patched run need not wait for it

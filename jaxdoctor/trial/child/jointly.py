@@ -10,7 +10,7 @@ from jaxdoctor.rewrite import basic
 from jaxdoctor.trial import rerun
 from jaxdoctor.trial.child import equivalence
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict
-from jaxdoctor.trial.child.run import Run
+from jaxdoctor.trial.child.run import RunSpec
 from jaxdoctor.trial.child.version import Version
 
 
@@ -53,5 +53,5 @@ def _applied(first: PatchCheck, patches: Sequence[Patch]) -> Version:
     return original.patched(replace(joint, differs_by_design=by_design), first.job)
 
 
-def _run(first: PatchCheck, version: Version) -> Run:
+def _run(first: PatchCheck, version: Version) -> RunSpec:
     return replace(first.base, texts=version.texts, keep=tuple(map(version.forward, first.base.keep)))

@@ -9,7 +9,7 @@ from typing import Literal
 from jaxdoctor.family import named
 from jaxdoctor.report import Finding, Oracle, Patch, Span
 from jaxdoctor.source.dependencies import Dependencies
-from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
+from jaxdoctor.trial.child.run import Error, Line, Outcome, RunSpec
 from jaxdoctor.trial.child.runner import Runner
 from jaxdoctor.trial.child.version import Version, overlap
 from jaxdoctor.trial.job import Job, Replica
@@ -24,7 +24,7 @@ class Verdict:
 
 
 def runs(caveat: str) -> Verdict:
-    return Verdict("runs", f"the fault is gone; {caveat}")
+    return Verdict("runs", f"the fault no longer shows; {caveat}")
 
 
 @dataclass
@@ -34,9 +34,9 @@ class PatchCheck:
     job: Job
     runner: Runner
     finding: Finding  # in the text of `base`
-    base: Run
+    base: RunSpec
     version: Version  # `base` with the patch applied
-    patched_run: Run = field(init=False)
+    patched_run: RunSpec = field(init=False)
 
     def __post_init__(self) -> None:
         self.patched_run = replace(

@@ -16,7 +16,7 @@ from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.source import parsing
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.child import pacing
-from jaxdoctor.trial.child.run import Line, Run
+from jaxdoctor.trial.child.run import Line, RunSpec
 from jaxdoctor.trial.oracles import assignment, changes, clock, coverage, pinning
 from jaxdoctor.trial.oracles.calls import CallCheck, CallLog
 from jaxdoctor.trial.oracles.draws import DrawLog
@@ -30,7 +30,7 @@ _RECORDING_SHARE, _SAMPLING_SHARE, _EXHAUSTIVE_SHARE = 0.6, 0.1, 0.35
 
 
 class Probes:
-    def __init__(self, run: Run, line: Callable[[str, int], Line | None]) -> None:
+    def __init__(self, run: RunSpec, line: Callable[[str, int], Line | None]) -> None:
         self._run = run
         self._is_comparing_calls = False
         self.results = ResultLog(self._is_traced, is_on=run.mode in ("compiled", "uncompiled") and not run.slopes)

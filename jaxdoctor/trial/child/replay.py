@@ -22,7 +22,7 @@ from jaxdoctor.source.dependencies import Dependencies, Statement
 from jaxdoctor.source.document import Document
 from jaxdoctor.trial.child import confinement, environment, native
 from jaxdoctor.trial.child.probes import Probes
-from jaxdoctor.trial.child.run import Error, Line, Outcome, Run
+from jaxdoctor.trial.child.run import Error, Line, Outcome, RunSpec
 from jaxdoctor.trial.directories import Directories
 from jaxdoctor.trial.job import Job, Replica
 from jaxdoctor.trial.oracles.calls import NotRecordable
@@ -34,7 +34,7 @@ class _OutOfTime(BaseException):
 
 
 class Replay:
-    def __init__(self, job: Job, run: Run) -> None:
+    def __init__(self, job: Job, run: RunSpec) -> None:
         self._job, self._run = job, run
         for package in job.families:  # a run that is not a fork starts without them
             family.register(package)

@@ -21,7 +21,7 @@ Mode = Literal["watched", "compiled", "uncompiled", "calls"]
 
 
 @dataclass(frozen=True)
-class Run:
+class RunSpec:
     texts: Mapping[Origin, str]
     supplied: frozenset[str]  # the saved values to use
     keep: tuple[Span, ...]  # statements to replay even if nothing seems to need them

@@ -16,7 +16,7 @@ from jaxdoctor import debug
 from jaxdoctor.runtime import internals
 from jaxdoctor.trial.child import bounds, confinement
 from jaxdoctor.trial.child.replay import Replay
-from jaxdoctor.trial.child.run import Outcome, Run
+from jaxdoctor.trial.child.run import Outcome, RunSpec
 from jaxdoctor.trial.child.workspace import Workspace
 from jaxdoctor.trial.job import Job
 
@@ -37,19 +37,19 @@ class Runner:
         self._job, self._scratch, self._deadline = job, scratch, deadline
         self._memory = job.limits.memory or bounds.free_memory() // 2
         self._heartbeat = heartbeat
-        self._done: list[tuple[Run, Outcome]] = []
+        self._done: list[tuple[RunSpec, Outcome]] = []
         # A fork starts with the libraries imported, but hangs at its first compile if a backend had started.
         can_fork = sys.platform == "linux" and not internals.has_backend()
         self._context = multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
 
-    def outcome(self, run: Run) -> Outcome:
+    def outcome(self, run: RunSpec) -> Outcome:
         outcome = self._known(run)
         if outcome is None:
             outcome = self._collect(self._start(run, self._memory), self._memory)
             self._done.append((run, outcome))
         return outcome
 
-    def together(self, runs: Iterable[Run]) -> None:
+    def together(self, runs: Iterable[RunSpec]) -> None:
         """Makes runs side by side, ahead of being asked. They share the memory; one that is short of it is left."""
         wanted = [run for run in runs if self._known(run) is None]
         if len(wanted) > 1 and (os.cpu_count() or 1) > 1:
@@ -58,10 +58,10 @@ class Runner:
                 if (outcome := self._collect(started, share)).stopped != _out_of_memory(share):
                     self._done.append((run, outcome))
 
-    def _known(self, run: Run) -> Outcome | None:
+    def _known(self, run: RunSpec) -> Outcome | None:
         return next((outcome for earlier, outcome in self._done if earlier == run), None)
 
-    def _start(self, run: Run, memory: int) -> _Started:
+    def _start(self, run: RunSpec, memory: int) -> _Started:
         seconds = (self._deadline - time.monotonic()) * (_REFERENCE_SHARE if run.uncompiled else _SHARE_OF_TIME_LEFT)
         receiver, sender = self._context.Pipe(duplex=False)
         process = self._context.Process(target=_serve, args=(self._job, run, self._scratch, seconds, memory, sender))
@@ -87,7 +87,7 @@ class Runner:
             started.receiver.close()
 
 
-def _serve(job: Job, run: Run, scratch: str, seconds: float, memory: int, sender: Connection) -> None:
+def _serve(job: Job, run: RunSpec, scratch: str, seconds: float, memory: int, sender: Connection) -> None:
     bounds.die_with_parent()
     bounds.bound(memory)
     quiet = os.open(os.devnull, os.O_RDWR)

@@ -14,7 +14,7 @@ from jaxdoctor.source import wrappers
 from jaxdoctor.source.dependencies import Dependencies
 from jaxdoctor.trial.child import jointly, verdicts
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, is_same_fault
-from jaxdoctor.trial.child.run import Run
+from jaxdoctor.trial.child.run import RunSpec
 from jaxdoctor.trial.child.runner import Runner
 from jaxdoctor.trial.child.version import Version
 from jaxdoctor.trial.job import Job, Replica
@@ -112,7 +112,7 @@ class TrialScheduler:
         is_near = any(span.path or span.origin == self._job.watched for span in spans)
         return is_near or any(step.holds(span) for step in functions for span in spans)
 
-    def _choose_cause(self, entry: _Entry, base: Run) -> None:
+    def _choose_cause(self, entry: _Entry, base: RunSpec) -> None:
         """Among rival causes, the real one is that whose patch alone ends the fault."""
         causes = (entry.finding, *entry.finding.rivals) if entry.finding.rivals else ()
         for cause in (rival for rival in causes if rival.patches):
@@ -125,7 +125,7 @@ class TrialScheduler:
                 entry.finding = settled
                 return
 
-    def _try(self, entry: _Entry, finding: Finding, base: Run, version: Version) -> _Attempt | None:
+    def _try(self, entry: _Entry, finding: Finding, base: RunSpec, version: Version) -> _Attempt | None:
         """Checks each patch of a finding in some version, and returns the best that passed."""
         attempts: list[_Attempt] = []
         for patch in (*finding.patches, *finding.spares):
@@ -206,13 +206,13 @@ class TrialScheduler:
             self._entries.insert(len(self._entries) - hints, known)
         return known
 
-    def _run(self, version: Version, findings: Iterable[Finding]) -> Run:
+    def _run(self, version: Version, findings: Iterable[Finding]) -> RunSpec:
         """The run of a version in which to look for some findings. No saved value stands in for what may change."""
         spans = [span for finding in findings for span in finding.spans()]
         edited = [edit.span for entry in self._entries for patch in entry.candidates for edit in patch.edits]
         affected = {name for step in self._graph.affected(edited) for name in step.binds | step.changes}
         supplied = frozenset(self._job.values) - affected | self._job.irreplaceable
-        return Run(version.texts, supplied, tuple(dict.fromkeys(spans)), builds_patches=self._job.probe)
+        return RunSpec(version.texts, supplied, tuple(dict.fromkeys(spans)), builds_patches=self._job.probe)
 
     def _publish(self) -> None:
         dropped = [

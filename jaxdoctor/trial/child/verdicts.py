@@ -13,7 +13,7 @@ import numpy as np
 from jaxdoctor.family import named
 from jaxdoctor.trial.child import equivalence
 from jaxdoctor.trial.child.patch_check import PatchCheck, Verdict, runs
-from jaxdoctor.trial.child.run import Line, Outcome, Run
+from jaxdoctor.trial.child.run import Line, Outcome, RunSpec
 from jaxdoctor.trial.oracles.draws import LoggedDraw
 from jaxdoctor.trial.oracles.gradients import Slope
 from jaxdoctor.trial.oracles.results import Results
@@ -49,7 +49,7 @@ def _original_slopes(check: PatchCheck, patched: Outcome | None) -> tuple[Slope,
     return _with_slopes(check, replace(equivalence.reference_run(check), cuts=patched.cuts if patched else None)).slopes
 
 
-def _with_slopes(check: PatchCheck, run: Run) -> Outcome:
+def _with_slopes(check: PatchCheck, run: RunSpec) -> Outcome:
     route = check.after.route | check.patched_run.involved
     return check.runner.outcome(
         replace(run, mode="uncompiled", slopes=True, route=route, involved=frozenset(), results=frozenset())
