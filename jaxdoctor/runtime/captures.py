@@ -27,9 +27,6 @@ class Read:
     steps: tuple[tuple[bool, Any], ...]  # (is an attribute, its name or key)
     site: Site
 
-    def __str__(self) -> str:
-        return self.name + "".join(f".{key}" if is_attribute else f"[{key!r}]" for is_attribute, key in self.steps)
-
 
 @dataclass(frozen=True)
 class Capture:

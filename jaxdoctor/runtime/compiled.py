@@ -18,9 +18,7 @@ from jaxdoctor.evidence.core import Site, Trace
 from jaxdoctor.runtime import captures, frames, loop_calls, objects, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
 from jaxdoctor.runtime.history import history_of
-from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.observer import Observer, ObserverContext, Unobserved
-from jaxdoctor.runtime.tracing import Tracing
 from jaxdoctor.source import syntax
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.ownership import is_user_class, is_user_module
@@ -41,8 +39,7 @@ def clear(program: Program, uses: Iterable[CompiledUse]) -> None:
 
 
 class CompiledFunctions(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         # By id, what `jit` or a loop was given, with the user's function under it if this watch saw that traced.
         self._called: dict[int, tuple[weakref.ref[object], Site | None]] = {}
         self._loops_seen = 0

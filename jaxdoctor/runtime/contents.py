@@ -13,7 +13,6 @@ from typing import Any
 from jaxdoctor.compat import libraries
 from jaxdoctor.runtime import objects, values
 
-SCALARS = objects.SCALARS
 _COLLECTIONS = (*objects.CONTAINERS, set, frozenset, deque)
 _MOST_LAYERS = 2000
 _MOST_OBJECTS = 50_000
@@ -76,7 +75,7 @@ class Inventory:
         """They cost the walk nothing."""
         rest: list[objects.Member] = []
         for value in held:
-            if type(value) in SCALARS:
+            if type(value) in objects.SCALARS:
                 self.scalars.append(value)
             else:
                 rest.append(("hidden", None, value))

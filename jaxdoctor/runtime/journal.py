@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
-from jaxdoctor.runtime import contents, values
+from jaxdoctor.runtime import contents, objects, values
 from jaxdoctor.source.document import Document
 from jaxdoctor.source.program import Program
 
@@ -32,7 +32,7 @@ class _Fingerprint:
 
     def __init__(self, value: Any, most: int) -> None:
         held = contents.Inventory(value, most)
-        self._outline: list[int] = [] if type(value) in contents.SCALARS else [id(value)]
+        self._outline: list[int] = [] if type(value) in objects.SCALARS else [id(value)]
         self._outline += [len(part) if type(part) in (dict, list, set) else id(type(part)) for part in held.others]
         self._arrays = list(map(weakref.ref, held.arrays))  # a new array often gets the address of the one it replaces
         # A string may be large. A list compares by identity first, so a NaN that stays is equal.

@@ -51,6 +51,10 @@ class Observer:
         self.hooks = hooks
         self.tracing = tracing
         self.failure: Exception | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        """Set the observer's own attributes here. It runs first, also where there is only an error to read."""
 
     def attach(self) -> None:
         """The watch has begun and JAX is imported."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from jaxdoctor.runtime import contents
+from jaxdoctor.runtime import objects
 from jaxdoctor.runtime.journal import Journal
 from jaxdoctor.source.dependencies import Statement
 from jaxdoctor.source.document import Document
@@ -89,7 +89,7 @@ def _since_watched(name: str, lineage: Lineage) -> _Cells:
     """The later cells that worked on a value which the watched cell makes, and so will make again."""
     watched = lineage.graph.watched
     is_made = any(name in step.binds - step.own.needs for step in lineage.watched)
-    if not is_made or lineage.is_code(name) or type(lineage.value(name)) in contents.SCALARS:
+    if not is_made or lineage.is_code(name) or type(lineage.value(name)) in objects.SCALARS:
         return ()
     later = (run for run in program_of(watched).history if (run.cell or 0) > (watched.cell or 0))
     return tuple(run for run in later if not _is_same(run, watched) and has_set(run, name))

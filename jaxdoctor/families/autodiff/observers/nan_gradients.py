@@ -21,7 +21,7 @@ _MOST_DERIVATIVES = 16
 
 
 class NanGradients(Observer):
-    def attach(self) -> None:
+    def reset(self) -> None:
         # JAX's tracebacks hold code objects only, and are read only once a NaN has been found.
         self._recorded: dict[TraceSite, list[Any]] = {}
 
@@ -36,7 +36,7 @@ class NanGradients(Observer):
     def facts(self, context: ObserverContext) -> Iterator[NanResult]:
         if not context.watched or not context.finished or context.cell is None:
             return
-        for site, sources in getattr(self, "_recorded", {}).items():
+        for site, sources in self._recorded.items():
             started = context.program.node(site.stack[0]) if site.stack else None
             for statement in _statements_calling(started, context.cell.tree) if started else ():
                 if found := _nan_result(statement, context):

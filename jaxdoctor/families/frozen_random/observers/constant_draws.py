@@ -6,16 +6,13 @@ from jaxdoctor.evidence.core import Stack
 from jaxdoctor.families.frozen_random.facts import ConstantDraw
 from jaxdoctor.runtime import frames, jaxpr_draws
 from jaxdoctor.runtime.compiled_calls import CompiledCall
-from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import Tracing
 
 _MOST_FACTS = 64
 
 
 class ConstantDraws(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._found: dict[Stack, ConstantDraw] = {}
 
     def called(self, call: CompiledCall) -> None:

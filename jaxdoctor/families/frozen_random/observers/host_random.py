@@ -13,16 +13,15 @@ from jaxdoctor.compat import jax_objects
 from jaxdoctor.evidence.core import Stack
 from jaxdoctor.families.frozen_random.facts import NUMPY, STDLIB, EntropyUse, HostGeneratorUse
 from jaxdoctor.runtime import captures, contents, frames, values
-from jaxdoctor.runtime.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+from jaxdoctor.runtime.tracing import OpenTrace
 
 _MOST_EQUATIONS = 2000
 
 
 class HostRandom(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._before: dict[OpenTrace, dict[tuple[str, int], tuple[object, object]]] = {}
         self._found: dict[object, HostGeneratorUse | EntropyUse] = {}
 

@@ -11,15 +11,14 @@ from jaxdoctor.compat import libraries, messages
 from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.frozen_random.facts import FreshGeneratorDraw, IntegerSeedDraw, UnseededDraw
 from jaxdoctor.runtime import frames, values
-from jaxdoctor.runtime.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+from jaxdoctor.runtime.tracing import OpenTrace
 
 
 class KerasRandom(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._made: IdentityMap[Site] = IdentityMap()
         self._draws: dict[Site, IntegerSeedDraw | FreshGeneratorDraw] = {}
 

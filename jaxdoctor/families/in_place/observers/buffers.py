@@ -23,8 +23,10 @@ _MOST_OBJECTS = 5000
 
 
 class DroppedUpdates(Observer):
-    def attach(self) -> None:
+    def reset(self) -> None:
         self._callers: set[tuple[CodeType, int]] = set()
+
+    def attach(self) -> None:
         # Wrapping the update itself would put our frame in the stacks that JAX records.
         self.hooks.wrap_private(jax_objects.INDEX_AT, self._noting_caller)
 
@@ -38,7 +40,7 @@ class DroppedUpdates(Observer):
         return wrapper
 
     def facts(self, context: ObserverContext) -> Iterator[object]:
-        sites = (frames.site_at(*caller) for caller in list(vars(self).get("_callers", ())))
+        sites = (frames.site_at(*caller) for caller in list(self._callers))
         yield from map(DroppedUpdate, sorted(filter(_may_start_statement, sites), key=attrgetter("filename", "line")))
         if context.cell and context.finished and not context.crashes:
             # A function that was compiled before the watch began does not run its Python again.

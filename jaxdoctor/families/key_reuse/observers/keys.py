@@ -21,10 +21,10 @@ from jaxdoctor.families.key_reuse.observers.key_callers import Instructions
 from jaxdoctor.families.key_reuse.observers.key_identity import KeyIdentity, Keys, Path, is_key, key_at, keys_in
 from jaxdoctor.runtime import frames, jaxpr_draws, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
-from jaxdoctor.runtime.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+from jaxdoctor.runtime.tracing import OpenTrace
 from jaxdoctor.transforms import DERIVATIVES, EAGER, kind_of
 
 _USES_PER_SITE = 256  # a loop that has run this often without reusing a key is left alone
@@ -71,8 +71,7 @@ class _History:
 
 
 class KeyObserver(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._keys = Keys()
         self._seen: Counter[tuple[int, int]] = Counter()
         self._histories: OrderedDict[int, _History] = OrderedDict()

@@ -10,9 +10,8 @@ from typing import Any
 from jaxdoctor.compat import jax_objects
 from jaxdoctor.families.key_reuse.facts import KeyOnShards, KeyUse
 from jaxdoctor.runtime import frames, jaxpr_draws, jaxprs
-from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import OpenTrace, Tracing
+from jaxdoctor.runtime.tracing import OpenTrace
 
 _COLLECTIVES = ("psum", "pmax", "pmin", "all_gather")
 _ELEMENTWISE = ("add", "sub", "mul", "div", "select_n", "lt", "le", "gt", "ge")
@@ -28,8 +27,7 @@ class _Sharded:
 
 
 class ShardedDraws(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._found: dict[KeyOnShards, None] = {}
         self._has_shards = False
 

@@ -15,10 +15,9 @@ from jaxdoctor.evidence.core import Site
 from jaxdoctor.families.recompile.facts import ArgumentChange, Retraced, RetracedLoop
 from jaxdoctor.runtime import frames, objects, values
 from jaxdoctor.runtime.compiled_calls import CompiledCall
-from jaxdoctor.runtime.hooks import Hooks
 from jaxdoctor.runtime.identity import is_hashed_by_identity
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE, OpenTrace, TraceSite, Tracing
+from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE, OpenTrace, TraceSite
 from jaxdoctor.transforms import CARRY_LOOPS, kind_of
 
 _FEWEST_TRACES = 4
@@ -53,8 +52,7 @@ class _Tally:
 
 
 class RetraceObserver(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._tallies: dict[TraceSite, _Tally] = {}
         self._cached: Counter[str] = Counter()
 

@@ -20,11 +20,11 @@ from jaxdoctor.families.stale_capture.observers.targets import Target
 from jaxdoctor.runtime import captures, frames, values
 from jaxdoctor.runtime.captures import Capture, Read
 from jaxdoctor.runtime.compiled_calls import CompiledCall, is_sampled
-from jaxdoctor.runtime.hooks import AnyFunction, Hooks
+from jaxdoctor.runtime.hooks import AnyFunction
 from jaxdoctor.runtime.identity import IdentityMap
 from jaxdoctor.runtime.loop_calls import LoopBody, on_loop
 from jaxdoctor.runtime.observer import Observer, ObserverContext
-from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE, Tracing
+from jaxdoctor.runtime.tracing import SAMPLES_PER_SITE
 from jaxdoctor.runtime.values import MISSING
 
 _MOST_SNAPSHOTS = 16
@@ -57,8 +57,7 @@ _loop_snapshots: IdentityMap[_LoopSnapshot] = IdentityMap()  # by the trace of a
 
 
 class StaleCaptureObserver(Observer):
-    def __init__(self, hooks: Hooks, tracing: Tracing) -> None:
-        super().__init__(hooks, tracing)
+    def reset(self) -> None:
         self._stale: dict[object, StaleCapture] = {}
         self._looping: dict[object, tuple[weakref.ref[Any], object, Stack]] = {}
         self._old: dict[OldDefinition, None] = {}

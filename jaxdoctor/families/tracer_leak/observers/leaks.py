@@ -7,7 +7,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -30,9 +29,8 @@ _IPYTHONS_OWN = re.compile(r"_+\d*|_i+\d*|_[iod]h|In|Out|exit|quit|get_ipython|_
 
 
 class Leaks(Observer):
-    @cached_property
-    def _sites(self) -> WeakKeyDictionary[Any, TraceSite]:
-        return WeakKeyDictionary()
+    def reset(self) -> None:
+        self._sites: WeakKeyDictionary[Any, TraceSite] = WeakKeyDictionary()
 
     def opened(self, trace: OpenTrace) -> None:
         if trace.site is not None:

@@ -6,7 +6,7 @@ import dis
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
@@ -35,13 +35,9 @@ class _AtEntry:
 
 
 class Updates(Observer):
-    @cached_property
-    def _open(self) -> dict[OpenTrace, _AtEntry]:
-        return {}
-
-    @cached_property
-    def _found(self) -> dict[object, None]:
-        return {}
+    def reset(self) -> None:
+        self._open: dict[OpenTrace, _AtEntry] = {}
+        self._found: dict[object, None] = {}
 
     def entered(self, trace: OpenTrace, frame: FrameType) -> None:
         if trace.site is None or {trace.transformation, *trace.site.outer}.intersection(_SHAPES_ONLY):
