@@ -88,6 +88,8 @@ def _rename(blocks, mapping, is_own_keyword=lambda call, keyword: False):
 def _keyword_owner(blocks):
     """Says whose parameter a call's keyword names: "case", "library", or None where the text does not show."""
     imported = {alias.asname or alias.name.partition(".")[0] for alias in _nodes(blocks, ast.alias)}
+    imported -= {node.name for node in _nodes(blocks, ast.FunctionDef | ast.ClassDef)}
+    imported -= {re.split(r"[ /.]", block.title)[1] for block in blocks if block.title.startswith("file")}
     parameters = defaultdict(set)
     for function in _nodes(blocks, ast.FunctionDef):
         parameters[function.name] |= {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
