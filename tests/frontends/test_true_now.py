@@ -65,7 +65,8 @@ def test_an_edit_that_was_never_compiled_does_not_read_as_a_fix(session):
     assert places(session.run("roll(1.0), roll(1.0)", cell_id="use"))
     session.run(NOISY.replace("random.random()", "0.5"), cell_id="define")
     report = session.run("roll(1.0), roll(1.0)", cell_id="use").report
-    assert (report.findings, "reuses a faulty trace of `noisy`" in report.notes[0]) == ((), True)
+    assert [finding.rule for finding in report.findings] == ["old-definition"]
+    assert "reuses a faulty trace of `noisy`" in report.notes[0]
 
 
 def test_a_second_function_behind_the_same_helper_line_gets_its_own_finding(session):
