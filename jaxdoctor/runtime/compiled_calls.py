@@ -44,6 +44,7 @@ class CompiledCall:
     outputs: Sequence[Any] = ()  # and for each of its outputs
     traced: TraceSite | None = None  # None if an earlier trace served it
     seconds: float = 0.0  # to trace and compile
+    skipped: int = 0  # the calls from this place since the last one that was shown
 
     @cached_property
     def is_users(self) -> bool:
@@ -86,6 +87,7 @@ class _CallSite:
 
     started: float
     calls: int = 0
+    last_shown: int = 0
     cheapest: float = math.inf  # not the last, which a garbage collection may have fallen into
     spent: float = 0.0
 
@@ -170,6 +172,7 @@ class CompiledCalls:
     def _show(self, call: CompiledCall, place: _CallSite) -> None:
         if self._busy:
             return
+        call.skipped, place.last_shown = place.calls - place.last_shown - 1, place.calls
         self._busy, started = True, time.thread_time()
         try:
             self._notify("called", call)

@@ -1,4 +1,4 @@
-"""What the user's names suggest. This may order a finding's patches, and nothing else.
+"""What the user's names suggest. This may order or choose among a finding's patches, and nothing else.
 
 A name is no evidence: a rule must give the same finding, with the same severity and place, however the code is named.
 """

@@ -39,3 +39,12 @@ def test_eager_code_runs_without_the_hooks_of_tracing_until_the_first_trace(book
     assert book.namespace["before"] is plain
     assert book.namespace["after"] is not plain
     assert book.namespace["entry"]() is plain
+
+
+def test_calls_that_sampling_skips_still_repay_a_sweep(book, monkeypatch):
+    monkeypatch.setattr(compiled_calls, "_CHEAP_SECONDS", 0)
+    monkeypatch.setattr(compiled_calls, "_OVERHEAD_SHARE", 0)
+    sweep = "for gain in range(6):\n    scale = jax.jit(lambda x: gain * x)\n    outs = [scale(1.0) for _ in range({})]"
+    book.run("import jax")
+    severities = [book.watch(sweep.format(calls)).findings[0].severity for calls in (7, 1)]
+    assert severities == ["hint", "warning"]

@@ -65,9 +65,8 @@ class RetraceObserver(Observer):
 
     def called(self, call: CompiledCall) -> None:
         site = call.traced
-        if site is None:
-            self._cached[call.options.fun_sourceinfo] += max(call.number // 8, 1)  # a later sample stands for several
-        elif call.is_users and not {"jax.jit", "jax.eval_shape"} & set(site.outer):
+        self._cached[call.options.fun_sourceinfo] += call.skipped + (site is None)
+        if site is not None and call.is_users and not {"jax.jit", "jax.eval_shape"} & set(site.outer):
             tally = self._tallies.setdefault(site, _Tally())
             tally.site = site.function or frames.site_of_function(call.function)
             # NNX may take so long to rebuild a model that the function is not seen to start.
