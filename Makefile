@@ -5,6 +5,7 @@ PYTEST_FLAGS ?= -n 2 --dist worksteal
 RESPELL ?= all
 SAMPLE ?= --sample
 STACK ?= wide
+COLAB_TESTS ?= --ignore tests/browser
 CASES ?= --set casebook
 
 # Only the modules that the tests import are compiled, and each once, though hundreds of processes import them.
@@ -59,7 +60,7 @@ sample-colab sample-latest sample-newest: sample-%: .venv-%/stamp
 	.venv-$*/bin/pytest $(SAMPLE) tests/test_cases.py tests/rules/test_examples.py tests/runtime tests/test_compiled_calls.py
 
 test-colab: sample-colab .venv/dev.stamp
-	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks --ignore tests/browser
+	.venv-colab/bin/pytest $(PYTEST_FLAGS) -m stacks $(COLAB_TESTS)
 	JAXDOCTOR_TEST_KERNEL="$(CURDIR)/.venv-colab/bin/python" $(BIN)/pytest tests/browser/test_colab.py
 
 # Its IPython is the one that `make test` has, so of the front ends only the magics are repeated.

@@ -90,9 +90,9 @@ def test_fix_mends_a_script_in_its_own_encoding(folder, capsys):
 
 HINTED = """import time
 @jax.jit
-def roll():
-    return jax.random.normal(jax.random.key(int(time.time())))
-face = roll()
+def roll(x):
+    return x + jax.random.normal(jax.random.key(int(time.time())))
+face = roll(1.0)
 """
 
 

@@ -114,4 +114,4 @@ def test_a_faulty_function_that_is_not_traced_again_does_not_pass_for_clean(sess
     session.run("import jax, random\nroll = jax.jit(lambda x: x + random.random())")
     assert session.run("%%jaxdoctor\nrolls = [roll(1.0), roll(1.0)]").report.findings
     again = session.run("%%jaxdoctor\nrolls = [roll(1.0), roll(1.0)]").report
-    assert any("`roll`" in note for note in again.notes)
+    assert [finding.rule for finding in again.findings] == ["host-draw"], again.notes

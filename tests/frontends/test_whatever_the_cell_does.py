@@ -7,9 +7,10 @@ from tests.frontends.faults import CLEAN, CRASH, CRASH_KIND, LEAK, METER, STORE_
 # Everything that a watch could have wrapped and left behind.
 LEFT_BEHIND = """
 def left_behind():
-    import sys, threading, types
+    import sys, threading, types, jaxdoctor
+    home = jaxdoctor.__path__[0]
     def is_ours(value):
-        return type(value) is types.FunctionType and "/jaxdoctor/observe/" in value.__code__.co_filename
+        return type(value) is types.FunctionType and value.__code__.co_filename.startswith(home)
     modules = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in ("jax", "numpy")]
     classes = [value for module in modules for value in vars(module).values() if type(value) is type]
     found = [name for owner in (*modules, *classes) for name, value in vars(owner).items() if is_ours(value)]
@@ -31,7 +32,7 @@ def hooks_are_restored(session):
 
 
 def place(cell):
-    (finding,) = cell.report.findings
+    (finding,) = (finding for finding in cell.report.findings if finding.severity != "hint")
     return finding.span.cell or finding.span.path, finding.span.line
 
 
@@ -268,7 +269,7 @@ def test_a_missing_private_name_costs_one_line(session):
     session.run("from jax._src import core\nreal = core.set_current_trace\ndel core.set_current_trace")
     cell = session.run(f"%%jaxdoctor\ncore.set_current_trace = real\n{CRASH}")
     assert place(cell) == (session.meter, STORE_LINE)
-    assert len([note for note in cell.report.notes if "switched off" in note]) == 1
+    assert len([note for note in cell.report.notes if "set_current_trace" in note]) == 1
 
 
 def test_a_long_report_says_what_it_left_out(session):

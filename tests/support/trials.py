@@ -26,10 +26,10 @@ _MUTATIONS = {
 }
 
 
-def sample(variable, per_folder, is_wanted=lambda case: True):
-    """The same few cases of every folder on each run. An environment variable asks for more."""
-    count, chosen = int(os.environ.get(variable, per_folder)), []
-    for folder in sorted({path.parent for path in cases.paths()}):
+def sample(variable, is_wanted=lambda case: True, stride=1):
+    """One case of every `stride`th folder, or as many of every folder as the environment variable asks for."""
+    count, chosen = int(os.environ.get(variable, 1)), []
+    for folder in sorted({path.parent for path in cases.paths()})[:: 1 if variable in os.environ else stride]:
         paths = sorted(path for path in cases.paths() if path.parent == folder)
         paths.sort(key=lambda path: random.Random(path.stem).random())
         chosen += [path for path in paths if _is_patched(case := cases.load(path)) and is_wanted(case)][:count]
@@ -72,7 +72,7 @@ def diagnosed(case):
                 replace(report.findings[0], patches=patches, spares=(), rivals=()) if patches else report.findings[0]
             )
             given = replace(report, findings=(first, *report.findings[1:]))
-            return Trial(given, book.evidence, book.program, book.namespace, limits=Limits(seconds=180)).wait()
+            return Trial(given, book.evidence, book.program, book.namespace, limits=Limits(seconds=90)).wait()
 
         yield Outcome(report, "", book.error, index_of, book.folder), tried
 

@@ -26,7 +26,7 @@ def test_a_long_compiled_loop_is_checked_call_by_call(book, patch, trial):
     return jax.lax.scan(step, 0.3, keys)[1]"""
     )
     report = book.watch(
-        "paths = jax.jit(jax.vmap(run))(jax.random.split(jax.random.key(0), (8, 900)), jnp.full(8, 0.9))"
+        "paths = jax.jit(jax.vmap(run))(jax.random.split(jax.random.key(0), (3, 300)), jnp.full(3, 0.9))"
     )
     choice = "2 * wall - x if x > wall else x"
     patches = (

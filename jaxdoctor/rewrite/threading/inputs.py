@@ -164,7 +164,7 @@ def _add_input(
             site = call or (mention if is_called else use.whole)
             given = spelling.outside(need.value, function, site, uses.bound_to(use, call))
             yield from spelling.imports_for(given, site)
-            if (caller := syntax.function(site)) and (uses.is_compiled(caller) or _is_shared_call(given, caller)):
+            if (caller := syntax.function(site)) and (_is_traced_once(caller) or _is_shared_call(given, caller)):
                 mark = draft.mark(caller)
                 known = (other for other in needs if (other.function, other.value) == (mark, given) and not each_run)
                 if (passed_on := next(known, None)) is None:
@@ -178,6 +178,11 @@ def _add_input(
             else:
                 yield from wrap_in(mention, "functools.partial", f"{need.name}={given}")
         yield from layouts.configure(use, 1) if is_called else ()
+
+
+def _is_traced_once(function: syntax.Function) -> bool:
+    """`odeint` keeps the trace of its function from call to call, as `jit` does."""
+    return uses.is_compiled(function) or any(map(_odeint_call, uses.above(function)))
 
 
 def _is_shared_call(value: str, function: syntax.Function) -> bool:
