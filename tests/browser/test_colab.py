@@ -88,7 +88,9 @@ def test_copy_keeps_the_code_as_text_and_a_file_is_left_to_the_fix_magic(show):
     findings = tuple(finding("a list", source.span("[2]"), source.edit("[2]", "(2,)")) for source in (cell, module))
     code = cell.text.replace("[2]", "(2,)")
     findings = (replace(findings[0], patches=(replace(findings[0].patches[0], rerun_code=code),)), findings[1])
-    page = show(actions_html(Report(findings, sources=(cell.quote(), module.quote()))) + "<textarea></textarea>")
+    page = show(
+        actions_html(Report(findings, sources=(cell.quote(findings), module.quote(findings)))) + "<textarea></textarea>"
+    )
     button(page, "Copy").click()
     expect(page.get_by_role("status")).to_have_text("Copied.")
     page.get_by_role("textbox").press("ControlOrMeta+V")
@@ -107,7 +109,7 @@ def test_a_long_label_wraps_and_an_alternative_opens_on_a_click(show):
     cell = Source(1, "sizes_of_all_the_layers = [2]")
     found = finding("a list", cell.span("[2]"), cell.edit("[2]", "(2,)"), label="a long label " * 12 + "ends here")
     other = replace(found.patches[0], title="the other way", edits=(cell.edit("[2]", "tuple([2])"),))
-    report = Report((replace(found, patches=(*found.patches, other)),), sources=(cell.quote(),))
+    report = Report((replace(found, patches=(*found.patches, other)),), sources=(cell.quote([found]),))
     page = show(html.html(layout.sections(report, folded=True)))
     assert page.locator("pre").first.evaluate("excerpt => excerpt.scrollWidth <= excerpt.clientWidth")
     expect(page.get_by_text("tuple([2])")).to_be_hidden()

@@ -85,7 +85,9 @@ def test_the_patch_is_verified_and_no_mutant_is(text, kinds):
 
 
 @pytest.mark.parametrize(
-    "path", trials.sample("MUTATED", trials.checks_only_results, stride=4), ids=lambda path: f"{path.parent.name}/{path.stem}"
+    "path",
+    trials.sample("MUTATED", trials.checks_only_results, stride=4),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
 def test_no_mutant_of_a_case_is_verified(path):
     case = cases.load(path)
