@@ -23,9 +23,12 @@ def is_setup(function: syntax.Function) -> bool:
 
 def _makes_initial_values(function: syntax.Function, callers: int) -> bool:
     """It computes on no input, and each of its results starts an optimizer or is all that one compiled call makes."""
-    calls = transformations.calls_to(function) if callers else []
+    is_layer = syntax.owner(function) and syntax.name(function) in ("call", "__call__")  # wired once, run at each step
+    calls = transformations.calls_to(function) if callers and not is_layer else []
     is_only_compiled = all(applied.kind == "jit" for applied in transformations.applied_to(function))
     if not calls or not is_only_compiled or any(map(_computes_on_input, syntax.walk_scope(function))):
+        return False
+    if transformations.applied_to(function) and any(map(loops.is_repeated, calls)):
         return False
     if len(calls) == 1 and syntax.function(calls[0]) is None:
         return not loops.is_repeated(calls[0])
