@@ -1,7 +1,6 @@
 # /// case
 # needs = ["numpyro"]
 # today = "NonConcreteBooleanIndexError"
-# patch = false
 # why = "The missing readings must stay out of the likelihood and of its gradient."
 # ///
 # %%

@@ -2,7 +2,7 @@
 # needs = []
 # source = "https://github.com/wesselb/stheno/issues/21"
 # today = "TracerBoolConversionError"
-# patch = false
+# patch = true
 # why = "The likelihood asks Python whether any traced reading is missing and then drops those rows. Mask them with jnp.where instead."
 # ///
 # %%

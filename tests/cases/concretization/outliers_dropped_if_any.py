@@ -1,6 +1,5 @@
 # /// case
 # today = "TracerBoolConversionError"
-# patch = false
 # why = "The test only spares a selection that would keep everything."
 # ///
 # %%

@@ -21,6 +21,7 @@ _REDUCTIONS = ("sum", "mean", "prod", "any", "all", "std", "var", "nansum", "nan
 _NORMALISATIONS = ("softmax", "log_softmax")
 _MOST_REPEATS = 2  # of a mask's text, before it gets a name
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SAMPLE, _DISTRIBUTIONS = "numpyro.sample", "numpyro.distributions."
 _ROW_LOSSES = ("softmax_cross_entropy", "softmax_cross_entropy_with_integer_labels")
 _UPDATES = {"set": "", "add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
@@ -117,6 +118,10 @@ class _MaskedRewrite:
                 self._product(above, (left, right), node, mask)
             case ast.Call(args=[ast.Constant(value=str(subscripts)), *operands]) if name == "einsum":
                 self._einsum(above, subscripts, operands, node, mask)
+            case ast.keyword(arg="obs") if names.maker(site := syntax.parent(above)) == _SAMPLE:
+                self._observe(site, mask)
+            case ast.Call() | ast.keyword() if site := _observed_site(above):
+                self._observe(site, replace(mask, after=0))
             case ast.Attribute(attr="T"):
                 return self._follow(above, replace(mask, axis=mask.after, after=mask.axis))
             case ast.Call() if name in _NORMALISATIONS and names.maker(above).startswith(("jax.nn.", "flax.")):
@@ -180,6 +185,17 @@ class _MaskedRewrite:
         if not mask.after or axis not in ("-1", str(mask.axis + mask.after)) or syntax.keyword(call, "keepdims"):
             raise Decline("the axis is not plain")
         self._follow(call, replace(mask, after=mask.after - 1))
+
+    def _observe(self, site: ast.AST | None, mask: Mask) -> None:
+        """NumPyro leaves the masked rows out of the likelihood."""
+        likelihood = syntax.argument(site, 1, "fn") if isinstance(site, ast.Call) else None
+        if site is None or likelihood is None or mask.axis or mask.after or mask.window:
+            raise Decline("the observations are not a vector")
+        if not isinstance(syntax.parent(site), ast.Expr) or isinstance(syntax.parent(syntax.statement(site)), ast.With):
+            raise Decline("the site's value, or the size of a plate around it, would change")
+        if not names.maker(likelihood).startswith(_DISTRIBUTIONS):
+            raise Decline("the distribution is not written out")
+        self._new[likelihood] = lambda parts: f"{parts.inside(likelihood)}.mask({mask})"
 
     def _normalise(self, call: ast.Call, selection: ast.AST, mask: Mask) -> None:
         axis = "-1" if _axis(call, selection) == "None" else _axis(call, selection)
@@ -256,6 +272,13 @@ class _MaskedRewrite:
 
     def _jnp(self, name: str) -> str:
         return self._imports.spell(f"jax.numpy.{name}")
+
+
+def _observed_site(user: ast.AST) -> ast.Call | None:
+    """The `numpyro.sample(..., obs=...)` whose distribution a call makes, or a keyword belongs to."""
+    made = syntax.parent(user) if isinstance(user, ast.keyword) else user
+    site = syntax.parent(made) if made and names.maker(made).startswith(_DISTRIBUTIONS) else None
+    return site if isinstance(site, ast.Call) and names.maker(site) == _SAMPLE and syntax.keyword(site, "obs") else None
 
 
 def _with_new_axes(mask: Mask, lookup: ast.Subscript) -> Mask:

@@ -17,10 +17,10 @@ from jaxdoctor.evidence.core import Evidence
 from jaxdoctor.families.concretization.rules import (
     _callback,
     _cond,
+    _guarded_masks,
     _if_else,
     _jax_edits,
     _masked_slices,
-    _masks,
     _static,
     _truth_tests,
 )
@@ -72,11 +72,12 @@ def check(evidence: Evidence, program: Program) -> Iterator[Fault]:
 
 def _if_fault(need: Need, node: ast.If | ast.IfExp) -> Fault:
     fault = partial(need.fault, f"`if` needs the value of `{syntax.brief(node.test)}`, which is traced", at=node.test)
-    assigned = (statement.value for statement in ast.iter_child_nodes(node) if isinstance(statement, ast.Assign))
-    for value in assigned:
-        if isinstance(value, ast.Subscript) and _masks.is_traced_mask(need, value.slice):
-            advice = "keep the full shape whatever the test gives, and pass the mask to the reduction as `where=`"
-            return fault(advice, note=f"The size of `{syntax.brief(value)}` would depend on the data too.")
+    if isinstance(node, ast.If) and (selection := _guarded_masks.guarded_selection(node)):
+        return fault(
+            "drop the test, keep the full shape, and pass the mask to the reduction as `where=`",
+            [partial(_guarded_masks.always_mask, need, node, selection)],
+            note=f"The size of `{syntax.brief(selection)}` would depend on the data too.",
+        )
     if isinstance(node, ast.If) and _only_prints(node):
         advice = "test and print in `jax.debug.callback`, or return the values and print them outside the trace"
         return fault(advice, _static.ordered(need, partial(_print_in_callback, need, node)))
